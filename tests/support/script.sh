@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Sourced by the test scripts. A script runs in a scratch folder of its own, with the built tcemu on PATH,
+# and stops at its first failed expectation.
+set -euo pipefail
+
+: "${TCEMU_SOURCE:?run this through make check}" "${TCEMU_BUILD:?}"
+PATH=$TCEMU_BUILD:$PATH
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+need_cuda() {
+    [[ -z $TCEMU_CUDA_ABSENT ]] || skip "needs the CUDA Toolkit: $TCEMU_CUDA_ABSENT"
+}
+
+fail() {
+    echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*"
+    tail -n 40 stdout stderr 2>/dev/null || true
+    exit 1
+}
+
+# expect STATUS COMMAND...: runs the command, keeping its output in the files stdout and stderr.
+expect() {
+    local wanted=$1 status=0
+    shift
+    echo "+ $*"
+    "$@" >stdout 2>stderr || status=$?
+    [[ $status == "$wanted" ]] || fail "exit status $status, not $wanted"
+}
+
+# has FILE TEXT...: each text is somewhere in the file.
+has() {
+    local file=$1 text
+    shift
+    for text; do
+        grep -qF -- "$text" "$file" || fail "no '$text' in $file"
+    done
+}
+
+lacks() {
+    if grep -qF -- "$2" "$1"; then
+        fail "'$2' in $1"
+    fi
+}
+
+same() {
+    cmp -- "$1" "$2" || fail "$1 and $2 differ"
+}

@@ -1,0 +1,30 @@
+#include "tests/support/suite.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static TCase *all_tests(void)
+{
+    static TCase *tests;
+    if (!tests) {
+        tests = tcase_create("all");
+        tcase_set_timeout(tests, 600); /* only to end a hang */
+    }
+    return tests;
+}
+
+void register_test(const TTest *test, int rows)
+{
+    tcase_add_loop_test(all_tests(), test, 0, rows);
+}
+
+int main(void)
+{
+    Suite *suite = suite_create(program_invocation_short_name);
+    suite_add_tcase(suite, all_tests());
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,22 @@
+/* Check tests that register themselves. suite.c has the main function that runs them. */
+#pragma once
+
+#include <check.h>
+
+#include "base/bits.h"
+
+void register_test(const TTest *test, int rows);
+
+/* Runs its body once for each `row` below `rows`. */
+#define TEST_ROWS(name, rows)                                        \
+    static void name(int row);                                       \
+    __attribute__((constructor)) static void register_##name(void)   \
+    {                                                                \
+        static const TTest test = {#name, name, __FILE__, __LINE__}; \
+        register_test(&test, (int)(rows));                           \
+    }                                                                \
+    static void name(int row __attribute__((unused)))
+
+#define TEST(name) TEST_ROWS(name, 1)
+
+#define assert_contains(text, part) ck_assert_msg(strstr(text, part), "no \"%s\" in:\n%.1500s", part, text)
