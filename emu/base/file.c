@@ -1,0 +1,119 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static tcemu_status report_errno(struct findings *findings, const char *verb, const char *path)
+{
+    char buffer[128];
+    return report(findings, FINDING_FILE_ERROR, NULL, "cannot %s %s: %s", verb, path,
+                  strerror_r(errno, buffer, sizeof buffer));
+}
+
+tcemu_status file_read(const char *path, struct text *contents, struct findings *findings)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    if (!file)
+        return report_errno(findings, "read", path);
+    char chunk[16384];
+    size_t size;
+    do {
+        size = fread(chunk, 1, sizeof chunk, file);
+        text_append(contents, chunk, size);
+    } while (size == sizeof chunk && !contents->failed);
+    tcemu_status status = ferror(file) ? report_errno(findings, "read", path) : TCEMU_OK;
+    if (file != stdin)
+        fclose(file);
+    return contents->failed ? report_out_of_memory(findings) : status;
+}
+
+static bool write_and_close(FILE *file, const void *bytes, size_t size)
+{
+    if (!file)
+        return false;
+    bool written = size == 0 || fwrite(bytes, 1, size, file) == size;
+    return fclose(file) == 0 && written;
+}
+
+static bool replace_file(const char *path, const struct stat *old, const void *bytes, size_t size)
+{
+    char *temporary;
+    if (asprintf(&temporary, "%s.%ld.part", path, (long)gettid()) < 0)
+        return false;
+    bool replaced = write_and_close(fopen(temporary, "wbe"), bytes, size) &&
+                    (!old || chmod(temporary, old->st_mode & 0777) == 0) && rename(temporary, path) == 0;
+    int cause = errno;
+    if (!replaced)
+        unlink(temporary);
+    free(temporary);
+    errno = cause;
+    return replaced;
+}
+
+tcemu_status file_write(const char *path, const void *bytes, size_t size, struct findings *findings)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0, written;
+    if (exists && (!S_ISREG(old.st_mode) || strncmp(path, "/dev/", 5) == 0)) {
+        /* A pipe, a device or /dev/stdout is written to, not replaced. */
+        written = write_and_close(fopen(path, "abe"), bytes, size);
+    } else {
+        char *link_target = realpath(path, NULL);
+        written = replace_file(link_target ? link_target : path, exists ? &old : NULL, bytes, size);
+        free(link_target);
+    }
+    return written ? TCEMU_OK : report_errno(findings, "write", path);
+}
+
+static void append_utf8(struct text *text, uint32_t code)
+{
+    static const uint8_t lead_bits[] = {0x00, 0xc0, 0xe0, 0xf0};
+    unsigned following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    char bytes[4] = {(char)(lead_bits[following] | code >> 6 * following)};
+    for (unsigned i = 1; i <= following; i++)
+        bytes[i] = (char)(0x80 | (code >> 6 * (following - i) & 0x3f));
+    text_append(text, bytes, following + 1);
+}
+
+static void convert_utf16(struct text *text, bool big_endian)
+{
+    const uint8_t *bytes = (const uint8_t *)text->data;
+    struct text converted = {0};
+    uint32_t high_surrogate = 0;
+    for (size_t i = 0; i + 1 < text->length; i += 2) {
+        uint32_t unit = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
+        if (unit >> 10 == 0x36)
+            high_surrogate = unit & 0x3ff;
+        else
+            append_utf8(&converted,
+                        unit >> 10 == 0x37 ? 0x10000 + (high_surrogate << 10 | (unit & 0x3ff)) : unit);
+    }
+    text_free(text);
+    *text = converted;
+}
+
+static bool has_at(const struct text *text, size_t offset, const char *bytes)
+{
+    size_t length = strlen(bytes);
+    return text->length - offset >= length && memcmp(text->data + offset, bytes, length) == 0;
+}
+
+void text_normalise(struct text *text)
+{
+    if (has_at(text, 0, "\xff\xfe") || has_at(text, 0, "\xfe\xff"))
+        convert_utf16(text, has_at(text, 0, "\xfe"));
+    if (!text->data)
+        return;
+    size_t kept = 0;
+    for (size_t i = has_at(text, 0, "\xef\xbb\xbf") ? 3 : 0; i < text->length; i++) {
+        char c = text->data[i];
+        bool no_break_space = c == '\xc2' && has_at(text, i, "\xc2\xa0");
+        i += no_break_space || (c == '\r' && has_at(text, i, "\r\n"));
+        text->data[kept++] = (char)(no_break_space ? ' ' : c == '\r' ? '\n' : c);
+    }
+    text->length = kept;
+    text->data[kept] = '\0';
+}

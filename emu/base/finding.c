@@ -1,0 +1,169 @@
+#include "base/finding.h"
+
+#include "base/text.h"
+
+/* Generated PTX has lines of half a megabyte. */
+enum { LONGEST_QUOTED_LINE = 4096 };
+
+static const tcemu_finding catalogue[] = {
+#define FINDING(name, id_text, severity_text, exit_status) \
+    [FINDING_##name] = {.id = id_text, .severity = severity_text, .status = exit_status, .message = id_text},
+#include "base/findings.def"
+#undef FINDING
+};
+
+static const char *keep_bytes(struct findings *findings, const char *bytes, size_t length)
+{
+    const char *copy = arena_string(&findings->strings, bytes, length);
+    findings->out_of_memory |= !copy;
+    return copy ? copy : "";
+}
+
+static const char *keep(struct findings *findings, const char *string)
+{
+    return string ? keep_bytes(findings, string, strlen(string)) : NULL;
+}
+
+static const char *keep_formatted(struct findings *findings, const char *format, va_list arguments)
+{
+    struct text text = {0};
+    text_vprintf(&text, format, arguments);
+    findings->out_of_memory |= text.failed;
+    const char *kept = keep(findings, text_string(&text));
+    text_free(&text);
+    return kept;
+}
+
+static tcemu_location keep_location(struct findings *findings, tcemu_location location)
+{
+    location.file = keep(findings, location.file);
+    if (location.text) {
+        size_t length = strcspn(location.text, "\r\n");
+        location.text = keep_bytes(findings, location.text, MIN(length, (size_t)LONGEST_QUOTED_LINE));
+    }
+    return location;
+}
+
+static tcemu_location input_location(const struct place *place)
+{
+    if (!place)
+        return (tcemu_location){0};
+    return (tcemu_location){place->file, place->line, place->column, place->line_start};
+}
+
+static tcemu_location source_location(const struct place *place)
+{
+    if (!place)
+        return (tcemu_location){0};
+    return (tcemu_location){.file = place->source_file, .line = place->source_line};
+}
+
+static void add(struct findings *findings, tcemu_finding finding)
+{
+    finding.where = keep_location(findings, finding.where);
+    finding.source = keep_location(findings, finding.source);
+    if (!VEC_PUSH(&findings->list, finding))
+        findings->out_of_memory = true;
+}
+
+static void add_note(struct findings *findings, tcemu_location where, const char *kept_message)
+{
+    if (findings->list.count == 0)
+        return;
+    tcemu_finding *finding = VEC_LAST(&findings->list);
+    tcemu_note *notes = arena_alloc(&findings->strings, finding->note_count + 1, sizeof *notes);
+    if (!notes) {
+        findings->out_of_memory = true;
+        return;
+    }
+    for (size_t i = 0; i < finding->note_count; i++)
+        notes[i] = finding->notes[i];
+    notes[finding->note_count++] = (tcemu_note){keep_location(findings, where), kept_message};
+    finding->notes = notes;
+}
+
+tcemu_status vreport(struct findings *findings, enum finding_id id, const struct place *place,
+                     const char *format, va_list arguments)
+{
+    tcemu_finding finding = catalogue[id];
+    finding.message = keep_formatted(findings, format, arguments);
+    finding.where = input_location(place);
+    finding.source = source_location(place);
+    add(findings, finding);
+    return finding.status;
+}
+
+tcemu_status report(struct findings *findings, enum finding_id id, const struct place *place,
+                    const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tcemu_status status = vreport(findings, id, place, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+tcemu_status report_out_of_memory(struct findings *findings)
+{
+    return report(findings, FINDING_OUT_OF_MEMORY, NULL, "the host is out of memory");
+}
+
+void report_note(struct findings *findings, const struct place *place, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = keep_formatted(findings, format, arguments);
+    va_end(arguments);
+    add_note(findings, place && place->source_file ? source_location(place) : input_location(place), message);
+}
+
+void report_help(struct findings *findings, const char *format, ...)
+{
+    if (findings->list.count == 0)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    VEC_LAST(&findings->list)->help = keep_formatted(findings, format, arguments);
+    va_end(arguments);
+}
+
+size_t findings_count(const struct findings *findings)
+{
+    return findings->list.count + findings->out_of_memory;
+}
+
+const tcemu_finding *findings_get(const struct findings *findings, size_t index)
+{
+    if (index < findings->list.count)
+        return &findings->list.items[index];
+    return index < findings_count(findings) ? &catalogue[FINDING_OUT_OF_MEMORY] : NULL;
+}
+
+tcemu_status findings_status(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings_count(findings); i++)
+        if (findings_get(findings, i)->status != TCEMU_OK)
+            return findings_get(findings, i)->status;
+    return TCEMU_OK;
+}
+
+void findings_copy(struct findings *to, const tcemu_finding *finding)
+{
+    tcemu_finding copy = *finding;
+    copy.id = keep(to, finding->id);
+    copy.severity = keep(to, finding->severity);
+    copy.message = keep(to, finding->message);
+    copy.help = keep(to, finding->help);
+    copy.notes = NULL;
+    copy.note_count = 0;
+    add(to, copy);
+    for (size_t i = 0; i < finding->note_count; i++)
+        add_note(to, finding->notes[i].where, keep(to, finding->notes[i].message));
+}
+
+void findings_free(struct findings *findings)
+{
+    VEC_FREE(&findings->list);
+    arena_free(&findings->strings);
+    findings->out_of_memory = false;
+}

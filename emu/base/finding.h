@@ -1,0 +1,56 @@
+/* Findings: everything that goes wrong, from a typo to a deadlock, as data. */
+#pragma once
+
+#include <stdarg.h>
+#include <tcemu/context.h>
+
+#include "base/arena.h"
+#include "base/bits.h"
+#include "base/vec.h"
+
+enum finding_id {
+#define FINDING(name, id, severity, status) FINDING_##name,
+#include "base/findings.def"
+#undef FINDING
+};
+
+/* A position in an input. Findings copy what they need, so it need not outlive them. */
+struct place {
+    const char *file;
+    const char *line_start; /* into the input, whose line ends at a newline or NUL; may be NULL */
+    unsigned line, column;
+    const char *source_file; /* what the input was compiled from, or NULL */
+    unsigned source_line;
+};
+
+/* A zeroed list is empty. */
+struct findings {
+    VEC(tcemu_finding) list;
+    struct arena strings;
+    bool out_of_memory; /* a finding could not be stored */
+};
+
+/* Adds a finding and returns its status. `place` may be NULL. */
+PRINTF_LIKE(4)
+tcemu_status report(struct findings *findings, enum finding_id id, const struct place *place,
+                    const char *format, ...);
+tcemu_status vreport(struct findings *findings, enum finding_id id, const struct place *place,
+                     const char *format, va_list arguments);
+tcemu_status report_out_of_memory(struct findings *findings);
+
+/* These add evidence and a fix to the latest finding. */
+PRINTF_LIKE(3)
+void report_note(struct findings *findings, const struct place *place, const char *format, ...);
+PRINTF_LIKE(2) void report_help(struct findings *findings, const char *format, ...);
+
+size_t findings_count(const struct findings *findings);
+const tcemu_finding *findings_get(const struct findings *findings, size_t index);
+
+/* The status of the first finding that is not a mere warning. */
+tcemu_status findings_status(const struct findings *findings);
+
+/* Adds a copy of a finding from another list. */
+void findings_copy(struct findings *to, const tcemu_finding *finding);
+
+/* Leaves the list empty and usable. */
+void findings_free(struct findings *findings);

@@ -1,0 +1,50 @@
+#include "base/number.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static unsigned digit_value(char c)
+{
+    int lower = tolower((unsigned char)c);
+    if (isdigit(lower))
+        return (unsigned)(lower - '0');
+    return isxdigit(lower) ? (unsigned)(lower - 'a' + 10) : 16;
+}
+
+static bool has_prefix(const char *at, const char *end, char letter)
+{
+    return end - at > 2 && at[0] == '0' && tolower((unsigned char)at[1]) == letter;
+}
+
+bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *value)
+{
+    const char *at = text, *end = text + length;
+    bool negative = at < end && *at == '-';
+    if (at < end && (*at == '-' || *at == '+'))
+        at++;
+    for (int letters = 0; letters < 3 && at < end && end[-1] && strchr("uUlL", end[-1]); letters++)
+        end--;
+    if (has_prefix(at, end, 'x')) {
+        base = 16;
+        at += 2;
+    } else if (base == 10 && has_prefix(at, end, 'b')) {
+        base = 2;
+        at += 2;
+    }
+    if (at == end || digit_value(*at) >= base || digit_value(end[-1]) >= base)
+        return false;
+
+    uint64_t magnitude = 0;
+    for (; at < end; at++) {
+        if (*at == '_' || *at == '\'' || *at == '`')
+            continue;
+        unsigned digit = digit_value(*at);
+        if (digit >= base || magnitude > (UINT64_MAX - digit) / base)
+            return false;
+        magnitude = magnitude * base + digit;
+    }
+    if (negative && magnitude > UINT64_C(1) << 63)
+        return false;
+    *value = negative ? -magnitude : magnitude;
+    return true;
+}

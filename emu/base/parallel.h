@@ -1,0 +1,18 @@
+/* A loop spread over threads, whose iterations can wait for all earlier ones to finish. */
+#pragma once
+
+#include <stddef.h>
+
+struct parallel;
+
+typedef void parallel_body(void *user, size_t index, struct parallel *loop);
+
+/* The processors that this process may use. */
+unsigned parallel_processors(void);
+
+/* Calls `body` for each index below `count`, starting them in order. Uses fewer threads, down to the
+ * caller's own, if no more can be had. */
+void parallel_for(unsigned threads, size_t count, parallel_body *body, void *user);
+
+/* Returns once every iteration before `index` has finished. */
+void parallel_wait_turn(struct parallel *loop, size_t index);

@@ -1,0 +1,16 @@
+/* For the programs and the CUDA stand-ins; the library itself never prints. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <tcemu/context.h>
+#include <unistd.h>
+
+/* In colour on a terminal, unless NO_COLOR is set. */
+static inline void terminal_show(FILE *to, const tcemu_finding *finding)
+{
+    const char *no_color = getenv("NO_COLOR");
+    char *text = tcemu_finding_text(finding, isatty(fileno(to)) && !(no_color && *no_color));
+    fputs(text ? text : "tcemu: error: the host is out of memory\n", to);
+    free(text);
+}

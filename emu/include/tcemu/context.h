@@ -1,0 +1,93 @@
+/* The emulated device, its options and its findings.
+ *
+ * The library has no global state, never prints and never exits. A call that fails adds a finding to its
+ * context and returns that finding's status. A context serves one thread at a time. Structures that the
+ * library hands out by pointer may gain members at their end. */
+#ifndef TCEMU_CONTEXT_H
+#define TCEMU_CONTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The values are the exit statuses of the tcemu command. */
+typedef enum tcemu_status {
+    TCEMU_OK = 0,
+    TCEMU_FAULT = 1,        /* the kernel or trace is wrong, or a result does not match */
+    TCEMU_BAD_INPUT = 2,    /* bad usage or unreadable input */
+    TCEMU_NOT_MODELLED = 3, /* no verdict: the emulator does not model something that was used */
+    TCEMU_NO_GPU = 77,      /* a GPU was required and there is none */
+} tcemu_status;
+
+typedef struct tcemu_context tcemu_context;
+
+const char *tcemu_version(void);
+
+/* Returns NULL when out of memory. */
+tcemu_context *tcemu_create(void);
+void tcemu_destroy(tcemu_context *context);
+
+/* Options have the names and values of the command line:
+ *   arch           sm_90a
+ *   check          yes or no: look for mistakes that do not stop the kernel
+ *   threads        host threads; default: one for each processor
+ *   sms            multiprocessors of the emulated chip
+ *   schedule       seed of another legal interleaving; 0 is round robin
+ *   max-steps      instructions that one cluster may execute
+ *   record         file to which one cluster of one launch, or a replay, is written as a trace
+ *   record-launch  which launch, from 1; default: the first that uses mbarriers, async copies or wgmma
+ *   record-block   x[,y[,z]] of a block in the cluster to record; default: the first */
+tcemu_status tcemu_set_option(tcemu_context *context, const char *name, const char *value);
+
+typedef struct tcemu_device {
+    const char *arch; /* "sm_90a" */
+    unsigned major, minor;
+    unsigned sms;
+    unsigned max_threads_per_block, max_threads_per_sm, max_blocks_per_sm, max_cluster_blocks;
+    unsigned registers_per_sm;
+    unsigned shared_per_sm, max_shared_per_block, reserved_shared_per_block;
+} tcemu_device;
+
+const tcemu_device *tcemu_get_device(const tcemu_context *context);
+
+typedef struct tcemu_location {
+    const char *file;      /* NULL if there is no location */
+    unsigned line, column; /* from 1; 0 if unknown */
+    const char *text;      /* the line itself, or NULL */
+} tcemu_location;
+
+typedef struct tcemu_note {
+    tcemu_location where;
+    const char *message;
+} tcemu_note;
+
+typedef struct tcemu_finding {
+    const char *id;       /* stable, such as "deadlock" */
+    const char *severity; /* "error", "warning" or "pedantic" */
+    tcemu_status status;
+    const char *message;
+    tcemu_location where;  /* in the PTX, trace or other input */
+    tcemu_location source; /* in the code that the input was compiled from */
+    const tcemu_note *notes;
+    size_t note_count;
+    const char *help; /* NULL if no fix is known */
+} tcemu_finding;
+
+/* Findings come first cause first. A pointer lasts until the next call that can add or clear findings. */
+size_t tcemu_finding_count(const tcemu_context *context);
+const tcemu_finding *tcemu_get_finding(const tcemu_context *context, size_t index);
+void tcemu_clear_findings(tcemu_context *context);
+
+/* These return text for the caller to free(), or NULL when out of memory. */
+char *tcemu_finding_text(const tcemu_finding *finding, bool colour);
+char *tcemu_report_json(const tcemu_context *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,37 @@
+/* The arithmetic of one tensor-core instruction, D = A * B + D, bit for bit. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arch.h"
+#include "num/type.h"
+
+/* Every dense instruction multiplies 32 bytes of a row of A with 32 bytes of a column of B. */
+enum { MMA_K_BYTES = 32, MMA_MAX_M = 64, MMA_MAX_N = 256 };
+
+struct mma_arithmetic {
+    enum arch arch;
+    enum type a, b, d;
+    bool negate_a, negate_b; /* floats only */
+    bool saturate;           /* integers only */
+};
+
+struct mma_tile {
+    unsigned m, n;    /* multiples of 8 */
+    const uint8_t *a; /* [m][MMA_K_BYTES] */
+    /* [n][k] elements, or [k][n] if b_transposed, which needs a 16-bit type. A sparse tile has twice the k.
+     */
+    const uint8_t *b;
+    bool b_transposed;
+    /* NULL for a dense tile. Else [m][stored elements of A]: the k of the element of B that each multiplies.
+     */
+    const uint8_t *b_index;
+    uint32_t *d;     /* [m][n]; an f16 is in the low half and the high half is zero */
+    bool accumulate; /* false: the old D is not read */
+};
+
+/* Whether the architecture multiplies these types into that accumulator. */
+bool mma_supports(const struct mma_arithmetic *arithmetic);
+
+/* Uses the fastest path that this processor has. */
+void mma_compute(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile);
