@@ -1,0 +1,35 @@
+/* Which lane and register of a warp hold which element of a matrix. Rows count within the warp's 16. */
+#pragma once
+
+enum { FRAGMENT_ROWS = 16, A_FRAGMENT_REGISTERS = 4 };
+
+struct fragment_cell {
+    unsigned row, column;
+};
+
+/* Operand A. The column counts 32-bit words along K. */
+static inline struct fragment_cell a_fragment_cell(unsigned lane, unsigned index)
+{
+    return (struct fragment_cell){lane / 4 + 8 * (index % 2), lane % 4 + 4 * (index / 2)};
+}
+
+/* The accumulator. `index` counts values; two f16 values share a register, the even one below. */
+static inline struct fragment_cell d_fragment_cell(unsigned lane, unsigned index)
+{
+    return (struct fragment_cell){lane / 4 + 8 * (index / 2 % 2),
+                                  8 * (index / 4) + 2 * (lane % 4) + index % 2};
+}
+
+struct metadata_nibble {
+    unsigned lane, nibble;
+};
+
+/* Where the sparsity metadata is for one group (two stored elements; one for tf32) of a row of A. */
+static inline struct metadata_nibble metadata_nibble(unsigned element_bits, unsigned selector, unsigned row,
+                                                     unsigned group)
+{
+    unsigned quad = 4 * (row % 8);
+    if (element_bits == 8)
+        return (struct metadata_nibble){quad + 2 * (group / 8) + row / 8, group % 8};
+    return (struct metadata_nibble){quad + 2 * selector + group / 4, 4 * (row / 8) + group % 4};
+}

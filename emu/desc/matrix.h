@@ -1,0 +1,40 @@
+/* The 64-bit descriptor of a matrix in shared memory, and the addresses that it yields. */
+#pragma once
+
+#include "desc/field.h"
+#include "desc/swizzle.h"
+
+/* A descriptor's addresses have 18 bits, and sums wrap. */
+enum { MATRIX_ADDRESS_MASK = 0x3ffff };
+
+extern const struct format matrix_format;
+
+struct matrix_layout {
+    uint32_t start, lbo, sbo;
+    unsigned base_offset;
+    unsigned row_bytes; /* of the swizzle pattern */
+};
+
+struct matrix_layout matrix_decode(uint64_t descriptor);
+
+/* `mn` is a row of A or a column of B; `k_byte` counts bytes along K within one instruction. */
+static inline uint32_t matrix_k_major_address(const struct matrix_layout *layout, unsigned mn,
+                                              unsigned k_byte)
+{
+    unsigned width = layout->row_bytes;
+    uint32_t offset = mn % 8 * width + mn / 8 * layout->sbo;
+    offset += width == NO_SWIZZLE ? k_byte % CHUNK_BYTES + k_byte / CHUNK_BYTES * layout->lbo : k_byte;
+    return swizzle(layout->start + offset, width, layout->base_offset) & MATRIX_ADDRESS_MASK;
+}
+
+/* `mn_byte` counts bytes along M or N; `k` counts elements. With a swizzle, LBO and SBO trade places. */
+static inline uint32_t matrix_mn_major_address(const struct matrix_layout *layout, unsigned mn_byte,
+                                               unsigned k)
+{
+    unsigned width = layout->row_bytes;
+    uint32_t mn_step = width == NO_SWIZZLE ? layout->sbo : layout->lbo;
+    uint32_t k_step = width == NO_SWIZZLE ? layout->lbo : layout->sbo;
+    uint32_t offset = (mn_byte & (width - 1)) + (mn_byte >> lowest_bit(width)) * mn_step;
+    offset += k % 8 * width + k / 8 * k_step;
+    return swizzle(layout->start + offset, width, layout->base_offset) & MATRIX_ADDRESS_MASK;
+}

@@ -1,0 +1,55 @@
+/* The 128-byte tensor map that TMA reads. Kernels copy and edit these bytes, so they are all there is. */
+#pragma once
+
+#include <tcemu/formats.h>
+
+#include "desc/field.h"
+#include "num/type.h"
+
+enum { TENSOR_MAP_BYTES = TCEMU_TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT = 64, MAX_RANK = TCEMU_MAX_RANK };
+
+/* Indices into tensor_map_format.fields. Fields that come one for each dimension are consecutive. */
+enum map_field {
+    MAP_ADDRESS,
+    MAP_MODE,
+    MAP_VERSION,
+    MAP_RANK,
+    MAP_TYPE,
+    MAP_INTERLEAVE,
+    MAP_SWIZZLE,
+    MAP_FILL,
+    MAP_TF32,
+    MAP_L2_PROMOTION,
+    MAP_LARGE,
+    MAP_STRIDE, /* of dimension 1 */
+    MAP_DIM = MAP_STRIDE + MAX_RANK - 1,
+    MAP_STEP = MAP_DIM + MAX_RANK,
+    MAP_BOX = MAP_STEP + MAX_RANK,
+    MAP_BOX_BYTES = MAP_BOX + MAX_RANK,
+    MAP_PATTERN_BYTES,
+    MAP_FIELD_COUNT
+};
+
+extern const struct format tensor_map_format;
+
+struct tensor_map {
+    uint64_t address;
+    bool im2col;
+    unsigned rank;
+    enum type type; /* TYPE_NONE if the code names no type of this architecture */
+    bool flush, round_to_tf32, fill_nan;
+    unsigned interleave_bytes; /* 0, 16 or 32 */
+    unsigned swizzle_bytes;    /* NO_SWIZZLE, 32, 64 or 128 */
+    uint64_t dims[MAX_RANK];
+    uint64_t strides[MAX_RANK]; /* in bytes; strides[0] is the size of an element */
+    uint32_t box[MAX_RANK], steps[MAX_RANK];
+};
+
+struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES]);
+
+/* What tensormap.replace does. `field` includes the ordinal; `value` is in the instruction's numbering. */
+void tensor_map_replace(uint8_t bytes[TENSOR_MAP_BYTES], enum map_field field, uint64_t value);
+
+/* What cuTensorMapEncodeTiled does. */
+tcemu_status tensor_map_encode_tiled(const tcemu_tiled_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
+                                     struct findings *findings, const struct place *place);
