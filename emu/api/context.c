@@ -1,0 +1,56 @@
+#include "api/context.h"
+
+#include "base/parallel.h"
+
+/* Some minutes of emulation; a CTA of an 8192^3 GEMM takes a few million. */
+#define DEFAULT_MAX_STEPS UINT64_C(4000000000)
+
+const char *tcemu_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+tcemu_context *tcemu_create(void)
+{
+    tcemu_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return NULL;
+    context->arch = ARCH_SM90A;
+    context->device = arch_devices[context->arch];
+    context->options =
+        (struct run_options){.check = true, .threads = parallel_processors(), .max_steps = DEFAULT_MAX_STEPS};
+    return context;
+}
+
+void tcemu_destroy(tcemu_context *context)
+{
+    if (!context)
+        return;
+    VEC_FREE(&context->modules);
+    VEC_FREE(&context->launches);
+    arena_free(&context->launch_names);
+    global_free_all(&context->global);
+    findings_free(&context->findings);
+    free(context->options.record);
+    free(context);
+}
+
+const tcemu_device *tcemu_get_device(const tcemu_context *context)
+{
+    return &context->device;
+}
+
+size_t tcemu_finding_count(const tcemu_context *context)
+{
+    return findings_count(&context->findings);
+}
+
+const tcemu_finding *tcemu_get_finding(const tcemu_context *context, size_t index)
+{
+    return findings_get(&context->findings, index);
+}
+
+void tcemu_clear_findings(tcemu_context *context)
+{
+    findings_free(&context->findings);
+}

@@ -1,0 +1,28 @@
+/* What is behind the opaque context. */
+#pragma once
+
+#include <tcemu.h>
+
+#include "base/arch.h"
+#include "base/finding.h"
+#include "machine/global.h"
+#include "machine/options.h"
+
+struct launch_record {
+    const char *kernel;
+    tcemu_launch_config config;
+};
+
+struct tcemu_context {
+    enum arch arch;
+    tcemu_device device; /* the architecture's, with the option `sms` applied */
+    struct run_options options;
+    struct findings findings;
+    struct global_memory global;
+    VEC(tcemu_module *) modules;
+    VEC(struct launch_record) launches;
+    struct arena launch_names;
+    bool recorded;
+    tcemu_output_fn *output;
+    void *output_user;
+};

@@ -1,0 +1,94 @@
+#include <inttypes.h>
+#include <strings.h>
+
+#include "api/context.h"
+#include "base/number.h"
+#include "base/suggest.h"
+
+static tcemu_status set_arch(tcemu_context *context, const char *value)
+{
+    return arch_parse(value, &context->arch, &context->findings, NULL);
+}
+
+static tcemu_status set_check(tcemu_context *context, const char *value)
+{
+    if (strcasecmp(value, "yes") != 0 && strcasecmp(value, "no") != 0)
+        return report(&context->findings, FINDING_BAD_INPUT, NULL, "check is yes or no, not `%s`", value);
+    context->options.check = strcasecmp(value, "yes") == 0;
+    return TCEMU_OK;
+}
+
+static tcemu_status set_record(tcemu_context *context, const char *value)
+{
+    char *path = strdup(value);
+    if (!path)
+        return report_out_of_memory(&context->findings);
+    free(context->options.record);
+    context->options.record = path;
+    context->recorded = false;
+    return TCEMU_OK;
+}
+
+static tcemu_status set_record_block(tcemu_context *context, const char *value)
+{
+    uint64_t id[3] = {0};
+    const char *at = value + strspn(value, "( ");
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t length = strcspn(at, ",) ");
+        if (!parse_integer(at, length, 10, &id[axis]) || id[axis] > INT32_MAX)
+            break;
+        at += length + strspn(at + length, ",) ");
+        if (!*at) {
+            context->options.record_block = (tcemu_dim){(unsigned)id[0], (unsigned)id[1], (unsigned)id[2]};
+            return TCEMU_OK;
+        }
+    }
+    return report(&context->findings, FINDING_BAD_INPUT, NULL, "record-block is x, x,y or x,y,z, not `%s`",
+                  value);
+}
+
+#define NUMBER(member, low, high)                                                                          \
+    .offset = offsetof(tcemu_context, member), .size = sizeof(((tcemu_context *)0)->member), .least = low, \
+    .most = high
+
+static const struct option {
+    const char *name;
+    tcemu_status (*set)(tcemu_context *context, const char *value); /* NULL for a plain number */
+    size_t offset, size;
+    uint64_t least, most;
+} options[] = {
+    {"arch", .set = set_arch},
+    {"check", .set = set_check},
+    {"threads", NUMBER(options.threads, 1, 1024)},
+    {"sms", NUMBER(device.sms, 1, 1024)},
+    {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},
+    {"max-steps", NUMBER(options.max_steps, 1, INT64_MAX)},
+    {"record", .set = set_record},
+    {"record-launch", NUMBER(options.record_launch, 1, INT64_MAX)},
+    {"record-block", .set = set_record_block},
+};
+
+static tcemu_status set_number(tcemu_context *context, const struct option *option, const char *value)
+{
+    uint64_t number;
+    if (!parse_integer(value, strlen(value), 10, &number) || number < option->least || number > option->most)
+        return report(&context->findings, FINDING_BAD_INPUT, NULL,
+                      "%s is a whole number from %" PRIu64 " to %" PRIu64 ", not `%s`", option->name,
+                      option->least, option->most, value);
+    store_bytes((char *)context + option->offset, number, option->size);
+    return TCEMU_OK;
+}
+
+tcemu_status tcemu_set_option(tcemu_context *context, const char *name, const char *value)
+{
+    struct suggestion suggestion = suggestion_for(name, strlen(name));
+    for (const struct option *option = options; option < options + ARRAY_SIZE(options); option++) {
+        if (strcmp(option->name, name) == 0)
+            return option->set ? option->set(context, value) : set_number(context, option, value);
+        suggestion_offer(&suggestion, option->name, strlen(option->name));
+    }
+    tcemu_status status =
+        report(&context->findings, FINDING_BAD_INPUT, NULL, "there is no option `%s`", name);
+    suggestion_help(&suggestion, &context->findings);
+    return status;
+}

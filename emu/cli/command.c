@@ -1,0 +1,230 @@
+#include "cli/command.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/suggest.h"
+#include "base/terminal.h"
+
+static const struct shared_option {
+    unsigned group;
+    struct cli_option option;
+    const char *setting; /* its name for tcemu_set_option, or NULL */
+    const char *flag_value;
+} shared_options[] = {
+    {OPTION_ARCH, {"arch", "ARCH", "the chip to emulate: sm_90a"}, .setting = "arch"},
+    {OPTIONS_EXECUTION, {"no-check", NULL, "report only what stops the kernel"}, "check", "no"},
+    {OPTIONS_EXECUTION,
+     {"schedule", "SEED", "interleave warps in another legal order"},
+     .setting = "schedule"},
+    {OPTIONS_GRID, {"threads", "N", "host threads (default: one for each processor)"}, .setting = "threads"},
+    {OPTIONS_GRID, {"sms", "N", "multiprocessors of the emulated chip (default: 132)"}, .setting = "sms"},
+    {OPTIONS_GRID, {"max-steps", "N", "stop a cluster after N instructions"}, .setting = "max-steps"},
+    {OPTION_JSON, {"json", "FILE", "write the report as JSON"}, .setting = NULL},
+    {OPTION_RECORD, {"record", "FILE", "write what one cluster does as a trace"}, .setting = "record"},
+    {OPTIONS_RECORD_CHOICE, {"record-launch", "N", "record the Nth launch"}, .setting = "record-launch"},
+    {OPTIONS_RECORD_CHOICE,
+     {"record-block", "X,Y,Z", "record this block's cluster"},
+     .setting = "record-block"},
+};
+
+/* The command's own options, then its shared ones. NULL after the last. */
+static const struct cli_option *nth_option(const struct command *command, size_t n)
+{
+    for (const struct cli_option *option = command->options; option && option->name; option++)
+        if (n-- == 0)
+            return option;
+    for (size_t i = 0; i < ARRAY_SIZE(shared_options); i++)
+        if (command->shared_options & shared_options[i].group && n-- == 0)
+            return &shared_options[i].option;
+    return NULL;
+}
+
+static void print_command_help(const struct command *command)
+{
+    printf("usage: tcemu %s [options] %s\n\n%c%s.\n", command->name, command->operands,
+           toupper((unsigned char)command->summary[0]), command->summary + 1);
+    if (command->details)
+        printf("\n%s", command->details);
+    printf("\noptions:\n");
+    const struct cli_option *option;
+    for (size_t n = 0; (option = nth_option(command, n)) != NULL; n++) {
+        int width = printf("  --%s %s", option->name, option->argument ? option->argument : "");
+        printf("%*s%s\n", MAX(25 - width, 1), "", option->help);
+    }
+}
+
+static void print_overview(FILE *to, const struct command *const *commands)
+{
+    fputs("usage: tcemu COMMAND [options] ...\n\n", to);
+    for (; *commands; commands++)
+        fprintf(to, "  %-8s %s\n", (*commands)->name, (*commands)->summary);
+    fputs("\n`tcemu COMMAND --help` says more.\n"
+          "Exit status: 0 clean; 1 an error finding or a mismatch; 2 bad usage or unreadable input;\n"
+          "3 something is not modelled; 77 a GPU is required and there is none.\n",
+          to);
+}
+
+tcemu_status cli_usage_error(struct cli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tcemu_status status = vreport(cli->findings, FINDING_BAD_INPUT, NULL, format, arguments);
+    va_end(arguments);
+    report_help(cli->findings, "see `tcemu %s --help`", cli->argv[1]);
+    return status;
+}
+
+const char *cli_value(const struct cli *cli, const char *name)
+{
+    const char *value = NULL;
+    VEC_FOR_EACH (given, &cli->given)
+        if (strcmp(given->name, name) == 0)
+            value = given->value;
+    return value;
+}
+
+tcemu_status cli_number(struct cli *cli, const char *name, uint64_t least, uint64_t most, uint64_t *value)
+{
+    const char *text = cli_value(cli, name);
+    if (text && (!parse_integer(text, strlen(text), 10, value) || *value < least || *value > most))
+        return cli_usage_error(cli, "--%s is a whole number from %" PRIu64 " to %" PRIu64 ", not `%s`", name,
+                               least, most, text);
+    return TCEMU_OK;
+}
+
+static tcemu_status apply_option(struct cli *cli, const struct cli_option *option, const char *value)
+{
+    if (!VEC_PUSH(&cli->given, (struct cli_setting){option->name, value}))
+        return report_out_of_memory(cli->findings);
+    for (const struct shared_option *shared = shared_options;
+         shared < shared_options + ARRAY_SIZE(shared_options); shared++) {
+        if (option != &shared->option || !shared->setting)
+            continue;
+        struct cli_setting setting = {shared->setting, option->argument ? value : shared->flag_value};
+        if (!VEC_PUSH(&cli->settings, setting))
+            return report_out_of_memory(cli->findings);
+        return tcemu_set_option(cli->context, setting.name, setting.value);
+    }
+    return TCEMU_OK;
+}
+
+/* Reads the option at **cursor, and its value. getopt_long would take abbreviations, which a later option
+ * could make ambiguous, and would take a negative number for an option. */
+static tcemu_status parse_option(struct cli *cli, const struct command *command, char ***cursor)
+{
+    const char *word = **cursor, *name = word + strspn(word, "-");
+    size_t length = strcspn(name, "=");
+    struct suggestion suggestion = suggestion_for(name, length);
+    const struct cli_option *option;
+    for (size_t n = 0; (option = nth_option(command, n)) != NULL; n++) {
+        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0)
+            break;
+        suggestion_offer(&suggestion, option->name, strlen(option->name));
+    }
+    if (!option) {
+        tcemu_status status = cli_usage_error(cli, "%s has no option `%s`", command->name, word);
+        if (suggestion.best)
+            report_help(cli->findings, "did you mean `--%s`?", suggestion.best);
+        return status;
+    }
+    if (!option->argument)
+        return name[length] ? cli_usage_error(cli, "--%s takes no value", option->name)
+                            : apply_option(cli, option, "");
+    const char *value = name[length] ? name + length + 1 : *++*cursor;
+    if (!value)
+        return cli_usage_error(cli, "--%s needs a value: --%s %s", option->name, option->name,
+                               option->argument);
+    return apply_option(cli, option, value);
+}
+
+static bool is_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static int parse_and_run(struct cli *cli, const struct command *command)
+{
+    bool in_options = !command->takes_any_options;
+    for (char **cursor = cli->argv + 2; *cursor; cursor++) {
+        const char *word = *cursor;
+        if (!in_options || word[0] != '-' || !word[1] || isdigit((unsigned char)word[1])) {
+            cli->operands[cli->operand_count++] = *cursor;
+            in_options &= !command->stops_at_operand;
+        } else if (strcmp(word, "--") == 0) {
+            in_options = false;
+        } else if (is_help(word)) {
+            print_command_help(command);
+            return TCEMU_OK;
+        } else {
+            tcemu_status status = parse_option(cli, command, &cursor);
+            if (status != TCEMU_OK)
+                return status;
+        }
+    }
+    return command->run(cli);
+}
+
+static int dispatch(struct cli *cli, const struct command *const *commands)
+{
+    const char *name = cli->argv[1];
+    if (!name || is_help(name) || strcmp(name, "help") == 0) {
+        print_overview(name ? stdout : stderr, commands);
+        return name ? TCEMU_OK : TCEMU_BAD_INPUT;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("tcemu %s\n", tcemu_version());
+        return TCEMU_OK;
+    }
+    struct suggestion suggestion = suggestion_for(name, strlen(name));
+    for (; *commands; commands++) {
+        if (strcmp((*commands)->name, name) == 0)
+            return parse_and_run(cli, *commands);
+        suggestion_offer(&suggestion, (*commands)->name, strlen((*commands)->name));
+    }
+    tcemu_status status = report(cli->findings, FINDING_BAD_INPUT, NULL, "`%s` is not a tcemu command", name);
+    report_help(cli->findings, "see `tcemu --help`");
+    suggestion_help(&suggestion, cli->findings);
+    return status;
+}
+
+static tcemu_status finish_output(struct cli *cli)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return report(cli->findings, FINDING_FILE_ERROR, NULL, "cannot write the output: %s",
+                      strerror(errno));
+    const char *path = cli_value(cli, "json");
+    if (!path || cli->wrote_json)
+        return TCEMU_OK;
+    char *json = tcemu_report_json(cli->context);
+    tcemu_status status =
+        json ? file_write(path, json, strlen(json), cli->findings) : report_out_of_memory(cli->findings);
+    free(json);
+    return status;
+}
+
+int cli_main(const struct command *const *commands, int argc, char **argv)
+{
+    struct cli cli = {
+        .context = tcemu_create(), .argv = argv, .operands = calloc((size_t)argc, sizeof(char *))};
+    int status = TCEMU_BAD_INPUT;
+    if (cli.context && cli.operands) {
+        cli.findings = &cli.context->findings;
+        status = dispatch(&cli, commands);
+        tcemu_status output_status = finish_output(&cli);
+        status = status ? status : (int)output_status;
+        for (size_t i = 0; i < findings_count(cli.findings); i++)
+            terminal_show(stderr, findings_get(cli.findings, i));
+    } else {
+        fputs("tcemu: error: the host is out of memory\n", stderr);
+    }
+    VEC_FREE(&cli.given);
+    VEC_FREE(&cli.settings);
+    free(cli.operands);
+    tcemu_destroy(cli.context);
+    return status;
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command run_command, replay_command, decode_command, encode_command, dot_command;

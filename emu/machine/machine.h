@@ -1,0 +1,132 @@
+/* A cluster of CTAs and their warps, and the one entry point that makes an operation take effect.
+ *
+ * Asynchronous operations move their data and signal their barriers when they are issued, which is one of the
+ * orders that the ISA allows. Who runs next is up to the caller. */
+#pragma once
+
+#include "machine/global.h"
+#include "machine/op.h"
+
+enum {
+    SHARED_START = 0x400, /* the system keeps the first KiB */
+    RANK_SHIFT = 24,
+    MAX_CTA_WARPS = 32,
+    NAMED_BARRIERS = 16,
+};
+
+/* A named part of shared memory, for findings. */
+struct region {
+    const char *name;
+    uint32_t offset, size;
+};
+
+/* What the clusters of one launch have in common. It must outlive them. */
+struct cluster_shape {
+    enum arch arch;
+    struct global_memory *global;
+    unsigned cta_count, cta_threads;
+    uint32_t shared_end; /* one past the last offset that a CTA owns */
+    const struct region *regions;
+    size_t region_count;
+};
+
+struct warp {
+    struct cta *cta;
+    unsigned index; /* in the CTA */
+    uint32_t alive; /* lanes that exist and have not exited */
+    bool blocked;   /* it must not be given operations until another warp releases it */
+    /* What blocks it, or the last mbarrier wait that failed and cluster->changes at that time. */
+    struct op waits_on;
+    uint64_t waits_since;
+    uint64_t cluster_phase; /* of barrier.cluster: one more than the phase that it last arrived in */
+};
+
+struct named_barrier {
+    uint32_t arrived, waiting; /* warps */
+    unsigned arrivals;         /* a warp may arrive more than once */
+    unsigned threads;
+    unsigned ayes, voters;
+};
+
+/* What the hardware's word does not keep and a finding needs. */
+struct mbarrier_history {
+    uint32_t offset;
+    uint64_t phase;
+    uint64_t bytes_expected, bytes_delivered; /* in this phase */
+    const struct place *initialised, *expected_bytes;
+};
+
+struct cta {
+    struct cluster *cluster;
+    unsigned rank;
+    tcemu_dim id;    /* for findings; starts as (rank, 0, 0) */
+    uint8_t *shared; /* indexed by offset, from 0 */
+    struct warp *warps;
+    unsigned warp_count;
+    uint32_t live_warps;
+    struct named_barrier barriers[NAMED_BARRIERS];
+    uint32_t at_wgmma; /* warps that wait for the rest of their warpgroup */
+    VEC(struct mbarrier_history) mbarriers;
+};
+
+enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE };
+
+/* Watches a cluster and changes nothing in it. Any callback may be NULL. */
+struct observer {
+    /* Before the operation has any effect, even if it then faults. */
+    void (*issue)(struct observer *observer, const struct warp *warp, const struct op *op);
+    /* After its effect. For one that blocks, that is when the warp is released. */
+    void (*complete)(struct observer *observer, const struct warp *warp, const struct op *op);
+    /* Before the operation touches bytes that are in range. A shared address includes its rank. */
+    void (*touch)(struct observer *observer, const struct warp *warp, const struct op *op, enum space space,
+                  uint64_t address, uint64_t size, enum access access);
+    struct observer *next;
+};
+
+struct cluster {
+    const struct cluster_shape *shape;
+    struct cta *ctas;
+    unsigned live_warps;
+    uint64_t barrier_phase; /* of barrier.cluster */
+    unsigned barrier_arrivals;
+    uint64_t changes;      /* counts operations that changed memory or ended a thread */
+    uint64_t global_reads; /* counts loads and atomics that another cluster could affect */
+    struct observer *observers;
+    struct findings findings;
+    /* If set, called before anything whose outcome depends on the order in which clusters run. */
+    void (*wait_turn)(void *user);
+    void *wait_turn_user;
+    const tcemu_allocation *recent_allocation;
+    struct wgmma_buffers *wgmma_buffers;
+};
+
+/* Shared memory starts as poison. NULL when out of memory. */
+struct cluster *cluster_create(const struct cluster_shape *shape);
+void cluster_destroy(struct cluster *cluster);
+
+/* Anything but TCEMU_OK comes with a finding in the cluster, which must then stop. Look at warp->blocked
+ * afterwards: a blocked operation finishes by itself and is not given again. */
+tcemu_status machine_execute(struct warp *warp, struct op *op);
+
+/* For when no warp can move: reports who waits for what. */
+tcemu_status cluster_report_deadlock(struct cluster *cluster);
+
+/* Adds a finding to the warp's cluster, with a note that says which threads it concerns. */
+PRINTF_LIKE(5)
+tcemu_status warp_report(struct warp *warp, uint32_t lanes, enum finding_id id, const struct place *place,
+                         const char *format, ...);
+
+static inline uint32_t shared_address(unsigned rank, uint32_t offset)
+{
+    return rank << RANK_SHIFT | offset;
+}
+
+static inline unsigned shared_rank(uint32_t address)
+{
+    return address >> RANK_SHIFT;
+}
+
+static inline uint32_t shared_offset(uint32_t address)
+{
+    return address & ((1U << RANK_SHIFT) - 1);
+}

@@ -1,0 +1,226 @@
+/* An operation: one instruction of one warp, with concrete operands. PTX execution and trace replay both
+ * produce these, and the machine alone gives them meaning. */
+#pragma once
+
+#include "desc/fragment.h"
+#include "desc/tensor_map.h"
+#include "desc/wgmma_form.h"
+#include "num/reduce.h"
+
+enum { WARP_LANES = 32, WARPGROUP_WARPS = 4, MAX_VECTOR = 8 };
+
+#define ALL_LANES UINT32_MAX
+#define FOR_EACH_LANE(lane, mask) FOR_EACH_BIT (lane, mask)
+
+/* One register of a warp. Bits above a value's width are unspecified: whoever reads it masks them. */
+struct row {
+    uint64_t lane[WARP_LANES];
+};
+
+/* A shared address is rank << 24 | offset. SPACE_SHARED is shared::cta, where the rank may also be 0. */
+enum space { SPACE_GLOBAL, SPACE_SHARED, SPACE_CLUSTER };
+
+enum order {
+    ORDER_WEAK,
+    ORDER_VOLATILE,
+    ORDER_RELAXED,
+    ORDER_ACQUIRE,
+    ORDER_RELEASE,
+    ORDER_ACQ_REL,
+    ORDER_SC
+};
+enum scope { SCOPE_CTA, SCOPE_CLUSTER, SCOPE_GPU, SCOPE_SYS };
+
+enum op_kind {
+    /* access */
+    OP_LOAD,
+    OP_STORE,
+    OP_ATOMIC,      /* atom and red */
+    OP_STORE_ASYNC, /* st.async and red.async */
+    /* cp_async */
+    OP_CP_ASYNC,
+    /* matrix */
+    OP_LDMATRIX,
+    OP_STMATRIX,
+    OP_MOVMATRIX,
+    /* mbarrier */
+    OP_MBARRIER_INIT,
+    OP_MBARRIER_INVAL,
+    OP_MBARRIER_ARRIVE,
+    OP_MBARRIER_EXPECT_TX,
+    OP_MBARRIER_COMPLETE_TX,
+    OP_MBARRIER_WAIT, /* never blocks: it sets `passed` */
+    OP_CP_ASYNC_ARRIVE,
+    /* barrier; all the warp's live lanes take part */
+    OP_BARRIER_SYNC,
+    OP_BARRIER_ARRIVE,
+    /* no operands; all the warp's live lanes take part */
+    OP_CLUSTER_ARRIVE,
+    OP_CLUSTER_WAIT,
+    /* bulk */
+    OP_BULK_COPY,
+    /* tensor */
+    OP_TENSOR_LOAD,
+    OP_TENSOR_STORE,
+    /* map_edit */
+    OP_TENSORMAP_REPLACE,
+    OP_TENSORMAP_COPY, /* tensormap.cp_fenceproxy */
+    /* wgmma */
+    OP_WGMMA,
+    /* group */
+    OP_COMMIT_GROUP,
+    OP_WAIT_GROUP,
+    /* fence */
+    OP_FENCE,
+    /* registers */
+    OP_SETMAXNREG,
+    /* no operands */
+    OP_WARP_SYNC,
+    OP_EXIT,
+    OP_KIND_COUNT
+};
+
+/* Each lane moves `count` consecutive elements, to or from as many registers. */
+struct access_op {
+    enum space space;
+    enum type type; /* of at most 64 bits */
+    unsigned count;
+    const struct row *address;
+    const struct row *values[MAX_VECTOR];
+    struct row *results[MAX_VECTOR]; /* NULL discards */
+    enum reduction reduction;
+    const struct row *compare[2]; /* set for atom.cas, which swaps only if all the elements match */
+    const struct row *mbarrier;   /* OP_STORE_ASYNC */
+};
+
+struct cp_async_op {
+    const struct row *to, *from;
+    unsigned bytes;
+    const struct row *source_bytes; /* the rest is filled with zeros; NULL for all */
+};
+
+/* `count` 8x8 matrices of 16-bit elements. movmatrix transposes values[0] into results[0]. */
+struct matrix_op {
+    unsigned count;
+    bool transpose;
+    const struct row *address;
+    const struct row *values[4];
+    struct row *results[4]; /* NULL discards */
+};
+
+/* Every lane of the operation acts once, with these same operands. */
+struct mbarrier_op {
+    enum space space;
+    uint32_t address;
+    uint32_t count;    /* of arrivals */
+    uint32_t bytes;    /* for the transaction count; an arrival expects them first */
+    bool drop;         /* arrive_drop */
+    bool no_complete;  /* .noComplete */
+    bool no_increment; /* cp.async.mbarrier.arrive.noinc */
+    struct row *token; /* what an arrival returns; NULL discards */
+    unsigned parity;   /* of the phase that a wait is for */
+    bool passed;       /* the result of a wait */
+};
+
+enum vote { VOTE_NONE, VOTE_COUNT, VOTE_ALL, VOTE_ANY };
+
+struct barrier_op {
+    unsigned id;
+    unsigned threads; /* 0: every warp of the CTA that has not exited */
+    enum vote vote;   /* bar.red */
+    uint32_t ayes;
+    struct row *result; /* written when the barrier completes; NULL discards */
+};
+
+/* A copy to global memory belongs to a bulk group; any other signals `mbarrier`. Each lane copies once. */
+struct bulk_op {
+    enum space to_space, from_space;
+    uint64_t to, from;
+    uint32_t bytes;
+    uint32_t mbarrier;
+    uint16_t multicast; /* ranks; 0 if it is no multicast */
+    enum reduction reduction;
+    enum type type; /* of a reduction */
+};
+
+/* Each lane copies once. */
+struct tensor_op {
+    uint64_t map; /* its global address */
+    unsigned rank;
+    int32_t coordinates[MAX_RANK];
+    enum space space;
+    uint32_t shared;
+    uint32_t mbarrier;        /* loads */
+    uint16_t multicast;       /* loads: ranks; 0 if it is no multicast */
+    enum reduction reduction; /* stores */
+};
+
+struct map_edit_op {
+    enum space space;
+    uint64_t map;
+    enum map_field field; /* replace: with the ordinal added */
+    uint64_t value;       /* replace: as the instruction gives it */
+    uint32_t from;        /* copy: the shared address of the source */
+};
+
+/* The warp blocks until all four of its warpgroup have issued it. */
+struct wgmma_op {
+    struct wgmma_form form;
+    uint64_t a_descriptor, b_descriptor;
+    bool accumulate; /* scale-d */
+    const struct row *a[A_FRAGMENT_REGISTERS];
+    const struct row *metadata;
+    struct row *const *d; /* must last while the warp is blocked */
+};
+
+enum group_kind { GROUP_CP_ASYNC, GROUP_BULK, GROUP_WGMMA };
+
+struct group_op {
+    enum group_kind kind;
+    unsigned pending; /* a wait leaves this many of the newest groups */
+    bool reads_only;  /* cp.async.bulk.wait_group.read */
+};
+
+enum fence_kind {
+    FENCE_MEMORY,
+    FENCE_MBARRIER_INIT,
+    FENCE_PROXY_ALIAS,
+    FENCE_PROXY_ASYNC,
+    FENCE_PROXY_ASYNC_GLOBAL,
+    FENCE_PROXY_ASYNC_SHARED,
+    FENCE_PROXY_ASYNC_CLUSTER,
+    FENCE_PROXY_TENSORMAP,
+    FENCE_WGMMA,
+};
+
+struct fence_op {
+    enum fence_kind kind;
+    uint64_t map; /* the global address that a tensor-map acquire names */
+};
+
+struct registers_op {
+    bool increase;
+    unsigned count;
+};
+
+struct op {
+    enum op_kind kind;
+    const struct place *place; /* must outlive the cluster */
+    uint32_t lanes;
+    enum order order; /* with the instruction's default filled in */
+    enum scope scope;
+    union {
+        struct access_op access;
+        struct cp_async_op cp_async;
+        struct matrix_op matrix;
+        struct mbarrier_op mbarrier;
+        struct barrier_op barrier;
+        struct bulk_op bulk;
+        struct tensor_op tensor;
+        struct map_edit_op map_edit;
+        struct wgmma_op wgmma;
+        struct group_op group;
+        struct fence_op fence;
+        struct registers_op registers;
+    };
+};

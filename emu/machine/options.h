@@ -1,0 +1,14 @@
+/* How kernels and traces are run. tcemu_set_option describes each option. */
+#pragma once
+
+#include <tcemu/launch.h>
+
+struct run_options {
+    bool check;
+    unsigned threads;
+    uint64_t schedule;
+    uint64_t max_steps;
+    char *record;           /* a path, or NULL */
+    uint64_t record_launch; /* from 1; 0 for the default */
+    tcemu_dim record_block;
+};

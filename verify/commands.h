@@ -1,0 +1,5 @@
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command verify_command, sweep_command, gpu_replay_command;
