@@ -1,0 +1,13 @@
+/* Writes what one cluster does as a trace that replays to the same results and findings. */
+#pragma once
+
+#include "machine/machine.h"
+
+struct recorder;
+
+/* Starts to observe a cluster that has not run yet. `title` becomes a comment. NULL when out of memory. */
+struct recorder *recorder_attach(struct cluster *cluster, const char *title);
+
+/* Writes the file whole and frees the recorder. Call it before the cluster is destroyed, however it stopped.
+ */
+tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct findings *findings);
