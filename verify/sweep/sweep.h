@@ -1,0 +1,44 @@
+/* How a family of instructions plugs into `tcemu sweep`.
+ *
+ * A part is a list of named forms and a way to run cases of them on a device. It does not know which device
+ * it has, and compares nothing. All of a case comes from its form and its seed, and the seed from the form's
+ * name, so a case is the same whichever others run with it and whichever forms are added later. */
+#pragma once
+
+#include "base/random.h"
+#include "base/text.h"
+#include "verify/device/device.h"
+
+struct sweep_case {
+    size_t form;
+    unsigned number; /* among the cases of its form, from 0 */
+    uint64_t seed;
+
+    /* Set by `run`. Bits that the hardware leaves open, and addresses, must not be among the outputs. */
+    struct text outputs;
+    unsigned output_bytes; /* of one output: 1 to 8 */
+};
+
+struct sweep_part {
+    const char *name;
+    unsigned revision; /* raise it when a seed comes to mean another case: older records are then refused */
+    unsigned cases;    /* of each form, by default */
+    unsigned batch_cases; /* the most that one call of `run` gets */
+
+    size_t (*form_count)(void);
+    /* Appends a name that no other form has, on one line. */
+    void (*put_form_name)(struct text *text, size_t form);
+
+    /* Runs the cases, which are sorted by form, and appends to their outputs. Several threads or processes
+     * call this at once, each with a device of its own, which is reset afterwards. */
+    tcemu_status (*run)(struct device *device, struct sweep_case *cases, size_t count);
+
+    /* Appends lines that say where output number `output` is and what its operands were. */
+    void (*describe)(struct text *text, const struct sweep_case *sweep_case, size_t output);
+};
+
+extern const struct sweep_part wgmma_part, tma_part, bulk_part, map_part, warp_part, fault_part, scalar_part;
+
+/* Gives a case `count` outputs of `output_bytes` each, read from device memory. */
+tcemu_status sweep_read_outputs(struct device *device, struct sweep_case *sweep_case, uint64_t from,
+                                size_t count, unsigned output_bytes);
