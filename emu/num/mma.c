@@ -1,0 +1,36 @@
+#include "num/mma_paths.h"
+
+bool mma_supports(const struct mma_arithmetic *arithmetic)
+{
+    return dot_rule_for(arithmetic) != NULL;
+}
+
+/* Collects the elements of column `n` of B that row `m` of A multiplies. */
+static void gather_column(const struct mma_tile *tile, size_t size, unsigned m, unsigned n, uint8_t *column)
+{
+    size_t stored = MMA_K_BYTES / size, depth = tile->b_index ? 2 * stored : stored;
+    for (size_t i = 0; i < stored; i++) {
+        size_t k = tile->b_index ? tile->b_index[m * stored + i] : i;
+        size_t at = tile->b_transposed ? k * tile->n + n : n * depth + k;
+        store_bytes(column + i * size, load_bytes(tile->b + at * size, size), size);
+    }
+}
+
+void mma_compute_plain(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
+{
+    struct dot_working working;
+    uint8_t column[MMA_K_BYTES];
+    for (unsigned m = 0; m < tile->m; m++) {
+        for (unsigned n = 0; n < tile->n; n++) {
+            uint32_t *d = &tile->d[m * tile->n + n];
+            gather_column(tile, type_bytes(arithmetic->b), m, n, column);
+            *d = dot_product(arithmetic, tile->a + m * MMA_K_BYTES, column, tile->accumulate ? *d : 0,
+                             &working);
+        }
+    }
+}
+
+void mma_compute(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
+{
+    mma_compute_plain(arithmetic, tile);
+}

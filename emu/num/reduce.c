@@ -1,0 +1,60 @@
+#include "num/reduce.h"
+
+#include "num/float.h"
+
+const char *const reduction_names[REDUCE_COUNT] = {"exch", "add", "min", "max", "inc",
+                                                   "dec",  "and", "or",  "xor"};
+
+static uint64_t reduce_integer(enum reduction reduction, enum type type, uint64_t old, uint64_t operand)
+{
+    unsigned bits = type_bits(type);
+    bool old_is_less =
+        type_is_signed(type) ? sign_extend(old, bits) < sign_extend(operand, bits) : old < operand;
+    switch (reduction) {
+    case REDUCE_ADD:
+        return old + operand;
+    case REDUCE_MIN:
+        return old_is_less ? old : operand;
+    case REDUCE_MAX:
+        return old_is_less ? operand : old;
+    case REDUCE_INC:
+        return old >= operand ? 0 : old + 1;
+    case REDUCE_DEC:
+        return old == 0 || old > operand ? operand : old - 1;
+    case REDUCE_AND:
+        return old & operand;
+    case REDUCE_OR:
+        return old | operand;
+    case REDUCE_XOR:
+        return old ^ operand;
+    default:
+        return operand;
+    }
+}
+
+static uint64_t reduce_element(enum reduction reduction, enum type type, bool flush, uint64_t old,
+                               uint64_t operand)
+{
+    struct float_mode mode = {type, ROUND_NEAREST_EVEN, flush && type == TYPE_F32};
+    if (type_is_float(type) && reduction == REDUCE_ADD)
+        return float_add(mode, old, operand);
+    if (type_is_float(type) && (reduction == REDUCE_MIN || reduction == REDUCE_MAX))
+        return float_extreme(mode, reduction == REDUCE_MIN ? LESS : GREATER, old, operand);
+    return reduce_integer(reduction, type, old, operand);
+}
+
+uint64_t reduce(enum reduction reduction, enum type type, bool flush, uint64_t old, uint64_t operand)
+{
+    enum type element = type_table[type].element;
+    uint64_t mask = low_mask(type_bits(element)), result = 0;
+    for (unsigned at = 0; at < MIN(type_bits(type), 64); at += type_bits(element))
+        result |= (reduce_element(reduction, element, flush, old >> at & mask, operand >> at & mask) & mask)
+                  << at;
+    return result;
+}
+
+uint32_t tma_round_to_tf32(uint32_t value, bool flush)
+{
+    struct real x = float_unpack((struct float_mode){.type = TYPE_F32, .flush = flush}, value);
+    return (uint32_t)real_pack(TYPE_TF32, ROUND_NEAREST_EVEN, x);
+}
