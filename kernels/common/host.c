@@ -1,0 +1,80 @@
+#include "kernels/common/host.h"
+
+#include <cudaTypedefs.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static const struct type {
+    const char *name;
+    int bits;
+} types[] = {
+    [TCK_F32] = {"f32", 32},
+    [TCK_BF16] = {"bf16", 16},
+};
+
+static struct type describe_type(tck_type type)
+{
+    return (size_t)type < sizeof types / sizeof types[0] ? types[type] : (struct type){0};
+}
+
+const char *tck_type_name(tck_type type)
+{
+    return describe_type(type).name;
+}
+
+int tck_type_bits(tck_type type)
+{
+    return describe_type(type).bits;
+}
+
+const tck_variant *tck_get_variant(size_t index)
+{
+    const struct tck_row *row = tck_get_row(index);
+    return row ? &row->variant : NULL;
+}
+
+tck_status tck_fail(tck_error *error, tck_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (error)
+        vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+tck_status tck_check_cuda(cudaError_t result, const char *doing, tck_error *error)
+{
+    if (result == cudaSuccess)
+        return TCK_OK;
+    return tck_fail(error, TCK_CUDA_ERROR, "cannot %s: %s", doing, cudaGetErrorString(result));
+}
+
+/* Asking the runtime for it spares users from linking with libcuda. NULL if the driver lacks it. */
+static PFN_cuTensorMapEncodeTiled_v12000 find_encoder(void)
+{
+    void *function = NULL;
+#if CUDART_VERSION >= 12050
+    cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault, NULL);
+#else
+    cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &function, cudaEnableDefault, NULL);
+#endif
+    return (PFN_cuTensorMapEncodeTiled_v12000)function;
+}
+
+tck_status tck_encode_map(CUtensorMap *map, struct tck_tensor tensor, struct tck_box box, tck_error *error)
+{
+    PFN_cuTensorMapEncodeTiled_v12000 encode = find_encoder();
+    if (!encode)
+        return tck_fail(error, TCK_CUDA_ERROR, "the driver has no cuTensorMapEncodeTiled");
+
+    const cuuint64_t size[] = {(cuuint64_t)tensor.columns, (cuuint64_t)tensor.rows};
+    const cuuint64_t row_bytes = (cuuint64_t)tensor.leading * box.element_bytes;
+    const cuuint32_t box_size[] = {box.columns, box.rows}, every_element[] = {1, 1};
+    CUresult result = encode(map, box.type, 2, (void *)tensor.data, size, &row_bytes, box_size, every_element,
+                             CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+                             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    if (result != CUDA_SUCCESS)
+        return tck_fail(error, TCK_CUDA_ERROR, "cuTensorMapEncodeTiled failed with error %d", (int)result);
+    return TCK_OK;
+}

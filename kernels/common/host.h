@@ -1,0 +1,51 @@
+/* The host side that all kernels share: the catalogue's rows, errors and tensor maps. */
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include "kernels/tcemu_kernels.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(hidden)
+
+struct tck_row {
+    tck_variant variant;
+    /* The problem has been checked, suits the variant and is not empty. */
+    tck_status (*launch)(const tck_gemm_problem *problem, int multiprocessors, tck_stream stream,
+                         tck_error *error);
+};
+
+/* NULL after the last. */
+const struct tck_row *tck_get_row(size_t index);
+
+/* Writes the message and returns `status`. */
+__attribute__((format(printf, 3, 4))) tck_status tck_fail(tck_error *error, tck_status status,
+                                                          const char *format, ...);
+
+/* `doing` completes "cannot ...". */
+tck_status tck_check_cuda(cudaError_t result, const char *doing, tck_error *error);
+
+/* How a box of a matrix lies in shared memory. */
+struct tck_box {
+    CUtensorMapDataType type;
+    uint32_t element_bytes;
+    uint32_t rows, columns;
+    CUtensorMapSwizzle swizzle;
+};
+
+/* A matrix in global memory, whose columns are adjacent. */
+struct tck_tensor {
+    const void *data;
+    int64_t rows, columns, leading;
+};
+
+/* Loads through the map give zero outside the tensor. */
+tck_status tck_encode_map(CUtensorMap *map, struct tck_tensor tensor, struct tck_box box, tck_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,67 @@
+// A ring of buffers that one thread fills by TMA and several warps read. In a cluster, each block's copies
+// land in the other blocks too, so a stage is refilled only when the readers of all blocks have left it.
+#pragma once
+
+#include "kernels/common/barrier.cuh"
+
+namespace tck
+{
+
+template <int Stages, int Blocks> class Pipeline
+{
+  public:
+    // Producer and consumers each keep their own.
+    struct Position {
+        int stage = 0;
+        uint32_t parity = 0;
+
+        __device__ void advance()
+        {
+            if (++stage == Stages) {
+                stage = 0;
+                parity ^= 1;
+            }
+        }
+    };
+
+    // By one thread, before the cluster synchronises.
+    __device__ void init(int consumer_warps)
+    {
+        for (int stage = 0; stage < Stages; stage++) {
+            full[stage].init(1);
+            empty[stage].init(consumer_warps * Blocks);
+        }
+        fence_async_proxy();
+    }
+
+    // Waits until the stage is free, and returns the barrier that copies of `bytes` in all must signal.
+    // A fresh barrier counts as having ended a phase of parity 1, so the first lap does not wait.
+    __device__ Mbarrier &acquire(Position at, int bytes)
+    {
+        empty[at.stage].template wait<Blocks>(at.parity ^ 1);
+        full[at.stage].arrive_expecting(bytes);
+        return full[at.stage];
+    }
+
+    __device__ void wait_until_full(Position at)
+    {
+        full[at.stage].template wait<Blocks>(at.parity);
+    }
+
+    // By a whole warp, once its reads of the stage are complete. Lane r tells block r.
+    __device__ void release(Position at)
+    {
+        __syncwarp();
+        if (lane_id() >= Blocks)
+            return;
+        if constexpr (Blocks == 1)
+            empty[at.stage].arrive();
+        else
+            empty[at.stage].arrive_in_block(lane_id());
+    }
+
+  private:
+    Mbarrier full[Stages], empty[Stages];
+};
+
+} // namespace tck

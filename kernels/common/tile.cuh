@@ -1,0 +1,71 @@
+// Element types, and the one statement of how a tile of them lies in shared memory.
+#pragma once
+
+#include "kernels/common/host.h"
+
+namespace tck
+{
+
+struct Bf16 {
+    static constexpr tck_type type = TCK_BF16;
+    static constexpr CUtensorMapDataType map_type = CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
+    uint16_t bits;
+};
+
+struct F32 {
+    static constexpr tck_type type = TCK_F32;
+    static constexpr CUtensorMapDataType map_type = CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    uint32_t bits;
+};
+
+__host__ __device__ constexpr int divide_up(int value, int divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+__device__ inline uint32_t shared_address(const void *pointer)
+{
+    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+// Rows one swizzle wide. Tensor maps, matrix descriptors and threads' own accesses all derive from this type,
+// so they cannot disagree. The pattern repeats every 8 rows, and a tile starts where it does.
+template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBytes) SwizzledTile {
+    using Element = ElementType;
+    static constexpr int rows = Rows, columns = RowBytes / sizeof(Element), row_bytes = RowBytes;
+    static_assert(RowBytes == 32 || RowBytes == 64 || RowBytes == 128);
+    static_assert(Rows % 8 == 0);
+
+    unsigned char bytes[Rows * RowBytes];
+
+    // The box for filling or storing the tile in `Parts` copies, each a band of rows.
+    template <int Parts = 1> static constexpr tck_box box()
+    {
+        static_assert(Rows % (8 * Parts) == 0 && Rows / Parts <= 256);
+        constexpr CUtensorMapSwizzle swizzle = RowBytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
+                                               : RowBytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
+                                                                : CU_TENSOR_MAP_SWIZZLE_32B;
+        return {Element::map_type, sizeof(Element), Rows / Parts, columns, swizzle};
+    }
+
+    // Before the swizzle.
+    __device__ static uint32_t offset(int row, int column)
+    {
+        return row * RowBytes + column * static_cast<int>(sizeof(Element));
+    }
+
+    // For TMA and the tensor cores, which apply the swizzle themselves.
+    __device__ uint32_t unswizzled_address(int row) const
+    {
+        return shared_address(bytes) + offset(row, 0);
+    }
+
+    // For threads: the number of the 128-byte line is XORed into the number of the 16-byte chunk.
+    __device__ Element *at(int row, int column)
+    {
+        uint32_t line = offset(row, 0) / 128;
+        return reinterpret_cast<Element *>(bytes + (offset(row, column) ^ line % (RowBytes / 16) * 16));
+    }
+};
+
+} // namespace tck
