@@ -1,0 +1,88 @@
+#include "machine/memory.h"
+
+#include <inttypes.h>
+
+/* An address further than this past an allocation has probably nothing to do with it. */
+enum { NEARBY_BYTES = 1 << 20 };
+
+static const char *op_noun(const struct op *op)
+{
+    static const char *const nouns[OP_KIND_COUNT] = {
+        [OP_LOAD] = "a load",
+        [OP_STORE] = "a store",
+        [OP_ATOMIC] = "an atomic",
+        [OP_STORE_ASYNC] = "an asynchronous store",
+        [OP_CP_ASYNC] = "cp.async",
+        [OP_LDMATRIX] = "ldmatrix",
+        [OP_STMATRIX] = "stmatrix",
+        [OP_BULK_COPY] = "a bulk copy",
+        [OP_TENSOR_LOAD] = "a TMA load",
+        [OP_TENSOR_STORE] = "a TMA store",
+        [OP_TENSORMAP_REPLACE] = "tensormap.replace",
+        [OP_TENSORMAP_COPY] = "tensormap.cp_fenceproxy",
+        [OP_WGMMA] = "wgmma",
+    };
+    return nouns[op->kind] ? nouns[op->kind] : "an mbarrier operation";
+}
+
+static void explain_global(struct cluster *cluster, uint64_t address)
+{
+    const tcemu_allocation *below = global_at_or_below(cluster->shape->global, address);
+    if (below && address - below->address < below->size + NEARBY_BYTES)
+        report_note(&cluster->findings, NULL,
+                    "that is offset %" PRIu64 " of an allocation of %" PRIu64 " bytes at 0x%" PRIx64,
+                    address - below->address, below->size, below->address);
+    else
+        report_note(&cluster->findings, NULL,
+                    "no allocation is near: it may be a null, freed or host pointer");
+}
+
+static void explain_shared(struct warp *warp, struct span span)
+{
+    struct cluster *cluster = warp->cta->cluster;
+    uint32_t end = cluster->shape->shared_end;
+    uint64_t rank = span.address >> RANK_SHIFT;
+    if (addressed_cta(warp, span.space, span.address) && end > SHARED_START)
+        report_note(&cluster->findings, NULL, "the block has %u bytes of shared memory, from 0x%x to 0x%x",
+                    end - SHARED_START, SHARED_START, end - 1);
+    else if (addressed_cta(warp, span.space, span.address))
+        report_note(&cluster->findings, NULL, "the block was launched with no shared memory");
+    else if (rank < cluster->shape->cta_count)
+        report_note(&cluster->findings, NULL,
+                    "the address is in rank %" PRIu64 ", which needs .shared::cluster", rank);
+    else
+        report_note(&cluster->findings, NULL, "the address names rank %" PRIu64 " in a cluster of %u", rank,
+                    cluster->shape->cta_count);
+}
+
+void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span)
+{
+    static const char *const verbs[] = {
+        [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
+    struct cluster *cluster = warp->cta->cluster;
+    bool global = span.space == SPACE_GLOBAL;
+    const char *space = global ? "global" : "shared";
+
+    if (global ? find_global(cluster, span) : find_shared(warp, span)) {
+        warp_report(warp, lanes, FINDING_MISALIGNED, op->place,
+                    "%s %s %s address 0x%" PRIx64 ", which is not a multiple of %u", op_noun(op),
+                    verbs[span.access], space, span.address, span.alignment);
+        return;
+    }
+    warp_report(warp, lanes, FINDING_OUT_OF_RANGE, op->place,
+                "%s %s %" PRIu64 " byte%s at %s address 0x%" PRIx64 ", which is out of range", op_noun(op),
+                verbs[span.access], span.size, span.size == 1 ? "" : "s", space, span.address);
+    if (global)
+        explain_global(cluster, span.address);
+    else
+        explain_shared(warp, span);
+}
+
+void announce_span(struct warp *warp, const struct op *op, struct span span)
+{
+    if (span.space == SPACE_SHARED)
+        span.address = shared_address(warp->cta->rank, shared_offset((uint32_t)span.address));
+    for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
+        if (observer->touch)
+            observer->touch(observer, warp, op, span.space, span.address, span.size, span.access);
+}

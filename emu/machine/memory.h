@@ -1,0 +1,59 @@
+/* From an operation's address to host bytes. Every access of the machine goes through here. */
+#pragma once
+
+#include "machine/units.h"
+
+struct span {
+    enum space space;
+    uint64_t address, size;
+    unsigned alignment; /* a power of two */
+    enum access access;
+};
+
+/* The CTA that a shared address names, or NULL if there is none. */
+static inline struct cta *addressed_cta(const struct warp *warp, enum space space, uint64_t address)
+{
+    struct cta *own = warp->cta;
+    uint64_t rank = address >> RANK_SHIFT;
+    if (space == SPACE_SHARED)
+        return rank == 0 || rank == own->rank ? own : NULL;
+    return rank < own->cluster->shape->cta_count ? &own->cluster->ctas[rank] : NULL;
+}
+
+static inline uint8_t *find_shared(const struct warp *warp, struct span span)
+{
+    const struct cta *cta = addressed_cta(warp, span.space, span.address);
+    uint32_t offset = shared_offset((uint32_t)span.address);
+    if (!cta || offset < SHARED_START || offset + span.size > cta->cluster->shape->shared_end)
+        return NULL;
+    return cta->shared + offset;
+}
+
+static inline uint8_t *find_global(struct cluster *cluster, struct span span)
+{
+    const tcemu_allocation *allocation = cluster->recent_allocation;
+    if (!allocation || !allocation_holds(allocation, span.address, span.size)) {
+        allocation = global_at_or_below(cluster->shape->global, span.address);
+        if (!allocation || !allocation_holds(allocation, span.address, span.size))
+            return NULL;
+        cluster->recent_allocation = allocation;
+    }
+    return (uint8_t *)allocation->host + (span.address - allocation->address);
+}
+
+void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
+void announce_span(struct warp *warp, const struct op *op, struct span span);
+
+/* Returns NULL after a finding about `lanes`, which is always a TCEMU_FAULT. */
+static inline uint8_t *memory_at(struct warp *warp, const struct op *op, uint32_t lanes, struct span span)
+{
+    struct cluster *cluster = warp->cta->cluster;
+    uint8_t *bytes = span.space == SPACE_GLOBAL ? find_global(cluster, span) : find_shared(warp, span);
+    if (!bytes || (span.address & (span.alignment - 1)) != 0) {
+        report_bad_span(warp, op, lanes, span);
+        return NULL;
+    }
+    if (cluster->observers)
+        announce_span(warp, op, span);
+    return bytes;
+}

@@ -1,0 +1,49 @@
+/* What the machine's units offer one another. Nothing outside emu/machine includes this. */
+#pragma once
+
+#include "machine/machine.h"
+
+typedef tcemu_status op_handler(struct warp *warp, struct op *op);
+
+op_handler execute_load, execute_store, execute_atomic, execute_store_async, execute_cp_async;
+op_handler execute_ldmatrix, execute_stmatrix, execute_movmatrix;
+op_handler execute_mbarrier_init, execute_mbarrier_inval, execute_mbarrier_arrive, execute_mbarrier_tx;
+op_handler execute_mbarrier_wait, execute_cp_async_arrive;
+op_handler execute_barrier, execute_cluster_arrive, execute_cluster_wait, execute_exit;
+op_handler execute_bulk_copy, execute_tensor_load, execute_tensor_store;
+op_handler execute_tensormap_replace, execute_tensormap_copy;
+op_handler execute_wgmma;
+
+/* The operation is kept in warp->waits_on until the warp is released. */
+void warp_block(struct warp *warp, const struct op *op);
+void warp_release(struct warp *warp);
+
+static inline void cluster_wait_turn(struct cluster *cluster)
+{
+    if (cluster->wait_turn)
+        cluster->wait_turn(cluster->wait_turn_user);
+}
+
+/* Completes the barriers that were waiting only for a warp that has now exited. */
+void barriers_after_exit(struct warp *warp);
+
+/* Tells an mbarrier, in shared::cluster, that a copy has delivered bytes. */
+tcemu_status mbarrier_deliver(struct warp *warp, const struct op *op, uint32_t address, uint32_t bytes);
+
+/* NULL if mbarrier.init never ran at that offset. */
+struct mbarrier_history *mbarrier_history(const struct cta *cta, uint32_t offset);
+
+/* The CTAs that a copy to `address` writes: those of its multicast mask, or the one addressed. */
+tcemu_status copy_destinations(struct warp *warp, const struct op *op, enum space space, uint32_t address,
+                               uint16_t multicast, uint32_t *ranks);
+
+/* Combines `bytes` of elements into memory, as the reducing copies do. */
+void reduce_bytes(uint8_t *to, const uint8_t *from, size_t bytes, enum reduction reduction, enum type type,
+                  bool flush);
+
+/* Append "`tile`+0x40 (shared 0x440)", and "(1,0,0)". */
+void describe_shared(struct text *text, const struct cluster *cluster, uint32_t offset);
+void describe_block(struct text *text, const struct cta *cta);
+
+/* Appends "warp 3" or "warps 0-3", given "warp". */
+void describe_set(struct text *text, const char *noun, uint32_t mask);
