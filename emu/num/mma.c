@@ -32,5 +32,6 @@ void mma_compute_plain(const struct mma_arithmetic *arithmetic, const struct mma
 
 void mma_compute(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
 {
-    mma_compute_plain(arithmetic, tile);
+    if (!mma_compute_avx2(arithmetic, tile))
+        mma_compute_plain(arithmetic, tile);
 }

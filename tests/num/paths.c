@@ -1,0 +1,97 @@
+/* The AVX2 path against the plain definition. */
+#include <fenv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
+
+#include "tests/num/tiles.h"
+#include "tests/support/suite.h"
+
+static const enum type forms[][3] = {
+    {TYPE_F16, TYPE_F16, TYPE_F32},   {TYPE_F16, TYPE_F16, TYPE_F16},   {TYPE_BF16, TYPE_BF16, TYPE_F32},
+    {TYPE_TF32, TYPE_TF32, TYPE_F32}, {TYPE_E4M3, TYPE_E4M3, TYPE_F32}, {TYPE_E4M3, TYPE_E5M2, TYPE_F32},
+    {TYPE_E5M2, TYPE_E4M3, TYPE_F16}, {TYPE_E5M2, TYPE_E5M2, TYPE_F16}, {TYPE_S8, TYPE_S8, TYPE_S32},
+    {TYPE_S8, TYPE_U8, TYPE_S32},     {TYPE_U8, TYPE_U8, TYPE_S32},     {TYPE_B1, TYPE_B1, TYPE_S32},
+};
+
+static struct test_tile sample;
+static uint32_t expected[ARRAY_SIZE(sample.d)];
+
+static void compare_paths(const struct mma_arithmetic *arithmetic, const char *label)
+{
+    struct mma_tile plain = sample.tile;
+    plain.d = memcpy(expected, sample.d, sizeof *expected * plain.m * plain.n);
+    mma_compute_plain(arithmetic, &plain);
+    if (!mma_compute_avx2(arithmetic, &sample.tile)) {
+        puts("skipped: this processor has no AVX2");
+        return;
+    }
+    for (unsigned i = 0; i < plain.m * plain.n; i++)
+        if (sample.d[i] != expected[i])
+            ck_abort_msg("%s x %s + %s, %s: output %u is %08x, not %08x", type_name(arithmetic->a),
+                         type_name(arithmetic->b), type_name(arithmetic->d), label, i, sample.d[i],
+                         expected[i]);
+}
+
+/* The bits of `variant` choose the options, so that 32 variants cover every combination. */
+static void compare_variant(const enum type types[3], enum distribution distribution, unsigned variant,
+                            struct random *random)
+{
+    bool is_float = type_is_float(types[0]), is_b1 = types[0] == TYPE_B1;
+    struct mma_arithmetic arithmetic = {ARCH_SM90A,
+                                        types[0],
+                                        types[1],
+                                        types[2],
+                                        .negate_a = is_float && variant & 1,
+                                        .negate_b = is_float && variant & 2,
+                                        .saturate = !is_float && !is_b1 && variant & 1};
+    sample.tile = (struct mma_tile){.m = 8,
+                                    .n = 8 + 8 * random_below(random, 9),
+                                    .accumulate = variant & 4,
+                                    .b_transposed = type_bits(types[0]) == 16 && variant & 8};
+    fill_tile(&sample, &arithmetic, distribution, !is_b1 && variant & 16, random);
+    char label[64];
+    snprintf(label, sizeof label, "distribution %d, variant %u", distribution, variant);
+    compare_paths(&arithmetic, label);
+}
+
+/* TCEMU_ROUNDS asks for a longer run. */
+TEST_ROWS(paths_agree, ARRAY_SIZE(forms))
+{
+    const char *rounds = getenv("TCEMU_ROUNDS");
+    struct random random = {(uint64_t)row};
+    for (unsigned variant = 0; variant < 32 * (rounds ? strtoul(rounds, NULL, 10) : 1); variant++)
+        for (enum distribution distribution = 0; distribution < DISTRIBUTION_COUNT; distribution++)
+            compare_variant(forms[row], distribution, variant, &random);
+}
+
+TEST(paths_agree_on_the_largest_tile)
+{
+    struct mma_arithmetic arithmetic = {ARCH_SM90A, TYPE_E4M3, TYPE_E5M2, .d = TYPE_F32};
+    sample.tile = (struct mma_tile){.m = MMA_MAX_M, .n = MMA_MAX_N, .accumulate = true};
+    fill_tile(&sample, &arithmetic, DATA_BELL, true, &(struct random){1});
+    compare_paths(&arithmetic, "the largest tile");
+}
+
+TEST(the_callers_environment_is_ignored_and_kept)
+{
+    struct mma_arithmetic arithmetic = {ARCH_SM90A, TYPE_BF16, TYPE_BF16, .d = TYPE_F32};
+    sample.tile = (struct mma_tile){.m = 16, .n = 64, .accumulate = true};
+    fill_tile(&sample, &arithmetic, DATA_TINY, false, &(struct random){2});
+    fenv_t before;
+    fegetenv(&before);
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+#ifdef __x86_64__
+    _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+    unsigned mxcsr = _mm_getcsr();
+#endif
+    compare_paths(&arithmetic, "rounding upward");
+#ifdef __x86_64__
+    ck_assert_uint_eq(_mm_getcsr(), mxcsr);
+#endif
+    ck_assert_int_eq(fetestexcept(FE_ALL_EXCEPT), 0);
+    fesetenv(&before);
+}

@@ -1,0 +1,65 @@
+#include "tests/num/tiles.h"
+
+static uint64_t random_with_exponent(enum type type, int exponent, struct random *random)
+{
+    uint64_t bits = random_next(random);
+    struct real x = real_from_integer(bits & 1, bits >> 40 | 1 << 23, exponent - 23);
+    return real_pack(type, ROUND_TO_ZERO, x) | (bits >> 8 & low_mask(float_padding(type)));
+}
+
+/* `range` is the share of the accumulator's exponent range that this operand should supply. */
+static uint64_t random_float(enum type type, enum distribution distribution, int range, struct random *random)
+{
+    int bell = 1 - (int)lowest_bit(random_next(random) | 1 << 20), jitter = (int)random_below(random, 12);
+    uint64_t sign = random_next(random) & float_sign_bit(type);
+    const uint64_t specials[] = {float_infinity(type), float_nan(type), 0,
+                                 UINT64_C(1) << float_padding(type)};
+    switch (distribution) {
+    case DATA_MASKED:
+        return random_below(random, 4) ? sign : random_with_exponent(type, bell, random);
+    case DATA_WIDE:
+        return random_with_exponent(type, -(int)random_below(random, (uint32_t)float_bias(type) + 8), random);
+    case DATA_TINY:
+        return jitter < 6 ? sign : random_with_exponent(type, bell - range - 2 * jitter + 16, random);
+    case DATA_HUGE:
+        return random_with_exponent(type, bell + range - 2, random);
+    case DATA_CROWDED:
+        return float_one(type) +
+               ((low_mask(type_table[type].fraction_bits) - jitter / 6) << float_padding(type));
+    case DATA_SPECIALS:
+        return random_below(random, 40) ? random_with_exponent(type, bell, random)
+                                        : sign | specials[jitter % 4];
+    default:
+        return random_with_exponent(type, bell, random);
+    }
+}
+
+static void fill(void *to, size_t size, size_t count, enum type type, enum distribution distribution,
+                 int range, struct random *random)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = random_next(random) & low_mask(8 * type_bytes(type));
+        if (type_is_float(type) && distribution != DATA_ANY_BITS)
+            value = random_float(type, distribution, range, random);
+        else if (type == TYPE_S32 && distribution == DATA_HUGE)
+            value = (uint64_t)INT32_MAX + (value >> 14) - (1 << 17);
+        store_bytes((uint8_t *)to + i * size, value, size);
+    }
+}
+
+void fill_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic,
+               enum distribution distribution, bool sparse, struct random *random)
+{
+    struct mma_tile *tile = &test->tile;
+    size_t size = type_bytes(arithmetic->a), stored = MMA_K_BYTES / size;
+    int range = type_is_float(arithmetic->d) ? float_bias(arithmetic->d) : 0;
+    tile->a = test->a;
+    tile->b = test->b;
+    tile->d = test->d;
+    tile->b_index = sparse ? test->b_index : NULL;
+    fill(test->a, size, tile->m * stored, arithmetic->a, distribution, range / 2, random);
+    fill(test->b, size, tile->n * stored * (sparse ? 2 : 1), arithmetic->b, distribution, range / 2, random);
+    fill(test->d, 4, tile->m * tile->n, arithmetic->d, distribution, range, random);
+    for (size_t i = 0; sparse && i < tile->m * stored; i++)
+        test->b_index[i] = (uint8_t)(i % stored / 2 * 4 + random_below(random, 4));
+}
