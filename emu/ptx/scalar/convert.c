@@ -1,0 +1,146 @@
+/* cvt and cvt.pack: PTX ISA 9.7.9.21 and 9.7.9.22. Results are extended to 64 bits, because the register may
+ * be wider than the type. */
+#include "ptx/scalar/lane.h"
+
+static enum type source_type(const struct lane *x)
+{
+    return type_table[insn_type(x->insn, 1)].element;
+}
+
+/* .ftz applies to whichever side is f32. */
+static struct float_mode mode_for(const struct lane *x, enum type type)
+{
+    return (struct float_mode){type, x->mode.rounding, x->mode.flush && type == TYPE_F32};
+}
+
+static uint64_t extended(const struct lane *x, uint64_t result)
+{
+    return (uint64_t)integer_of(x->type, result);
+}
+
+SCALAR(integer_to_integer)
+{
+    int128 value = integer_of(source_type(x), x->a);
+    return extended(x, has(x->insn, MOD_SAT) ? clamp_to(x->type, value) : (uint64_t)value);
+}
+
+SCALAR(float_to_integer)
+{
+    struct real value = real_round(float_unpack(mode_for(x, source_type(x)), x->a), 0, x->mode.rounding);
+    if (value.class == REAL_NAN)
+        return source_type(x) == TYPE_F64 || x->bits == 64 ? extended(x, UINT64_C(1) << (x->bits - 1)) : 0;
+    if (value.class == REAL_ZERO)
+        return 0;
+    bool huge = value.class == REAL_INFINITE || real_log2(value) >= 64;
+    int128 magnitude = huge ? (int128)1 << 64 : (int128)(value.significand << value.exponent);
+    return clamp_to(x->type, value.negative ? -magnitude : magnitude);
+}
+
+static uint64_t finish_float(const struct lane *x, struct real value)
+{
+    uint64_t result = float_pack(mode_for(x, x->type), value);
+    if (has(x->insn, MOD_SATFINITE) && value.class != REAL_NAN)
+        result = float_clamp_finite(x->type, result);
+    if (has(x->insn, MOD_RELU))
+        result = float_relu(x->type, result);
+    return has(x->insn, MOD_SAT) ? float_saturate(x->type, result) : result;
+}
+
+SCALAR(integer_to_float)
+{
+    int128 value = integer_of(source_type(x), x->a);
+    return finish_float(x, real_from_integer(value < 0, (uint64_t)(value < 0 ? -value : value), 0));
+}
+
+/* A NaN keeps its sign and the top of its payload, and becomes quiet. */
+static uint64_t carry_nan(enum type to, enum type from, uint64_t nan)
+{
+    unsigned from_bits = type_table[from].fraction_bits, to_bits = type_table[to].fraction_bits;
+    uint64_t payload = (nan << (64 - from_bits) | UINT64_C(1) << 63) >> (64 - to_bits);
+    return (nan & float_sign_bit(from) ? float_sign_bit(to) : 0) | float_infinity(to) | payload;
+}
+
+static uint64_t convert_element(const struct lane *x, uint64_t bits)
+{
+    enum type from = source_type(x);
+    struct real value = float_unpack(mode_for(x, from), bits);
+    if (value.class == REAL_NAN && !has(x->insn, MOD_SAT) && (from == TYPE_F64 || x->type == TYPE_F64))
+        return carry_nan(x->type, from, bits);
+    if (which_of(x->insn, MOD_RNI, MOD_RPI, -1) >= 0)
+        value = real_round(value, 0, x->mode.rounding);
+    return finish_float(x, value);
+}
+
+SCALAR(float_to_float)
+{
+    return convert_element(x, x->a);
+}
+
+SCALAR(two_floats_to_pair)
+{
+    return convert_element(x, x->a) << x->bits | convert_element(x, x->b);
+}
+
+SCALAR(pair_to_pair)
+{
+    return convert_element(x, x->a >> type_bits(source_type(x))) << x->bits | convert_element(x, x->a);
+}
+
+SCALAR(pack)
+{
+    uint64_t high = clamp_to(x->type, (int32_t)x->a) & low_mask(x->bits);
+    uint64_t low = clamp_to(x->type, (int32_t)x->b) & low_mask(x->bits);
+    return (uint32_t)((x->c << x->bits | high) << x->bits | low);
+}
+
+#define ANY_INTEGER "u8|s8|" INTEGERS
+#define TO_INTEGER "rni|rzi|rmi|rpi"
+
+const struct form convert_forms[] = {
+    ROW("cvt." ANY_INTEGER "." ANY_INTEGER, "ds", integer_to_integer),
+    /* .sat is only for a destination that cannot hold every source. */
+    ROW("cvt.sat.u8|u16|u32|u64.s8|" SIGNED, "ds", integer_to_integer),
+    ROW("cvt.sat.u8." UNSIGNED, "ds", integer_to_integer),
+    ROW("cvt.sat.s8.u8|" INTEGERS, "ds", integer_to_integer),
+    ROW("cvt.sat.u16.u32|u64", "ds", integer_to_integer),
+    ROW("cvt.sat.s16.s32|s64|" UNSIGNED, "ds", integer_to_integer),
+    ROW("cvt.sat.s32.u32|s64|u64", "ds", integer_to_integer),
+    ROW("cvt.sat.u32|s64.u64", "ds", integer_to_integer),
+
+    ROW("cvt." TO_INTEGER ".[ftz].[sat]." ANY_INTEGER ".f32", "ds", float_to_integer),
+    ROW("cvt." TO_INTEGER ".[sat]." ANY_INTEGER ".f16|f64", "ds", float_to_integer),
+    ROW("cvt." TO_INTEGER "." ANY_INTEGER ".bf16", "ds", float_to_integer),
+
+    ROW("cvt." ROUNDING ".[ftz].[sat].f32." ANY_INTEGER, "ds", integer_to_float),
+    ROW("cvt." ROUNDING ".[sat].f16|f64." ANY_INTEGER, "ds", integer_to_float),
+    ROW("cvt." ROUNDING ".bf16." ANY_INTEGER, "ds", integer_to_float),
+
+    ROW("cvt.[" TO_INTEGER "].[sat].f64.f64", "ds", float_to_float),
+    ROW("cvt.[" TO_INTEGER "].[ftz].[sat].f32.f32", "ds", float_to_float),
+    ROW("cvt.[" TO_INTEGER "].[sat].f16.f16", "ds", float_to_float),
+    ROW("cvt.[" TO_INTEGER "].bf16.bf16", "ds", float_to_float),
+    ROW("cvt.[ftz].[sat].f64.f32", "ds", float_to_float),
+    ROW("cvt.[sat].f64.f16", "ds", float_to_float),
+    ROW("cvt.[ftz].[sat].f32.f16", "ds", float_to_float),
+    ROW("cvt.[" ROUNDING "].f64|f16.bf16", "ds", float_to_float),
+    ROW("cvt.[" ROUNDING "].[ftz].f32.bf16", "ds", float_to_float),
+    ROW("cvt.[" ROUNDING "].bf16.f16", "ds", float_to_float),
+    ROW("cvt." ROUNDING ".[ftz].[sat].f32.f64", "ds", float_to_float),
+    ROW("cvt." ROUNDING ".[sat].f16.f64", "ds", float_to_float),
+    ROW("cvt." ROUNDING ".bf16.f64", "ds", float_to_float),
+    ROW("cvt." ROUNDING ".[ftz].[sat].f16.f32", "ds", float_to_float),
+    ROW("cvt." ROUNDING ".[ftz].bf16.f32", "ds", float_to_float),
+    ROW("cvt.rn|rz.relu.[satfinite].f16|bf16.f32", "ds", float_to_float),
+    ROW("cvt.rn|rz.satfinite.f16|bf16.f32", "ds", float_to_float),
+    ROW("cvt.rn|rz.[relu].tf32.f32", "ds", float_to_float),
+    ROW("cvt.rna.[satfinite].tf32.f32", "ds", float_to_float),
+
+    ROW("cvt.rn|rz.[relu].[satfinite].f16x2|bf16x2.f32", "dss", two_floats_to_pair),
+    ROW("cvt.rn.satfinite.[relu].e4m3x2|e5m2x2.f32", "dss", two_floats_to_pair),
+    ROW("cvt.rn.satfinite.[relu].e4m3x2|e5m2x2.f16x2", "ds", pair_to_pair),
+    ROW("cvt.rn.[relu].f16x2.e4m3x2|e5m2x2", "ds", pair_to_pair),
+
+    ROW("cvt.pack.sat.u16|s16.s32", "dss", pack),
+    ROW("cvt.pack.sat.u2|s2|u4|s4|u8|s8.s32.b32", "dsss", pack),
+    {0},
+};

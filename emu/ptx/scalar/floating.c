@@ -1,0 +1,214 @@
+/* Floating-point arithmetic: PTX ISA 9.7.3 and 9.7.4. */
+#include <math.h>
+
+#include "ptx/scalar/lane.h"
+
+/* What TMA writes for an out-of-bounds 16-bit element when it fills with NaN. */
+enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
+
+static uint64_t clamp(const struct lane *x, uint64_t result)
+{
+    if (has(x->insn, MOD_SAT))
+        return float_saturate(x->type, result);
+    return has(x->insn, MOD_RELU) ? float_relu(x->type, result) : result;
+}
+
+ELEMENTWISE(add)
+{
+    return clamp(x, float_add(x->mode, x->a, x->b));
+}
+
+ELEMENTWISE(sub)
+{
+    return clamp(x, float_subtract(x->mode, x->a, x->b));
+}
+
+ELEMENTWISE(mul)
+{
+    return clamp(x, float_multiply(x->mode, x->a, x->b));
+}
+
+ELEMENTWISE(fused)
+{
+    if (has(x->insn, MOD_OOB) && ((uint16_t)x->a == OUT_OF_BOUNDS_NAN || (uint16_t)x->b == OUT_OF_BOUNDS_NAN))
+        return 0;
+    return clamp(x, float_fma(x->mode, x->a, x->b, x->c));
+}
+
+SCALAR(quotient)
+{
+    return float_divide(x->mode, x->a, x->b);
+}
+
+SCALAR(reciprocal)
+{
+    return float_divide(x->mode, float_one(x->type), x->a);
+}
+
+SCALAR(square_root)
+{
+    return float_sqrt(x->mode, x->a);
+}
+
+/* The GPU computes abs and neg by adding -0, so a NaN comes out as from any other addition. */
+static uint64_t with_sign(const struct lane *x, bool negative)
+{
+    uint64_t sign = float_sign_bit(x->type), a = float_operand(x->mode, x->a);
+    return float_add(x->mode, float_is_nan(x->type, a) ? a : (a & ~sign) | (negative ? sign : 0), sign);
+}
+
+ELEMENTWISE(absolute)
+{
+    return with_sign(x, false);
+}
+
+ELEMENTWISE(neg)
+{
+    return with_sign(x, !(x->a & float_sign_bit(x->type)));
+}
+
+SCALAR(copy_sign)
+{
+    uint64_t sign = float_sign_bit(x->type);
+    return (x->a & sign) | (x->b & ~sign);
+}
+
+static uint64_t extreme(const struct lane *x, enum ordering wanted)
+{
+    uint64_t sign = has(x->insn, MOD_XORSIGN) ? float_sign_bit(x->type) : 0;
+    if (has(x->insn, MOD_KEEP_NAN) && float_compare(x->mode, x->a, x->b) == UNORDERED)
+        return float_nan(x->type);
+    uint64_t result = float_extreme(x->mode, wanted, x->a & ~sign, x->b & ~sign);
+    return float_is_nan(x->type, result) ? result : result | ((x->a ^ x->b) & sign);
+}
+
+ELEMENTWISE(min)
+{
+    return extreme(x, LESS);
+}
+
+ELEMENTWISE(max)
+{
+    return extreme(x, GREATER);
+}
+
+SCALAR(testp)
+{
+    enum real_class class = real_unpack(x->type, x->a).class;
+    bool finite = class <= REAL_FINITE, subnormal = float_is_subnormal(x->type, x->a);
+    const bool answers[] = {
+        finite,   class == REAL_INFINITE, class != REAL_NAN, class == REAL_NAN, finite && !subnormal,
+        subnormal};
+    return answers[which_of(x->insn, MOD_FINITE, MOD_SUBNORMAL, 0)];
+}
+
+/* The approximate instructions round the host's f64 result, which is well inside the ISA's bounds. */
+
+static double reciprocal_of(double value)
+{
+    return 1 / value;
+}
+
+static double reciprocal_root(double value)
+{
+    return 1 / sqrt(value);
+}
+
+enum function { RCP, SQRT, RSQRT, SIN, COS, LG2, EX2, TANH };
+
+static uint64_t apply_function(const struct lane *x, struct real argument)
+{
+    static double (*const functions[])(double) = {reciprocal_of, sqrt, reciprocal_root, sin, cos, log2,
+                                                  exp2,          tanh};
+    union {
+        uint64_t bits;
+        double value;
+    } number = {real_pack(TYPE_F64, ROUND_NEAREST_EVEN, argument)};
+    number.value = functions[x->insn->form->variant](number.value);
+    return number.bits;
+}
+
+ELEMENTWISE(approximate)
+{
+    return float_pack(x->mode, real_unpack(TYPE_F64, apply_function(x, float_unpack(x->mode, x->a))));
+}
+
+/* These read and write only the upper word of an f64. */
+SCALAR(approximate_upper_word)
+{
+    uint64_t upper_word = ~low_mask(32);
+    return float_pack(x->mode,
+                      real_unpack(TYPE_F64, apply_function(x, float_unpack(x->mode, x->a & upper_word)))) &
+           upper_word;
+}
+
+/* a * (1 / b), where a subnormal reciprocal is flushed. */
+SCALAR(approximate_quotient)
+{
+    uint64_t sign = float_sign_bit(TYPE_F32), reciprocal = float_divide(x->mode, float_one(TYPE_F32), x->b);
+    if (float_is_subnormal(TYPE_F32, reciprocal))
+        return float_multiply(x->mode, x->a, x->b & sign);
+    return float_divide(x->mode, x->a, x->b);
+}
+
+#define F16S "f16|f16x2"
+#define BF16S "bf16|bf16x2"
+
+#define ARITHMETIC_ROWS(mnemonic, handler)                           \
+    ROW(mnemonic ".[" ROUNDING "].[ftz].[sat].f32", "dss", handler), \
+        ROW(mnemonic ".[" ROUNDING "].f64", "dss", handler),         \
+        ROW(mnemonic ".[rn].[ftz].[sat]." F16S, "dss", handler),     \
+        ROW(mnemonic ".[rn]." BF16S, "dss", handler)
+
+#define EXTREME_ROWS(mnemonic, handler)                                     \
+    ROW(mnemonic ".[ftz].[NaN].f32|" F16S, "dss", handler),                 \
+        ROW(mnemonic ".[ftz].[NaN].xorsign.abs.f32|" F16S, "dss", handler), \
+        ROW(mnemonic ".[NaN]." BF16S, "dss", handler),                      \
+        ROW(mnemonic ".[NaN].xorsign.abs." BF16S, "dss", handler), ROW(mnemonic ".f64", "dss", handler)
+
+#define APPROXIMATE_ROW(syntax, operands, handler, function)                       \
+    {                                                                              \
+        syntax, operands, handler, function, FORM_APPROXIMATE, choose_fast_handler \
+    }
+
+const struct form float_forms[] = {
+    ARITHMETIC_ROWS("add", add),
+    ARITHMETIC_ROWS("sub", sub),
+    ARITHMETIC_ROWS("mul", mul),
+    ROW("fma." ROUNDING ".[ftz].[sat].f32", "dsss", fused),
+    ROW("fma." ROUNDING ".f64", "dsss", fused),
+    ROW("fma.rn.[ftz|oob].[sat|relu]." F16S, "dsss", fused),
+    ROW("fma." ROUNDING ".[oob].[relu]." BF16S, "dsss", fused),
+    ROW("mad." ROUNDING ".[ftz].[sat].f32", "dsss", fused),
+    ROW("mad." ROUNDING ".f64", "dsss", fused),
+    ROW("div." ROUNDING ".[ftz].f32", "dss", quotient),
+    ROW("div." ROUNDING ".f64", "dss", quotient),
+    ROW("rcp." ROUNDING ".[ftz].f32|f64", "ds", reciprocal),
+    ROW("sqrt." ROUNDING ".[ftz].f32", "ds", square_root),
+    ROW("sqrt." ROUNDING ".f64", "ds", square_root),
+    ROW("abs.[ftz].f32|" F16S, "ds", absolute),
+    ROW("abs.f64|" BF16S, "ds", absolute),
+    ROW("neg.[ftz].f32|" F16S, "ds", neg),
+    ROW("neg.f64|" BF16S, "ds", neg),
+    ROW("copysign.f32|f64", "dss", copy_sign),
+    EXTREME_ROWS("min", min),
+    EXTREME_ROWS("max", max),
+    ROW("testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64", "ds", testp),
+
+    APPROXIMATE_ROW("div.approx.[ftz].f32", "dss", approximate_quotient, 0),
+    APPROXIMATE_ROW("div.full.[ftz].f32", "dss", quotient, 0),
+    APPROXIMATE_ROW("rcp.approx.[ftz].f32", "ds", approximate, RCP),
+    APPROXIMATE_ROW("rcp.approx.ftz.f64", "ds", approximate_upper_word, RCP),
+    APPROXIMATE_ROW("sqrt.approx.[ftz].f32", "ds", approximate, SQRT),
+    APPROXIMATE_ROW("rsqrt.approx.[ftz].f32", "ds", approximate, RSQRT),
+    APPROXIMATE_ROW("rsqrt.approx.f64", "ds", approximate, RSQRT),
+    APPROXIMATE_ROW("rsqrt.approx.ftz.f64", "ds", approximate_upper_word, RSQRT),
+    APPROXIMATE_ROW("sin.approx.[ftz].f32", "ds", approximate, SIN),
+    APPROXIMATE_ROW("cos.approx.[ftz].f32", "ds", approximate, COS),
+    APPROXIMATE_ROW("lg2.approx.[ftz].f32", "ds", approximate, LG2),
+    APPROXIMATE_ROW("ex2.approx.[ftz].f32", "ds", approximate, EX2),
+    APPROXIMATE_ROW("ex2.approx." F16S, "ds", approximate, EX2),
+    APPROXIMATE_ROW("ex2.approx.ftz." BF16S, "ds", approximate, EX2),
+    APPROXIMATE_ROW("tanh.approx.f32|" F16S "|" BF16S, "ds", approximate, TANH),
+    {0},
+};
