@@ -1,0 +1,281 @@
+#include "verify/tiles/catalogue.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/number.h"
+#include "cli/companion.h"
+#include "verify/tiles/child.h"
+#include "verify/tiles/protocol.h"
+
+enum { DEFAULT_GPU_SECONDS = 60, MOST_ERROR_LINES = 20 };
+
+static const char *const side_phrases[SIDES] = {"in the emulator", "on the GPU"};
+
+/* A command line under construction. It owns its words. */
+struct words {
+    VEC(char *) list;
+    bool failed;
+};
+
+PRINTF_LIKE(2) static void add_word(struct words *words, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *word;
+    if (vasprintf(&word, format, arguments) < 0)
+        word = NULL;
+    va_end(arguments);
+    if (!word || !VEC_PUSH(&words->list, word)) {
+        words->failed = true;
+        free(word);
+    }
+}
+
+static void add_emulator(struct words *words, const struct catalogue *catalogue)
+{
+    add_word(words, "%s", catalogue->tcemu);
+    add_word(words, "run");
+    add_word(words, "--json=" CHILD_REPORT_PATH);
+    VEC_FOR_EACH (setting, &catalogue->cli->settings) {
+        if (strcmp(setting->name, "check") == 0)
+            add_word(words, "--no-check");
+        else
+            add_word(words, "--%s=%s", setting->name, setting->value);
+    }
+    add_word(words, "--");
+}
+
+static struct words begin_command(const struct catalogue *catalogue, enum side side, const char *request)
+{
+    struct words words = {0};
+    if (side == EMULATOR) {
+        add_emulator(&words, catalogue);
+    } else if (catalogue->gpu_script.length) {
+        const char *const shell[] = {"sh", "-c", text_string(&catalogue->gpu_script), "--gpu-runner"};
+        for (size_t i = 0; i < ARRAY_SIZE(shell); i++)
+            add_word(&words, "%s", shell[i]);
+    }
+    add_word(&words, "%s", catalogue->program);
+    add_word(&words, "%s", request);
+    return words;
+}
+
+/* Frees the words. */
+static tcemu_status run_command(struct catalogue *catalogue, enum side side, struct words *words,
+                                struct child *child)
+{
+    bool complete = !words->failed && VEC_PUSH(&words->list, NULL);
+    child->argv = (const char *const *)words->list.items;
+    child->captures_errors = side == GPU;
+    struct findings *findings = catalogue->cli->findings;
+    tcemu_status status = complete ? child_run(child, findings) : report_out_of_memory(findings);
+    child->argv = NULL;
+    VEC_FOR_EACH (word, &words->list)
+        free(*word);
+    VEC_FREE(&words->list);
+    return status;
+}
+
+/* Keeps the emulator's launches and findings for our own report. True if a finding is an error. */
+static bool keep_emulator_report(struct catalogue *catalogue, const struct child *child)
+{
+    json_t *report = json_loads(text_string(&child->report), 0, NULL), *finding;
+    json_array_extend(catalogue->launches, json_object_get(report, "launches"));
+    bool has_error = false;
+    size_t index;
+    json_array_foreach(json_object_get(report, "findings"), index, finding)
+    {
+        const char *severity = json_string_value(json_object_get(finding, "severity"));
+        has_error |= severity && strcmp(severity, "error") == 0;
+        json_array_append(catalogue->findings, finding);
+    }
+    json_decref(report);
+    return has_error;
+}
+
+static void note_lines(struct findings *findings, const char *text)
+{
+    for (int lines = 0; lines < MOST_ERROR_LINES && *(text += strspn(text, "\r\n")); lines++) {
+        int length = (int)strcspn(text, "\r\n");
+        report_note(findings, NULL, "%.*s", length, text);
+        text += length;
+    }
+}
+
+/* Turns the end of a child into a status. `id` is for a failure that the emulator has not explained. */
+static tcemu_status check_ending(struct catalogue *catalogue, enum side side, const struct child *child,
+                                 enum finding_id id, const char *subject)
+{
+    struct findings *findings = catalogue->cli->findings;
+    bool explained = side == EMULATOR && keep_emulator_report(catalogue, child);
+    if (explained && child->exit_status >= TCEMU_FAULT && child->exit_status <= TCEMU_NOT_MODELLED)
+        return (tcemu_status)child->exit_status;
+    if (!explained && child->exit_status == 0)
+        return TCEMU_OK;
+    tcemu_status status = child->signal ? report(findings, id, NULL, "%s was killed %s: %s", subject,
+                                                 side_phrases[side], strsignal(child->signal))
+                                        : report(findings, id, NULL, "%s failed %s, with exit status %d",
+                                                 subject, side_phrases[side], child->exit_status);
+    note_lines(findings, text_string(&child->errors));
+    return status;
+}
+
+/* Reads sizes such as 128x256x64 into the targets, which end with NULL. */
+static bool parse_sizes(const char *word, size_t *const *targets)
+{
+    for (; *targets; targets++) {
+        size_t length = strcspn(word, "x");
+        uint64_t size;
+        if (!parse_integer(word, length, 10, &size) || size == 0 || size > INT32_MAX)
+            return false;
+        **targets = size;
+        word += length + (word[length] != '\0');
+    }
+    return *word == '\0';
+}
+
+static tcemu_status add_kernel(struct catalogue *catalogue, const char *line)
+{
+    struct findings *findings = catalogue->cli->findings;
+    struct kernel kernel = {0};
+    char operation[16], a[16], b[16], d[16], tile[32], stages[32], cluster[32];
+    if (sscanf(line, "%63[A-Za-z0-9_.-] %15s %15s %15s %15s %31s %31s %31s", kernel.name, operation, a, b, d,
+               tile, stages, cluster) != 8 ||
+        !parse_sizes(tile, (size_t *[]){&kernel.tile_m, &kernel.tile_n, &kernel.tile_k, NULL}) ||
+        !parse_sizes(stages, (size_t *[]){&kernel.stages, NULL}) ||
+        !parse_sizes(cluster, (size_t *[]){&kernel.cluster_m, &kernel.cluster_n, NULL}))
+        return report(findings, FINDING_BAD_INPUT, NULL, "%s lists `%s`, which describes no kernel",
+                      catalogue->program, line);
+    if (strcmp(operation, "gemm") != 0 || strcmp(a, "bf16") != 0 || strcmp(b, a) != 0 ||
+        !element_type_named(d))
+        return report(findings, FINDING_NOT_MODELLED, NULL,
+                      "there is no oracle for %s, a %s of %s and %s into %s", kernel.name, operation, a, b,
+                      d);
+    kernel.input = element_type_named(a);
+    kernel.output = element_type_named(d);
+    return VEC_PUSH(&catalogue->kernels, kernel) ? TCEMU_OK : report_out_of_memory(findings);
+}
+
+static tcemu_status parse_list(struct catalogue *catalogue, char *list)
+{
+    char *rest, *line = list ? strtok_r(list, "\r\n", &rest) : NULL;
+    if (!line || strcmp(line, CATALOGUE_HEADING) != 0)
+        return report(catalogue->cli->findings, FINDING_BAD_INPUT, NULL,
+                      "%s is no catalogue program: its list does not start with `" CATALOGUE_HEADING "`",
+                      catalogue->program);
+    tcemu_status status = TCEMU_OK;
+    while (status == TCEMU_OK && (line = strtok_r(NULL, "\r\n", &rest)) != NULL)
+        status = add_kernel(catalogue, line);
+    if (status == TCEMU_OK && catalogue->kernels.count == 0)
+        return report(catalogue->cli->findings, FINDING_BAD_INPUT, NULL, "%s lists no kernels",
+                      catalogue->program);
+    return status;
+}
+
+/* In the emulator, because that works on a machine with no CUDA runtime. */
+static tcemu_status read_list(struct catalogue *catalogue)
+{
+    struct words words = begin_command(catalogue, EMULATOR, "list");
+    struct child child = {0};
+    tcemu_status status = run_command(catalogue, EMULATOR, &words, &child);
+    if (status == TCEMU_OK)
+        status = check_ending(catalogue, EMULATOR, &child, FINDING_BAD_INPUT, catalogue->program);
+    if (status == TCEMU_OK)
+        status = parse_list(catalogue, child.output.data);
+    child_free(&child);
+    return status;
+}
+
+tcemu_status catalogue_open(struct catalogue *catalogue, struct cli *cli)
+{
+    *catalogue = (struct catalogue){
+        .cli = cli, .gpu_seconds = DEFAULT_GPU_SECONDS, .launches = json_array(), .findings = json_array()};
+    if (cli_number(cli, "gpu-timeout", 0, 1000000, &catalogue->gpu_seconds) != TCEMU_OK)
+        return TCEMU_BAD_INPUT;
+    if (CUDA_ABSENT[0]) {
+        tcemu_status status = report(cli->findings, FINDING_BAD_INPUT, NULL,
+                                     "this tcemu was built without its kernels: %s", CUDA_ABSENT);
+        report_help(cli->findings,
+                    "install the CUDA Toolkit, 12.0 or later, and run ./configure and make again; "
+                    "no GPU is needed");
+        return status;
+    }
+    const char *program = cli_value(cli, "program"), *runner = cli_value(cli, "gpu-runner");
+    if (runner)
+        text_printf(&catalogue->gpu_script, "%s \"$@\"", runner);
+    catalogue->tcemu = companion_program("tcemu", cli->findings);
+    catalogue->program = program ? strdup(program) : companion_program("tcemu-catalogue", cli->findings);
+    if ((program && !catalogue->program) || catalogue->gpu_script.failed)
+        return report_out_of_memory(cli->findings);
+    return catalogue->tcemu && catalogue->program ? read_list(catalogue) : TCEMU_BAD_INPUT;
+}
+
+void catalogue_close(struct catalogue *catalogue)
+{
+    free(catalogue->tcemu);
+    free(catalogue->program);
+    text_free(&catalogue->gpu_script);
+    VEC_FREE(&catalogue->kernels);
+    json_decref(catalogue->launches);
+    json_decref(catalogue->findings);
+}
+
+tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
+{
+    struct words words = begin_command(catalogue, GPU, "device");
+    struct child child = {0};
+    tcemu_status status = run_command(catalogue, GPU, &words, &child);
+    if (status == TCEMU_OK && child.exit_status == TCEMU_NO_GPU)
+        status = TCEMU_NO_GPU;
+    else if (status == TCEMU_OK)
+        status = check_ending(catalogue, GPU, &child, FINDING_BAD_INPUT, catalogue->program);
+    if (status == TCEMU_BAD_INPUT)
+        report_help(catalogue->cli->findings, "--no-gpu leaves the GPU out");
+
+    /* The first line, made safe for a terminal and for JSON. */
+    const char *answer = text_string(status == TCEMU_OK ? &child.output : &child.errors);
+    snprintf(catalogue->gpu, sizeof catalogue->gpu, "%.*s", (int)strcspn(answer, "\r\n"), answer);
+    for (char *at = catalogue->gpu; *at; at++)
+        if (!isprint((unsigned char)*at))
+            *at = '?';
+    child_free(&child);
+    return status;
+}
+
+tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, const struct kernel *kernel,
+                                const struct matrix *a, const struct matrix *b, struct matrix *d)
+{
+    const uint64_t numbers[GEMM_ARGUMENTS] = {
+        [GEMM_M] = d->rows,
+        [GEMM_N] = d->columns,
+        [GEMM_K] = a->columns,
+        [GEMM_LEADING_A] = a->leading,
+        [GEMM_LEADING_B] = b->leading,
+        [GEMM_LEADING_D] = d->leading,
+        [GEMM_MARGIN] = d->margin,
+        [GEMM_SECONDS] = side == GPU ? catalogue->gpu_seconds : 0,
+    };
+    struct words words = begin_command(catalogue, side, "gemm");
+    add_word(&words, "%s", kernel->name);
+    for (size_t i = 0; i < GEMM_ARGUMENTS; i++)
+        add_word(&words, "%" PRIu64, numbers[i]);
+
+    const struct span input[] = {{a->bytes, a->size}, {b->bytes, b->size}, {d->bytes, d->size}};
+    struct child child = {.input = input, .input_parts = ARRAY_SIZE(input)};
+    enum finding_id failure = side == GPU ? FINDING_GPU_ERROR : FINDING_BAD_INPUT;
+    tcemu_status status = run_command(catalogue, side, &words, &child);
+    if (status == TCEMU_OK)
+        status = check_ending(catalogue, side, &child, failure, kernel->name);
+    if (status == TCEMU_OK && child.output.length != d->size)
+        status = report(catalogue->cli->findings, failure, NULL, "%s gave %zu bytes of output %s, not %zu",
+                        kernel->name, child.output.length, side_phrases[side], d->size);
+    if (status == TCEMU_OK)
+        memcpy(d->bytes, child.output.data, d->size);
+    /* A runner such as compute-sanitizer, or the kernel's printf, may have had something to say. */
+    if (status == TCEMU_OK)
+        fputs(text_string(&child.errors), stderr);
+    child_free(&child);
+    return status;
+}

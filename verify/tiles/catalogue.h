@@ -1,0 +1,38 @@
+/* The catalogue program, run on either side. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "verify/tiles/matrix.h"
+
+enum side { EMULATOR, GPU, SIDES };
+
+struct kernel {
+    char name[64];
+    const struct element_type *input, *output;
+    size_t tile_m, tile_n, tile_k, stages, cluster_m, cluster_n;
+};
+
+struct catalogue {
+    struct cli *cli;
+    char *tcemu, *program;
+    struct text gpu_script; /* for sh -c; empty to start the program directly */
+    uint64_t gpu_seconds;
+    VEC(struct kernel) kernels;
+
+    char gpu[256];               /* its name, or why there is none */
+    json_t *launches, *findings; /* from the emulator's reports */
+};
+
+/* Reads the command's options and the list of kernels. Close the catalogue even if this fails. */
+tcemu_status catalogue_open(struct catalogue *catalogue, struct cli *cli);
+void catalogue_close(struct catalogue *catalogue);
+
+/* Sets `gpu`. Returns TCEMU_NO_GPU, without a finding, if there is none that the kernels run on. */
+tcemu_status catalogue_find_gpu(struct catalogue *catalogue);
+
+/* Runs the kernel on A and the transpose of B, and replaces D, padding included, by what it left there. */
+tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, const struct kernel *kernel,
+                                const struct matrix *a, const struct matrix *b, struct matrix *d);

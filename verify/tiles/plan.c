@@ -1,0 +1,157 @@
+#include "verify/tiles/plan.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/suggest.h"
+
+/* Up to this K, sums of the integer pattern are sure to be exact. */
+enum { LARGEST_SIZE = 1 << 20 };
+
+static const struct shape default_shapes[] = {
+    {5, 3, 7},          /* smaller than any box, and narrower than a 16-byte chunk */
+    {333, 555, 421},    /* ragged everywhere, a cluster half outside, K once round the ring and a bit */
+    {2100, 2203, 136},  /* more tiles than multiprocessors, so blocks go on in the middle of the ring */
+    {2048, 2048, 2048}, /* whole tiles */
+};
+
+/* Skips whatever people put between two sizes. NULL if there is nothing of the kind. */
+static const char *skip_separator(const char *text)
+{
+    static const char *const separators[] = {"x", "X", "*", ",", "\u00d7"};
+    const char *after_spaces = text + strspn(text, " \t");
+    for (size_t i = 0; i < ARRAY_SIZE(separators); i++)
+        if (strncmp(after_spaces, separators[i], strlen(separators[i])) == 0)
+            return after_spaces + strlen(separators[i]);
+    return after_spaces > text ? after_spaces : NULL;
+}
+
+/* MxNxK, or one size for a cube. */
+static bool parse_shape(const char *text, struct shape *shape)
+{
+    size_t *const sizes[] = {&shape->m, &shape->n, &shape->k};
+    for (size_t i = 0; text && i < ARRAY_SIZE(sizes); i++) {
+        text += strspn(text, " \t");
+        char *end;
+        *sizes[i] = strtoull(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || *sizes[i] < 1 || *sizes[i] > LARGEST_SIZE)
+            return false;
+        bool at_end = end[strspn(end, " \t\r\n")] == '\0';
+        if (i == 0 && (at_end || strcmp(end, "^3") == 0)) {
+            shape->k = shape->n = shape->m;
+            return true;
+        }
+        if (at_end)
+            return i == ARRAY_SIZE(sizes) - 1;
+        text = skip_separator(end);
+    }
+    return false;
+}
+
+static tcemu_status add_shape(struct plan *plan, const char *text, struct cli *cli)
+{
+    struct shape shape;
+    if (!parse_shape(text, &shape))
+        return cli_usage_error(cli, "--shape is MxNxK, such as 512x256x64, with sizes from 1 to %d; not `%s`",
+                               LARGEST_SIZE, text);
+    double needed = (double)problem_bytes(shape);
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (present > 0 && needed > present)
+        return report(cli->findings, FINDING_OUT_OF_MEMORY, NULL,
+                      "the shape %s needs about %.0f GiB of memory, and this machine has %.0f", text,
+                      needed / 0x1p30, present / 0x1p30);
+    return VEC_PUSH(&plan->shapes, shape) ? TCEMU_OK : report_out_of_memory(cli->findings);
+}
+
+static tcemu_status read_shapes(struct plan *plan, struct cli *cli)
+{
+    VEC_FOR_EACH (given, &cli->given) {
+        tcemu_status status =
+            strcmp(given->name, "shape") == 0 ? add_shape(plan, given->value, cli) : TCEMU_OK;
+        if (status != TCEMU_OK)
+            return status;
+    }
+    size_t defaults = plan->shapes.count ? 0 : ARRAY_SIZE(default_shapes);
+    for (size_t i = 0; i < defaults; i++)
+        if (!VEC_PUSH(&plan->shapes, default_shapes[i]))
+            return report_out_of_memory(cli->findings);
+    return TCEMU_OK;
+}
+
+static tcemu_status read_patterns(struct plan *plan, struct cli *cli)
+{
+    bool wanted[PATTERNS] = {0};
+    VEC_FOR_EACH (given, &cli->given) {
+        if (strcmp(given->name, "data") != 0)
+            continue;
+        size_t i = 0;
+        while (i < PATTERNS && strcasecmp(patterns[i].name, given->value) != 0)
+            i++;
+        if (i == PATTERNS)
+            return cli_usage_error(cli, "--data is integers or random, not `%s`", given->value);
+        wanted[i] = true;
+    }
+    for (size_t i = 0; i < PATTERNS; i++)
+        if ((wanted[i] || !cli_value(cli, "data")) && !VEC_PUSH(&plan->patterns, &patterns[i]))
+            return report_out_of_memory(cli->findings);
+    return TCEMU_OK;
+}
+
+tcemu_status plan_read_options(struct plan *plan, struct cli *cli)
+{
+    *plan = (struct plan){.seed = 1};
+    for (char **word = cli->argv; *word; word++)
+        if (strcmp(*word, "--") == 0)
+            return cli_usage_error(cli, "verify takes kernels of the catalogue, not a program after `--`");
+    if (cli_value(cli, "no-gpu") && cli_value(cli, "require-gpu"))
+        return cli_usage_error(cli, "--no-gpu and --require-gpu contradict each other");
+    tcemu_status status = cli_number(cli, "seed", 0, INT64_MAX, &plan->seed);
+    if (status == TCEMU_OK)
+        status = read_shapes(plan, cli);
+    return status == TCEMU_OK ? read_patterns(plan, cli) : status;
+}
+
+static bool matches(const char *operand, const struct kernel *kernel)
+{
+    return fnmatch(operand, kernel->name, FNM_CASEFOLD) == 0;
+}
+
+static tcemu_status check_operand(const char *operand, const struct catalogue *catalogue)
+{
+    struct suggestion suggestion = suggestion_for(operand, strlen(operand));
+    VEC_FOR_EACH (kernel, &catalogue->kernels) {
+        if (matches(operand, kernel))
+            return TCEMU_OK;
+        suggestion_offer(&suggestion, kernel->name, strlen(kernel->name));
+    }
+    struct findings *findings = catalogue->cli->findings;
+    tcemu_status status = report(findings, FINDING_BAD_INPUT, NULL, "no kernel matches `%s`", operand);
+    report_help(findings, "`tcemu verify --list` shows the kernels; a pattern such as 'gemm*' names several");
+    suggestion_help(&suggestion, findings);
+    return status;
+}
+
+tcemu_status plan_choose_kernels(struct plan *plan, const struct catalogue *catalogue)
+{
+    const struct cli *cli = catalogue->cli;
+    for (char **operand = cli->operands; *operand; operand++)
+        if (check_operand(*operand, catalogue) != TCEMU_OK)
+            return TCEMU_BAD_INPUT;
+    VEC_FOR_EACH (kernel, &catalogue->kernels) {
+        bool wanted = cli->operand_count == 0;
+        for (char **operand = cli->operands; *operand; operand++)
+            wanted |= matches(*operand, kernel);
+        if (wanted && !VEC_PUSH(&plan->kernels, kernel))
+            return report_out_of_memory(cli->findings);
+    }
+    return TCEMU_OK;
+}
+
+void plan_free(struct plan *plan)
+{
+    VEC_FREE(&plan->shapes);
+    VEC_FREE(&plan->patterns);
+    VEC_FREE(&plan->kernels);
+}

@@ -1,0 +1,17 @@
+/* What `tcemu verify` and the catalogue program agree on. docs/verify.md describes it. */
+#pragma once
+
+#define CATALOGUE_HEADING "tcemu-catalogue 1"
+
+/* The numbers after `gemm KERNEL`. */
+enum gemm_argument {
+    GEMM_M,
+    GEMM_N,
+    GEMM_K,
+    GEMM_LEADING_A,
+    GEMM_LEADING_B,
+    GEMM_LEADING_D,
+    GEMM_MARGIN,  /* rows above and below D */
+    GEMM_SECONDS, /* after which the kernel counts as hung; 0 for never */
+    GEMM_ARGUMENTS
+};

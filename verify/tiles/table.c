@@ -1,0 +1,162 @@
+#include "verify/tiles/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { DATA_WIDTH = 8, VERDICT_WIDTH = 24 };
+
+enum tone { PLAIN, GOOD, BAD, HEADING };
+
+struct cell {
+    enum tone tone;
+    char text[96];
+};
+
+PRINTF_LIKE(2) static struct cell cell(enum tone tone, const char *format, ...)
+{
+    struct cell made = {.tone = tone};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.text, sizeof made.text, format, arguments);
+    va_end(arguments);
+    return made;
+}
+
+/* A width of 0 pads nothing. */
+static void print_cell(const struct table *table, struct cell content, int width)
+{
+    static const char *const styles[] = {[PLAIN] = "0", [GOOD] = "32", [BAD] = "1;31", [HEADING] = "1"};
+    if (table->colour)
+        printf("\033[%sm%s\033[0m", styles[content.tone], content.text);
+    else
+        fputs(content.text, stdout);
+    if (width)
+        printf("%*s  ", MAX(width - (int)strlen(content.text), 0), "");
+}
+
+enum column { SHAPE, DATA, KERNEL, ORACLE_VERDICT, GPU_VERDICT, COLUMNS };
+
+static void print_line(const struct table *table, const struct cell *cells)
+{
+    const int widths[COLUMNS] = {table->shape_width, DATA_WIDTH, table->kernel_width, VERDICT_WIDTH};
+    int last = table->has_gpu ? GPU_VERDICT : ORACLE_VERDICT;
+    for (int column = 0; column <= last; column++)
+        print_cell(table, cells[column], column < last ? widths[column] : 0);
+    putchar('\n');
+    fflush(stdout);
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static struct cell shape_cell(struct shape shape)
+{
+    return cell(PLAIN, "%zux%zux%zu", shape.m, shape.n, shape.k);
+}
+
+static int kernel_width(const struct plan *plan)
+{
+    size_t width = strlen("kernel");
+    VEC_FOR_EACH (kernel, &plan->kernels)
+        width = MAX(width, strlen((*kernel)->name));
+    return (int)width;
+}
+
+void print_kernels(const struct plan *plan)
+{
+    int width = kernel_width(plan);
+    printf("%-*s  input  output  tile        stages  cluster\n", width, "kernel");
+    VEC_FOR_EACH (item, &plan->kernels) {
+        const struct kernel *kernel = *item;
+        printf("%-*s  %-5s  %-6s  %-10s  %-6zu  %zux%zu\n", width, kernel->name, kernel->input->name,
+               kernel->output->name,
+               shape_cell((struct shape){kernel->tile_m, kernel->tile_n, kernel->tile_k}).text,
+               kernel->stages, kernel->cluster_m, kernel->cluster_n);
+    }
+}
+
+struct table table_begin(const struct plan *plan, const struct catalogue *catalogue, bool has_gpu)
+{
+    const char *no_color = getenv("NO_COLOR");
+    struct table table = {.shape_width = (int)strlen("shape"),
+                          .kernel_width = kernel_width(plan),
+                          .has_gpu = has_gpu,
+                          .colour = isatty(STDOUT_FILENO) && !(no_color && *no_color),
+                          .planned = plan->shapes.count * plan->patterns.count * plan->kernels.count};
+    VEC_FOR_EACH (shape, &plan->shapes)
+        table.shape_width = MAX(table.shape_width, (int)strlen(shape_cell(*shape).text));
+
+    printf(has_gpu ? "GPU: %s\n\n" : "No GPU (%s): checking the emulator against the oracle only.\n\n",
+           catalogue->gpu);
+    print_line(&table, (struct cell[]){{HEADING, "shape"},
+                                       {HEADING, "data"},
+                                       {HEADING, "kernel"},
+                                       {HEADING, "emulator vs oracle"},
+                                       {HEADING, "GPU vs emulator"}});
+    return table;
+}
+
+static struct cell verdict(const struct trial *trial, enum side side, size_t tiles)
+{
+    const struct comparison *comparison =
+        &trial->comparisons[side == EMULATOR ? EMULATOR_WITH_ORACLE : GPU_WITH_EMULATOR];
+    if (!comparison->output && side == GPU && !trial->comparisons[EMULATOR_WITH_ORACLE].output)
+        return cell(PLAIN, "not run");
+    if (!comparison->output)
+        return cell(BAD, trial->stopped == TCEMU_NOT_MODELLED ? "NOT MODELLED" : "STOPPED by an error");
+    if (comparison->bad_tiles.count)
+        return cell(BAD, "%zu of %zu tiles %s", comparison->bad_tiles.count, tiles,
+                    side == EMULATOR ? "WRONG" : "DIFFER");
+    if (trial->strays[side].count)
+        return cell(BAD, "WROTE outside D");
+    const char *agreement = side == GPU                       ? "identical"
+                            : trial->problem->oracle.is_exact ? "exact"
+                                                              : "within bound";
+    return cell(GOOD, "%zu tile%s %s", tiles, plural(tiles), agreement);
+}
+
+void table_add(struct table *table, const struct trial *trial)
+{
+    struct shape shape = trial->problem->shape;
+    size_t tiles = count_tiles(trial->kernel, shape.m, shape.n);
+    print_line(table, (struct cell[]){shape_cell(shape), cell(PLAIN, "%s", trial->problem->pattern->name),
+                                      cell(PLAIN, "%s", trial->kernel->name), verdict(trial, EMULATOR, tiles),
+                                      verdict(trial, GPU, tiles)});
+    tcemu_status status = trial_status(trial);
+    table->failed += status == TCEMU_FAULT;
+    table->undecided += status != TCEMU_FAULT && status != TCEMU_OK;
+    if (status == TCEMU_OK) {
+        table->passed++;
+        table->tiles += tiles;
+        table->elements += shape.m * shape.n;
+    }
+}
+
+void table_end(const struct table *table, const struct catalogue *catalogue)
+{
+    putchar('\n');
+    if (table->passed < table->planned) {
+        size_t skipped = table->planned - table->passed - table->failed - table->undecided;
+        print_cell(table, cell(BAD, table->failed ? "FAILED" : "NO VERDICT"), 0);
+        printf(": %zu of %zu case%s passed", table->passed, table->planned, plural(table->planned));
+        if (table->failed)
+            printf(", %zu failed", table->failed);
+        if (table->undecided)
+            printf(", %zu could not be judged", table->undecided);
+        if (skipped)
+            printf(", %zu skipped after an error", skipped);
+        puts(".");
+        return;
+    }
+    print_cell(table, cell(GOOD, "Passed"), 0);
+    printf(" %zu case%s: %" PRIu64 " tile%s, %" PRIu64 " element%s.\n", table->passed, plural(table->passed),
+           table->tiles, plural(table->tiles), table->elements, plural(table->elements));
+    if (table->has_gpu)
+        printf("Every tile agrees with the oracle, and is bit for bit the same on the %s.\n", catalogue->gpu);
+    else
+        puts("Every tile agrees with the oracle. Nothing ran on a GPU.");
+}
