@@ -1,0 +1,126 @@
+#include <cuda_runtime_api.h>
+
+#include "kernels/tcemu_kernels.h"
+#include "tests/support/suite.h"
+
+enum { M = 3, N = 4, K = 8 };
+
+/* Sound but for its addresses, which are never followed. */
+static tck_gemm_problem unreachable_problem(void)
+{
+    static _Alignas(TCK_ALIGNMENT) char nowhere[2 * TCK_ALIGNMENT];
+    return (tck_gemm_problem){.size = sizeof(tck_gemm_problem),
+                              .m = M,
+                              .n = N,
+                              .k = K,
+                              .a = {nowhere, TCK_BF16, TCK_ROW_MAJOR, K},
+                              .b = {nowhere, TCK_BF16, TCK_COLUMN_MAJOR, K},
+                              .d = {nowhere, TCK_F32, TCK_ROW_MAJOR, N}};
+}
+
+static void assert_refused(const tck_gemm_problem *problem, tck_status status, const char *message)
+{
+    tck_error error;
+    ck_assert_int_eq(tck_gemm(problem, NULL, &error), status);
+    assert_contains(error.message, message);
+    ck_assert_int_eq(tck_gemm(problem, NULL, NULL), status);
+}
+
+#define MEMBER(name) offsetof(tck_gemm_problem, name), sizeof(((tck_gemm_problem *)0)->name)
+
+static const struct {
+    size_t offset, size;
+    int64_t value;
+    tck_status status;
+    const char *message;
+} mistakes[] = {
+    {MEMBER(size), 0, TCK_INVALID_ARGUMENT, "set it to sizeof(tck_gemm_problem)"},
+    {MEMBER(n), -1, TCK_INVALID_ARGUMENT, "n is -1"},
+    {MEMBER(m), (1 << 30) + 1, TCK_UNSUPPORTED, "m is 1073741825"},
+    {MEMBER(a.data), 0, TCK_INVALID_ARGUMENT, "a.data is NULL"},
+    {MEMBER(d.data), 0x1008, TCK_MISALIGNED, "d.data is 0x1008"},
+    {MEMBER(b.leading), 0, TCK_INVALID_ARGUMENT, "b.leading is 0, but a column has 8 elements"},
+    {MEMBER(a.leading), 12, TCK_MISALIGNED, "a.leading is 12; for bf16 it must be a multiple of 8"},
+    {MEMBER(d.leading), 6, TCK_MISALIGNED, "d.leading is 6; for f32 it must be a multiple of 4"},
+    {MEMBER(a.leading), INT64_C(1) << 39, TCK_UNSUPPORTED, "under 2^40 bytes"},
+    {MEMBER(b.type), 0, TCK_INVALID_ARGUMENT, "b.type is 0"},
+    {MEMBER(a.type), -1, TCK_INVALID_ARGUMENT, "a.type is -1"},
+    {MEMBER(d.layout), 7, TCK_INVALID_ARGUMENT, "d.layout is 7"},
+    {MEMBER(a.type), TCK_F32, TCK_UNSUPPORTED, "cannot multiply row-major f32 by column-major bf16"},
+    {MEMBER(b.layout), TCK_ROW_MAJOR, TCK_UNSUPPORTED, "by row-major bf16 into row-major f32"},
+};
+
+TEST_ROWS(a_mistake_is_named, ARRAY_SIZE(mistakes))
+{
+    tck_gemm_problem problem = unreachable_problem();
+    store_bytes((char *)&problem + mistakes[row].offset, mistakes[row].value, mistakes[row].size);
+    assert_refused(&problem, mistakes[row].status, mistakes[row].message);
+}
+
+TEST(a_variant_must_exist_and_suit_the_problem)
+{
+    tck_gemm_problem problem = unreachable_problem();
+    problem.variant = "fastest";
+    assert_refused(&problem, TCK_UNSUPPORTED, "no variant `fastest`");
+    problem.variant = "gemm_bf16_bf16_128x128";
+    assert_refused(&problem, TCK_UNSUPPORTED, "gemm_bf16_bf16_128x128 cannot multiply");
+}
+
+TEST(a_problem_from_a_later_release_is_taken_unless_it_uses_new_members)
+{
+    struct {
+        tck_gemm_problem known;
+        int64_t added;
+    } later = {unreachable_problem(), 0};
+    later.known.size = sizeof later;
+    later.known.m = 0;
+    ck_assert_int_eq(tck_gemm(&later.known, NULL, NULL), TCK_OK);
+    later.added = 2;
+    assert_refused(&later.known, TCK_UNSUPPORTED, "later release");
+}
+
+static void *upload(const void *bytes, size_t size)
+{
+    void *device;
+    ck_assert_int_eq(cudaMalloc(&device, size), cudaSuccess);
+    ck_assert_int_eq(cudaMemcpy(device, bytes, size, cudaMemcpyHostToDevice), cudaSuccess);
+    return device;
+}
+
+static const struct {
+    int64_t n, k;
+    float d[M][N];
+} products[] = {
+    {N, K, {{1, 2, 0, -1}, {3, 2, 4, -3}, {0, 0, 0, 6}}},
+    {3, 1, {{1, 2, 0, 9}, {1, 2, 0, 9}, {0, 0, 0, 9}}},
+    {3, 0, {{0, 0, 0, 9}, {0, 0, 0, 9}, {0, 0, 0, 9}}},
+    {0, K, {{9, 9, 9, 9}, {9, 9, 9, 9}, {9, 9, 9, 9}}},
+};
+
+/* Tightly packed matrices, a stream, and the library's own choice of variant. */
+TEST_ROWS(only_the_product_is_written, ARRAY_SIZE(products))
+{
+    enum { ONE = 0x3f80, TWO = 0x4000, THREE = 0x4040, MINUS = 0x8000 };
+    const uint16_t a[M][K] = {{ONE}, {ONE, TWO}, {[7] = THREE}};
+    const uint16_t b[N][K] = {{ONE, ONE}, {TWO}, {0, TWO}, {MINUS | ONE, MINUS | ONE, [7] = TWO}};
+    float d[M][N] = {{9, 9, 9, 9}, {9, 9, 9, 9}, {9, 9, 9, 9}};
+    void *buffers[] = {upload(a, sizeof a), upload(b, sizeof b), upload(d, sizeof d)};
+    tck_gemm_problem problem = unreachable_problem();
+    problem.n = products[row].n;
+    problem.k = products[row].k;
+    problem.a.data = buffers[0];
+    problem.b.data = buffers[1];
+    problem.d.data = buffers[2];
+
+    cudaStream_t stream;
+    tck_error error = {""};
+    ck_assert_int_eq(cudaStreamCreate(&stream), cudaSuccess);
+    ck_assert_msg(tck_gemm(&problem, stream, &error) == TCK_OK, "%s", error.message);
+    ck_assert_int_eq(cudaStreamSynchronize(stream), cudaSuccess);
+    ck_assert_int_eq(cudaMemcpy(d, problem.d.data, sizeof d, cudaMemcpyDeviceToHost), cudaSuccess);
+    for (int i = 0; i < M * N; i++)
+        ck_assert_float_eq(d[i / N][i % N], products[row].d[i / N][i % N]);
+    cudaStreamDestroy(stream);
+    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+        cudaFree(buffers[i]);
+}

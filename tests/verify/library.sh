@@ -1,0 +1,8 @@
+#!/bin/bash
+# The kernel library's C interface, in the emulator.
+# shellcheck source=tests/support/script.sh
+. "$TCEMU_SOURCE/tests/support/script.sh"
+need_cuda
+
+CK_FORK=no expect 0 tcemu run -- "$TCEMU_BUILD/tests/verify/library"
+has stdout '100%: Checks'
