@@ -1,0 +1,75 @@
+#include "num/explain.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+/* Exact for every term and sum of a dot product. */
+static double value_of(struct real x)
+{
+    static const double specials[] = {[REAL_INFINITE] = INFINITY, [REAL_NAN] = NAN};
+    double magnitude = x.class == REAL_FINITE ? ldexp((double)x.significand, x.exponent) : specials[x.class];
+    return x.negative && x.class != REAL_NAN ? -magnitude : magnitude;
+}
+
+/* Returns the units that the term lost. */
+static double put_term(struct text *text, const char *name, const struct dot_term *term, int unit_exponent)
+{
+    double value = value_of(term->exact), lost = ldexp(value, -unit_exponent) - (double)term->kept;
+    if (term->exact.class != REAL_FINITE) {
+        text_printf(text, "#   %-12s %16g\n", name, value);
+        return 0;
+    }
+    text_printf(text, "#   %-12s %16.9g %9d %12" PRId64 " %12.6g%s\n", name, value, term->exponent,
+                term->kept, lost, term->kept == 0 ? "  all of it" : "");
+    return lost;
+}
+
+static void put_floats(struct text *text, const struct dot_rule *rule, const struct dot_working *working,
+                       uint32_t d, size_t first)
+{
+    int unit = working->unit_exponent;
+    text_printf(text, "#   %-12s %16s %9s %12s %12s\n", "term", "value", "exponent", "units kept",
+                "units lost");
+    double lost = 0;
+    for (unsigned k = 0; k < working->term_count; k++) {
+        char name[64] = "c";
+        if (k + 1 < working->term_count)
+            snprintf(name, sizeof name, "a%zu * b%zu", first + k, first + k);
+        if (working->terms[k].exact.class != REAL_ZERO)
+            lost += put_term(text, name, &working->terms[k], unit);
+    }
+    double sum = value_of(working->sum), result = value_of(real_unpack(rule->accumulator, d));
+    if (!isfinite(sum)) {
+        text_printf(text, "#   %-12s %16g\n# an infinite or NaN term decides the result\n", "d", result);
+        return;
+    }
+    text_printf(text, "#   %-12s %16.9g %9s %12.0f %12.6g\n", "sum", sum, "", ldexp(sum, -unit), lost);
+    text_printf(text, "#   %-12s %16.9g %9s %12.0f %12.6g\n", "d", result, "", ldexp(result, -unit),
+                ldexp(sum - result, -unit));
+    text_printf(
+        text, "# a unit is 2^%d, %d bits below the largest exponent; d is the sum %s %u fraction bits\n",
+        unit, rule->window, rule->rounding == ROUND_TO_ZERO ? "truncated to" : "rounded to nearest even at",
+        type_table[rule->accumulator].fraction_bits - rule->cleared_bits);
+}
+
+uint32_t dot_explain(struct text *text, const struct mma_arithmetic *arithmetic, const uint8_t *a,
+                     const uint8_t *b, uint32_t c, size_t first)
+{
+    struct dot_working working;
+    uint32_t d = dot_product(arithmetic, a, b, c, &working);
+    text_printf(text, "# products %zu to %zu\n", first, first + dot_length(arithmetic->a) - 1);
+    if (type_is_float(arithmetic->d)) {
+        put_floats(text, dot_rule_for(arithmetic), &working, d, first);
+        return d;
+    }
+    int64_t products = sign_extend(dot_product(arithmetic, a, b, 0, &working), 32),
+            sum = products + sign_extend(c, 32);
+    text_printf(text, "#   c %" PRId64 " + products %" PRId64 " = %" PRId64, sign_extend(c, 32), products,
+                sum);
+    if (sum != sign_extend(d, 32))
+        text_printf(text, ", %s to %" PRId64, arithmetic->saturate ? "clamped" : "wrapped",
+                    sign_extend(d, 32));
+    text_puts(text, "\n");
+    return d;
+}
