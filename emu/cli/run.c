@@ -1,0 +1,199 @@
+/* tcemu run: starts a program with the CUDA stand-ins in place, and gathers what they report. */
+#include <ctype.h>
+#include <errno.h>
+#include <jansson.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/companion.h"
+#include "cli/spawn.h"
+#include "cuda/protocol.h"
+
+/* Takes both texts over. */
+static tcemu_status set_variable(struct text *name, struct text *value, struct findings *findings)
+{
+    bool set = !name->failed && !value->failed && setenv(text_string(name), text_string(value), true) == 0;
+    text_free(name);
+    text_free(value);
+    return set ? TCEMU_OK : report_out_of_memory(findings);
+}
+
+/* The program may change its working folder. */
+static void put_absolute_path(struct text *text, const char *path)
+{
+    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    if (folder)
+        text_printf(text, "%s/", folder);
+    text_puts(text, path);
+    free(folder);
+}
+
+static tcemu_status export_setting(const struct cli_setting *setting, struct findings *findings)
+{
+    struct text name = {0}, value = {0};
+    text_puts(&name, OPTION_VARIABLE_PREFIX);
+    for (const char *at = setting->name; *at; at++)
+        text_printf(&name, "%c", *at == '-' ? '_' : toupper((unsigned char)*at));
+    if (strcmp(setting->name, "record") == 0)
+        put_absolute_path(&value, setting->value);
+    else
+        text_puts(&value, setting->value);
+    return set_variable(&name, &value, findings);
+}
+
+static tcemu_status export_redirection(struct findings *findings)
+{
+    char *module = companion_library("redirect.so", findings);
+    tcemu_status status = TCEMU_BAD_INPUT;
+    if (module && strchr(module, ':')) {
+        report(findings, FINDING_FILE_ERROR, NULL, "the loader cannot take %s, whose path has a colon",
+               module);
+        report_help(findings, "move tcemu to another folder");
+    } else if (module) {
+        struct text name = {0}, modules = {0};
+        const char *others = getenv("LD_AUDIT");
+        text_puts(&name, "LD_AUDIT");
+        text_printf(&modules, others && *others ? "%s:%s" : "%s", module, others);
+        status = set_variable(&name, &modules, findings);
+    }
+    free(module);
+    return status;
+}
+
+static tcemu_status create_journal(struct text *path, struct findings *findings)
+{
+    const char *folder = getenv("TMPDIR");
+    folder = folder && access(folder, W_OK) == 0 ? folder : P_tmpdir;
+    put_absolute_path(path, folder);
+    text_puts(path, "/tcemu-journal-XXXXXX");
+    int file = path->failed ? -1 : mkstemp(path->data);
+    if (file < 0)
+        return report(findings, FINDING_FILE_ERROR, NULL, "cannot make a file in %s: %s", folder,
+                      strerror(errno));
+    close(file);
+    return setenv(JOURNAL_VARIABLE, path->data, true) == 0 ? TCEMU_OK : report_out_of_memory(findings);
+}
+
+static const char *next_record(const struct text *journal, const char *record)
+{
+    record = record ? record + strlen(record) + 1 : text_string(journal);
+    return record < text_string(journal) + journal->length ? record : NULL;
+}
+
+/* As everywhere, the first cause decides. */
+static tcemu_status journal_status(const struct text *journal)
+{
+    for (const char *record = NULL; (record = next_record(journal, record)) != NULL;)
+        if (*record > '0')
+            return (tcemu_status)(*record - '0');
+    return TCEMU_OK;
+}
+
+/* Appends the lists of one report to those of another. */
+static void merge_report(json_t *merged, const char *text)
+{
+    json_t *report = text ? json_loads(text, 0, NULL) : NULL, *value;
+    const char *key;
+    json_object_foreach(report, key, value)
+    {
+        if (json_array_extend(json_object_get(merged, key), value) != 0)
+            json_object_set(merged, key, value);
+    }
+    json_decref(report);
+}
+
+static tcemu_status write_report(struct cli *cli, const struct text *journal, int program_status)
+{
+    json_t *merged = json_object();
+    for (const char *record = NULL; (record = next_record(journal, record)) != NULL;)
+        merge_report(merged, *record ? record + 1 : NULL);
+    char *own = tcemu_report_json(cli->context);
+    merge_report(merged, own);
+    json_object_set_new(merged, "program_status", json_integer(program_status));
+    char *text = own ? json_dumps(merged, JSON_INDENT(1)) : NULL;
+    tcemu_status status = text ? file_write(cli_value(cli, "json"), text, strlen(text), cli->findings)
+                               : report_out_of_memory(cli->findings);
+    cli->wrote_json = true;
+    free(text);
+    free(own);
+    json_decref(merged);
+    return status;
+}
+
+/* Changes whenever a file is written or replaced. */
+static uint64_t file_version(const char *path)
+{
+    struct stat file;
+    if (!path || stat(path, &file) != 0)
+        return 0;
+    if (!S_ISREG(file.st_mode))
+        return UINT64_MAX;
+    return hash_bytes(file.st_ino, &file.st_mtim, sizeof file.st_mtim);
+}
+
+static int run_and_report(struct cli *cli, const char *journal_path)
+{
+    const char *recording = cli_value(cli, "record");
+    uint64_t old_recording = file_version(recording);
+    int program_status;
+    if (!spawn_and_wait(cli->operands, &program_status, cli->findings))
+        return TCEMU_BAD_INPUT;
+    if (recording && old_recording != UINT64_MAX && file_version(recording) == old_recording) {
+        report(cli->findings, FINDING_NOTHING_RECORDED, NULL, "no launch was recorded in %s", recording);
+        report_help(cli->findings, "choose one with --record-launch");
+    }
+
+    struct text journal = {0};
+    file_read(journal_path, &journal, cli->findings);
+    if (cli_value(cli, "json"))
+        write_report(cli, &journal, program_status);
+    tcemu_status status = journal_status(&journal);
+    status = status ? status : findings_status(cli->findings);
+    text_free(&journal);
+    return status ? (int)status : program_status;
+}
+
+static int run(struct cli *cli)
+{
+    if (cli->operand_count == 0)
+        return cli_usage_error(cli, "run needs a program: tcemu run -- PROGRAM [ARGS]");
+    if (*CUDA_ABSENT) {
+        report(cli->findings, FINDING_BAD_INPUT, NULL,
+               "this tcemu cannot run CUDA programs: it was built without the CUDA Toolkit (%s)",
+               CUDA_ABSENT);
+        report_help(cli->findings,
+                    "install the toolkit, which needs no GPU, and run ./configure and make again");
+        return TCEMU_BAD_INPUT;
+    }
+    export_redirection(cli->findings);
+    VEC_FOR_EACH (setting, &cli->settings)
+        export_setting(setting, cli->findings);
+
+    struct text journal_path = {0};
+    int status = findings_status(cli->findings);
+    status = status ? status : (int)create_journal(&journal_path, cli->findings);
+    if (status == TCEMU_OK) {
+        status = run_and_report(cli, journal_path.data);
+        unlink(journal_path.data);
+    }
+    text_free(&journal_path);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "-- PROGRAM [ARGS]",
+    .summary = "run a CUDA program with no GPU",
+    .details =
+        "The program needs PTX in it and the shared CUDA runtime:\n"
+        "    nvcc -arch=sm_90a -cudart shared -lineinfo gemm.cu -o gemm\n"
+        "    tcemu run -- ./gemm\n"
+        "It keeps standard input and output; findings go to standard error. The exit status is 1 for an\n"
+        "error finding, 2 for bad input, 3 for something not modelled, and otherwise the program's own.\n",
+    .shared_options =
+        OPTION_ARCH | OPTION_JSON | OPTIONS_EXECUTION | OPTIONS_GRID | OPTION_RECORD | OPTIONS_RECORD_CHOICE,
+    .stops_at_operand = true,
+    .run = run,
+};

@@ -1,0 +1,78 @@
+#include "cli/spawn.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { KILLED = 128 };
+
+static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+static void report_failure(const char *program, int error, struct findings *findings)
+{
+    report(findings, FINDING_FILE_ERROR, NULL, "cannot run %s: %s", program, strerror(error));
+    const char *extension = strrchr(program, '.');
+    if (extension && strcmp(extension, ".cu") == 0)
+        report_help(findings, "build it first: nvcc -arch=sm_90a -cudart shared %s", program);
+    else if (error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0)
+        report_help(findings, "it is not on the PATH; write ./%s", program);
+}
+
+/* A shell would say this, had it started the program itself. */
+static void announce_death(const char *program, int signal_number)
+{
+    if (signal_number == SIGINT || signal_number == SIGPIPE)
+        return;
+    struct text name = {0};
+    text_puts_escaped(&name, program);
+    fprintf(stderr, "tcemu: %s was killed by signal %d (%s)\n", text_string(&name), signal_number,
+            strsignal(signal_number));
+    text_free(&name);
+}
+
+static int wait_passing_signals(pid_t child, const sigset_t *blocked)
+{
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t received;
+        /* What comes from the terminal has reached the child too. */
+        if (sigwaitinfo(blocked, &received) > 0 && received.si_signo != SIGCHLD &&
+            received.si_code != SI_KERNEL)
+            kill(child, received.si_signo);
+    }
+    return status;
+}
+
+bool spawn_and_wait(char *const *argv, int *exit_status, struct findings *findings)
+{
+    /* The signals stay blocked, so that a second Ctrl-C cannot cost the report. */
+    sigset_t blocked, original;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGCHLD);
+    for (size_t i = 0; i < ARRAY_SIZE(passed_signals); i++)
+        sigaddset(&blocked, passed_signals[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &blocked, &original);
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &original);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    pid_t child;
+    int error = posix_spawnp(&child, argv[0], NULL, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (error) {
+        report_failure(argv[0], error, findings);
+        return false;
+    }
+    int status = wait_passing_signals(child, &blocked);
+    if (WIFSIGNALED(status))
+        announce_death(argv[0], WTERMSIG(status));
+    *exit_status = WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status);
+    return true;
+}

@@ -1,0 +1,151 @@
+/* Copies and fills. Each is a case of the three-dimensional one. */
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cuda/driver/memory.h"
+#include "cuda/driver/stream.h"
+
+struct extent {
+    size_t width, height, depth; /* the width is in bytes */
+};
+
+/* One side of a copy. */
+struct region {
+    CUmemorytype type;
+    CUdeviceptr address;
+    size_t pitch, slice_pitch;
+};
+
+static bool host_has_pages(uintptr_t address, size_t size)
+{
+    size_t offset = address % (size_t)getpagesize();
+    return size <= SIZE_MAX - offset && msync((void *)(address - offset), offset + size, MS_ASYNC) == 0;
+}
+
+/* With unified addressing, what a call describes as host memory may be the device's, but not the reverse. */
+static CUresult locate(const struct region *region, struct extent extent, const char *role, char **bytes)
+{
+    if (region->type == CU_MEMORYTYPE_ARRAY)
+        not_modelled("a copy to or from a CUDA array");
+    if (extent.width > region->pitch && (extent.height > 1 || extent.depth > 1))
+        return refuse(CUDA_ERROR_INVALID_VALUE, "rows of %zu bytes do not fit the %s's pitch of %zu",
+                      extent.width, role, region->pitch);
+    unsigned __int128 span = (unsigned __int128)(extent.depth - 1) * region->slice_pitch +
+                             (unsigned __int128)(extent.height - 1) * region->pitch + extent.width;
+    size_t size = (size_t)MIN(span, SIZE_MAX);
+
+    const tcemu_allocation *allocation = allocation_at(region->address);
+    if (allocation) {
+        *bytes = tcemu_host_pointer(gpu.emulator, region->address, size);
+        if (*bytes)
+            return CUDA_SUCCESS;
+        return refuse(CUDA_ERROR_INVALID_VALUE,
+                      "the %s is %zu bytes at offset %llu of an allocation that has only %" PRIu64, role,
+                      size, region->address - allocation->address, allocation->size);
+    }
+    *bytes = (char *)region->address;
+    bool on_host = host_has_pages(region->address, size);
+    if (on_host && region->type != CU_MEMORYTYPE_DEVICE)
+        return CUDA_SUCCESS;
+    if (on_host)
+        return refuse(CUDA_ERROR_INVALID_VALUE, "the %s is host memory, not device memory", role);
+    return refuse(CUDA_ERROR_INVALID_VALUE, "the %s, 0x%llx, is not allocated", role, region->address);
+}
+
+static CUresult copy(struct region to, struct region from, struct extent extent)
+{
+    if (extent.width == 0 || extent.height == 0 || extent.depth == 0)
+        return CUDA_SUCCESS;
+    char *to_bytes = NULL, *from_bytes = NULL;
+    TRY(locate(&to, extent, "destination", &to_bytes));
+    TRY(locate(&from, extent, "source", &from_bytes));
+    for (size_t z = 0; z < extent.depth; z++)
+        for (size_t y = 0; y < extent.height; y++)
+            memmove(to_bytes + z * to.slice_pitch + y * to.pitch,
+                    from_bytes + z * from.slice_pitch + y * from.pitch, extent.width);
+    return CUDA_SUCCESS;
+}
+
+static CUresult fill(CUdeviceptr address, size_t pitch, unsigned value, size_t element_size, size_t width,
+                     size_t height)
+{
+    if (width == 0 || height == 0)
+        return CUDA_SUCCESS;
+    REQUIRE(address % element_size == 0 && width <= SIZE_MAX / element_size);
+    char *bytes = NULL;
+    TRY(locate(&(struct region){CU_MEMORYTYPE_DEVICE, address, pitch, 0},
+               (struct extent){width * element_size, height, 1}, "destination", &bytes));
+    for (size_t y = 0; y < height; y++) {
+        if (element_size == 1)
+            memset(bytes + y * pitch, (int)value, width);
+        else
+            for (size_t x = 0; x < width; x++)
+                store_bytes(bytes + y * pitch + x * element_size, value, element_size);
+    }
+    return CUDA_SUCCESS;
+}
+
+/* CUDA_MEMCPY2D and CUDA_MEMCPY3D name the members of their `src` and `dst` sides alike. */
+#define REGION(copy, side, z, rows)                                                                       \
+    ((struct region){(copy)->side##MemoryType,                                                            \
+                     ((copy)->side##MemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)(copy)->side##Host      \
+                                                                     : (copy)->side##Device) +            \
+                         ((z) * (rows) + (copy)->side##Y) * (copy)->side##Pitch + (copy)->side##XInBytes, \
+                     (copy)->side##Pitch, (rows) * (copy)->side##Pitch})
+
+static CUresult copy_2d(const CUDA_MEMCPY2D *job)
+{
+    REQUIRE(job);
+    return copy(REGION(job, dst, 0, 0), REGION(job, src, 0, 0),
+                (struct extent){job->WidthInBytes, job->Height, 1});
+}
+
+static CUresult copy_3d(const CUDA_MEMCPY3D *job)
+{
+    REQUIRE(job && (job->Depth <= 1 || job->Height <= MIN(job->dstHeight, job->srcHeight)));
+    return copy(REGION(job, dst, job->dstZ, job->dstHeight), REGION(job, src, job->srcZ, job->srcHeight),
+                (struct extent){job->WidthInBytes, job->Height, job->Depth});
+}
+
+#define LINEAR(to_type, from_type)                                                       \
+    copy((struct region){.type = CU_MEMORYTYPE_##to_type, .address = (uintptr_t)to},     \
+         (struct region){.type = CU_MEMORYTYPE_##from_type, .address = (uintptr_t)from}, \
+         (struct extent){size, 1, 1})
+
+/* Defines an API function that blocks, and its twin that takes a stream. */
+#define TRANSFER(name, action, ...)                    \
+    CUresult name(__VA_ARGS__)                         \
+    {                                                  \
+        DRIVER_CALL(NEEDS_CONTEXT);                    \
+        wait_for_device();                             \
+        return action;                                 \
+    }                                                  \
+    CUresult name##Async(__VA_ARGS__, CUstream stream) \
+    {                                                  \
+        STREAM_CALL(stream);                           \
+        return action;                                 \
+    }
+
+TRANSFER(cuMemcpy, LINEAR(UNIFIED, UNIFIED), CUdeviceptr to, CUdeviceptr from, size_t size)
+TRANSFER(cuMemcpyHtoD, LINEAR(DEVICE, HOST), CUdeviceptr to, const void *from, size_t size)
+TRANSFER(cuMemcpyDtoH, LINEAR(HOST, DEVICE), void *to, CUdeviceptr from, size_t size)
+TRANSFER(cuMemcpyDtoD, LINEAR(DEVICE, DEVICE), CUdeviceptr to, CUdeviceptr from, size_t size)
+TRANSFER(cuMemcpy2D, copy_2d(job), const CUDA_MEMCPY2D *job)
+TRANSFER(cuMemcpy3D, copy_3d(job), const CUDA_MEMCPY3D *job)
+
+#define FILLS(bits, type)                                                                             \
+    TRANSFER(cuMemsetD##bits, fill(to, 0, value, sizeof value, count, 1), CUdeviceptr to, type value, \
+             size_t count)                                                                            \
+    TRANSFER(cuMemsetD2D##bits, fill(to, pitch, value, sizeof value, width, height), CUdeviceptr to,  \
+             size_t pitch, type value, size_t width, size_t height)
+
+FILLS(8, unsigned char)
+FILLS(16, unsigned short)
+FILLS(32, unsigned)
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *job)
+{
+    DRIVER_CALL(NEEDS_CONTEXT);
+    return cuMemcpy2D(job);
+}

@@ -1,0 +1,33 @@
+/* A CUlibrary is a module and a CUkernel a function: with one device, little tells them apart. */
+#pragma once
+
+#include "cuda/driver/call.h"
+
+struct CUmod_st {
+    char *name; /* in findings */
+    struct text ptx;
+    unsigned target;    /* 90 for sm_90 and sm_90a */
+    bool is_library;    /* it outlives a reset of the device */
+    tcemu_module *code; /* NULL from a reset until its next use */
+    VEC(CUfunction) functions;
+    VEC(void *) managed_variables;
+};
+
+struct CUfunc_st {
+    CUmodule module;
+    const tcemu_kernel *kernel;
+    int attributes[CU_FUNC_ATTRIBUTE_MAX];
+};
+
+/* Checks a handle and makes its `kernel` usable. */
+CUresult function_open(CUfunction function);
+
+/* Opens an API function that is given a function. */
+#define FUNCTION_CALL(function, needs) \
+    DRIVER_CALL(needs);                \
+    TRY(function_open(function))
+
+/* Gives a function the attributes that its PTX implies. */
+void function_reset_attributes(CUfunction function);
+
+void modules_reset(void);

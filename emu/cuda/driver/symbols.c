@@ -1,0 +1,19 @@
+#include "cuda/driver/symbols.h"
+
+_Noreturn void not_modelled(const char *what);
+
+/* A definition anywhere else in the stand-in takes the place of this weak one. */
+#define SYMBOL(symbol, name, since)          \
+    __attribute__((weak)) void symbol(void); \
+    void symbol(void)                        \
+    {                                        \
+        not_modelled(#symbol);               \
+    }
+#include "cuda/driver_symbols.def"
+#undef SYMBOL
+
+const struct symbol driver_symbols[] = {
+#define SYMBOL(symbol, name, since) {#name, since, symbol},
+#include "cuda/driver_symbols.def"
+    {0},
+};

@@ -1,0 +1,58 @@
+#include "cuda/driver/call.h"
+
+#include <stdio.h>
+
+enum { MAP_ALIGNMENT = 64, ADDRESS_ALIGNMENT = 16 };
+
+static CUresult refuse_map(const char *reason)
+{
+    report(gpu.findings, FINDING_INVALID_TENSOR_MAP, NULL, "%s", reason);
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult check_map_pointer(const void *map)
+{
+    return map && (uintptr_t)map % MAP_ALIGNMENT == 0
+               ? CUDA_SUCCESS
+               : refuse_map("the CUtensorMap itself must be at a multiple of 64 bytes");
+}
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
+                                const cuuint64_t *dims, const cuuint64_t *strides, const cuuint32_t *box,
+                                const cuuint32_t *element_strides, CUtensorMapInterleave interleave,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion l2_promotion,
+                                CUtensorMapFloatOOBfill fill)
+{
+    DRIVER_CALL(NEEDS_CONTEXT);
+    TRY(check_map_pointer(map));
+    if (!dims || !box || !element_strides || (rank > 1 && !strides))
+        return refuse_map("an array of sizes or strides is a null pointer");
+    tcemu_tiled_map tiled = {.data_type = type,
+                             .rank = rank,
+                             .address = (uintptr_t)address,
+                             .interleave = interleave,
+                             .swizzle = swizzle,
+                             .l2_promotion = l2_promotion,
+                             .oob_fill = fill};
+    for (unsigned i = 0; rank <= TCEMU_MAX_RANK && i < rank; i++) {
+        tiled.dims[i] = dims[i];
+        tiled.box[i] = box[i];
+        tiled.element_strides[i] = element_strides[i];
+        if (i > 0)
+            tiled.strides[i - 1] = strides[i - 1];
+    }
+    REQUIRE(tcemu_encode_tiled_map(gpu.emulator, &tiled, (uint8_t *)map) == TCEMU_OK);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuTensorMapReplaceAddress(CUtensorMap *map, void *address)
+{
+    DRIVER_CALL(NEEDS_CONTEXT);
+    TRY(check_map_pointer(map));
+    if (!address || (uintptr_t)address % ADDRESS_ALIGNMENT != 0)
+        return refuse_map("the new global address is null or not a multiple of 16");
+    char setting[32];
+    snprintf(setting, sizeof setting, "address=%p", address);
+    REQUIRE(tcemu_encode(gpu.emulator, "tensormap", &(const char *){setting}, 1, (uint8_t *)map) == TCEMU_OK);
+    return CUDA_SUCCESS;
+}
