@@ -2,8 +2,8 @@
 
 #include "base/parallel.h"
 
-/* Some minutes of emulation; a CTA of an 8192^3 GEMM takes a few million. */
-#define DEFAULT_MAX_STEPS UINT64_C(4000000000)
+/* About a minute of emulation; a CTA of an 8192^3 GEMM takes a few million. */
+#define DEFAULT_MAX_STEPS UINT64_C(1000000000)
 
 const char *tcemu_version(void)
 {
@@ -26,11 +26,11 @@ void tcemu_destroy(tcemu_context *context)
 {
     if (!context)
         return;
+    while (context->modules.count)
+        tcemu_unload(context, *VEC_LAST(&context->modules));
     VEC_FREE(&context->modules);
-    VEC_FREE(&context->launches);
-    arena_free(&context->launch_names);
+    tcemu_clear_report(context);
     global_free_all(&context->global);
-    findings_free(&context->findings);
     free(context->options.record);
     free(context);
 }
@@ -53,4 +53,11 @@ const tcemu_finding *tcemu_get_finding(const tcemu_context *context, size_t inde
 void tcemu_clear_findings(tcemu_context *context)
 {
     findings_free(&context->findings);
+}
+
+void tcemu_clear_report(tcemu_context *context)
+{
+    tcemu_clear_findings(context);
+    VEC_FREE(&context->launches);
+    arena_free(&context->launch_names);
 }

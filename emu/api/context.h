@@ -22,6 +22,7 @@ struct tcemu_context {
     VEC(tcemu_module *) modules;
     VEC(struct launch_record) launches;
     struct arena launch_names;
+    uint64_t launch_count; /* also those cleared from the report */
     bool recorded;
     tcemu_output_fn *output;
     void *output_user;

@@ -17,6 +17,13 @@ struct row {
     uint64_t lane[WARP_LANES];
 };
 
+/* An element of memory as a register holds it. */
+static inline uint64_t load_element(const uint8_t *bytes, enum type type)
+{
+    uint64_t value = load_bytes(bytes, type_bytes(type));
+    return type_is_signed(type) ? (uint64_t)sign_extend(value, type_bits(type)) : value;
+}
+
 /* A shared address is rank << 24 | offset. SPACE_SHARED is shared::cta, where the rank may also be 0. */
 enum space { SPACE_GLOBAL, SPACE_SHARED, SPACE_CLUSTER };
 

@@ -4,11 +4,14 @@
 #include "ptx/insn.h"
 
 enum form_flag {
-    FORM_APPROXIMATE = 1 << 0, /* within the ISA's error bound, but not the GPU's bits */
-    FORM_ALIGNED = 1 << 1,     /* waits until the warp's live lanes are all here */
-    FORM_BRANCH = 1 << 2,      /* goes on at its label or labels */
-    FORM_LEAVES = 1 << 3,      /* does not go on in this function */
-    FORM_TENSOR_CORE = 1 << 4, /* part of a tensor-core pipeline, which makes a launch worth recording */
+    FORM_APPROXIMATE = 1 << 0,   /* within the ISA's error bound, but not the GPU's bits */
+    FORM_ALIGNED = 1 << 1,       /* waits until the warp's live lanes are all here */
+    FORM_BARRIER = 1 << 2,       /* waits until they are all at such an instruction, here or elsewhere */
+    FORM_MEMBERS = 1 << 3,       /* likewise, for the lanes that its last operand names */
+    FORM_BRANCH = 1 << 4,        /* goes on at its label or labels */
+    FORM_LEAVES = 1 << 5,        /* does not go on in this function */
+    FORM_TENSOR_CORE = 1 << 6,   /* part of a tensor-core pipeline, which makes a launch worth recording */
+    FORM_ARCH_SPECIFIC = 1 << 7, /* needs a target such as sm_90a */
 };
 
 /* `syntax` is the mnemonic, then groups of modifiers joined by dots: "add.[rn|rz].[ftz].f32|f64". A group
@@ -22,6 +25,7 @@ enum form_flag {
  *   p  destination d or d|p, which fills two operands; the second is _ if absent
  *   M  vector of registers that are read and written
  *   i  integer constant                    l  label or list of branch targets
+ *   c  all the operands of a call
  *   a  [address]                           t  [tensor map, {coordinates}] */
 struct form {
     const char *syntax;
@@ -38,6 +42,12 @@ struct form {
 extern const struct form integer_forms[], bit_forms[], float_forms[], compare_forms[], convert_forms[];
 extern const struct form move_forms[], memory_forms[], control_forms[], warp_forms[], sync_forms[];
 extern const struct form mbarrier_forms[], copy_forms[], matrix_forms[];
+
+/* What the parser inserts to turn a name or a negation into a register. Each is "d, constant" or "d, s". */
+extern const struct form special_register_form, frame_address_form, shared_address_form, negation_form;
+
+/* Stands for an instruction that is valid PTX and matches no row. */
+extern const struct form unmodelled_form;
 
 /* Calls `visit` with every spelling that a row accepts, its modifiers in the row's order. */
 void form_each_spelling(const struct form *form, void (*visit)(void *user, const char *spelling), void *user);

@@ -32,7 +32,14 @@ struct spelling {
 /* The first two index exec->banks. The parser turns special registers, negated predicates and the addresses
  * of variables into registers or constants, a sink into a spare register, and a .b128 register into a vector
  * of two. */
-enum operand_kind { OPERAND_REGISTER, OPERAND_CONSTANT, OPERAND_VECTOR, OPERAND_LABEL, OPERAND_ABSENT };
+enum operand_kind {
+    OPERAND_REGISTER,
+    OPERAND_CONSTANT,
+    OPERAND_VECTOR,
+    OPERAND_LABEL,
+    OPERAND_PARAM, /* of a call: `value` bytes at `offset` in the frame */
+    OPERAND_ABSENT,
+};
 
 struct operand {
     enum operand_kind kind;
@@ -69,6 +76,8 @@ struct insn {
     uint32_t rank; /* diverged lanes run the lowest first, so that they meet again where their paths join */
     uint64_t prepared; /* for the form's prepare function to fill */
     struct place place;
+    const struct insn *original; /* set in a short-lived copy with other operands */
+    uint32_t source_file_number; /* of .loc; the names come at the end of a module */
 };
 
 static inline bool has(const struct insn *insn, enum modifier modifier)

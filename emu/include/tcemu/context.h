@@ -82,6 +82,9 @@ size_t tcemu_finding_count(const tcemu_context *context);
 const tcemu_finding *tcemu_get_finding(const tcemu_context *context, size_t index);
 void tcemu_clear_findings(tcemu_context *context);
 
+/* Forgets the launches of the report as well as the findings. */
+void tcemu_clear_report(tcemu_context *context);
+
 /* These return text for the caller to free(), or NULL when out of memory. */
 char *tcemu_finding_text(const tcemu_finding *finding, bool colour);
 char *tcemu_report_json(const tcemu_context *context);

@@ -1,0 +1,19 @@
+/* The control-flow graph of a function. */
+#pragma once
+
+#include "ptx/module.h"
+
+struct block {
+    uint32_t first, end; /* instruction indices */
+    uint32_t *successors;
+    uint32_t successor_count;
+};
+
+struct flow {
+    struct arena arena; /* also for the analyses' own working memory */
+    struct block *blocks;
+    uint32_t block_count;
+};
+
+/* False when out of memory. */
+bool allocate_registers(struct function *function, struct flow *flow);

@@ -1,0 +1,216 @@
+/* Loads, stores and atomics. Local memory is private to a thread and is handled here; the rest is the
+ * machine's. */
+#include "ptx/insns/operands.h"
+
+/* Operand positions differ by instruction. */
+struct layout {
+    enum op_kind kind;
+    int results, address, compare, values, mbarrier; /* -1 if there is none */
+};
+
+enum { LOAD, STORE, ATOM, CAS, RED, ASYNC };
+
+static const struct layout layouts[] = {
+    [LOAD] = {OP_LOAD, 0, 1, -1, -1, -1},  [STORE] = {OP_STORE, -1, 0, -1, 1, -1},
+    [ATOM] = {OP_ATOMIC, 0, 1, -1, 2, -1}, [CAS] = {OP_ATOMIC, 0, 1, 2, 3, -1},
+    [RED] = {OP_ATOMIC, -1, 0, -1, 1, -1}, [ASYNC] = {OP_STORE_ASYNC, -1, 0, -1, 1, 2},
+};
+
+static enum type element_type(const struct insn *insn)
+{
+    return insn_type(insn, 0) == TYPE_B128 ? TYPE_B64 : insn_type(insn, 0);
+}
+
+static unsigned element_count(const struct insn *insn)
+{
+    return (insn_type(insn, 0) == TYPE_B128 ? 2U : 1U) << (which_of(insn, MOD_V2, MOD_V8, -1) + 1);
+}
+
+static void access_local(struct exec *exec, const struct insn *insn, const struct op *op, uint32_t lanes)
+{
+    const struct access_op *access = &op->access;
+    unsigned size = type_bytes(access->type);
+    if (op->kind != OP_LOAD && op->kind != OP_STORE) {
+        warp_fail(exec, insn, lanes, FINDING_OUT_OF_RANGE, "`%s` cannot work on local memory",
+                  insn->spelling->text);
+        return;
+    }
+    FOR_EACH_LANE (lane, lanes) {
+        uint8_t *bytes = local_bytes(exec, insn, lane, access->address->lane[lane], size * access->count);
+        if (!bytes)
+            return;
+        for (unsigned i = 0; i < access->count; i++, bytes += size) {
+            if (op->kind == OP_STORE)
+                store_bytes(bytes, access->values[i]->lane[lane], size);
+            else if (access->results[i])
+                access->results[i]->lane[lane] = load_element(bytes, access->type);
+        }
+    }
+}
+
+static void issue_in(struct exec *exec, const struct insn *insn, struct op *op, enum space space,
+                     uint32_t lanes)
+{
+    op->access.space = space;
+    op->lanes = lanes;
+    if (lanes)
+        warp_issue(exec, insn, op);
+}
+
+/* Sends each lane to the memory that its address is in. A parameter is local in a function and global in a
+ * kernel. */
+static void route(struct exec *exec, const struct insn *insn, struct op *op, struct row *addresses)
+{
+    enum state_space space = insn_space(insn, 0);
+    uint32_t shared = space == STATE_SHARED || space == STATE_CLUSTER ? exec->lanes : 0;
+    uint32_t local = space == STATE_LOCAL ? exec->lanes : 0;
+    FOR_EACH_LANE (lane, space == STATE_PARAM ? exec->lanes : 0)
+        local |= (uint32_t)(addresses->lane[lane] < MAX_LOCAL_BYTES || op->kind == OP_STORE) << lane;
+    FOR_EACH_LANE (lane, space == STATE_GENERIC ? exec->lanes : 0) {
+        uint64_t *address = &addresses->lane[lane];
+        shared |= (uint32_t)in_window(*address, SHARED_WINDOW) << lane;
+        local |= (uint32_t)in_window(*address, LOCAL_WINDOW) << lane;
+        if ((shared | local) >> lane & 1)
+            *address = (uint32_t)*address;
+    }
+    if (local)
+        access_local(exec, insn, op, local);
+    issue_in(exec, insn, op, shared_space(space), shared);
+    issue_in(exec, insn, op, SPACE_GLOBAL, exec->lanes & ~shared & ~local);
+}
+
+/* A loop with a strong read may be waiting for another thread, and surely is if it reads the same place
+ * again. */
+static void note_poll(struct exec *exec, const struct row *addresses)
+{
+    struct ptx_warp *warp = exec->warp;
+    uint64_t address = addresses->lane[lowest_bit(exec->lanes)];
+    warp->poll = MAX(warp->poll, address == warp->polled_address ? POLL_IN_VAIN : POLL_READ);
+    warp->polled_address = address;
+}
+
+static void access_memory(struct exec *exec, const struct insn *insn)
+{
+    const struct layout *layout = &layouts[insn->form->variant];
+    const struct operand *operands = insn->operands;
+    bool is_plain = layout->kind == OP_LOAD || layout->kind == OP_STORE;
+    struct row addresses, mbarriers;
+    struct op op = {.kind = layout->kind,
+                    .order = order_of(insn, is_plain ? ORDER_WEAK : ORDER_RELAXED),
+                    .scope = scope_of(insn, layout->kind == OP_STORE_ASYNC ? SCOPE_CLUSTER : SCOPE_GPU),
+                    .access = {.type = element_type(insn),
+                               .count = (unsigned)insn->prepared,
+                               .address = &addresses,
+                               .reduction = is_plain ? REDUCE_NONE : reduction_of(insn)}};
+    for (unsigned i = 0; i < op.access.count; i++) {
+        if (layout->results >= 0)
+            op.access.results[i] = result_row(exec, &operands[layout->results].items[i]);
+        if (layout->values >= 0)
+            op.access.values[i] = row_of(exec, &operands[layout->values].items[i]);
+        if (layout->compare >= 0 && i < ARRAY_SIZE(op.access.compare))
+            op.access.compare[i] = row_of(exec, &operands[layout->compare].items[i]);
+    }
+    if (layout->mbarrier >= 0) {
+        op.access.mbarrier = &mbarriers;
+        if (lane_shared_addresses(exec, insn, 0, insn_space(insn, 0), &addresses) &&
+            lane_shared_addresses(exec, insn, (unsigned)layout->mbarrier, insn_space(insn, 0), &mbarriers))
+            issue_in(exec, insn, &op, SPACE_CLUSTER, exec->lanes);
+        return;
+    }
+    lane_addresses(exec, &operands[layout->address], insn_space(insn, 0), &addresses);
+    if (layout->results >= 0 && op.order != ORDER_WEAK)
+        note_poll(exec, &addresses);
+    route(exec, insn, &op, &addresses);
+}
+
+/* Kernels reload their parameters all the time, and every lane gets the same. */
+static void load_uniform(struct exec *exec, const struct insn *insn)
+{
+    const struct operand *results = &insn->operands[0];
+    uint64_t address = uniform_address(exec, insn, 1);
+    unsigned size = type_bytes(element_type(insn)), total = size * results->count;
+    const uint8_t *bytes = global_bytes(exec->warp->run->grid->shape.global, address, total);
+    if (!bytes || address & (total - 1)) {
+        access_memory(exec, insn);
+        return;
+    }
+    for (unsigned i = 0; i < results->count; i++)
+        write_uniform(exec, &results->items[i], load_element(bytes + i * size, element_type(insn)));
+}
+
+static const char *prepare_access(struct insn *insn)
+{
+    insn->prepared = element_count(insn);
+    for (const struct operand *operand = insn->operands; operand < insn->operands + insn->operand_count;
+         operand++) {
+        if (operand->kind == OPERAND_VECTOR &&
+            (operand->count != insn->prepared || operand->count > MAX_VECTOR))
+            return "an operand has the wrong number of registers";
+        for (const struct operand *item = operand->items; item && item < operand->items + operand->count;
+             item++)
+            if (item->bits && item->bits < type_bits(element_type(insn)))
+                return "a register is narrower than the type";
+    }
+    enum state_space space = insn_space(insn, 0);
+    if (insn->form->variant == LOAD && (space == STATE_PARAM || space == STATE_CONST) &&
+        insn->operands[1].kind == OPERAND_CONSTANT)
+        insn->execute = load_uniform;
+    return NULL;
+}
+
+/* A cache policy is opaque, and changes no result. */
+static void create_policy(struct exec *exec, const struct insn *insn)
+{
+    write_uniform(exec, &insn->operands[0], 0);
+}
+
+#define DATA "b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64"
+#define EVICTION                                                                             \
+    ".[L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate]" \
+    ".[L2::evict_normal|L2::evict_first|L2::evict_last].[L2::cache_hint]"
+#define ATOMIC ".[relaxed|acquire|release|acq_rel].[" SCOPES "].[global|" ANY_SHARED "].[L2::cache_hint]"
+#define PRIORITY "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
+#define ON_MBARRIER ".[shared::cluster].mbarrier::complete_tx::bytes"
+#define ACCESS(variant) access_memory, variant, .prepare = prepare_access
+
+/* atom and red take the same operations. */
+#define ATOM_AND_RED(syntax)                       \
+    {"atom" ATOMIC syntax, "DaSs?", ACCESS(ATOM)}, \
+    {                                              \
+        "red" ATOMIC syntax, "aSs?", ACCESS(RED)   \
+    }
+
+const struct form memory_forms[] = {
+    {"ld.[mmio].[weak|volatile|relaxed|acquire].[" SCOPES
+     "].[global|local|const|param|param::entry|param::func|" ANY_SHARED "].[ca|cg|cs|lu|cv].[nc]" EVICTION
+     ".[L2::64B|L2::128B|L2::256B].[v2|v4]." DATA,
+     "Das?", ACCESS(LOAD)},
+    {"ldu.[global].[v2|v4]." DATA, "Da", ACCESS(LOAD)},
+    {"st.[mmio].[weak|volatile|relaxed|release].[" SCOPES "].[global|local|param|param::func|" ANY_SHARED
+     "].[wb|cg|cs|wt]" EVICTION ".[v2|v4]." DATA,
+     "aSs?", ACCESS(STORE)},
+
+    ATOM_AND_RED(".and|or|xor.b32|b64"),
+    ATOM_AND_RED(".inc|dec.u32"),
+    ATOM_AND_RED(".min|max.u32|s32|u64|s64"),
+    ATOM_AND_RED(".add.u32|s32|u64|f64"),
+    ATOM_AND_RED(".add.[v2|v4].f32"),
+    ATOM_AND_RED(".add|min|max.noftz.[v2|v4|v8].f16|bf16|f16x2|bf16x2"),
+    {"atom" ATOMIC ".exch.b32|b64|b128", "DaSs?", ACCESS(ATOM)},
+    {"atom" ATOMIC ".cas.b16|b32|b64|b128", "DaSS", ACCESS(CAS)},
+
+    {"st.async.[weak].[cluster]" ON_MBARRIER ".[v2|v4].b32|b64|u32|u64|s32|s64|f32|f64", "aSa",
+     ACCESS(ASYNC)},
+    {"red.async.relaxed.cluster" ON_MBARRIER ".add|min|max|inc|dec|and|or|xor.b32|u32|s32|u64", "aSa",
+     ACCESS(ASYNC)},
+
+    {"prefetch.[global|local|const|param].L1|L2|L2::evict_last|L2::evict_normal|tensormap", "a",
+     .execute = do_nothing},
+    {"prefetchu.L1", "a", .execute = do_nothing},
+    {"applypriority.[global].L2::evict_normal", "as", .execute = do_nothing},
+    {"discard.[global].L2", "as", .execute = do_nothing},
+    {"createpolicy.fractional." PRIORITY ".[" PRIORITY "].b64", "ds?", .execute = create_policy},
+    {"createpolicy.range.[global]." PRIORITY ".[" PRIORITY "].b64", "dass", .execute = create_policy},
+    {"createpolicy.cvt.L2.b64", "ds", .execute = create_policy},
+    {0},
+};

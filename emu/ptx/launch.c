@@ -1,0 +1,275 @@
+/* Runs the clusters of a grid on several threads, with the results of running them one by one.
+ *
+ * Clusters start in order, in waves of as many as the chip has room for. Each runs to its end, or until it
+ * has nothing to do but poll global memory; those are set aside and tried again after the wave. A cluster
+ * runs alongside earlier ones only up to its first atomic, strong access or device-wide fence, where it waits
+ * for them. So clusters talk to each other in a fixed order. */
+#include "ptx/launch.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+
+#include "base/parallel.h"
+#include "ptx/schedule.h"
+#include "trace/record.h"
+
+#pragma weak recorder_attach
+#pragma weak recorder_finish
+
+/* One cluster's place in a wave. */
+struct slot {
+    uint64_t index;
+    struct cluster_run *run; /* NULL before it starts, and once it has finished unless it is being recorded */
+    enum run_state state;
+    bool changed_something;
+    struct text output;
+};
+
+struct runner {
+    const struct launch *launch;
+    struct grid grid;
+    VEC(struct slot) slots; /* those set aside, then the wave */
+    size_t first_slot;      /* of those being run */
+    _Atomic uint64_t first_fault;
+    uint64_t recorded_index; /* UINT64_MAX for none */
+    struct recorder *recorder;
+};
+
+struct turn {
+    struct parallel *loop;
+    size_t position;
+    struct cluster *cluster;
+};
+
+static void wait_turn(void *user)
+{
+    struct turn *turn = user;
+    parallel_wait_turn(turn->loop, turn->position);
+    turn->cluster->wait_turn = NULL;
+}
+
+static bool start_cluster(struct runner *runner, struct slot *slot)
+{
+    slot->run = cluster_run_create(&runner->grid, slot->index);
+    if (!slot->run || slot->index != runner->recorded_index)
+        return slot->run != NULL;
+    tcemu_dim block = slot->run->cluster->ctas[0].id;
+    struct text title = {0};
+    text_printf(&title, "Launch %" PRIu64 ", block (%u,%u,%u), of %s", runner->launch->number, block.x,
+                block.y, block.z, runner->launch->kernel->info.name);
+    runner->recorder = recorder_attach(slot->run->cluster, text_string(&title));
+    text_free(&title);
+    return runner->recorder != NULL;
+}
+
+static void lower_to(_Atomic uint64_t *variable, uint64_t value)
+{
+    uint64_t seen = atomic_load(variable);
+    while (value < seen && !atomic_compare_exchange_weak(variable, &seen, value))
+        ;
+}
+
+static void run_slot(void *user, size_t position, struct parallel *loop)
+{
+    struct runner *runner = user;
+    struct slot *slot = &runner->slots.items[runner->first_slot + position];
+    slot->state = atomic_load(&runner->first_fault) < slot->index ? RUN_CANCELLED : RUN_FAULTED;
+    if (slot->state != RUN_CANCELLED && (slot->run || start_cluster(runner, slot))) {
+        struct cluster *cluster = slot->run->cluster;
+        struct turn turn = {loop, position, cluster};
+        uint64_t changes = cluster->changes;
+        cluster->wait_turn = wait_turn;
+        cluster->wait_turn_user = &turn;
+        slot->state = cluster_run_resume(slot->run, &runner->first_fault);
+        cluster->wait_turn_user = NULL;
+        slot->changed_something = cluster->changes != changes;
+        slot->output = slot->run->output;
+        slot->run->output = (struct text){0};
+    }
+    if (slot->state == RUN_FAULTED)
+        lower_to(&runner->first_fault, slot->index);
+    if (slot->state == RUN_FINISHED && slot->index != runner->recorded_index) {
+        cluster_run_destroy(slot->run);
+        slot->run = NULL;
+    }
+}
+
+static tcemu_status take_findings(const struct runner *runner, const struct slot *slot)
+{
+    const struct launch *launch = runner->launch;
+    if (!slot->run || findings_count(&slot->run->cluster->findings) == 0)
+        return report_out_of_memory(launch->findings);
+    const struct findings *findings = &slot->run->cluster->findings;
+    for (size_t i = 0; i < findings_count(findings); i++)
+        findings_copy(launch->findings, findings_get(findings, i));
+    report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
+                launch->kernel->info.name);
+    tcemu_dim block = slot->run->cluster->ctas[0].id;
+    if (launch->options->record && slot->index != runner->recorded_index)
+        report_note(launch->findings, NULL,
+                    "this cluster was not recorded: add --record-launch %" PRIu64 " --record-block %u,%u,%u",
+                    launch->number, block.x, block.y, block.z);
+    return findings_status(findings);
+}
+
+static tcemu_status retire(struct runner *runner, struct slot *slot)
+{
+    tcemu_status status = TCEMU_OK;
+    if (slot->index == runner->recorded_index && runner->recorder) {
+        status = recorder_finish(runner->recorder, runner->launch->options->record, runner->launch->findings);
+        runner->recorder = NULL;
+    }
+    cluster_run_destroy(slot->run);
+    text_free(&slot->output);
+    return status;
+}
+
+/* Runs the slots from `first` on, and keeps those that are still waiting. */
+static tcemu_status run_slots(struct runner *runner, size_t first, unsigned threads, bool *progress)
+{
+    const struct launch *launch = runner->launch;
+    runner->first_slot = first;
+    parallel_for(threads, runner->slots.count - first, run_slot, runner);
+
+    tcemu_status status = TCEMU_OK;
+    size_t kept = first;
+    for (size_t i = first; i < runner->slots.count; i++) {
+        struct slot *slot = &runner->slots.items[i];
+        if (status == TCEMU_OK && slot->output.length && launch->output)
+            launch->output(launch->output_user, slot->output.data, slot->output.length);
+        text_free(&slot->output);
+        *progress |= slot->changed_something;
+        if (status == TCEMU_OK && slot->state == RUN_FAULTED)
+            status = take_findings(runner, slot);
+        if (status == TCEMU_OK && slot->state == RUN_FINISHED)
+            status = retire(runner, slot);
+        else
+            runner->slots.items[kept++] = *slot;
+    }
+    runner->slots.count = kept;
+    return status;
+}
+
+/* Registers would limit this too, but PTX does not say how many a thread will get. */
+static size_t resident_clusters(const struct grid *grid)
+{
+    const tcemu_device *device = grid->device;
+    size_t blocks = MIN(device->max_blocks_per_sm,
+                        device->max_threads_per_sm / align_up(grid->shape.cta_threads, WARP_LANES));
+    blocks = MIN(blocks, device->shared_per_sm / grid->shape.shared_end);
+    return MAX(device->sms * blocks / grid->shape.cta_count, 1U);
+}
+
+static tcemu_status report_grid_deadlock(struct runner *runner, uint64_t not_started)
+{
+    struct slot *first = &runner->slots.items[0];
+    struct findings *findings = &first->run->cluster->findings;
+    uint64_t blocks = runner->grid.shape.cta_count;
+    cluster_run_report_deadlock(first->run);
+    if (runner->slots.count > 1)
+        report_note(findings, NULL, "%" PRIu64 " blocks wait like this, for global memory to change",
+                    runner->slots.count * blocks);
+    if (not_started)
+        report_note(findings, NULL,
+                    "%" PRIu64 " more blocks cannot start until some of those end: the chip is full",
+                    not_started * blocks);
+    return take_findings(runner, first);
+}
+
+static tcemu_status run_grid(struct runner *runner)
+{
+    uint64_t total = volume(grid_clusters(&runner->grid)), started = 0;
+    size_t room = (size_t)MIN(resident_clusters(&runner->grid), total);
+    if (!VEC_RESERVE(&runner->slots, room))
+        return report_out_of_memory(runner->launch->findings);
+    while (started < total || runner->slots.count) {
+        size_t set_aside = runner->slots.count;
+        while (started < total && runner->slots.count < room)
+            runner->slots.items[runner->slots.count++] = (struct slot){.index = started++};
+        bool progress = runner->slots.count > set_aside;
+        tcemu_status status = run_slots(runner, set_aside, runner->launch->options->threads, &progress);
+        if (status == TCEMU_OK)
+            status = run_slots(runner, 0, 1, &progress);
+        if (status != TCEMU_OK)
+            return status;
+        bool all_stuck = !progress;
+        VEC_FOR_EACH (slot, &runner->slots) {
+            all_stuck &= slot->state == RUN_STUCK;
+            if (progress)
+                slot->run->rounds_in_vain = 0;
+        }
+        if (all_stuck && runner->slots.count)
+            return report_grid_deadlock(runner, total - started);
+    }
+    return TCEMU_OK;
+}
+
+static tcemu_status choose_recording(struct runner *runner)
+{
+    const struct launch *launch = runner->launch;
+    tcemu_dim block = launch->options->record_block, grid = launch->config.grid,
+              size = launch->config.cluster;
+    tcemu_dim clusters = grid_clusters(&runner->grid);
+    if (!launch->record)
+        return TCEMU_OK;
+    if (block.x >= grid.x || block.y >= grid.y || block.z >= grid.z)
+        return report(launch->findings, FINDING_BAD_INPUT, NULL,
+                      "cannot record block (%u,%u,%u): launch %" PRIu64 " has a grid of (%u,%u,%u)", block.x,
+                      block.y, block.z, launch->number, grid.x, grid.y, grid.z);
+    runner->recorded_index =
+        block.x / size.x + clusters.x * (block.y / size.y + (uint64_t)clusters.y * (block.z / size.z));
+    return TCEMU_OK;
+}
+
+static bool prepare(const struct launch *launch)
+{
+    struct kernel *kernel = launch->kernel;
+    for (size_t i = 0; i < kernel->reachable_count; i++)
+        if (!function_prepare(kernel->reachable[i]))
+            return false;
+    kernel->regions[kernel->region_count - 1].size = (uint32_t)launch->config.dynamic_shared_bytes;
+    struct global_memory *global = kernel->module->global;
+    if (!global_alloc_at(global, PARAMETER_ADDRESS, align_up(kernel->parameter_bytes, 16)))
+        return false;
+    for (size_t i = 0; i < kernel->info.parameter_count; i++) {
+        const tcemu_parameter *parameter = &kernel->info.parameters[i];
+        if (parameter->size)
+            memcpy(global_bytes(global, PARAMETER_ADDRESS + parameter->offset, parameter->size),
+                   launch->arguments[i], parameter->size);
+    }
+    return true;
+}
+
+tcemu_status launch_run(const struct launch *launch, bool has_clusters)
+{
+    const struct kernel *kernel = launch->kernel;
+    const tcemu_launch_config *config = &launch->config;
+    if (!prepare(launch))
+        return report_out_of_memory(launch->findings);
+    size_t shared_end = config->dynamic_shared_bytes ? kernel->dynamic_start + config->dynamic_shared_bytes
+                                                     : SHARED_START + kernel->info.static_shared_bytes;
+    struct runner runner = {
+        .launch = launch,
+        .grid = {kernel, *config, has_clusters, launch->number, launch->device, launch->options,
+                 .shape = {launch->arch, kernel->module->global, (unsigned)volume(config->cluster),
+                           (unsigned)volume(config->block), (uint32_t)shared_end, kernel->regions,
+                           kernel->region_count}},
+        .first_fault = UINT64_MAX,
+        .recorded_index = UINT64_MAX,
+    };
+
+    /* The host program may have changed the rounding mode or flush subnormals. New threads inherit this. */
+    fenv_t callers_environment;
+    fegetenv(&callers_environment);
+    fesetenv(FE_DFL_ENV);
+    tcemu_status status = choose_recording(&runner);
+    if (status == TCEMU_OK)
+        status = run_grid(&runner);
+    fesetenv(&callers_environment);
+
+    VEC_FOR_EACH (slot, &runner.slots)
+        retire(&runner, slot);
+    VEC_FREE(&runner.slots);
+    global_free(kernel->module->global, PARAMETER_ADDRESS);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* A kernel launch, from its configuration to its findings. */
+#pragma once
+
+#include "machine/options.h"
+#include "ptx/module.h"
+
+struct launch {
+    struct kernel *kernel;
+    tcemu_launch_config config;
+    void *const *arguments;
+    uint64_t number; /* launches so far, with this one */
+    enum arch arch;
+    const tcemu_device *device;
+    const struct run_options *options;
+    bool record; /* the cluster of options->record_block, to options->record */
+    tcemu_output_fn *output;
+    void *output_user;
+    struct findings *findings;
+};
+
+/* Refuses what the GPU would, and fills in the cluster's size. */
+tcemu_status launch_validate(struct launch *launch);
+
+/* Results, findings and output are the same for any number of threads. */
+tcemu_status launch_run(const struct launch *launch, bool has_clusters);

@@ -1,0 +1,83 @@
+/* A parsed PTX module. */
+#pragma once
+
+#include "base/map.h"
+#include "machine/machine.h"
+#include "ptx/form.h"
+
+/* Where things are that have an address but no allocation of their own. A generic address in a window is the
+ * window's start plus a shared::cluster or local address; any other generic address is global. */
+#define SHARED_WINDOW UINT64_C(0x1f0000000000)
+#define LOCAL_WINDOW UINT64_C(0x1f0100000000)
+enum {
+    WINDOW_BYTES = 1 << 28,
+    FUNCTION_ADDRESSES = 0x60000000,
+    FUNCTION_SPACING = 16,
+    PARAMETER_ADDRESS = 0x70000000, /* the running kernel's parameters, in global memory */
+    MAX_LOCAL_BYTES = 512 * 1024,   /* for each thread, as on the GPU */
+};
+
+struct variable {
+    const char *name;
+    enum state_space space;
+    uint64_t size, alignment;
+    bool is_extern; /* in shared memory, that makes it the start of the dynamic part */
+    /* Global, constant or a kernel's parameter: the address. Local or a function's parameter: the offset in
+     * the frame. Shared: the index in module->shared_variables. */
+    uint64_t location;
+};
+
+struct function {
+    const char *name;
+    uint64_t address;
+    bool is_kernel, is_defined, address_taken;
+    bool is_prepared; /* its registers are rows, and its instructions have ranks */
+    struct insn *insns;
+    size_t insn_count;
+    struct row *constants;
+    uint32_t register_count;
+    uint32_t frame_bytes, frame_alignment;
+    struct operand parameters, results; /* vectors of registers and OPERAND_PARAMs */
+};
+
+struct kernel {
+    tcemu_kernel info; /* first, since the API hands out its address */
+    tcemu_module *module;
+    struct function *function;
+    size_t parameter_bytes;
+    bool explicit_cluster;
+    unsigned max_cluster_blocks; /* 0 for no limit of its own */
+    /* The rest is filled in by kernel_link. */
+    struct function **reachable;
+    size_t reachable_count;
+    bool uses_tensor_cores;
+    uint32_t *shared_offsets; /* for each of the module's shared variables */
+    uint32_t dynamic_start;
+    struct region *regions; /* the last is the dynamic part, whose size each launch sets */
+    size_t region_count;
+};
+
+struct tcemu_module {
+    struct arena arena;
+    struct global_memory *global;
+    char *text;
+    VEC(struct function *) functions;
+    VEC(struct kernel *) kernels;
+    VEC(struct variable *) variables; /* global and constant */
+    VEC(struct variable *) shared_variables;
+};
+
+/* The module's variables are allocated in `global`. NULL after a finding. */
+tcemu_module *module_parse(const char *name, const char *text, size_t size, enum arch arch,
+                           struct global_memory *global, struct findings *findings);
+void module_destroy(tcemu_module *module);
+
+/* NULL if no function is at that address. */
+struct function *module_function_at(const tcemu_module *module, uint64_t address);
+
+/* Finds what a kernel can call and lays out its shared memory. False when out of memory. */
+bool kernel_link(struct kernel *kernel);
+
+/* Gives registers that are never live together one row, and ranks the instructions. False when out of memory.
+ */
+bool function_prepare(struct function *function);

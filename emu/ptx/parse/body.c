@@ -1,0 +1,219 @@
+/* The statements of a function. */
+#include "ptx/parse/parser.h"
+#include "ptx/spelling.h"
+
+struct known_spelling {
+    struct spelling spelling;
+    struct spelling_match match;
+};
+
+void emit(struct parser *parser, struct insn insn)
+{
+    if (!insn.execute)
+        insn.execute = insn.form->execute;
+    insn.source_file_number = parser->body.position.file;
+    insn.place.source_line = parser->body.position.line;
+    need_memory(parser, VEC_PUSH(&parser->body.insns, insn));
+}
+
+static const struct known_spelling *find_spelling(struct parser *parser, const char *text, size_t length)
+{
+    struct known_spelling *known = map_get(&parser->spellings, text, length);
+    if (!known) {
+        known = allocate(parser, &parser->module->arena, 1, sizeof *known);
+        known->spelling.text = token_string(parser, &(struct token){.text = text, .length = length});
+        known->match = spelling_match(&known->spelling);
+        need_memory(parser, map_put(&parser->spellings, known->spelling.text, length, known));
+    }
+    return known;
+}
+
+static const struct known_spelling *parse_spelling(struct parser *parser, const struct token *mnemonic)
+{
+    char text[MAX_SPELLING];
+    size_t length = 0;
+    for (struct token word = *mnemonic;; word = advance(parser)) {
+        if (word.length > sizeof text - length)
+            fail(parser, mnemonic, "this instruction's name is too long");
+        memcpy(text + length, word.text, word.length);
+        length += word.length;
+        if (parser->token.kind != TOKEN_DIRECTIVE)
+            break;
+    }
+    const struct known_spelling *known = find_spelling(parser, text, length);
+    if (known->match.verdict != SPELLING_UNKNOWN_WORD || parser->newer_isa)
+        return known;
+
+    const struct suggestion *word = &known->match.suggestion;
+    struct place place = token_place(parser, mnemonic);
+    place.column += (unsigned)(word->typed - known->spelling.text);
+    report(parser->findings, FINDING_SYNTAX, &place, "`%.*s` is not a PTX %s", (int)word->typed_length,
+           word->typed, word->typed == known->spelling.text ? "instruction" : "modifier");
+    suggestion_help(word, parser->findings);
+    give_up(parser);
+}
+
+/* Arithmetic on one type takes its first source from a register of exactly that width. */
+static const char *scalar_width_problem(const struct insn *insn)
+{
+    const struct operand *first = insn->operands;
+    while (first < insn->operands + insn->operand_count && first->is_written)
+        first++;
+    if (insn_type(insn, 1) != TYPE_NONE || first == insn->operands + insn->operand_count ||
+        first->kind != OPERAND_REGISTER || first->bits == 0 || first->bits == type_bits(insn_type(insn, 0)))
+        return NULL;
+    return "a source register is not as wide as the instruction's type";
+}
+
+/* instruction: [@ [!] predicate] mnemonic { .modifier } operands ; */
+static void parse_instruction(struct parser *parser, struct insn insn, const struct token *mnemonic)
+{
+    const struct known_spelling *known = parse_spelling(parser, mnemonic);
+    insn.place = token_place(parser, mnemonic);
+    insn.spelling = &known->spelling;
+    insn.form = known->match.form;
+    insn.execute = insn.form->execute;
+    if (insn.form->flags & FORM_ARCH_SPECIFIC && !parser->arch_specific) {
+        report(parser->findings, FINDING_SYNTAX, &insn.place, "`%s` needs .target sm_90a",
+               insn.spelling->text);
+        report_help(parser->findings, "compile with -gencode arch=compute_90a,code=compute_90a");
+        give_up(parser);
+    }
+    if (insn.form == &unmodelled_form)
+        skip_statement(parser);
+    else
+        parse_operands(parser, &insn);
+
+    const char *problem = known->match.is_scalar ? scalar_width_problem(&insn) : NULL;
+    if (!problem && insn.form->prepare)
+        problem = insn.form->prepare(&insn);
+    if (problem)
+        fail(parser, mnemonic, "`%s`: %s", insn.spelling->text, problem);
+    emit(parser, insn);
+}
+
+static struct source_position parse_position(struct parser *parser)
+{
+    struct source_position position;
+    position.file = (uint32_t)parse_number(parser, "a file number", UINT32_MAX);
+    position.line = (uint32_t)parse_number(parser, "a line", UINT32_MAX);
+    position.column = (uint32_t)parse_number(parser, "a column", UINT32_MAX);
+    return position;
+}
+
+/* .loc file line column [, function_name label [+ offset], inlined_at file line column]
+ * Findings point at the outermost call, since what was inlined is mostly a wrapper around one instruction. */
+static void parse_loc(struct parser *parser)
+{
+    struct source_position *entry = allocate(parser, &parser->scratch, 2, sizeof *entry);
+    entry[0] = entry[1] = parse_position(parser);
+    if (accept(parser, ",")) {
+        while (parser->token.kind != TOKEN_END && !at(parser, "inlined_at"))
+            advance(parser);
+        expect(parser, "inlined_at");
+        struct source_position caller = parse_position(parser);
+        const struct source_position *outer = map_get(&parser->outermost_positions, &caller, sizeof caller);
+        entry[1] = outer ? *outer : caller;
+    }
+    need_memory(parser, map_put(&parser->outermost_positions, &entry[0], sizeof *entry, &entry[1]));
+    parser->body.position = entry[1];
+}
+
+/* label: name : [.branchtargets labels ; | .calltargets ... ; | .callprototype ... ;] */
+static void parse_label(struct parser *parser, const struct token *name)
+{
+    if (accept(parser, ".branchtargets")) {
+        declare(parser, name, (struct symbol){SYMBOL_TARGETS, .targets = parse_label_list(parser)});
+        expect(parser, ";");
+    } else if (at(parser, ".calltargets") || at(parser, ".callprototype")) {
+        skip_statement(parser);
+    } else {
+        declare(parser, name, (struct symbol){SYMBOL_LABEL, .insn_index = parser->body.insns.count});
+    }
+}
+
+static void parse_block(struct parser *parser);
+
+static void parse_statement(struct parser *parser)
+{
+    if (at(parser, "{")) {
+        open_scope(parser);
+        parse_block(parser);
+        close_scope(parser);
+    } else if (accept(parser, ".loc")) {
+        parse_loc(parser);
+    } else if (at(parser, ".pragma") || at(parser, ";")) {
+        skip_statement(parser);
+    } else if (at_declaration(parser) || at(parser, ".extern")) {
+        parse_declaration(parser, accept(parser, ".extern"));
+    } else if (accept(parser, "@")) {
+        struct insn insn = {.guard_negated = accept(parser, "!")};
+        insn.guard = allocate(parser, &parser->module->arena, 1, sizeof *insn.guard);
+        *insn.guard = parse_guard(parser);
+        struct token mnemonic = expect_kind(parser, TOKEN_WORD, "an instruction");
+        parse_instruction(parser, insn, &mnemonic);
+    } else {
+        struct token word = expect_kind(parser, TOKEN_WORD, "an instruction or `}`");
+        if (accept(parser, ":"))
+            parse_label(parser, &word);
+        else
+            parse_instruction(parser, (struct insn){0}, &word);
+    }
+}
+
+/* Stops at the closing brace, which it consumes. */
+static void parse_block(struct parser *parser)
+{
+    expect(parser, "{");
+    while (!at(parser, "}"))
+        parse_statement(parser);
+    if (!parser->scope->parent->parent) { /* running off the end of a function returns from it */
+        const struct known_spelling *ret = find_spelling(parser, "ret", 3);
+        emit(parser, (struct insn){.form = ret->match.form,
+                                   .spelling = &ret->spelling,
+                                   .place = token_place(parser, &parser->token)});
+    }
+    advance(parser);
+}
+
+static void resolve_labels(struct parser *parser)
+{
+    VEC_FOR_EACH (use, &parser->body.label_uses) {
+        uint32_t index;
+        const struct symbol *symbol = look_up(use->scope, &use->name, &index);
+        if (symbol && symbol->kind == SYMBOL_LABEL)
+            use->operand->value = (int64_t)symbol->insn_index;
+        else if (symbol && symbol->kind == SYMBOL_TARGETS)
+            *use->operand = symbol->targets;
+        else
+            fail(parser, &use->name, "there is no label `%.*s`", (int)use->name.length, use->name.text);
+    }
+}
+
+void parse_body(struct parser *parser)
+{
+    struct body *body = &parser->body;
+    struct function *function = body->function;
+    struct arena *arena = &parser->module->arena;
+    body->sink_register = new_registers(parser, 1);
+    parse_block(parser);
+    resolve_labels(parser);
+
+    function->insn_count = body->insns.count;
+    function->insns = arena_copy(arena, body->insns.items, body->insns.count, sizeof *function->insns);
+    need_memory(parser, function->insns);
+    function->constants = allocate(parser, arena, body->constants.count, sizeof *function->constants);
+    for (size_t i = 0; i < body->constants.count; i++)
+        for (unsigned lane = 0; lane < WARP_LANES; lane++)
+            function->constants[i].lane[lane] = body->constants.items[i];
+    function->is_defined = true;
+}
+
+void body_free(struct body *body)
+{
+    VEC_FREE(&body->insns);
+    VEC_FREE(&body->constants);
+    VEC_FREE(&body->label_uses);
+    map_free(&body->constant_rows);
+    *body = (struct body){0};
+}

@@ -1,0 +1,296 @@
+/* A module: its header, functions, variables and debugging sections. */
+#include "base/file.h"
+#include "ptx/parse/parser.h"
+
+/* The version of the ISA whose words the instruction table knows. */
+enum { KNOWN_MAJOR = 9, KNOWN_MINOR = 1 };
+
+static void parse_target(struct parser *parser)
+{
+    struct token target = expect_kind(parser, TOKEN_WORD, "a target such as sm_90a");
+    const tcemu_device *device = &arch_devices[parser->arch];
+    const char *digits = memchr(target.text, '_', target.length);
+    unsigned long number = digits ? strtoul(digits + 1, NULL, 10) : 0;
+    if (number == 0)
+        fail(parser, &target, "`%.*s` is not a target such as sm_90a", (int)target.length, target.text);
+    if (number > 10 * device->major + device->minor)
+        fail_as(parser, FINDING_NOT_MODELLED, &target, "the target %.*s is not modelled; %s is",
+                (int)target.length, target.text, device->arch);
+    parser->arch_specific = target.text[target.length - 1] == 'a';
+    while (accept(parser, ","))
+        expect_kind(parser, TOKEN_WORD, "a target option");
+}
+
+/* header: .version M.N .target name, ... .address_size 64 */
+static void parse_header(struct parser *parser)
+{
+    if (!accept(parser, ".version"))
+        fail_expecting(parser, "`.version`, with which PTX begins");
+    struct token version = expect_kind(parser, TOKEN_NUMBER, "a version such as 8.0");
+    char *dot;
+    unsigned long major = strtoul(version.text, &dot, 10),
+                  minor = *dot == '.' ? strtoul(dot + 1, NULL, 10) : 0;
+    parser->newer_isa = major > KNOWN_MAJOR || (major == KNOWN_MAJOR && minor > KNOWN_MINOR);
+    expect(parser, ".target");
+    parse_target(parser);
+    struct token size = parser->token;
+    if (!accept(parser, ".address_size") || parse_number(parser, "the address size", 64) != 64)
+        fail_as(parser, FINDING_NOT_MODELLED, &size, "only .address_size 64 is modelled");
+}
+
+static struct operand parse_parameter_list(struct parser *parser)
+{
+    if (accept(parser, "(") && !accept(parser, ")")) {
+        do {
+            struct operand parameter = parse_parameter(parser);
+            need_memory(parser, VEC_PUSH(&parser->list, parameter));
+        } while (accept(parser, ","));
+        expect(parser, ")");
+    }
+    return finish_list(parser);
+}
+
+static tcemu_dim parse_dimensions(struct parser *parser)
+{
+    unsigned extents[3] = {1, 1, 1}, count = 0;
+    do
+        extents[count++] = (unsigned)parse_number(parser, "an extent", 1024);
+    while (count < 3 && accept(parser, ","));
+    return (tcemu_dim){extents[0], extents[1], extents[2]};
+}
+
+static void parse_tuning(struct parser *parser, struct kernel *kernel)
+{
+    tcemu_kernel *info = &kernel->info;
+    while (parser->token.kind == TOKEN_DIRECTIVE) {
+        struct token word = advance(parser);
+        if (token_is(&word, ".maxntid") || token_is(&word, ".reqntid")) {
+            tcemu_dim block = parse_dimensions(parser);
+            info->max_threads = MIN(info->max_threads, block.x * block.y * block.z);
+            if (token_is(&word, ".reqntid"))
+                info->required_block = block;
+        } else if (token_is(&word, ".reqnctapercluster")) {
+            info->required_cluster = parse_dimensions(parser);
+        } else if (token_is(&word, ".maxnreg")) {
+            info->max_registers = (unsigned)parse_number(parser, "a register count", UINT16_MAX);
+        } else if (token_is(&word, ".maxclusterrank")) {
+            kernel->max_cluster_blocks = (unsigned)parse_number(parser, "a cluster size", UINT16_MAX);
+        } else if (token_is(&word, ".explicitcluster")) {
+            kernel->explicit_cluster = true;
+        } else if (token_is(&word, ".minnctapersm") || token_is(&word, ".maxnctapersm") ||
+                   token_is(&word, ".abi_preserve") || token_is(&word, ".abi_preserve_control")) {
+            parse_expression(parser);
+        } else if (token_is(&word, ".pragma")) {
+            skip_statement(parser);
+        } else if (token_is(&word, ".blocksareclusters")) {
+            fail_as(parser, FINDING_NOT_MODELLED, &word, ".blocksareclusters is not modelled");
+        } else if (!token_is(&word, ".noreturn")) {
+            fail(parser, &word, "`%.*s` cannot follow a parameter list", (int)word.length, word.text);
+        }
+    }
+}
+
+/* A prototype and the definition that follows it are one function. */
+static struct function *function_named(struct parser *parser, struct name_scope *module_scope,
+                                       const struct token *name)
+{
+    const struct symbol *symbol = map_get(&module_scope->symbols, name->text, name->length);
+    if (symbol && symbol->kind == SYMBOL_FUNCTION)
+        return symbol->function;
+    tcemu_module *module = parser->module;
+    struct function *function = allocate(parser, &module->arena, 1, sizeof *function);
+    function->name = token_string(parser, name);
+    function->address = FUNCTION_ADDRESSES + FUNCTION_SPACING * module->functions.count;
+    need_memory(parser, VEC_PUSH(&module->functions, function));
+    struct name_scope *inner = parser->scope;
+    parser->scope = module_scope;
+    declare(parser, name, (struct symbol){SYMBOL_FUNCTION, .function = function});
+    parser->scope = inner;
+    return function;
+}
+
+static void add_kernel(struct parser *parser, struct kernel kernel)
+{
+    struct arena *arena = &parser->module->arena;
+    size_t count = parser->parameters.count;
+    kernel.info.name = kernel.function->name;
+    kernel.info.parameter_count = count;
+    kernel.info.parameters = arena_copy(arena, parser->parameters.items, count, sizeof(tcemu_parameter));
+    kernel.parameter_bytes =
+        count ? VEC_LAST(&parser->parameters)->offset + VEC_LAST(&parser->parameters)->size : 0;
+    struct kernel *kept = arena_copy(arena, &kernel, 1, sizeof kernel);
+    need_memory(parser, kernel.info.parameters && kept && VEC_PUSH(&parser->module->kernels, kept));
+}
+
+/* function: (.entry | .func [(results)]) name [(parameters)] { tuning } (; | body) */
+static void parse_function(struct parser *parser)
+{
+    struct name_scope *module_scope = parser->scope;
+    struct function *head = allocate(parser, &parser->scratch, 1, sizeof *head);
+    *head = (struct function){.is_kernel = at(parser, ".entry"), .frame_alignment = 1};
+    parser->body.function = head;
+    parser->parameters.count = 0;
+    advance(parser);
+    open_scope(parser);
+    head->results = parse_parameter_list(parser);
+    struct token name = expect_kind(parser, TOKEN_WORD, "the function's name");
+    head->parameters = parse_parameter_list(parser);
+    struct kernel kernel = {.info.max_threads = arch_devices[parser->arch].max_threads_per_block,
+                            .module = parser->module,
+                            .function = function_named(parser, module_scope, &name)};
+    parse_tuning(parser, &kernel);
+
+    if (!accept(parser, ";")) {
+        struct function *function = kernel.function;
+        if (function->is_defined)
+            fail(parser, &name, "`%s` is defined twice", function->name);
+        head->name = function->name;
+        head->address = function->address;
+        head->address_taken = function->address_taken;
+        *function = *head;
+        parser->body.function = function;
+        parse_body(parser);
+        if (function->is_kernel)
+            add_kernel(parser, kernel);
+    }
+    close_scope(parser);
+    body_free(&parser->body);
+}
+
+/* .file number "name" [, time, size] */
+static void parse_file(struct parser *parser)
+{
+    struct source_file file = {.number = (uint32_t)parse_number(parser, "a file number", UINT32_MAX)};
+    struct token name = expect_kind(parser, TOKEN_STRING, "a file name");
+    file.name = token_string(parser, &(struct token){.text = name.text + 1, .length = name.length - 2});
+    need_memory(parser, VEC_PUSH(&parser->source_files, file));
+    while (accept(parser, ","))
+        parse_expression(parser);
+}
+
+/* .alias declared, defined ; */
+static void parse_alias(struct parser *parser)
+{
+    struct symbol *symbols[2];
+    for (size_t i = 0; i < 2; i++) {
+        uint32_t index;
+        struct token name = expect_kind(parser, TOKEN_WORD, "a function's name");
+        symbols[i] = look_up(parser->scope, &name, &index);
+        if (!symbols[i] || symbols[i]->kind != SYMBOL_FUNCTION)
+            fail_undeclared(parser, &name);
+        expect(parser, i == 0 ? "," : ";");
+    }
+    symbols[1]->function->address_taken |= symbols[0]->function->address_taken;
+    parser->module->functions.items[(symbols[0]->function->address - FUNCTION_ADDRESSES) / FUNCTION_SPACING] =
+        symbols[1]->function;
+}
+
+static void parse_item(struct parser *parser)
+{
+    bool is_extern = accept(parser, ".extern");
+    if (!accept(parser, ".visible") && !accept(parser, ".weak"))
+        accept(parser, ".common");
+
+    if (at(parser, ".entry") || at(parser, ".func")) {
+        parse_function(parser);
+    } else if (at_declaration(parser)) {
+        parse_declaration(parser, is_extern);
+    } else if (accept(parser, ".file")) {
+        parse_file(parser);
+    } else if (accept(parser, ".alias")) {
+        parse_alias(parser);
+    } else if (at(parser, ".pragma")) {
+        skip_statement(parser);
+    } else if (accept(parser, ".section")) {
+        while (parser->token.kind != TOKEN_END && !at(parser, "}"))
+            advance(parser);
+        expect(parser, "}");
+    } else {
+        fail_expecting(parser, "a function or a variable");
+    }
+}
+
+static void name_source_files(const struct parser *parser, struct function *function)
+{
+    const struct source_file *recent = NULL;
+    for (size_t i = 0; i < function->insn_count; i++) {
+        struct insn *insn = &function->insns[i];
+        if (!recent || recent->number != insn->source_file_number) {
+            recent = NULL;
+            VEC_FOR_EACH (file, &parser->source_files)
+                if (file->number == insn->source_file_number)
+                    recent = file;
+        }
+        if (recent && insn->place.source_line)
+            insn->place.source_file = recent->name;
+    }
+}
+
+static void parse_module(struct parser *parser, const char *name, const char *text, size_t size)
+{
+    tcemu_module *module = parser->module;
+    parser->file = token_string(parser, &(struct token){.text = name, .length = strlen(name)});
+    struct text copy = {0};
+    text_append(&copy, text, size);
+    text_normalise(&copy);
+    size = copy.length;
+    module->text = text_take(&copy);
+    need_memory(parser, module->text);
+
+    parser->lexer = lexer_start(module->text);
+    advance(parser);
+    open_scope(parser);
+    parse_header(parser);
+    while (parser->token.kind != TOKEN_END)
+        parse_item(parser);
+    for (const char *rest = parser->token.text; rest < module->text + size; rest++)
+        if (*rest)
+            fail(parser, &parser->token, "there is a NUL byte in the PTX");
+    VEC_FOR_EACH (function, &module->functions)
+        name_source_files(parser, *function);
+    VEC_FOR_EACH (kernel, &module->kernels)
+        need_memory(parser, kernel_link(*kernel));
+}
+
+static void parser_free(struct parser *parser)
+{
+    VEC_FOR_EACH (scope, &parser->scopes) {
+        map_free(&(*scope)->symbols);
+        map_free(&(*scope)->ranges);
+    }
+    VEC_FREE(&parser->scopes);
+    VEC_FREE(&parser->source_files);
+    VEC_FREE(&parser->list);
+    VEC_FREE(&parser->parameters);
+    VEC_FREE(&parser->initialiser);
+    map_free(&parser->spellings);
+    map_free(&parser->outermost_positions);
+    body_free(&parser->body);
+    arena_free(&parser->scratch);
+}
+
+static bool try_to_parse(struct parser *parser, const char *name, const char *text, size_t size)
+{
+    if (setjmp(parser->on_error))
+        return false;
+    parse_module(parser, name, text, size);
+    return true;
+}
+
+tcemu_module *module_parse(const char *name, const char *text, size_t size, enum arch arch,
+                           struct global_memory *global, struct findings *findings)
+{
+    tcemu_module *module = calloc(1, sizeof *module);
+    if (!module) {
+        report_out_of_memory(findings);
+        return NULL;
+    }
+    module->global = global;
+    struct parser parser = {.findings = findings, .module = module, .arch = arch};
+    bool parsed = try_to_parse(&parser, name, text, size);
+    parser_free(&parser);
+    if (parsed)
+        return module;
+    module_destroy(module);
+    return NULL;
+}

@@ -1,0 +1,195 @@
+/* A round gives every warp a time slice. A round that changes no memory is idle. Execution is deterministic,
+ * so when the warps come back to an earlier state after nothing but idle rounds they will do so for ever:
+ * that is a deadlock, proved. A wait that counts its tries never repeats a state, and is given up on after a
+ * limit. */
+#include "ptx/schedule.h"
+
+#include <inttypes.h>
+
+enum {
+    SLICE = 4096,        /* instructions */
+    SHUFFLED_SLICE = 64, /* at most, under --schedule */
+    IDLE_BEFORE_SUSPICION =
+        2, /* rounds, after which lanes stop waiting for polling lanes of their own warp */
+    POLLING_BEFORE_OTHERS = 256, /* slices, after which they stop even though the cluster is busy */
+    IDLE_BEFORE_HANDOVER = 64,   /* rounds, after which a cluster that polls global memory lets others run */
+    MOST_ROUNDS_IN_VAIN = 1 << 18,
+    MOST_SKIPPED_CYCLES = 4096, /* in a round, so that a loop that waits for the clock soon ends */
+};
+
+tcemu_dim position_in(tcemu_dim extent, uint64_t index)
+{
+    return (tcemu_dim){(unsigned)(index % extent.x), (unsigned)(index / extent.x % extent.y),
+                       (unsigned)(index / extent.x / extent.y)};
+}
+
+tcemu_dim grid_clusters(const struct grid *grid)
+{
+    const tcemu_dim *blocks = &grid->config.grid, *cluster = &grid->config.cluster;
+    return (tcemu_dim){blocks->x / cluster->x, blocks->y / cluster->y, blocks->z / cluster->z};
+}
+
+static bool start_warps(struct cluster_run *run)
+{
+    const struct grid *grid = run->grid;
+    tcemu_dim size = grid->config.cluster, origin = position_in(grid_clusters(grid), run->index);
+    run->warps = calloc((size_t)grid->shape.cta_count * run->cluster->ctas[0].warp_count, sizeof *run->warps);
+    for (unsigned rank = 0; run->warps && rank < grid->shape.cta_count; rank++) {
+        struct cta *cta = &run->cluster->ctas[rank];
+        tcemu_dim within = position_in(size, rank);
+        cta->id = (tcemu_dim){origin.x * size.x + within.x, origin.y * size.y + within.y,
+                              origin.z * size.z + within.z};
+        for (unsigned i = 0; i < cta->warp_count; i++)
+            if (!warp_start(&run->warps[run->warp_count++], run, &cta->warps[i]))
+                return false;
+    }
+    return run->warps != NULL;
+}
+
+struct cluster_run *cluster_run_create(const struct grid *grid, uint64_t index)
+{
+    struct cluster_run *run = calloc(1, sizeof *run);
+    if (!run)
+        return NULL;
+    run->grid = grid;
+    run->index = index;
+    run->schedule.state = hash_bytes(grid->options->schedule, &index, sizeof index);
+    run->cluster = cluster_create(&grid->shape);
+    if (run->cluster && start_warps(run))
+        return run;
+    cluster_run_destroy(run);
+    return NULL;
+}
+
+void cluster_run_destroy(struct cluster_run *run)
+{
+    if (!run)
+        return;
+    for (unsigned i = 0; i < run->warp_count; i++)
+        warp_free(&run->warps[i]);
+    cluster_destroy(run->cluster);
+    text_free(&run->output);
+    free(run->warps);
+    free(run);
+}
+
+static tcemu_status report_step_limit(const struct ptx_warp *warp)
+{
+    const struct strand *strand = &warp->strands[0];
+    tcemu_status status =
+        warp_report(warp->machine, strand->lanes, FINDING_STEP_LIMIT, &strand->next->place,
+                    "the kernel has not ended after %" PRIu64 " instructions in one cluster",
+                    warp->run->grid->options->max_steps);
+    report_help(warp_findings(warp), "if it is meant to run this long, raise --max-steps");
+    return status;
+}
+
+/* What the warps that could run did in a round. */
+struct round {
+    tcemu_status status;
+    bool some_polled, all_in_vain, waited_on_mbarrier;
+};
+
+static struct round run_round(struct cluster_run *run, uint64_t idle_rounds)
+{
+    bool shuffled = run->grid->options->schedule != 0 && idle_rounds < IDLE_BEFORE_SUSPICION;
+    struct round round = {.all_in_vain = true};
+    for (unsigned i = 0; i < run->warp_count && round.status == TCEMU_OK; i++) {
+        struct ptx_warp *warp = &run->warps[shuffled ? random_below(&run->schedule, run->warp_count) : i];
+        if (!warp->strand_count || warp->machine->blocked)
+            continue;
+        uint64_t steps = run->steps;
+        round.status =
+            warp_run(warp, shuffled ? 1 + random_below(&run->schedule, SHUFFLED_SLICE) : SLICE,
+                     idle_rounds >= IDLE_BEFORE_SUSPICION || warp->slices_polling > POLLING_BEFORE_OTHERS);
+        warp->slices_polling =
+            warp->yielded != POLL_NONE && warp->strand_count > 1 ? warp->slices_polling + 1 : 0;
+        round.some_polled |= warp->yielded != POLL_NONE;
+        round.all_in_vain &= warp->yielded == POLL_IN_VAIN || run->steps == steps || warp->machine->blocked;
+        round.waited_on_mbarrier |= warp->machine->waits_on.kind == OP_MBARRIER_WAIT &&
+                                    warp->machine->waits_since == run->cluster->changes;
+        if (round.status == TCEMU_OK && warp->strand_count && run->steps > run->grid->options->max_steps)
+            round.status = report_step_limit(warp);
+    }
+    return round;
+}
+
+static uint64_t fingerprint(const struct cluster_run *run)
+{
+    const struct cluster *cluster = run->cluster;
+    uint64_t hash = hash_bytes(HASH_START, &cluster->barrier_arrivals, sizeof cluster->barrier_arrivals);
+    for (unsigned rank = 0; rank < cluster->shape->cta_count; rank++)
+        hash = hash_bytes(hash, cluster->ctas[rank].barriers, sizeof cluster->ctas[rank].barriers);
+    for (unsigned i = 0; i < run->warp_count; i++)
+        hash = warp_fingerprint(&run->warps[i], hash);
+    return hash;
+}
+
+/* The rounds since memory last changed. */
+struct idleness {
+    uint64_t rounds, global_reads_at_start, remembered_state;
+    bool polled;
+};
+
+/* Brent's cycle detection. A fingerprint costs more than a round of polling, so later ones are far apart. */
+static bool state_repeats(const struct cluster_run *run, struct idleness *idle)
+{
+    uint64_t rounds = idle->rounds;
+    if (rounds < 2 * IDLE_BEFORE_SUSPICION ||
+        (rounds > IDLE_BEFORE_HANDOVER && rounds % 1024 != 0 && !is_power_of_two(rounds)))
+        return false;
+    uint64_t state = fingerprint(run);
+    bool repeats = state == idle->remembered_state;
+    if (is_power_of_two(rounds))
+        idle->remembered_state = state;
+    return repeats;
+}
+
+tcemu_status cluster_run_report_deadlock(struct cluster_run *run)
+{
+    for (unsigned i = 0; i < run->warp_count; i++)
+        warp_describe_wait(&run->warps[i]);
+    tcemu_status status = cluster_report_deadlock(run->cluster);
+    if (run->rounds_in_vain >= MOST_ROUNDS_IN_VAIN)
+        report_note(&run->cluster->findings, NULL,
+                    "a wait that counts its tries or reads the clock was given %d tries",
+                    MOST_ROUNDS_IN_VAIN);
+    return status;
+}
+
+enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above)
+{
+    struct cluster *cluster = run->cluster;
+    struct idleness idle = {.global_reads_at_start = cluster->global_reads};
+    while (cluster->live_warps) {
+        if (atomic_load_explicit(cancel_above, memory_order_relaxed) < run->index)
+            return RUN_CANCELLED;
+        uint64_t changes = cluster->changes;
+        struct round round = run_round(run, idle.rounds);
+        if (round.status != TCEMU_OK)
+            return RUN_FAULTED;
+        if (cluster->changes != changes) {
+            idle = (struct idleness){.global_reads_at_start = cluster->global_reads};
+            run->rounds_in_vain = 0;
+            continue;
+        }
+        if (++idle.rounds == IDLE_BEFORE_SUSPICION)
+            idle.global_reads_at_start = cluster->global_reads;
+        idle.polled |= round.some_polled;
+        run->rounds_in_vain += round.all_in_vain && round.some_polled;
+        if (round.some_polled && !round.waited_on_mbarrier)
+            run->skipped_cycles += MIN(idle.rounds, (uint64_t)MOST_SKIPPED_CYCLES);
+
+        bool reads_global = cluster->global_reads != idle.global_reads_at_start;
+        if (state_repeats(run, &idle) ||
+            (run->rounds_in_vain >= MOST_ROUNDS_IN_VAIN && idle.rounds > IDLE_BEFORE_SUSPICION)) {
+            if (reads_global)
+                return RUN_STUCK;
+            cluster_run_report_deadlock(run);
+            return RUN_FAULTED;
+        }
+        if (idle.rounds >= IDLE_BEFORE_HANDOVER && idle.polled && reads_global)
+            return RUN_POLLING;
+    }
+    return RUN_FINISHED;
+}

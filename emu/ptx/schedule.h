@@ -1,0 +1,32 @@
+/* Runs the warps of one cluster in turn, and notices when they can no longer get anywhere. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "ptx/warp.h"
+
+enum run_state {
+    RUN_FINISHED,
+    RUN_FAULTED, /* with a finding in the cluster */
+    RUN_POLLING, /* it keeps reading global memory, so other clusters should have a turn */
+    RUN_STUCK,   /* only a change to global memory can get it going again */
+    RUN_CANCELLED,
+};
+
+/* NULL when out of memory. */
+struct cluster_run *cluster_run_create(const struct grid *grid, uint64_t index);
+void cluster_run_destroy(struct cluster_run *run);
+
+/* Gives up once *cancel_above is less than the cluster's index. */
+enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above);
+
+tcemu_status cluster_run_report_deadlock(struct cluster_run *run);
+
+/* How many clusters the grid has along each axis, and where one of them, or a block within one, lies. */
+tcemu_dim grid_clusters(const struct grid *grid);
+tcemu_dim position_in(tcemu_dim extent, uint64_t index);
+
+static inline uint64_t volume(tcemu_dim extent)
+{
+    return (uint64_t)extent.x * extent.y * extent.z;
+}

@@ -1,0 +1,383 @@
+#include "ptx/warp.h"
+
+enum { MOST_COLLECTIVE_OPERANDS = 6 };
+
+static bool reserve_rows(struct ptx_warp *warp, uint32_t count)
+{
+    if (count <= warp->row_count)
+        return true;
+    count = MAX(count, 2 * warp->row_count);
+    struct row *rows = aligned_alloc(64, count * sizeof *rows);
+    if (!rows)
+        return false;
+    if (warp->rows)
+        memcpy(rows, warp->rows, warp->row_count * sizeof *rows);
+    memset(rows + warp->row_count, POISON_BYTE, (count - warp->row_count) * sizeof *rows);
+    free(warp->rows);
+    warp->rows = rows;
+    warp->row_count = count;
+    return true;
+}
+
+static bool reserve_local(struct ptx_warp *warp, uint32_t bytes)
+{
+    if (bytes <= warp->local_bytes)
+        return true;
+    bytes = (uint32_t)align_up(MAX(bytes, 2 * warp->local_bytes), 16);
+    uint8_t *local = malloc((size_t)bytes * WARP_LANES);
+    if (!local)
+        return false;
+    memset(local, POISON_BYTE, (size_t)bytes * WARP_LANES);
+    for (size_t lane = 0; warp->local && lane < WARP_LANES; lane++)
+        memcpy(local + lane * bytes, warp->local + lane * warp->local_bytes, warp->local_bytes);
+    free(warp->local);
+    warp->local = local;
+    warp->local_bytes = bytes;
+    return true;
+}
+
+bool warp_push_frame(struct ptx_warp *warp, struct strand *strand, const struct function *function,
+                     const struct insn *call)
+{
+    struct frame *caller = strand->frame, *frame = malloc(sizeof *frame);
+    if (!frame)
+        return false;
+    *frame = (struct frame){.caller = caller, .call = call, .function = function, .users = 1};
+    if (caller) {
+        frame->depth = caller->depth + 1;
+        frame->first_row = caller->first_row + caller->function->register_count;
+        frame->local_start = (uint32_t)align_up(caller->local_start + caller->function->frame_bytes,
+                                                MAX(function->frame_alignment, 16U));
+    }
+    strand->frame = frame;
+    strand->next = function->insns;
+    warp->interrupted = true;
+    return reserve_rows(warp, frame->first_row + MAX(function->register_count, 1U)) &&
+           reserve_local(warp, frame->local_start + function->frame_bytes);
+}
+
+static void release_frame(struct frame *frame)
+{
+    while (frame && --frame->users == 0) {
+        struct frame *caller = frame->caller;
+        free(frame);
+        frame = caller;
+    }
+}
+
+void warp_pop_frame(struct strand *strand)
+{
+    struct frame *frame = strand->frame;
+    strand->next = frame->call + 1;
+    strand->frame = frame->caller;
+    frame->caller->users++;
+    release_frame(frame);
+}
+
+bool warp_start(struct ptx_warp *warp, struct cluster_run *run, struct warp *machine)
+{
+    warp->machine = machine;
+    warp->run = run;
+    warp->strands[0] = (struct strand){.lanes = machine->alive};
+    warp->strand_count = 1;
+    return warp_push_frame(warp, &warp->strands[0], run->grid->kernel->function, NULL);
+}
+
+void warp_free(struct ptx_warp *warp)
+{
+    for (unsigned i = 0; i < warp->strand_count; i++)
+        release_frame(warp->strands[i].frame);
+    free(warp->rows);
+    free(warp->local);
+}
+
+static struct strand *split(struct ptx_warp *warp, struct strand *strand, uint32_t lanes)
+{
+    if (lanes == strand->lanes)
+        return strand;
+    struct strand *part = &warp->strands[warp->strand_count++];
+    *part = *strand;
+    part->lanes = lanes;
+    part->frame->users++;
+    strand->lanes &= ~lanes;
+    warp->interrupted = true;
+    return part;
+}
+
+struct strand *warp_send(struct ptx_warp *warp, uint32_t lanes, const struct insn *target)
+{
+    struct strand *strand = split(warp, warp->strand, lanes);
+    strand->next = target;
+    return strand;
+}
+
+static void remove_strand(struct ptx_warp *warp, struct strand *strand)
+{
+    release_frame(strand->frame);
+    *strand = warp->strands[--warp->strand_count];
+}
+
+void warp_exit(struct exec *exec, const struct insn *insn)
+{
+    struct ptx_warp *warp = exec->warp;
+    warp_issue(exec, insn, &(struct op){.kind = OP_EXIT});
+    warp->strand->lanes &= ~exec->lanes;
+    if (!warp->strand->lanes)
+        remove_strand(warp, warp->strand);
+    warp->interrupted = true;
+}
+
+void warp_issue(struct exec *exec, const struct insn *insn, struct op *op)
+{
+    struct ptx_warp *warp = exec->warp;
+    if (warp->status != TCEMU_OK)
+        return;
+    op->place = insn->original ? &insn->original->place : &insn->place;
+    if (!op->lanes)
+        op->lanes = exec->lanes;
+    tcemu_status status = machine_execute(warp->machine, op);
+    if (status != TCEMU_OK || warp->machine->blocked)
+        warp_stop(warp, status);
+}
+
+static struct exec exec_for(struct ptx_warp *warp, const struct strand *strand)
+{
+    const struct frame *frame = strand->frame;
+    return (struct exec){
+        {warp->rows + frame->first_row, frame->function->constants}, strand->lanes, &warp->carry, warp};
+}
+
+static bool same_stack(const struct frame *a, const struct frame *b)
+{
+    while (a != b && a && b && a->call == b->call) {
+        a = a->caller;
+        b = b->caller;
+    }
+    return a == b;
+}
+
+static void merge_strands(struct ptx_warp *warp)
+{
+    for (unsigned i = warp->strand_count; i-- > 1;) {
+        struct strand *later = &warp->strands[i];
+        for (struct strand *earlier = warp->strands; earlier < later; earlier++) {
+            if (earlier->next == later->next && earlier->parked == later->parked &&
+                (!later->parked || earlier->members == later->members) &&
+                same_stack(earlier->frame, later->frame)) {
+                earlier->lanes |= later->lanes;
+                remove_strand(warp, later);
+                break;
+            }
+        }
+    }
+}
+
+/* Whether two parked strands wait for each other. */
+static bool are_partners(const struct strand *a, const struct strand *b)
+{
+    if (!a->parked || !b->parked || a->members != b->members || a->next->execute != b->next->execute)
+        return false;
+    return a == b || (!(a->next->form->flags & FORM_ALIGNED) && a->next->form == b->next->form &&
+                      memcmp(a->next->spelling->modifiers, b->next->spelling->modifiers,
+                             sizeof a->next->spelling->modifiers) == 0);
+}
+
+/* Lanes in different places meet at a shuffle, vote or barrier. It runs once, on rows gathered from them all.
+ */
+static void execute_across_strands(struct ptx_warp *warp, struct strand *const *partners, unsigned count,
+                                   uint32_t lanes)
+{
+    const struct insn *first = partners[0]->next;
+    struct row rows[MOST_COLLECTIVE_OPERANDS] = {0};
+    struct operand operands[MOST_COLLECTIVE_OPERANDS];
+    struct insn joint = *first;
+    joint.operands = operands;
+    joint.original = first;
+    for (unsigned k = 0; k < first->operand_count; k++) {
+        operands[k] = (struct operand){is_given(first, k) ? OPERAND_REGISTER : OPERAND_ABSENT, k,
+                                       .bits = first->operands[k].bits};
+        for (unsigned i = 0; i < count; i++) {
+            struct exec exec = exec_for(warp, partners[i]);
+            FOR_EACH_LANE (lane, is_given(partners[i]->next, k) ? exec.lanes : 0)
+                rows[k].lane[lane] = source(&exec, partners[i]->next, k)->lane[lane];
+        }
+    }
+    struct exec together = {{rows, NULL}, lanes, &warp->carry, warp};
+    if (first->form->flags & FORM_BARRIER && first->operand_count && first->operands[0].is_written) {
+        warp_fail(
+            &together, first, lanes, FINDING_NOT_MODELLED,
+            "a barrier with a reduction, reached by lanes of one warp at different instructions, is not modelled");
+        return;
+    }
+    joint.execute(&together, &joint);
+    for (unsigned i = 0; i < count; i++) {
+        struct exec exec = exec_for(warp, partners[i]);
+        for (unsigned k = 0; k < first->operand_count; k++)
+            if (partners[i]->next->operands[k].is_written)
+                write_result(&exec, partners[i]->next, k, &rows[k]);
+    }
+}
+
+/* Executes one instruction at which all the members have now parked, if there is one. */
+static bool complete_a_meeting(struct ptx_warp *warp)
+{
+    for (struct strand *strand = warp->strands; strand < warp->strands + warp->strand_count; strand++) {
+        struct strand *partners[WARP_LANES];
+        unsigned count = 0;
+        uint32_t present = 0;
+        for (struct strand *other = warp->strands; other < warp->strands + warp->strand_count; other++) {
+            if (are_partners(strand, other)) {
+                partners[count++] = other;
+                present |= other->lanes;
+            }
+        }
+        if (!count || strand->members & warp->machine->alive & ~present)
+            continue;
+        warp->strand = strand;
+        struct exec exec = exec_for(warp, strand);
+        if (count == 1)
+            strand->next->execute(&exec, strand->next);
+        else
+            execute_across_strands(warp, partners, count, present);
+        while (count-- > 0) {
+            partners[count]->parked = false;
+            partners[count]->next++;
+        }
+        return true;
+    }
+    return false;
+}
+
+static uint32_t members_of(const struct exec *exec, const struct insn *insn, unsigned lane)
+{
+    if (!(insn->form->flags & FORM_MEMBERS))
+        return ALL_LANES;
+    return (uint32_t)source(exec, insn, insn->operand_count - 1)->lane[lane];
+}
+
+/* Parks the executing lanes at `insn` if it needs lanes that are elsewhere. */
+static bool must_wait(struct exec *exec, const struct insn *insn)
+{
+    struct ptx_warp *warp = exec->warp;
+    uint32_t elsewhere = warp->machine->alive & ~exec->lanes, needed = 0;
+    FOR_EACH_LANE (lane, elsewhere ? exec->lanes : 0)
+        needed |= members_of(exec, insn, lane);
+    if (!(needed & elsewhere))
+        return false;
+    for (uint32_t left = exec->lanes; left;) {
+        uint32_t members = members_of(exec, insn, lowest_bit(left)), alike = 0;
+        FOR_EACH_LANE (lane, left)
+            alike |= (uint32_t)(members_of(exec, insn, lane) == members) << lane;
+        struct strand *strand = warp_send(warp, alike, insn);
+        strand->parked = true;
+        strand->members = members;
+        left &= ~alike;
+    }
+    warp->interrupted = true;
+    return true;
+}
+
+/* Lanes in a call go first, then those whose instruction has the lowest rank. */
+static bool runs_before(const struct strand *a, const struct strand *b)
+{
+    return a->frame->depth != b->frame->depth ? a->frame->depth > b->frame->depth
+                                              : a->next->rank < b->next->rank;
+}
+
+/* Also finds the rank at which the chosen strand might meet or overtake another. */
+static struct strand *pick_strand(struct ptx_warp *warp, uint32_t resting, uint32_t *rank_limit)
+{
+    struct strand *best = NULL, *end = warp->strands + warp->strand_count;
+    for (struct strand *strand = warp->strands; strand < end; strand++)
+        if (!strand->parked && strand->lanes & ~resting && (!best || runs_before(strand, best)))
+            best = strand;
+    *rank_limit = UINT32_MAX;
+    for (struct strand *strand = warp->strands; best && strand < end; strand++)
+        if (strand != best && !strand->parked && strand->frame->depth == best->frame->depth &&
+            strand->lanes & ~resting)
+            *rank_limit = MIN(*rank_limit, strand->next->rank);
+    return best;
+}
+
+static unsigned run_strand(struct ptx_warp *warp, struct strand *strand, unsigned budget, uint32_t rank_limit)
+{
+    struct exec exec = exec_for(warp, strand);
+    unsigned steps = 0;
+    warp->strand = strand;
+    warp->interrupted = false;
+    do {
+        const struct insn *insn = strand->next++;
+        steps++;
+        exec.lanes = strand->lanes;
+        if (insn->guard)
+            exec.lanes &= true_lanes(row_of(&exec, insn->guard)) ^ (insn->guard_negated ? ALL_LANES : 0);
+        if (exec.lanes &&
+            !(insn->form->flags & (FORM_ALIGNED | FORM_BARRIER | FORM_MEMBERS) && must_wait(&exec, insn)))
+            insn->execute(&exec, insn);
+    } while (!warp->interrupted && steps < budget && strand->next->rank < rank_limit);
+    return steps;
+}
+
+tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, bool let_others_run)
+{
+    uint32_t resting = 0;
+    enum poll yielded = POLL_NONE;
+    while (warp->status == TCEMU_OK && !warp->machine->blocked && budget > 0) {
+        merge_strands(warp);
+        if (complete_a_meeting(warp))
+            continue;
+        uint32_t rank_limit;
+        struct strand *strand = pick_strand(warp, resting, &rank_limit);
+        if (!strand)
+            break;
+        uint32_t lanes = strand->lanes;
+        warp->yielded = POLL_NONE;
+        unsigned steps = run_strand(warp, strand, budget, rank_limit);
+        warp->run->steps += steps;
+        budget -= steps;
+        if (warp->yielded != POLL_NONE) {
+            yielded = yielded == POLL_NONE ? warp->yielded : MIN(yielded, warp->yielded);
+            resting |= let_others_run ? lanes : ALL_LANES;
+        }
+    }
+    warp->yielded = budget > 0 ? yielded : POLL_NONE;
+    return warp->status;
+}
+
+static uint64_t mix(uint64_t hash, const void *words, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i += 8) {
+        hash = (hash ^ load_bytes((const uint8_t *)words + i, 8)) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 29;
+    }
+    return hash;
+}
+
+uint64_t warp_fingerprint(const struct ptx_warp *warp, uint64_t hash)
+{
+    for (const struct strand *strand = warp->strands; strand < warp->strands + warp->strand_count; strand++) {
+        uint64_t position[] = {strand->lanes, (uintptr_t)strand->next, strand->parked,
+                               warp->machine->blocked};
+        hash = mix(hash, position, sizeof position);
+        for (const struct frame *frame = strand->frame; frame; frame = frame->caller)
+            hash = mix(hash, &(uint64_t){(uintptr_t)frame->call}, 8);
+    }
+    hash = mix(hash, warp->rows, warp->row_count * sizeof *warp->rows);
+    return mix(hash, warp->local, (size_t)warp->local_bytes * WARP_LANES);
+}
+
+void warp_describe_wait(struct ptx_warp *warp)
+{
+    struct warp *machine = warp->machine;
+    bool waits_on_mbarrier =
+        machine->waits_on.kind == OP_MBARRIER_WAIT && machine->waits_since == warp->run->cluster->changes;
+    if (machine->blocked || waits_on_mbarrier || !warp->strand_count)
+        return;
+    uint32_t rank_limit;
+    const struct strand *strand = pick_strand(warp, 0, &rank_limit);
+    if (strand)
+        machine->waits_on = (struct op){OP_LOAD, &strand->next->place, .lanes = strand->lanes};
+    else
+        machine->waits_on =
+            (struct op){OP_WARP_SYNC, &warp->strands[0].next->place, .lanes = warp->strands[0].lanes};
+}
