@@ -1,0 +1,86 @@
+#include "api/context.h"
+#include "base/file.h"
+#include "trace/replay.h"
+
+struct tcemu_trace {
+    struct trace *parsed;
+    struct replay *replay;
+    bool replayed;
+};
+
+tcemu_status tcemu_parse_trace(tcemu_context *context, const char *name, const char *folder, const char *text,
+                               size_t size, tcemu_trace **trace)
+{
+    *trace = calloc(1, sizeof **trace);
+    if (!*trace)
+        return report_out_of_memory(&context->findings);
+    struct trace_source source = {.name = name, .folder = folder, .text = text, .size = size};
+    tcemu_status status = trace_parse(&source, &context->findings, &(*trace)->parsed);
+    if (status == TCEMU_OK)
+        status = replay_create((*trace)->parsed, &context->findings, &(*trace)->replay);
+    if (status != TCEMU_OK) {
+        tcemu_free_trace(*trace);
+        *trace = NULL;
+    }
+    return status;
+}
+
+tcemu_status tcemu_load_trace(tcemu_context *context, const char *path, tcemu_trace **trace)
+{
+    struct text text = {0};
+    char *folder = trace_folder(path);
+    *trace = NULL;
+    tcemu_status status = file_read(path, &text, &context->findings);
+    if (status == TCEMU_OK)
+        status = tcemu_parse_trace(context, path, folder, text_string(&text), text.length, trace);
+    text_free(&text);
+    free(folder);
+    return status;
+}
+
+void tcemu_free_trace(tcemu_trace *trace)
+{
+    if (!trace)
+        return;
+    replay_destroy(trace->replay);
+    trace_free(trace->parsed);
+    free(trace);
+}
+
+tcemu_status tcemu_replay(tcemu_context *context, tcemu_trace *trace)
+{
+    if (trace->replayed) {
+        struct replay *fresh;
+        tcemu_status status = replay_create(trace->parsed, &context->findings, &fresh);
+        if (status != TCEMU_OK)
+            return status;
+        replay_destroy(trace->replay);
+        trace->replay = fresh;
+    }
+    trace->replayed = true;
+    return replay_run(trace->replay, &context->options, &context->findings);
+}
+
+const tcemu_replay_summary *tcemu_get_replay_summary(const tcemu_trace *trace)
+{
+    return &trace->replay->summary;
+}
+
+const void *tcemu_find_trace_buffer(const tcemu_trace *trace, const char *name, unsigned cta, size_t *size)
+{
+    const struct buffer *buffer = trace_find_buffer(trace->parsed, name);
+    if (!buffer || cta >= trace->parsed->cta_count)
+        return NULL;
+    *size = buffer->size;
+    return replay_buffer(trace->replay, buffer, cta);
+}
+
+tcemu_status tcemu_print_trace_values(tcemu_context *context, const tcemu_trace *trace, const char *name,
+                                      char **text)
+{
+    struct text values = {0};
+    tcemu_status status = replay_print(trace->replay, name, &values, &context->findings);
+    *text = status == TCEMU_OK ? text_take(&values) : NULL;
+    text_free(&values);
+    return status == TCEMU_OK && !*text ? report_out_of_memory(&context->findings) : status;
+}

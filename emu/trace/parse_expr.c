@@ -1,0 +1,381 @@
+/* Names and expressions. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "desc/matrix.h"
+#include "trace/parser.h"
+
+static const struct {
+    const char *name;
+    enum expr_kind kind;
+    unsigned uses;
+} variables[] = {{"cta", EXPR_CTA, USES_CTA}, {"warp", EXPR_WARP, USES_WARP}, {"lane", EXPR_LANE, USES_LANE}};
+
+/* C's operators and precedences. One that starts another comes after it. */
+static const struct binary {
+    const char *spelling;
+    enum expr_kind kind;
+    int precedence;
+} binaries[] = {
+    {"||", EXPR_OR_ELSE, 1},  {"&&", EXPR_AND_ALSO, 2},   {"|", EXPR_OR, 3},
+    {"^", EXPR_XOR, 4},       {"&", EXPR_AND, 5},         {"==", EXPR_EQUAL, 6},
+    {"!=", EXPR_UNEQUAL, 6},  {"<<", EXPR_SHIFT_LEFT, 8}, {">>", EXPR_SHIFT_RIGHT, 8},
+    {"<=", EXPR_AT_MOST, 7},  {">=", EXPR_AT_LEAST, 7},   {"<", EXPR_LESS, 7},
+    {">", EXPR_GREATER, 7},   {"+", EXPR_ADD, 9},         {"-", EXPR_SUBTRACT, 9},
+    {"*", EXPR_MULTIPLY, 10}, {"/", EXPR_DIVIDE, 10},     {"%", EXPR_REMAINDER, 10},
+};
+
+bool is_reserved(struct word word)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+        if (word_is(word, variables[i].name))
+            return true;
+    return word_is(word, "_") || word_is(word, "poison") || word_is(word, "zeros");
+}
+
+struct symbol *find_symbol(const struct parser *parser, struct word word)
+{
+    struct symbol *symbol = map_get(&parser->names, word.text, word.length);
+    return symbol && symbol->line ? symbol : NULL;
+}
+
+/* A symbol that has gone out of scope stays in the map, with no line, and is used again. */
+struct symbol *declare(struct parser *parser, struct word word)
+{
+    if (is_reserved(word))
+        fail(parser, word.start, "`%.*s` has a meaning of its own; choose another name", (int)word.length,
+             word.text);
+    struct symbol *symbol = map_get(&parser->names, word.text, word.length);
+    if (symbol && symbol->line)
+        fail(parser, word.start, "`%s` is already declared, on line %u", symbol->name, symbol->line);
+    if (!symbol) {
+        symbol = allocate(parser, 1, sizeof *symbol);
+        symbol->name = keep_word(parser, word);
+        require_memory(parser, map_put(&parser->names, symbol->name, word.length, symbol));
+    }
+    *symbol = (struct symbol){.name = symbol->name, .line = word.start.line};
+    require_memory(parser, VEC_PUSH(&parser->symbols, symbol));
+    return symbol;
+}
+
+void forget_symbols(struct parser *parser, size_t kept)
+{
+    while (parser->symbols.count > kept)
+        parser->symbols.items[--parser->symbols.count]->line = 0;
+}
+
+static _Noreturn void fail_undeclared(struct parser *parser, struct word word)
+{
+    struct suggestion suggestion = suggestion_for(word.text, word.length);
+    VEC_FOR_EACH (symbol, &parser->symbols)
+        suggestion_offer(&suggestion, (*symbol)->name, strlen((*symbol)->name));
+    for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+        suggestion_offer(&suggestion, variables[i].name, strlen(variables[i].name));
+    fail_unknown(parser, word, "declared", &suggestion);
+}
+
+const struct expr *new_expr(struct parser *parser, struct expr expr)
+{
+    expr.nodes = MAX(expr.nodes, 1U);
+    return memcpy(allocate(parser, 1, sizeof expr), &expr, sizeof expr);
+}
+
+static const struct expr *number(struct parser *parser, uint64_t value)
+{
+    return new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = value});
+}
+
+static uint64_t evaluate_now(struct parser *parser, const struct expr *expr, struct cursor at)
+{
+    struct evaluation evaluation = {0};
+    uint64_t value = expr_evaluate(expr, &evaluation);
+    struct place place = place_at(parser, at);
+    if (evaluation.failed)
+        require(parser, expr_report(&evaluation, parser->findings, &place));
+    return value;
+}
+
+/* Completes a node with two operands. What is the same in every thread is computed, or checked, at once. */
+static const struct expr *join(struct parser *parser, struct cursor at, struct expr expr)
+{
+    expr.uses = expr.left->uses | expr.right->uses;
+    expr.nodes = expr.left->nodes + expr.right->nodes + 1;
+    if (expr.nodes > MAX_EXPRESSION_NODES)
+        fail(parser, at, "this expression has more than %d terms", MAX_EXPRESSION_NODES);
+    if (expr.kind == EXPR_ADD)
+        expr.buffer = expr.left->buffer ? expr.left->buffer : expr.right->buffer;
+    else if (expr.kind != EXPR_FIELD && expr.kind != EXPR_SHIFT_RIGHT && !expr.right->buffer)
+        expr.buffer = expr.left->buffer;
+    if (expr.uses & ~USES_RANK)
+        return new_expr(parser, expr);
+    struct expr folded = {
+        .kind = EXPR_NUMBER, .value = evaluate_now(parser, &expr, at), .buffer = expr.buffer};
+    return new_expr(parser, expr.uses ? expr : folded);
+}
+
+static const struct expr *binary(struct parser *parser, struct cursor at, enum expr_kind kind,
+                                 const struct expr *left, const struct expr *right)
+{
+    return join(parser, at, (struct expr){.kind = kind, .left = left, .right = right});
+}
+
+uint64_t constant_of(struct parser *parser, const struct expr *expr, struct cursor at, const char *what)
+{
+    if (expr->uses & ~USES_RANK)
+        fail(parser, at, "%s cannot depend on cta, warp or lane", what);
+    return evaluate_now(parser, expr, at);
+}
+
+uint64_t parse_constant(struct parser *parser, const char *what, uint64_t least, uint64_t most)
+{
+    struct cursor at = here(parser);
+    if (at_line_end(parser))
+        fail_expected(parser, what);
+    uint64_t value = constant_of(parser, parse_expression(parser), at, what);
+    if (value - least > most - least)
+        fail(parser, at, "%s is from %" PRId64 " to %" PRIu64 ", not %" PRId64, what, (int64_t)least, most,
+             (int64_t)value);
+    return value;
+}
+
+static unsigned parse_member(struct parser *parser, const char *what, unsigned limit)
+{
+    struct cursor at = here(parser);
+    uint64_t value = constant_of(parser, parse_primary(parser), at, what);
+    if (value >= limit)
+        fail(parser, at, "there is no %s %" PRId64 "; the last is %u", what, (int64_t)value, limit - 1);
+    return (unsigned)value;
+}
+
+/* set = primary ["-" primary] ("," primary ["-" primary])* */
+uint32_t parse_set(struct parser *parser, const char *what, unsigned limit)
+{
+    uint64_t set = 0;
+    do {
+        struct cursor at = here(parser);
+        unsigned first = parse_member(parser, what, limit);
+        unsigned last =
+            accept(parser, "-") || accept(parser, "–") ? parse_member(parser, what, limit) : first;
+        if (last < first)
+            fail(parser, at, "the range %u-%u runs backwards", first, last);
+        set |= low_mask(last + 1) & ~low_mask(first);
+    } while (accept(parser, ","));
+    return (uint32_t)set;
+}
+
+const char *accept_value_name(struct parser *parser, const struct field *field)
+{
+    if (!field->names)
+        return NULL;
+    struct word word = read_word(parser, ".");
+    if (word.length && !find_symbol(parser, word))
+        return keep_word(parser, word);
+    parser->cursor = word.start;
+    return NULL;
+}
+
+/* descriptor = "desc" "(" name "=" (value name | expression) ("," ...)* ")" */
+static const struct expr *parse_descriptor(struct parser *parser)
+{
+    const struct expr *descriptor = number(parser, 0);
+    do {
+        struct word name = expect_name(parser, "a descriptor field, such as start=");
+        struct suggestion suggestion = suggestion_for(name.text, name.length);
+        const struct field *field = matrix_format.fields, *end = field + matrix_format.field_count;
+        for (; field < end && !word_is(name, field->name); field++)
+            suggestion_offer(&suggestion, field->name, strlen(field->name));
+        if (field == end)
+            fail_unknown(parser, name, "a descriptor field", &suggestion);
+        expect(parser, "=");
+        struct cursor at = here(parser);
+        struct place place = place_at(parser, at);
+        const char *value_name = accept_value_name(parser, field);
+        uint64_t bits = 0;
+        if (value_name)
+            require(parser,
+                    format_assign(&matrix_format, &bits, field->name, value_name, parser->findings, &place));
+        const struct expr *value =
+            value_name ? number(parser, field_get(field, &bits)) : parse_expression(parser);
+        if (value->buffer && value->buffer->space == SPACE_GLOBAL)
+            fail(parser, at, "`%s` is in global memory; a descriptor reads shared memory",
+                 value->buffer->name);
+        descriptor =
+            join(parser, at,
+                 (struct expr){.kind = EXPR_FIELD, .left = descriptor, .right = value, .field = field});
+    } while (accept(parser, ",") || is_name_character(peek(parser)));
+    return descriptor;
+}
+
+/* "mapa" "(" expression "," expression ")" */
+static const struct expr *parse_mapa(struct parser *parser)
+{
+    const struct expr *address = parse_expression(parser);
+    expect(parser, ",");
+    struct cursor at = here(parser);
+    return binary(parser, at, EXPR_MAPA, address, parse_expression(parser));
+}
+
+/* "by_lane" "(" constant ("," constant)* ")"; lanes that are not listed get 0 */
+static const struct expr *parse_by_lane(struct parser *parser)
+{
+    uint64_t *lanes = allocate(parser, WARP_LANES, sizeof *lanes);
+    unsigned count = 0;
+    do {
+        struct cursor at = here(parser);
+        if (count == WARP_LANES)
+            fail(parser, at, "a warp has only %d lanes", WARP_LANES);
+        lanes[count++] = constant_of(parser, parse_expression(parser), at, "an entry of by_lane");
+    } while (accept(parser, ","));
+    return new_expr(parser, (struct expr){.kind = EXPR_BY_LANE, .uses = USES_LANE, .lanes = lanes});
+}
+
+static const struct {
+    const char *name;
+    const struct expr *(*parse)(struct parser *parser);
+} functions[] = {{"desc", parse_descriptor}, {"mapa", parse_mapa}, {"by_lane", parse_by_lane}};
+
+static const struct expr *parse_call(struct parser *parser, struct word name)
+{
+    struct suggestion suggestion = suggestion_for(name.text, name.length);
+    for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+        if (word_is(name, functions[i].name)) {
+            const struct expr *result = functions[i].parse(parser);
+            expect(parser, ")");
+            return result;
+        }
+        suggestion_offer(&suggestion, functions[i].name, strlen(functions[i].name));
+    }
+    fail_unknown(parser, name, "a function", &suggestion);
+}
+
+/* element = buffer ["[" expression ("," expression)* "]"]; indices left out are 0 */
+static const struct expr *parse_element(struct parser *parser, const struct buffer *buffer)
+{
+    bool shared = buffer->space != SPACE_GLOBAL;
+    const struct expr *address = new_expr(parser, (struct expr){.kind = shared ? EXPR_SHARED : EXPR_NUMBER,
+                                                                .uses = shared ? USES_RANK : 0,
+                                                                .value = buffer->address,
+                                                                .buffer = buffer});
+    if (!accept(parser, "["))
+        return address;
+    uint64_t stride = buffer->size;
+    unsigned axis = 0;
+    do {
+        struct cursor at = here(parser);
+        if (axis == buffer->rank)
+            fail(parser, at, "`%s` has only %u dimension%s", buffer->name, axis, axis == 1 ? "" : "s");
+        const struct expr *index = parse_expression(parser);
+        uint64_t extent = buffer->dims[axis++];
+        if (!index->uses && index->value >= extent)
+            fail(parser, at, "the index is %" PRId64 ", but that of `%s` runs from 0 to %" PRIu64,
+                 (int64_t)index->value, buffer->name, extent - 1);
+        stride /= extent;
+        address = binary(parser, at, EXPR_ADD, address,
+                         binary(parser, at, EXPR_MULTIPLY, number(parser, stride), index));
+    } while (accept(parser, ","));
+    expect(parser, "]");
+    return address;
+}
+
+static const struct expr *parse_name(struct parser *parser)
+{
+    struct word name = read_word(parser, "");
+    for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+        if (word_is(name, variables[i].name))
+            return new_expr(parser, (struct expr){.kind = variables[i].kind, .uses = variables[i].uses});
+    if (accept(parser, "("))
+        return parse_call(parser, name);
+    const struct symbol *symbol = find_symbol(parser, name);
+    if (!symbol)
+        fail_undeclared(parser, name);
+    if (symbol->buffer)
+        return parse_element(parser, symbol->buffer);
+    if (!symbol->value)
+        fail(parser, name.start, "`%s` names %s; a number or an address is needed here", symbol->name,
+             symbol->array ? "registers" : "a file");
+    return symbol->value;
+}
+
+static const struct expr *parse_number(struct parser *parser)
+{
+    struct word word = read_word(parser, "'`.");
+    uint64_t value;
+    if (!parse_integer(word.text, word.length, 10, &value))
+        fail(parser, word.start, "`%.*s` is not an integer of at most 64 bits", (int)MIN(word.length, 80U),
+             word.text);
+    return number(parser, value);
+}
+
+/* primary = number | name | element | call | "(" expression ")" | ("-" | "+" | "~" | "!") primary */
+const struct expr *parse_primary(struct parser *parser)
+{
+    struct cursor at = here(parser);
+    const struct expr *result;
+    if (++parser->nesting > MAX_NESTING)
+        fail(parser, at, "this is nested more than %d deep", MAX_NESTING);
+    if (accept(parser, "(")) {
+        result = parse_expression(parser);
+        expect(parser, ")");
+    } else if (accept(parser, "-") || accept(parser, "−")) {
+        result = binary(parser, at, EXPR_SUBTRACT, number(parser, 0), parse_primary(parser));
+    } else if (accept(parser, "+")) {
+        result = parse_primary(parser);
+    } else if (accept(parser, "~")) {
+        result = binary(parser, at, EXPR_XOR, parse_primary(parser), number(parser, UINT64_MAX));
+    } else if (accept(parser, "!")) {
+        result = binary(parser, at, EXPR_EQUAL, number(parser, 0), parse_primary(parser));
+    } else if (is_name_character(*at.at)) {
+        result = isdigit((unsigned char)*at.at) ? parse_number(parser) : parse_name(parser);
+    } else {
+        fail_expected(parser, "a number or a name");
+    }
+    parser->nesting--;
+    return result;
+}
+
+static const struct binary *peek_binary(struct parser *parser)
+{
+    const char *at = here(parser).at;
+    for (const struct binary *row = binaries; row < binaries + ARRAY_SIZE(binaries); row++)
+        if (*at == row->spelling[0] && (!row->spelling[1] || at[1] == row->spelling[1]))
+            return row;
+    return NULL;
+}
+
+static const struct expr *parse_above(struct parser *parser, int precedence)
+{
+    const struct expr *left = parse_primary(parser);
+    const struct binary *row;
+    while ((row = peek_binary(parser)) != NULL && row->precedence > precedence) {
+        struct cursor at = here(parser);
+        expect(parser, row->spelling);
+        left = binary(parser, at, row->kind, left, parse_above(parser, row->precedence));
+    }
+    return left;
+}
+
+const struct expr *parse_expression(struct parser *parser)
+{
+    return parse_above(parser, 0);
+}
+
+/* registers = name ["[" constant [":" constant] "]"] */
+struct register_span accept_registers(struct parser *parser)
+{
+    const struct symbol *symbol = find_symbol(parser, peek_word(parser));
+    if (!symbol || !symbol->array)
+        return (struct register_span){0};
+    read_word(parser, "");
+    struct register_span span = {symbol->array, 0, symbol->array->count};
+    if (accept(parser, "[")) {
+        unsigned total = span.count;
+        span.first = (unsigned)parse_constant(parser, "the register's index", 0, total - 1);
+        span.count = 1;
+        if (accept(parser, ":"))
+            span.count =
+                (unsigned)parse_constant(parser, "the end of the slice", span.first + 1, total) - span.first;
+        expect(parser, "]");
+    }
+    return span;
+}

@@ -1,0 +1,115 @@
+/* The fields of a tensor map. One that names a buffer is checked and encoded as the driver would; one that
+ * does not has exactly the bits that its fields give. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "trace/parser.h"
+
+enum { DRIVER_F32_FTZ = 10, DRIVER_TF32 = 11 };
+
+/* In the order of CUtensorMapDataType. */
+static const enum type driver_types[] = {TYPE_U8,  TYPE_U16, TYPE_U32, TYPE_S32, TYPE_U64,
+                                         TYPE_S64, TYPE_F16, TYPE_F32, TYPE_F64, TYPE_BF16};
+
+static unsigned driver_type(enum type type)
+{
+    for (unsigned i = 0; i < ARRAY_SIZE(driver_types); i++)
+        if (driver_types[i] == (type == TYPE_TF32 ? TYPE_F32 : type))
+            return i;
+    return type_bytes(type) == 8 ? 4 : lowest_bit(type_bytes(type)); /* unsigned, of the same width */
+}
+
+static uint64_t get(const uint8_t *bytes, unsigned field)
+{
+    return field_get(&tensor_map_format.fields[field], bytes);
+}
+
+static void put(uint8_t *bytes, unsigned field, uint64_t value)
+{
+    field_put_truncated(&tensor_map_format.fields[field], bytes, value);
+}
+
+static void describe_buffer(struct parser *parser, const struct buffer *buffer, uint64_t address,
+                            uint8_t *bytes)
+{
+    const char *type = type_name(driver_types[driver_type(buffer->type)]);
+    require(parser, format_assign(&tensor_map_format, bytes, "type", type, parser->findings, NULL));
+    put(bytes, MAP_ADDRESS, address);
+    put(bytes, MAP_RANK, buffer->rank);
+    for (unsigned i = 0; i < buffer->rank; i++)
+        put(bytes, MAP_DIM + i, buffer->dims[buffer->rank - 1 - i]);
+}
+
+/* value = value name | constant | "[" constant ("," constant)* "]" */
+static void parse_field(struct parser *parser, struct word name, uint8_t *bytes)
+{
+    const char *value = NULL;
+    for (size_t i = 0; i < MAP_FIELD_COUNT; i++)
+        if (word_is(name, tensor_map_format.fields[i].name))
+            value = accept_value_name(parser, &tensor_map_format.fields[i]);
+    text_free(&parser->scratch);
+    bool known = false; /* a misspelt name is a better message than what follows it */
+    for (size_t i = 0; i < MAP_FIELD_COUNT; i++)
+        known |= strncasecmp(tensor_map_format.fields[i].name, name.text, name.length) == 0;
+    if (known && !value) {
+        bool list = accept(parser, "[");
+        do
+            text_printf(&parser->scratch, "%s%" PRIu64, parser->scratch.length ? "," : "",
+                        parse_constant(parser, "a field of a tensor map", 0, UINT64_MAX));
+        while (accept(parser, ",") && (list || !is_setting_next(parser)));
+        if (list)
+            expect(parser, "]");
+    }
+    struct place place = place_at(parser, name.start);
+    require(parser, format_assign(&tensor_map_format, bytes, keep_word(parser, name),
+                                  value ? value : text_string(&parser->scratch), parser->findings, &place));
+}
+
+/* Strides that were not given are those of a dense tensor. */
+static void encode_as_driver(struct parser *parser, struct cursor at, const struct buffer *buffer,
+                             uint8_t *bytes)
+{
+    struct tensor_map fields = tensor_map_decode(bytes);
+    tcemu_tiled_map map = {.data_type = driver_type(fields.type),
+                           .rank = fields.rank,
+                           .address = fields.address,
+                           .interleave = (unsigned)get(bytes, MAP_INTERLEAVE),
+                           .swizzle = (unsigned)get(bytes, MAP_SWIZZLE),
+                           .l2_promotion = (unsigned)get(bytes, MAP_L2_PROMOTION),
+                           .oob_fill = fields.fill_nan};
+    if (fields.type == TYPE_F32 && (fields.round_to_tf32 || fields.flush))
+        map.data_type = fields.round_to_tf32 ? DRIVER_TF32 + (unsigned)fields.flush : DRIVER_F32_FTZ;
+    bool own_shape = fields.rank == buffer->rank && buffer->rank > 1;
+    uint64_t stride = type_bytes(own_shape ? buffer->type : fields.type);
+    for (unsigned i = 0; i < MAX_RANK; i++) {
+        if (i > 0)
+            stride = map.strides[i - 1] = fields.strides[i] ? fields.strides[i] : stride;
+        stride *= own_shape && i < buffer->rank ? buffer->dims[buffer->rank - 1 - i] : fields.dims[i];
+        map.dims[i] = fields.dims[i];
+        map.box[i] = fields.box[i];
+        map.element_strides[i] = fields.steps[i];
+    }
+    struct place place = place_at(parser, at);
+    require(parser, tensor_map_encode_tiled(&map, bytes, parser->findings, &place));
+}
+
+const struct expr *parse_tensor_map(struct parser *parser, uint8_t *bytes)
+{
+    struct cursor at = here(parser);
+    const struct expr *location = NULL, *tensor = is_setting_next(parser) ? NULL : parse_expression(parser);
+    if (tensor && (!tensor->buffer || tensor->buffer->space != SPACE_GLOBAL))
+        fail(parser, at, "a tensor map describes a global buffer");
+    if (tensor)
+        describe_buffer(parser, tensor->buffer, constant_of(parser, tensor, at, "the address"), bytes);
+    for (accept(parser, ","); !at_line_end(parser); accept(parser, ",")) {
+        struct word name = expect_name(parser, "a field, such as box=[64,64]");
+        expect(parser, "=");
+        if (word_is(name, "at"))
+            location = parse_expression(parser);
+        else
+            parse_field(parser, name, bytes);
+    }
+    if (tensor)
+        encode_as_driver(parser, at, tensor->buffer, bytes);
+    return location;
+}

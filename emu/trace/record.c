@@ -1,0 +1,348 @@
+/* The recorder's statements: their order, how those of several warps become one, and the file. */
+#include "base/file.h"
+#include "trace/recorder.h"
+
+enum { MERGE_DISTANCE = 128 };
+
+static const unsigned effects_of[OP_KIND_COUNT] = {
+    [OP_LOAD] = EFFECT_READS,
+    [OP_STORE] = EFFECT_WRITES,
+    [OP_ATOMIC] = EFFECT_WRITES,
+    [OP_STORE_ASYNC] = EFFECT_ANY,
+    [OP_CP_ASYNC] = EFFECT_WRITES,
+    [OP_LDMATRIX] = EFFECT_READS,
+    [OP_STMATRIX] = EFFECT_WRITES,
+    [OP_MBARRIER_INIT] = EFFECT_ANY,
+    [OP_MBARRIER_INVAL] = EFFECT_ANY,
+    [OP_MBARRIER_ARRIVE] = EFFECT_SIGNALS,
+    [OP_MBARRIER_EXPECT_TX] = EFFECT_SIGNALS,
+    [OP_MBARRIER_COMPLETE_TX] = EFFECT_SIGNALS,
+    [OP_MBARRIER_WAIT] = EFFECT_WAITS,
+    [OP_CP_ASYNC_ARRIVE] = EFFECT_SIGNALS,
+    [OP_BARRIER_SYNC] = EFFECT_GATHERS,
+    [OP_BARRIER_ARRIVE] = EFFECT_GATHERS,
+    [OP_BULK_COPY] = EFFECT_WRITES | EFFECT_SIGNALS,
+    [OP_TENSOR_LOAD] = EFFECT_WRITES | EFFECT_SIGNALS,
+    [OP_TENSOR_STORE] = EFFECT_WRITES,
+    [OP_TENSORMAP_REPLACE] = EFFECT_WRITES,
+    [OP_TENSORMAP_COPY] = EFFECT_WRITES,
+    [OP_WGMMA] = EFFECT_READS,
+    [OP_EXIT] = EFFECT_GATHERS,
+};
+
+static bool disturbs(const struct line *a, const struct line *b)
+{
+    return (a->effects & EFFECT_ANY && b->effects) || (a->effects & b->effects & EFFECT_GATHERS) ||
+           (a->effects & EFFECT_WRITES && b->effects & (EFFECT_READS | EFFECT_WRITES)) ||
+           (a->effects & EFFECT_SIGNALS && b->effects & (EFFECT_WAITS | EFFECT_SIGNALS) &&
+            a->mbarrier == b->mbarrier);
+}
+
+static bool same_statement(const struct line *a, const struct line *b)
+{
+    return a->place == b->place && a->cta == b->cta && strcmp(a->text, b->text) == 0;
+}
+
+/* A statement joins an equal one of other warps if nothing between them cares which comes first. The replay
+ * runs the warps of a statement in ascending order. */
+static bool join_earlier(struct recorder *recorder, const struct line *line)
+{
+    size_t count = recorder->lines.count;
+    for (size_t back = 1; back <= MIN(count, (size_t)MERGE_DISTANCE); back++) {
+        struct line *earlier = &recorder->lines.items[count - back];
+        if (!earlier->warps)
+            continue;
+        if (earlier->cta == line->cta && earlier->warps & line->warps)
+            return false;
+        if (same_statement(earlier, line) &&
+            (earlier->warps < line->warps || !(line->effects & EFFECT_WRITES))) {
+            earlier->warps |= line->warps;
+            return true;
+        }
+        if (disturbs(earlier, line) || disturbs(line, earlier))
+            return false;
+    }
+    return false;
+}
+
+static void append(struct recorder *recorder, struct line line)
+{
+    recorder->out_of_memory |= !VEC_PUSH(&recorder->lines, line);
+}
+
+/* Warps that are blocked at the same statement have had no effect yet, so they can wait for this one. */
+static void append_blocking(struct recorder *recorder, const struct warp *warp, struct line line)
+{
+    struct recorded_warp *first = recorded_warp(recorder, warp) - warp->index;
+    for (unsigned i = 0; i < warp->cta->warp_count; i++) {
+        struct line *earlier =
+            first[i].blocked_line ? &recorder->lines.items[first[i].blocked_line - 1] : NULL;
+        if (earlier && same_statement(earlier, &line)) {
+            earlier->warps &= ~(1U << i);
+            line.warps |= 1U << i;
+        }
+    }
+    append(recorder, line);
+    FOR_EACH_BIT (index, line.warps)
+        first[index].blocked_line = recorder->lines.count;
+}
+
+static struct line line_from(struct recorder *recorder, const struct warp *warp, struct text *text)
+{
+    const char *kept = arena_string(&recorder->arena, text_string(text), text->length);
+    recorder->out_of_memory |= !kept || text->failed;
+    text_free(text);
+    return (struct line){.text = kept ? kept : "", .cta = warp->cta->rank, .warps = 1U << warp->index};
+}
+
+void record_line(struct recorder *recorder, const struct warp *warp, struct text *text, unsigned effects)
+{
+    struct line line = line_from(recorder, warp, text);
+    line.effects = effects;
+    if (!join_earlier(recorder, &line))
+        append(recorder, line);
+}
+
+static struct line describe(struct recorder *recorder, const struct warp *warp, const struct op *op)
+{
+    struct text text = {0};
+    put_statement(recorder, &text, warp, op);
+    struct line line = line_from(recorder, warp, &text);
+    line.place = op->place;
+    line.effects = effects_of[op->kind];
+    line.mbarrier = shared_offset(op->kind == OP_BULK_COPY     ? op->bulk.mbarrier
+                                  : op->kind == OP_TENSOR_LOAD ? op->tensor.mbarrier
+                                                               : op->mbarrier.address);
+    return line;
+}
+
+static void on_issue(struct observer *observer, const struct warp *warp, const struct op *op)
+{
+    struct recorder *recorder = (struct recorder *)observer;
+    if (op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE)
+        record_tensor_map(recorder, op->tensor.map);
+    if (op->kind == OP_MBARRIER_WAIT) {
+        /* Most polls fail, so a wait is described only once it has passed or faulted. */
+        recorder->polling = warp;
+        recorder->poll = *op;
+    } else if (op->kind == OP_WGMMA || op->kind == OP_BARRIER_SYNC || op->kind == OP_CLUSTER_WAIT) {
+        append_blocking(recorder, warp, describe(recorder, warp, op));
+    } else {
+        recorder->pending = describe(recorder, warp, op);
+    }
+}
+
+static void on_touch(struct observer *observer, const struct warp *warp, const struct op *op,
+                     enum space space, uint64_t address, uint64_t size, enum access access)
+{
+    (void)op;
+    if (space == SPACE_GLOBAL)
+        record_global_touch((struct recorder *)observer, warp, address, size, access);
+}
+
+static void on_complete(struct observer *observer, const struct warp *warp, const struct op *op)
+{
+    struct recorder *recorder = (struct recorder *)observer;
+    if (op->kind == OP_MBARRIER_WAIT && op->mbarrier.passed)
+        recorder->pending = describe(recorder, warp, op);
+    if (recorder->pending.text && !join_earlier(recorder, &recorder->pending))
+        append(recorder, recorder->pending);
+    recorder->pending.text = NULL;
+    recorder->polling = NULL;
+    recorded_warp(recorder, warp)->blocked_line = 0;
+    record_global_writes(recorder);
+    record_results(recorder, warp, op);
+}
+
+static void recorder_free(struct recorder *recorder)
+{
+    const struct cluster *cluster = recorder->cluster;
+    for (size_t i = 0; recorder->warps && i < cluster->shape->cta_count * cluster->ctas->warp_count; i++)
+        VEC_FREE(&recorder->warps[i].arrays);
+    text_free(&recorder->heading);
+    text_free(&recorder->shared_data);
+    VEC_FREE(&recorder->files);
+    VEC_FREE(&recorder->lines);
+    VEC_FREE(&recorder->arrays);
+    VEC_FREE(&recorder->allocations);
+    VEC_FREE(&recorder->maps);
+    VEC_FREE(&recorder->pages);
+    VEC_FREE(&recorder->written);
+    map_free(&recorder->page_at);
+    arena_free(&recorder->arena);
+    free(recorder);
+}
+
+struct recorder *recorder_attach(struct cluster *cluster, const char *title)
+{
+    struct recorder *recorder = calloc(1, sizeof *recorder);
+    if (!recorder)
+        return NULL;
+    recorder->cluster = cluster;
+    recorder->warps = arena_alloc(&recorder->arena, cluster->shape->cta_count * cluster->ctas->warp_count,
+                                  sizeof *recorder->warps);
+    if (!recorder->warps || !name_regions(recorder)) {
+        recorder_free(recorder);
+        return NULL;
+    }
+    text_printf(&recorder->heading, "tcemu-trace %d\n# A recording of ", TRACE_VERSION);
+    text_puts_escaped(&recorder->heading, title);
+    record_shared_contents(recorder);
+    recorder->observer = (struct observer){on_issue, on_complete, on_touch, cluster->observers};
+    cluster->observers = &recorder->observer;
+    return recorder;
+}
+
+static void put_string(struct text *text, const char *string)
+{
+    text_puts(text, "\"");
+    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
+        if (*at < ' ' || *at == 0x7f || (at[0] == 0xc2 && at[1] <= 0xa0))
+            text_printf(text, "\\x%02x", *at);
+        else
+            text_printf(text, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    }
+    text_puts(text, "\"");
+}
+
+static void record_deadlock(struct recorder *recorder)
+{
+    const struct cluster *cluster = recorder->cluster;
+    for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + cluster->shape->cta_count; cta++) {
+        FOR_EACH_BIT (index, cta->live_warps) {
+            const struct warp *warp = &cta->warps[index];
+            const struct op *op = &warp->waits_on;
+            struct text text = {0};
+            if (recorded_warp(recorder, warp)->blocked_line)
+                continue;
+            if (op->kind == OP_MBARRIER_WAIT) {
+                put_statement(recorder, &text, warp, op);
+            } else {
+                put_guard(&text, op->kind == OP_WARP_SYNC ? op->lanes : warp->alive, warp->alive);
+                text_puts(&text, "spin");
+            }
+            struct line line = line_from(recorder, warp, &text);
+            line.place = op->place;
+            append_blocking(recorder, warp, line);
+        }
+    }
+}
+
+/* A statement that faulted never completed. A finding about something else, such as a trap, is restated. */
+static void record_ending(struct recorder *recorder)
+{
+    const struct findings *findings = &recorder->cluster->findings;
+    const tcemu_finding *last =
+        findings_count(findings) ? findings_get(findings, findings_count(findings) - 1) : NULL;
+    if (recorder->polling)
+        recorder->pending = describe(recorder, recorder->polling, &recorder->poll);
+    if (recorder->pending.text) {
+        append(recorder, recorder->pending);
+    } else if (last && strcmp(last->id, "deadlock") == 0) {
+        record_deadlock(recorder);
+    } else if (recorder->cluster->live_warps) {
+        recorder->stop = last && last->status != TCEMU_OK ? last : NULL;
+    }
+}
+
+static void put_source_line(struct recorder *recorder, struct text *text, const char *path, unsigned line)
+{
+    size_t file = 0;
+    while (path && file < recorder->files.count && strcmp(recorder->files.items[file], path) != 0)
+        file++;
+    if (path && file == recorder->files.count)
+        recorder->out_of_memory |= !VEC_PUSH(&recorder->files, path);
+    if (path)
+        text_printf(text, "  at f%zu:%u", file + 1, line);
+    text_puts(text, "\n");
+}
+
+static void put_section(const struct recorder *recorder, struct text *text, unsigned cta, uint32_t warps)
+{
+    if (recorder->cluster->shape->cta_count > 1)
+        text_printf(text, "cta %u ", cta);
+    text_puts(text, count_bits(warps) == 1 ? "warp " : "warps ");
+    text_put_ranges(text, warps);
+    text_puts(text, ":\n");
+}
+
+/* Any warp that is not blocked can say why the run stopped. If all are, the last statement was the cause. */
+static void put_stop(struct recorder *recorder, struct text *text)
+{
+    const struct cluster *cluster = recorder->cluster;
+    const tcemu_finding *finding = recorder->stop;
+    const tcemu_location *where = finding->source.file ? &finding->source : &finding->where;
+    for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + cluster->shape->cta_count; cta++) {
+        FOR_EACH_BIT (index, cta->live_warps) {
+            if (recorded_warp(recorder, &cta->warps[index])->blocked_line)
+                continue;
+            put_section(recorder, text, cta->rank, 1U << index);
+            text_printf(text, "    stop %s ", finding->id);
+            put_string(text, finding->message);
+            put_source_line(recorder, text, where->file, where->line);
+            return;
+        }
+    }
+}
+
+static void put_statements(struct recorder *recorder, struct text *text)
+{
+    const struct line *above = NULL;
+    VEC_FOR_EACH (line, &recorder->lines) {
+        const struct place *place = line->place;
+        if (!line->warps)
+            continue;
+        if (!above || above->cta != line->cta || above->warps != line->warps)
+            put_section(recorder, text, line->cta, line->warps);
+        text_printf(text, "    %s", line->text);
+        if (place && place->source_file)
+            put_source_line(recorder, text, place->source_file, place->source_line);
+        else
+            put_source_line(recorder, text, place ? place->file : NULL, place ? place->line : 0);
+        above = line;
+    }
+    if (recorder->stop)
+        put_stop(recorder, text);
+}
+
+static void put_declarations(struct recorder *recorder, struct text *text)
+{
+    const struct cluster *cluster = recorder->cluster;
+    const struct cluster_shape *shape = cluster->shape;
+    text_printf(text, "\n\narch %s\ncluster %u\nthreads %u\n", arch_devices[shape->arch].arch,
+                shape->cta_count, shape->cta_threads);
+    for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + shape->cta_count; cta++)
+        text_printf(text, "block %u = (%u, %u, %u)\n", cta->rank, cta->id.x, cta->id.y, cta->id.z);
+    for (size_t i = 0; i < recorder->files.count; i++) {
+        text_printf(text, "file f%zu ", i + 1);
+        put_string(text, recorder->files.items[i]);
+        text_puts(text, "\n");
+    }
+    text_puts(text, "\n");
+    put_memory_declarations(recorder, text);
+    VEC_FOR_EACH (array, &recorder->arrays)
+        text_printf(text, "registers %s %s[%u]\n", array->name, type_name(array->type), array->count);
+    text_puts(text, "\n");
+}
+
+tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct findings *findings)
+{
+    struct observer **link = &recorder->cluster->observers;
+    while (*link != &recorder->observer)
+        link = &(*link)->next;
+    *link = recorder->observer.next;
+
+    struct text *file = &recorder->heading, statements = {0};
+    record_ending(recorder);
+    put_statements(recorder, &statements);
+    put_declarations(recorder, file);
+    text_append(file, text_string(&statements), statements.length);
+    put_memory_contents(recorder, file);
+    tcemu_status status =
+        recorder->out_of_memory || file->failed || statements.failed || recorder->shared_data.failed
+            ? report_out_of_memory(findings)
+            : file_write(path, file->data, file->length, findings);
+    text_free(&statements);
+    recorder_free(recorder);
+    return status;
+}

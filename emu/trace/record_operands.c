@@ -1,0 +1,341 @@
+/* The operands of a recorded statement. Registers that tensor cores and ldmatrix use get names, so that
+ * values flow through them in the replay as they did in the run; any other value is written out. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "desc/matrix.h"
+#include "trace/recorder.h"
+
+struct statement {
+    struct printer printer;
+    struct recorder *recorder;
+    const struct warp *warp;
+    const struct op *op;
+};
+
+void put_guard(struct text *text, uint32_t lanes, uint32_t usual_lanes)
+{
+    if (lanes == usual_lanes)
+        return;
+    text_puts(text, lanes == ALL_LANES ? "@all" : lanes ? "@lanes(" : "@0");
+    if (lanes && lanes != ALL_LANES) {
+        text_put_ranges(text, lanes);
+        text_puts(text, ")");
+    }
+    text_puts(text, " ");
+}
+
+static bool is_held_by(const struct recorded_warp *warp, size_t array)
+{
+    VEC_FOR_EACH (held, &warp->arrays)
+        if (held->array == array)
+            return true;
+    return false;
+}
+
+/* Warps that run the same code meet their arrays in the same order, and so get the same names. */
+static bool choose_name(struct recorder *recorder, const struct recorded_warp *warp,
+                        struct recorded_array *wanted, size_t *index)
+{
+    const char *stem = wanted->type == TYPE_B32 ? "frag" : "acc";
+    unsigned number = 1;
+    for (*index = 0; *index < recorder->arrays.count; ++*index) {
+        const struct recorded_array *array = &recorder->arrays.items[*index];
+        if (array->type == wanted->type && array->count == wanted->count && !is_held_by(warp, *index))
+            return true;
+        number += array->name[0] == stem[0];
+    }
+    snprintf(wanted->name, sizeof wanted->name, "%s%u", stem, number);
+    return VEC_PUSH(&recorder->arrays, *wanted);
+}
+
+static enum type array_type(const struct operand *operand, const struct op *op)
+{
+    if (operand->role != ROLE_ACCUMULATOR)
+        return TYPE_B32;
+    return op->wgmma.form.arithmetic.d == TYPE_F16 ? TYPE_F16X2 : op->wgmma.form.arithmetic.d;
+}
+
+/* The array that stands for an operand's registers. NULL when out of memory. */
+static struct held_array *hold(struct recorder *recorder, const struct warp *warp,
+                               const struct operand *operand, const struct op *op)
+{
+    struct recorded_warp *state = recorded_warp(recorder, warp);
+    struct recorded_array wanted = {.type = array_type(operand, op), .count = operand_count(operand, op)};
+    struct held_array added = {0};
+    for (unsigned i = 0; i < wanted.count; i++)
+        added.rows[i] = operand_row(operand, op, i);
+    VEC_FOR_EACH (held, &state->arrays) {
+        const struct recorded_array *array = &recorder->arrays.items[held->array];
+        if (array->type == wanted.type && array->count == wanted.count && held->rows[0] == added.rows[0]) {
+            memcpy(held->rows, added.rows, sizeof added.rows);
+            return held;
+        }
+    }
+    added.values = arena_alloc(&recorder->arena, wanted.count, sizeof *added.values);
+    if (!added.values || !choose_name(recorder, state, &wanted, &added.array) ||
+        !VEC_PUSH(&state->arrays, added)) {
+        recorder->out_of_memory = true;
+        return NULL;
+    }
+    memset(added.values, POISON_BYTE, wanted.count * sizeof *added.values);
+    return VEC_LAST(&state->arrays);
+}
+
+/* Returns whether anything changed. */
+static bool take_values(struct held_array *held, unsigned count)
+{
+    bool changed = false;
+    for (unsigned i = 0; i < count; i++) {
+        for (unsigned lane = 0; held->rows[i] && lane < WARP_LANES; lane++) {
+            changed |= held->values[i][lane] != (uint32_t)held->rows[i]->lane[lane];
+            held->values[i][lane] = (uint32_t)held->rows[i]->lane[lane];
+        }
+    }
+    return changed;
+}
+
+/* In the order of a trace's data. Returns the size. */
+static size_t gather(const struct held_array *held, unsigned count, uint32_t *words)
+{
+    for (unsigned lane = 0; lane < WARP_LANES; lane++)
+        for (unsigned i = 0; i < count; i++)
+            words[lane * count + i] = held->values[i][lane];
+    return sizeof *words * WARP_LANES * count;
+}
+
+static void record_set(struct recorder *recorder, const struct warp *warp, const struct held_array *held)
+{
+    const struct recorded_array *array = &recorder->arrays.items[held->array];
+    uint32_t words[WARP_LANES * WGMMA_MAX_D_REGISTERS] = {0};
+    size_t size = gather(held, array->count, words);
+    bool uniform = memcmp(words, words + 1, size - sizeof *words) == 0;
+    struct text text = {0};
+    text_printf(&text, "set %s = ", array->name);
+    if (uniform && (words[0] == 0 || words[0] == UINT32_MAX))
+        text_puts(&text, words[0] ? "poison" : "zeros");
+    else
+        put_hex(&text, (const uint8_t *)words, size, "    ");
+    record_line(recorder, warp, &text, 0);
+}
+
+static bool has_array(const struct operand *operand, const struct op *op)
+{
+    if (op->kind == OP_WGMMA)
+        return operand->role == ROLE_ACCUMULATOR || (operand->role == ROLE_VALUES && operand->count);
+    return operand->role == ROLE_RESULTS && (op->kind == OP_LDMATRIX || op->kind == OP_MOVMATRIX);
+}
+
+static void put_array(struct statement *self, const struct operand *operand)
+{
+    struct held_array *held = hold(self->recorder, self->warp, operand, self->op);
+    bool is_read =
+        operand->role == ROLE_VALUES || (operand->role == ROLE_ACCUMULATOR && self->op->wgmma.accumulate);
+    if (!held)
+        return;
+    if (is_read && take_values(held, operand_count(operand, self->op))) {
+        held->unchecked_group = 0;
+        record_set(self->recorder, self->warp, held);
+    }
+    text_puts(self->printer.text, self->recorder->arrays.items[held->array].name);
+}
+
+static bool put_named_register(struct statement *self, const struct row *row, unsigned bits)
+{
+    VEC_FOR_EACH (held, &recorded_warp(self->recorder, self->warp)->arrays) {
+        const struct recorded_array *array = &self->recorder->arrays.items[held->array];
+        for (unsigned i = 0; bits == 32 && i < array->count; i++) {
+            bool same = held->rows[i] == row;
+            FOR_EACH_LANE (lane, same ? self->op->lanes : 0)
+                same &= held->values[i][lane] == (uint32_t)row->lane[lane];
+            if (same) {
+                text_printf(self->printer.text, "%s[%u]", array->name, i);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void put_term(struct text *text, int64_t factor, const char *term)
+{
+    if (factor)
+        text_printf(text, " %c %" PRIu64 " * %s", factor < 0 ? '-' : '+',
+                    factor < 0 ? -(uint64_t)factor : (uint64_t)factor, term);
+}
+
+/* Appends what to add to the first lane's value to get each lane's: a formula if one of the usual fits. */
+static void put_differences(struct text *text, const uint64_t *differences, uint32_t lanes)
+{
+    for (unsigned period = WARP_LANES; period > 1 && lanes & 1; period /= 2) {
+        uint64_t inner = differences[1], outer = differences[period % WARP_LANES];
+        bool fits = true;
+        FOR_EACH_LANE (lane, lanes)
+            fits &= differences[lane] == lane % period * inner + lane / period * outer;
+        if (fits) {
+            char remainder[16], quotient[16];
+            snprintf(remainder, sizeof remainder, "(lane %% %u)", period);
+            snprintf(quotient, sizeof quotient, "(lane / %u)", period);
+            put_term(text, (int64_t)inner, period == WARP_LANES ? "lane" : remainder);
+            put_term(text, (int64_t)outer, quotient);
+            return;
+        }
+    }
+    for (unsigned lane = 0; lane < WARP_LANES && lanes >> lane; lane++)
+        text_printf(text, "%s%" PRId64, lane ? ", " : " + by_lane(", (int64_t)differences[lane]);
+    text_puts(text, ")");
+}
+
+static void put_lane_addresses(struct statement *self, const struct operand *operand)
+{
+    const struct op *op = self->op;
+    const struct row *row = operand_row(operand, op, 0);
+    uint32_t lanes = op->lanes;
+    /* Lanes that give no row, or copy nothing, may hold anything. */
+    if (op->kind == OP_LDMATRIX || op->kind == OP_STMATRIX)
+        lanes &= (uint32_t)low_mask(8 * op->matrix.count);
+    lanes = lanes ? lanes : 1;
+    uint64_t base = row->lane[lowest_bit(lanes)], differences[WARP_LANES] = {0}, any = 0;
+    FOR_EACH_LANE (lane, lanes) {
+        any |= differences[lane] = row->lane[lane] - base;
+        if (operand_space(operand, op) == SPACE_GLOBAL)
+            record_allocation(self->recorder, row->lane[lane]);
+    }
+    put_address(self->recorder, self->printer.text, self->warp, operand_space(operand, op), base);
+    if (any)
+        put_differences(self->printer.text, differences, lanes);
+}
+
+static void put_values(struct statement *self, const struct row *row, unsigned bits)
+{
+    struct text *text = self->printer.text;
+    uint32_t lanes = self->op->lanes ? self->op->lanes : 1;
+    uint64_t width = low_mask(bits), first = row->lane[lowest_bit(lanes)] & width;
+    bool uniform = true;
+    FOR_EACH_LANE (lane, lanes)
+        uniform &= (row->lane[lane] & width) == first;
+    if (uniform) {
+        text_printf(text, first < 10 ? "%" PRIu64 : "0x%" PRIx64, first);
+        return;
+    }
+    for (unsigned lane = 0; lane < WARP_LANES && lanes >> lane; lane++)
+        text_printf(text, "%s%#" PRIx64, lane ? ", " : "by_lane(",
+                    lanes >> lane & 1 ? row->lane[lane] & width : 0);
+    text_puts(text, ")");
+}
+
+static void put_descriptor(struct statement *self, uint64_t descriptor)
+{
+    struct text *text = self->printer.text;
+    for (size_t i = 0; i < matrix_format.field_count; i++) {
+        const struct field *field = &matrix_format.fields[i];
+        char value[32];
+        field_print(field, &descriptor, value, sizeof value);
+        if (field->style == STYLE_ADDRESS) {
+            text_printf(text, "desc(%s=", field->name);
+            put_address(self->recorder, text, self->warp, SPACE_SHARED, field_get(field, &descriptor));
+        } else if (field_stored(field, &descriptor)) {
+            text_printf(text, ", %s=%s", field->name, value);
+        }
+    }
+    text_puts(text, ")");
+    format_clear_fields(&matrix_format, &descriptor);
+    if (descriptor)
+        text_printf(text, " | 0x%" PRIx64, descriptor);
+}
+
+static void put_item(struct statement *self, const struct operand *operand, unsigned index)
+{
+    struct text *text = self->printer.text;
+    const struct op *op = self->op;
+    uint64_t value = member_get(op, operand->member, index);
+    unsigned bits = operand_bits(operand, op);
+    switch (operand->role) {
+    case ROLE_COORDINATES:
+        text_printf(text, "%" PRId64, sign_extend(value, bits));
+        break;
+    case ROLE_DESCRIPTOR:
+        put_descriptor(self, value);
+        break;
+    case ROLE_ADDRESS:
+        put_address(self->recorder, text, self->warp, operand_space(operand, op), value);
+        break;
+    case ROLE_LANE_ADDRESS:
+        put_lane_addresses(self, operand);
+        break;
+    case ROLE_VALUES:
+        if (!put_named_register(self, operand_row(operand, op, index), bits))
+            put_values(self, operand_row(operand, op, index), bits);
+        break;
+    default:
+        if (op->kind == OP_TENSORMAP_REPLACE && op->map_edit.field == MAP_ADDRESS)
+            put_address(self->recorder, text, self->warp, SPACE_GLOBAL, value);
+        else
+            text_printf(text, operand->role == ROLE_MASK ? "0x%" PRIx64 : "%" PRIu64, value & low_mask(bits));
+    }
+}
+
+static void put_operand(struct printer *printer, const struct operand *operand)
+{
+    struct statement *self = (struct statement *)printer;
+    unsigned count = operand_count(operand, self->op);
+    bool braces = count > 1 || operand->role == ROLE_COORDINATES;
+    if (has_array(operand, self->op)) {
+        put_array(self, operand);
+    } else if (operand->role == ROLE_RESULTS) {
+        text_puts(printer->text, "_");
+    } else {
+        for (unsigned i = 0; i < count; i++) {
+            text_puts(printer->text, i ? ", " : braces ? "{" : "");
+            put_item(self, operand, i);
+        }
+        text_puts(printer->text, braces ? "}" : "");
+    }
+}
+
+static bool omits(struct printer *printer, const struct operand *operand)
+{
+    const struct op *op = ((struct statement *)printer)->op;
+    return operand->role == ROLE_RESULTS || member_get(op, operand->member, 0) == operand->fallback;
+}
+
+void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op)
+{
+    const struct syntax *syntax = syntax_of(op);
+    struct statement self = {{text, DIALECT_TRACE, omits, put_operand}, recorder, warp, op};
+    put_guard(text, op->lanes, syntax->elected ? 1 : warp->alive);
+    syntax_print(&self.printer, syntax, op);
+}
+
+static void record_expectations(struct recorder *recorder, const struct warp *warp, unsigned pending_groups)
+{
+    struct recorded_warp *state = recorded_warp(recorder, warp);
+    VEC_FOR_EACH (held, &state->arrays) {
+        if (!held->unchecked_group || held->unchecked_group + pending_groups > state->wgmma_groups)
+            continue;
+        const struct recorded_array *array = &recorder->arrays.items[held->array];
+        uint32_t words[WARP_LANES * WGMMA_MAX_D_REGISTERS];
+        uint64_t hash = hash_bytes(HASH_START, words, gather(held, array->count, words));
+        struct text text = {0};
+        text_printf(&text, "expect %s hash(0x%016" PRIx64 ") from=emulator", array->name, hash);
+        record_line(recorder, warp, &text, 0);
+        held->unchecked_group = 0;
+    }
+}
+
+void record_results(struct recorder *recorder, const struct warp *warp, const struct op *op)
+{
+    struct recorded_warp *state = recorded_warp(recorder, warp);
+    if (op->kind == OP_COMMIT_GROUP && op->group.kind == GROUP_WGMMA)
+        state->wgmma_groups++;
+    if (op->kind == OP_WAIT_GROUP && op->group.kind == GROUP_WGMMA)
+        record_expectations(recorder, warp, op->group.pending);
+    if (op->kind != OP_WGMMA && op->kind != OP_LDMATRIX && op->kind != OP_MOVMATRIX)
+        return;
+    const struct operand *results = syntax_of(op)->operands;
+    struct held_array *held = hold(recorder, warp, results, op);
+    if (held) {
+        take_values(held, operand_count(results, op));
+        held->unchecked_group = op->kind == OP_WGMMA ? state->wgmma_groups + 1 : 0;
+    }
+}

@@ -1,0 +1,117 @@
+/* What the parts of the recorder share. */
+#pragma once
+
+#include "trace/record.h"
+#include "trace/syntax.h"
+
+/* Registers, as the recording names them. Each warp has its own rows behind a name. */
+struct recorded_array {
+    char name[24];
+    enum type type;
+    unsigned count;
+};
+
+struct held_array {
+    size_t array;
+    const struct row *rows[WGMMA_MAX_D_REGISTERS]; /* the run's; they identify it, and are not read later */
+    uint32_t (*values)[WARP_LANES];                /* what the replay will hold */
+    uint64_t unchecked_group; /* 1 + the wgmma group that wrote it since its last expect */
+};
+
+struct recorded_warp {
+    VEC(struct held_array) arrays;
+    uint64_t wgmma_groups;
+    size_t blocked_line; /* 1 + the line at which it is blocked; or 0 */
+};
+
+/* What a statement does that another warp's can notice. */
+enum effect {
+    EFFECT_READS = 1 << 0,
+    EFFECT_WRITES = 1 << 1,
+    EFFECT_WAITS = 1 << 2,
+    EFFECT_SIGNALS = 1 << 3,
+    EFFECT_GATHERS = 1 << 4, /* it counts towards a named barrier */
+    EFFECT_ANY = 1 << 5,
+};
+
+struct line {
+    const char *text;
+    const struct place *place;
+    unsigned cta;
+    uint32_t warps; /* none if it has moved */
+    unsigned effects;
+    uint32_t mbarrier; /* the offset that it waits on or signals */
+};
+
+/* A stretch of global memory, as the replay will hold it. */
+enum { PAGE_BYTES = 256 };
+
+struct page {
+    uint64_t address;
+    bool is_known[PAGE_BYTES];   /* it has been read or written */
+    bool is_initial[PAGE_BYTES]; /* it was read first, so the recording must provide it */
+    uint8_t initial[PAGE_BYTES], current[PAGE_BYTES];
+};
+
+struct recorded_map {
+    uint64_t address;
+    uint8_t bytes[TENSOR_MAP_BYTES];
+};
+
+struct extent_written {
+    uint64_t address, size;
+};
+
+struct recorder {
+    struct observer observer;
+    struct cluster *cluster;
+    struct arena arena;
+    bool out_of_memory;
+    struct text heading, shared_data;
+    const char **region_names;
+    VEC(const char *) files;
+
+    VEC(struct line) lines;
+    struct line pending;        /* issued, but not yet complete; no text if there is none */
+    const struct warp *polling; /* whose wait `poll` is pending */
+    struct op poll;
+    const tcemu_finding *stop; /* what ended the run, if no statement did */
+    struct recorded_warp *warps;
+    VEC(struct recorded_array) arrays;
+
+    VEC(tcemu_allocation) allocations;
+    VEC(struct recorded_map) maps;
+    struct map page_at;
+    VEC(struct page *) pages;
+    VEC(struct extent_written) written; /* by the pending operation */
+};
+
+static inline struct recorded_warp *recorded_warp(const struct recorder *recorder, const struct warp *warp)
+{
+    return &recorder->warps[warp->cta->rank * warp->cta->warp_count + warp->index];
+}
+
+/* record.c: takes the text, and adds it as a statement of the warp's that goes before its pending one. */
+void record_line(struct recorder *recorder, const struct warp *warp, struct text *text, unsigned effects);
+
+/* record_memory.c */
+bool name_regions(struct recorder *recorder);
+void record_shared_contents(struct recorder *recorder);
+size_t record_allocation(struct recorder *recorder, uint64_t address);
+void record_tensor_map(struct recorder *recorder, uint64_t address);
+void record_global_touch(struct recorder *recorder, const struct warp *warp, uint64_t address, uint64_t size,
+                         enum access access);
+void record_global_writes(struct recorder *recorder);
+void put_address(struct recorder *recorder, struct text *text, const struct warp *warp, enum space space,
+                 uint64_t address);
+void put_memory_declarations(struct recorder *recorder, struct text *text);
+void put_memory_contents(struct recorder *recorder, struct text *text);
+
+/* record_operands.c */
+void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp,
+                   const struct op *op);
+void record_results(struct recorder *recorder, const struct warp *warp, const struct op *op);
+void put_guard(struct text *text, uint32_t lanes, uint32_t usual_lanes);
+
+/* Appends hex(...), over several lines if it is long. */
+void put_hex(struct text *text, const uint8_t *bytes, size_t size, const char *indent);

@@ -1,0 +1,90 @@
+/* Buffers and registers as rows of numbers. */
+#include "trace/replay.h"
+
+enum { BYTES_IN_A_ROW = 32 };
+
+static void put_row(struct text *text, enum type type, const uint8_t *bytes, uint64_t size)
+{
+    for (uint64_t at = 0; at < size; at += type_bytes(type)) {
+        text_puts(text, at ? " " : "");
+        put_number(text, type, load_bytes(bytes + at, type_bytes(type)));
+    }
+    text_puts(text, "\n");
+}
+
+static void put_heading(struct text *text, const struct site *site, const char *name, bool for_each_cta)
+{
+    text_printf(text, "# %s, %s", name, type_name(site_type(site)));
+    if (for_each_cta && site->trace->cta_count > 1)
+        text_printf(text, ", CTA %u", site->cta);
+}
+
+static void print_buffer(const struct replay *replay, const struct buffer *buffer, struct text *text)
+{
+    bool shared = buffer->space != SPACE_GLOBAL;
+    uint64_t row =
+        buffer->rank > 1 ? buffer->dims[buffer->rank - 1] * type_bytes(buffer->type) : BYTES_IN_A_ROW;
+    for (unsigned cta = 0; cta < (shared ? replay->trace->cta_count : 1); cta++) {
+        struct site site = {replay->trace, cta, .buffer = buffer};
+        const uint8_t *bytes = replay_buffer(replay, buffer, cta);
+        put_heading(text, &site, buffer->name, shared);
+        text_puts(text, "\n");
+        for (uint64_t at = 0; at < buffer->size; at += row)
+            put_row(text, site_type(&site), bytes + at, MIN(row, buffer->size - at));
+    }
+}
+
+/* `bytes` has room for the warp's registers twice. */
+static void print_warp(const struct replay *replay, const struct site *site, uint8_t *bytes,
+                       struct text *text)
+{
+    const struct register_array *array = site->array;
+    size_t size = site_register_bytes(site), element = type_bytes(site_type(site));
+    size_t row_bytes = size / (array->is_accumulator ? FRAGMENT_ROWS : WARP_LANES);
+    unsigned first_row = site->warp % WARPGROUP_WARPS * FRAGMENT_ROWS;
+    const uint8_t *rows = bytes;
+    replay_read_registers(replay, site, bytes);
+    put_heading(text, site, array->name, true);
+    if (array->is_accumulator) {
+        text_printf(text, ", warp %u: rows %u-%u\n", site->warp, first_row, first_row + FRAGMENT_ROWS - 1);
+        size_t per_lane = size / WARP_LANES / element;
+        for (size_t i = 0; i < size / element; i++) {
+            struct fragment_cell cell = d_fragment_cell((unsigned)(i / per_lane), (unsigned)(i % per_lane));
+            memcpy(bytes + size + cell.row * row_bytes + cell.column * element, bytes + i * element, element);
+        }
+        rows += size;
+    } else {
+        text_printf(text, ", warp %u: a line for each lane\n", site->warp);
+    }
+    for (size_t at = 0; at < size; at += row_bytes)
+        put_row(text, site_type(site), rows + at, row_bytes);
+}
+
+static void print_array(const struct replay *replay, const struct register_array *array, struct text *text)
+{
+    const struct trace *trace = replay->trace;
+    struct site site = {trace, .array = array, .count = array->count};
+    uint8_t *bytes = calloc(2, site_register_bytes(&site));
+    text->failed |= !bytes;
+    for (site.cta = 0; bytes && site.cta < trace->cta_count; site.cta++)
+        for (site.warp = 0; site.warp < trace_warps(trace); site.warp++)
+            if (!array->result_warps ||
+                (array->result_ctas >> site.cta & array->result_warps >> site.warp & 1))
+                print_warp(replay, &site, bytes, text);
+    free(bytes);
+}
+
+tcemu_status replay_print(const struct replay *replay, const char *name, struct text *text,
+                          struct findings *findings)
+{
+    const struct trace *trace = replay->trace;
+    const struct buffer *buffer = trace_find_buffer(trace, name);
+    const struct register_array *array = trace_find_array(trace, name);
+    if (buffer)
+        print_buffer(replay, buffer, text);
+    else if (array)
+        print_array(replay, array, text);
+    else
+        return trace_report_unknown_name(trace, name, findings);
+    return text->failed ? report_out_of_memory(findings) : TCEMU_OK;
+}

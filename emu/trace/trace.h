@@ -1,0 +1,162 @@
+/* A trace after parsing: its memory, its registers, and its statements with every loop unrolled.
+ * docs/traces.md defines the format. */
+#pragma once
+
+#include "base/map.h"
+#include "machine/machine.h"
+#include "trace/expr.h"
+
+enum { TRACE_VERSION = 1, TRACE_MAX_CTAS = 16, TRACE_MAX_REGISTERS = 4096, TRACE_MAX_OPERANDS = 10 };
+
+enum buffer_role { BUFFER_DATA, BUFFER_TENSOR_MAP, BUFFER_MBARRIERS };
+
+/* A named part of global memory, or of every CTA's shared memory. */
+struct buffer {
+    const char *name;
+    enum buffer_role role;
+    enum space space;
+    uint64_t address, size; /* a shared address has no rank */
+    bool is_allocation;     /* false for shared memory, and for a tensor map within another buffer */
+    enum type type;
+    unsigned rank;
+    uint64_t dims[MAX_RANK]; /* outermost first */
+};
+
+/* Consecutive registers of every thread. */
+struct register_array {
+    const char *name;
+    enum type type; /* of 32 or 64 bits */
+    unsigned first, count;
+    bool is_accumulator;
+    uint32_t result_ctas, result_warps; /* in which an instruction writes it */
+};
+
+/* What a declaration, `set` or `write` stores and `expect` looks for. Register data runs over the statement's
+ * CTAs, then its warps, then 32 lanes, then the registers. */
+struct data {
+    enum type type;
+    uint64_t size;
+    const uint8_t *bytes;   /* NULL for poison and for hashes */
+    const uint64_t *hashes; /* of as many equal parts */
+    size_t hash_count;
+};
+
+/* What memory holds at the start. Later ones overwrite earlier ones. */
+struct contents {
+    enum space space;
+    uint64_t address;
+    uint32_t ctas; /* shared memory only */
+    struct data data;
+};
+
+enum step_kind {
+    STEP_OP,
+    STEP_SET,
+    STEP_WRITE,
+    STEP_EXPECT_REGISTERS,
+    STEP_EXPECT_MEMORY,
+    STEP_SPIN,
+    STEP_STOP,
+};
+
+enum witness { WITNESS_AUTHOR, WITNESS_EMULATOR, WITNESS_GPU, WITNESS_COUNT };
+
+struct argument {
+    const struct expr **items;
+    unsigned count; /* 0 if the operand was left out or is part of `op` already */
+};
+
+/* One instance of a statement, for a set of warps in a set of CTAs. */
+struct step {
+    enum step_kind kind;
+    struct place place;
+    uint32_t ctas, warps;
+    const struct expr *guard; /* NULL, or nonzero in the lanes that take part */
+    union {
+        struct { /* STEP_OP */
+            const struct syntax *syntax;
+            struct op op; /* what the name says */
+            struct argument arguments[TRACE_MAX_OPERANDS];
+        };
+        struct { /* STEP_SET, STEP_WRITE and the expectations */
+            const struct register_array *array;
+            unsigned first, count; /* within the array */
+            const struct expr *address;
+            const struct expr *value; /* of a `set` with no data */
+            struct data data;
+            enum witness witness;
+        };
+        struct { /* STEP_STOP */
+            enum finding_id finding;
+            const char *message;
+        };
+    };
+};
+
+struct trace {
+    struct arena arena;
+    const char *name;
+    enum arch arch;
+    unsigned cta_count, cta_threads;
+    tcemu_dim blocks[TRACE_MAX_CTAS];
+    uint32_t shared_end;
+    unsigned register_count;
+    VEC(struct buffer *) buffers;
+    VEC(struct register_array *) arrays;
+    VEC(struct contents) contents;
+    VEC(struct step *) steps;
+    VEC(struct step *) final_checks;
+};
+
+struct trace_source {
+    const char *name;   /* stands for the text in findings */
+    const char *folder; /* where its .npy files are; NULL allows none */
+    const char *text;
+    size_t size;
+    const uint64_t *addresses; /* NULL, or another address for each allocation, in their order */
+};
+
+tcemu_status trace_parse(const struct trace_source *source, struct findings *findings, struct trace **trace);
+
+/* The folder of a trace's file, for the caller to free(). NULL when out of memory. */
+char *trace_folder(const char *path);
+
+/* Takes NULL too. */
+void trace_free(struct trace *trace);
+
+/* NULL if there is none. */
+const struct buffer *trace_find_buffer(const struct trace *trace, const char *name);
+const struct register_array *trace_find_array(const struct trace *trace, const char *name);
+const struct register_array *trace_array_of(const struct trace *trace, unsigned register_number);
+
+tcemu_status trace_report_unknown_name(const struct trace *trace, const char *name,
+                                       struct findings *findings);
+
+static inline unsigned trace_warps(const struct trace *trace)
+{
+    return (unsigned)divide_up(trace->cta_threads, WARP_LANES);
+}
+
+static inline bool step_includes(const struct step *step, unsigned cta, unsigned warp)
+{
+    return (step->ctas >> cta & step->warps >> warp & 1) != 0;
+}
+
+#define FOR_EACH_WARP(cta, warp, step) \
+    FOR_EACH_BIT (cta, (step)->ctas)   \
+        FOR_EACH_BIT (warp, (step)->warps)
+
+static inline unsigned step_warp_count(const struct step *step)
+{
+    return count_bits(step->ctas) * count_bits(step->warps);
+}
+
+/* How many of the step's warps come before this one. */
+static inline unsigned step_position(const struct step *step, unsigned cta, unsigned warp)
+{
+    return count_bits(step->ctas & low_mask(cta)) * count_bits(step->warps) +
+           count_bits(step->warps & low_mask(warp));
+}
+
+/* Copies `size` bytes of data, from `offset` on. */
+void data_copy(const struct data *data, uint64_t offset, void *to, uint64_t size);
