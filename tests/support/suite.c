@@ -1,7 +1,10 @@
 #include "tests/support/suite.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+enum { SKIPPED = 77 }; /* to Automake */
 
 static TCase *all_tests(void)
 {
@@ -16,6 +19,15 @@ static TCase *all_tests(void)
 void register_test(const TTest *test, int rows)
 {
     tcase_add_loop_test(all_tests(), test, 0, rows);
+}
+
+void require_environment(const char *variable, const char *meaning)
+{
+    const char *value = getenv(variable);
+    if (!value || !*value) {
+        printf("skipped: set %s to %s\n", variable, meaning);
+        exit(SKIPPED);
+    }
 }
 
 int main(void)

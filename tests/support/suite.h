@@ -20,3 +20,12 @@ void register_test(const TTest *test, int rows);
 #define TEST(name) TEST_ROWS(name, 1)
 
 #define assert_contains(text, part) ck_assert_msg(strstr(text, part), "no \"%s\" in:\n%.1500s", part, text)
+
+/* Skips the whole program, saying why, unless the variable is set. */
+void require_environment(const char *variable, const char *meaning);
+
+#define NEEDS_ENVIRONMENT(variable, meaning)                         \
+    __attribute__((constructor)) static void check_environment(void) \
+    {                                                                \
+        require_environment(variable, meaning);                      \
+    }
