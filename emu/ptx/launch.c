@@ -13,9 +13,6 @@
 #include "ptx/schedule.h"
 #include "trace/record.h"
 
-#pragma weak recorder_attach
-#pragma weak recorder_finish
-
 /* One cluster's place in a wave. */
 struct slot {
     uint64_t index;

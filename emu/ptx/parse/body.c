@@ -20,7 +20,7 @@ static const struct known_spelling *find_spelling(struct parser *parser, const c
 {
     struct known_spelling *known = map_get(&parser->spellings, text, length);
     if (!known) {
-        known = allocate(parser, &parser->module->arena, 1, sizeof *known);
+        known = new_array(parser, &parser->module->arena, 1, sizeof *known);
         known->spelling.text = token_string(parser, &(struct token){.text = text, .length = length});
         known->match = spelling_match(&known->spelling);
         need_memory(parser, map_put(&parser->spellings, known->spelling.text, length, known));
@@ -105,12 +105,12 @@ static struct source_position parse_position(struct parser *parser)
  * Findings point at the outermost call, since what was inlined is mostly a wrapper around one instruction. */
 static void parse_loc(struct parser *parser)
 {
-    struct source_position *entry = allocate(parser, &parser->scratch, 2, sizeof *entry);
+    struct source_position *entry = new_array(parser, &parser->scratch, 2, sizeof *entry);
     entry[0] = entry[1] = parse_position(parser);
-    if (accept(parser, ",")) {
+    if (consume(parser, ",")) {
         while (parser->token.kind != TOKEN_END && !at(parser, "inlined_at"))
             advance(parser);
-        expect(parser, "inlined_at");
+        demand(parser, "inlined_at");
         struct source_position caller = parse_position(parser);
         const struct source_position *outer = map_get(&parser->outermost_positions, &caller, sizeof caller);
         entry[1] = outer ? *outer : caller;
@@ -122,13 +122,13 @@ static void parse_loc(struct parser *parser)
 /* label: name : [.branchtargets labels ; | .calltargets ... ; | .callprototype ... ;] */
 static void parse_label(struct parser *parser, const struct token *name)
 {
-    if (accept(parser, ".branchtargets")) {
-        declare(parser, name, (struct symbol){SYMBOL_TARGETS, .targets = parse_label_list(parser)});
-        expect(parser, ";");
+    if (consume(parser, ".branchtargets")) {
+        declare_name(parser, name, (struct symbol){SYMBOL_TARGETS, .targets = parse_label_list(parser)});
+        demand(parser, ";");
     } else if (at(parser, ".calltargets") || at(parser, ".callprototype")) {
         skip_statement(parser);
     } else {
-        declare(parser, name, (struct symbol){SYMBOL_LABEL, .insn_index = parser->body.insns.count});
+        declare_name(parser, name, (struct symbol){SYMBOL_LABEL, .insn_index = parser->body.insns.count});
     }
 }
 
@@ -140,21 +140,21 @@ static void parse_statement(struct parser *parser)
         open_scope(parser);
         parse_block(parser);
         close_scope(parser);
-    } else if (accept(parser, ".loc")) {
+    } else if (consume(parser, ".loc")) {
         parse_loc(parser);
     } else if (at(parser, ".pragma") || at(parser, ";")) {
         skip_statement(parser);
     } else if (at_declaration(parser) || at(parser, ".extern")) {
-        parse_declaration(parser, accept(parser, ".extern"));
-    } else if (accept(parser, "@")) {
-        struct insn insn = {.guard_negated = accept(parser, "!")};
-        insn.guard = allocate(parser, &parser->module->arena, 1, sizeof *insn.guard);
+        parse_declaration(parser, consume(parser, ".extern"));
+    } else if (consume(parser, "@")) {
+        struct insn insn = {.guard_negated = consume(parser, "!")};
+        insn.guard = new_array(parser, &parser->module->arena, 1, sizeof *insn.guard);
         *insn.guard = parse_guard(parser);
-        struct token mnemonic = expect_kind(parser, TOKEN_WORD, "an instruction");
+        struct token mnemonic = demand_kind(parser, TOKEN_WORD, "an instruction");
         parse_instruction(parser, insn, &mnemonic);
     } else {
-        struct token word = expect_kind(parser, TOKEN_WORD, "an instruction or `}`");
-        if (accept(parser, ":"))
+        struct token word = demand_kind(parser, TOKEN_WORD, "an instruction or `}`");
+        if (consume(parser, ":"))
             parse_label(parser, &word);
         else
             parse_instruction(parser, (struct insn){0}, &word);
@@ -164,7 +164,7 @@ static void parse_statement(struct parser *parser)
 /* Stops at the closing brace, which it consumes. */
 static void parse_block(struct parser *parser)
 {
-    expect(parser, "{");
+    demand(parser, "{");
     while (!at(parser, "}"))
         parse_statement(parser);
     if (!parser->scope->parent->parent) { /* running off the end of a function returns from it */
@@ -202,7 +202,7 @@ void parse_body(struct parser *parser)
     function->insn_count = body->insns.count;
     function->insns = arena_copy(arena, body->insns.items, body->insns.count, sizeof *function->insns);
     need_memory(parser, function->insns);
-    function->constants = allocate(parser, arena, body->constants.count, sizeof *function->constants);
+    function->constants = new_array(parser, arena, body->constants.count, sizeof *function->constants);
     for (size_t i = 0; i < body->constants.count; i++)
         for (unsigned lane = 0; lane < WARP_LANES; lane++)
             function->constants[i].lane[lane] = body->constants.items[i];

@@ -53,9 +53,9 @@ static struct specifier parse_specifier(struct parser *parser)
         } else if (token_is(&word, ".v2") || token_is(&word, ".v4")) {
             specifier.vector = (unsigned)(word.text[2] - '0');
         } else if (token_is(&word, ".attribute")) {
-            expect(parser, "(");
-            expect(parser, ".managed");
-            expect(parser, ")");
+            demand(parser, "(");
+            demand(parser, ".managed");
+            demand(parser, ")");
         } else if (token_is(&word, ".texref") || token_is(&word, ".samplerref") ||
                    token_is(&word, ".surfref")) {
             specifier.type = TYPE_B64;
@@ -65,10 +65,10 @@ static struct specifier parse_specifier(struct parser *parser)
     }
     if (specifier.type == TYPE_NONE)
         fail_expecting(parser, "a type");
-    if (accept(parser, ".ptr")) { /* says what a pointer points at, which only helps the assembler */
+    if (consume(parser, ".ptr")) { /* says what a pointer points at, which only helps the assembler */
         if (space_here(parser) != STATE_GENERIC)
             advance(parser);
-        if (accept(parser, ".align"))
+        if (consume(parser, ".align"))
             parse_alignment(parser);
     }
     return specifier;
@@ -78,36 +78,36 @@ static struct specifier parse_specifier(struct parser *parser)
 static const struct symbol *parse_register(struct parser *parser, const struct specifier *specifier)
 {
     if (!parser->body.function)
-        fail_as(parser, FINDING_NOT_MODELLED, &parser->token,
-                "registers outside a function are not modelled");
-    struct token name = expect_kind(parser, TOKEN_WORD, "a register's name");
+        fail_with(parser, FINDING_NOT_MODELLED, &parser->token,
+                  "registers outside a function are not modelled");
+    struct token name = demand_kind(parser, TOKEN_WORD, "a register's name");
     struct symbol symbol = {.kind = SYMBOL_REGISTER,
                             .parts = specifier->vector * (specifier->type == TYPE_B128 ? 2 : 1),
                             .bits = (uint16_t)MIN(type_bits(specifier->type), 64U)};
-    if (accept(parser, "<")) {
-        struct token count = expect_kind(parser, TOKEN_NUMBER, "a number of registers");
+    if (consume(parser, "<")) {
+        struct token count = demand_kind(parser, TOKEN_NUMBER, "a number of registers");
         unsigned long number = strtoul(count.text, NULL, 0);
         symbol.count = (uint32_t)MIN(number, UINT32_MAX);
-        expect(parser, ">");
+        demand(parser, ">");
     }
     symbol.first_register = new_registers(parser, (uint64_t)MAX(symbol.count, 1U) * symbol.parts);
-    return declare(parser, &name, symbol);
+    return declare_name(parser, &name, symbol);
 }
 
 /* address: (name | generic(name)) [+ expression] */
 static uint64_t parse_initial_address(struct parser *parser)
 {
-    bool generic = accept(parser, "generic");
+    bool generic = consume(parser, "generic");
     if (generic)
-        expect(parser, "(");
-    struct token name = expect_kind(parser, TOKEN_WORD, "a name");
+        demand(parser, "(");
+    struct token name = demand_kind(parser, TOKEN_WORD, "a name");
     uint32_t index;
     const struct symbol *symbol = look_up(parser->scope, &name, &index);
     if (!symbol)
         fail_undeclared(parser, &name);
     if (generic)
-        expect(parser, ")");
-    uint64_t offset = at(parser, "+") || at(parser, "-") ? (uint64_t)parse_expression(parser) : 0;
+        demand(parser, ")");
+    uint64_t offset = at(parser, "+") || at(parser, "-") ? (uint64_t)parse_constant(parser) : 0;
     if (symbol->kind == SYMBOL_FUNCTION) {
         symbol->function->address_taken = true;
         return symbol->function->address + offset;
@@ -122,24 +122,24 @@ static uint64_t parse_initial_address(struct parser *parser)
 /* initialiser: { initialiser, ... } | address | literal | mask(address) */
 static void parse_initialiser(struct parser *parser, enum type type)
 {
-    if (accept(parser, "{")) {
+    if (consume(parser, "{")) {
         nest(parser);
         while (!at(parser, "}")) {
             parse_initialiser(parser, type);
-            if (!accept(parser, ","))
+            if (!consume(parser, ","))
                 break;
         }
         parser->depth--;
-        expect(parser, "}");
+        demand(parser, "}");
         return;
     }
     uint64_t value =
         parser->token.kind == TOKEN_WORD ? parse_initial_address(parser) : parse_literal(parser, type);
-    if (value != 0 && accept(parser, "(")) {
+    if (value != 0 && consume(parser, "(")) {
         uint64_t masked =
             parser->token.kind == TOKEN_WORD ? parse_initial_address(parser) : parse_literal(parser, type);
         value = (masked & value) >> lowest_bit(value);
-        expect(parser, ")");
+        demand(parser, ")");
     }
     for (unsigned byte = 0; byte < type_bytes(type); byte++)
         need_memory(parser, VEC_PUSH(&parser->initialiser, byte < 8 ? (uint8_t)(value >> 8 * byte) : 0));
@@ -163,7 +163,7 @@ static void define_global(struct parser *parser, struct variable *variable, enum
         allocate_global(parser, variable);
     struct token equals = parser->token;
     parser->initialiser.count = 0;
-    if (accept(parser, "="))
+    if (consume(parser, "="))
         parse_initialiser(parser, type);
     size_t size = parser->initialiser.count;
     if (!variable->location) {
@@ -193,25 +193,25 @@ static void place_in_frame(struct parser *parser, struct variable *variable, con
 static struct variable *parse_variable(struct parser *parser, const struct specifier *specifier,
                                        bool is_extern, struct token *name)
 {
-    *name = expect_kind(parser, TOKEN_WORD, "a variable's name");
+    *name = demand_kind(parser, TOKEN_WORD, "a variable's name");
     uint64_t element = (uint64_t)type_bytes(specifier->type) * specifier->vector, size = element;
-    while (accept(parser, "[")) {
+    while (consume(parser, "[")) {
         size *=
             at(parser, "]") ? 0 : parse_number(parser, "an array's size", MAX_VARIABLE_BYTES / MAX(size, 1U));
-        expect(parser, "]");
+        demand(parser, "]");
     }
     const struct symbol *earlier = map_get(&parser->scope->symbols, name->text, name->length);
     if (earlier && earlier->variable && earlier->variable->is_extern && earlier->variable->size == size) {
         earlier->variable->is_extern = is_extern;
         return earlier->variable;
     }
-    struct variable *variable = allocate(parser, &parser->module->arena, 1, sizeof *variable);
+    struct variable *variable = new_array(parser, &parser->module->arena, 1, sizeof *variable);
     *variable = (struct variable){.name = token_string(parser, name),
                                   .space = specifier->space,
                                   .size = size,
                                   .alignment = specifier->alignment ? specifier->alignment : element,
                                   .is_extern = is_extern};
-    declare(parser, name, (struct symbol){SYMBOL_VARIABLE, .variable = variable});
+    declare_name(parser, name, (struct symbol){SYMBOL_VARIABLE, .variable = variable});
     return variable;
 }
 
@@ -241,8 +241,8 @@ void parse_declaration(struct parser *parser, bool is_extern)
             parse_register(parser, &specifier);
         else
             define_variable(parser, &specifier, is_extern);
-    } while (accept(parser, ","));
-    expect(parser, ";");
+    } while (consume(parser, ","));
+    demand(parser, ";");
 }
 
 struct operand parse_parameter(struct parser *parser)

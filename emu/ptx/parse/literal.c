@@ -31,17 +31,17 @@ static uint64_t parse_unary(struct parser *parser)
 {
     uint64_t value;
     nest(parser);
-    if (accept(parser, "(")) {
-        value = (uint64_t)parse_expression(parser);
-        expect(parser, ")");
+    if (consume(parser, "(")) {
+        value = (uint64_t)parse_constant(parser);
+        demand(parser, ")");
     } else if (parser->token.kind == TOKEN_PUNCTUATION && strchr("+-~!", parser->token.text[0])) {
         char sign = advance(parser).text[0];
         value = parse_unary(parser);
         value = sign == '-' ? -value : sign == '~' ? ~value : sign == '!' ? !value : value;
-    } else if (accept(parser, "WARP_SZ")) {
+    } else if (consume(parser, "WARP_SZ")) {
         value = WARP_LANES;
     } else {
-        struct token token = expect_kind(parser, TOKEN_NUMBER, "a number");
+        struct token token = demand_kind(parser, TOKEN_NUMBER, "a number");
         value = integer_value(parser, &token);
     }
     parser->depth--;
@@ -99,7 +99,7 @@ static uint64_t parse_binary(struct parser *parser, int lowest)
     return value;
 }
 
-int64_t parse_expression(struct parser *parser)
+int64_t parse_constant(struct parser *parser)
 {
     return (int64_t)parse_binary(parser, 1);
 }
@@ -152,7 +152,7 @@ uint64_t parse_literal(struct parser *parser, enum type type)
     struct token number = negative ? lexer_next(&ahead) : parser->token;
     if (!is_float(&number))
         return parse_binary(parser, 1);
-    accept(parser, "-");
+    consume(parser, "-");
     advance(parser);
     /* mov.b64 may pack two f32 literals. */
     unsigned bits = type_bits(type) == 64 && (type == TYPE_F64 || !has_prefix(&number, "fF")) ? 64 : 32;

@@ -9,7 +9,7 @@ enum { MAX_REGISTERS = 1 << 22 };
 void open_scope(struct parser *parser)
 {
     nest(parser);
-    struct name_scope *scope = allocate(parser, &parser->scratch, 1, sizeof *scope);
+    struct name_scope *scope = new_array(parser, &parser->scratch, 1, sizeof *scope);
     scope->parent = parser->scope;
     need_memory(parser, VEC_PUSH(&parser->scopes, scope));
     parser->scope = scope;
@@ -21,13 +21,13 @@ void close_scope(struct parser *parser)
     parser->depth--;
 }
 
-struct symbol *declare(struct parser *parser, const struct token *name, struct symbol symbol)
+struct symbol *declare_name(struct parser *parser, const struct token *name, struct symbol symbol)
 {
     bool is_range = symbol.kind == SYMBOL_REGISTER && symbol.count != 0;
     struct map *map = is_range ? &parser->scope->ranges : &parser->scope->symbols;
     if (map_get(map, name->text, name->length))
         fail(parser, name, "`%.*s` is declared twice", (int)name->length, name->text);
-    struct symbol *kept = allocate(parser, &parser->scratch, 1, sizeof *kept);
+    struct symbol *kept = new_array(parser, &parser->scratch, 1, sizeof *kept);
     *kept = symbol;
     need_memory(parser, map_put(map, name->text, name->length, kept));
     return kept;

@@ -9,7 +9,7 @@ static struct operand constant(struct parser *parser, uint64_t value)
     struct body *body = &parser->body;
     struct operand *known = map_get(&body->constant_rows, &value, sizeof value);
     if (!known) {
-        known = allocate(parser, &parser->scratch, 1, sizeof *known);
+        known = new_array(parser, &parser->scratch, 1, sizeof *known);
         *known =
             (struct operand){OPERAND_CONSTANT, (uint32_t)body->constants.count, 64, .value = (int64_t)value};
         need_memory(parser, VEC_PUSH(&body->constants, value) &&
@@ -35,7 +35,7 @@ static struct operand computed(struct parser *parser, const struct insn *user, c
                                struct operand input)
 {
     uint32_t result = new_registers(parser, 1);
-    struct operand *operands = allocate(parser, &parser->module->arena, 2, sizeof *operands);
+    struct operand *operands = new_array(parser, &parser->module->arena, 2, sizeof *operands);
     operands[0] = register_operand(result, 64, true);
     operands[1] = input;
     emit(parser, (struct insn){.operands = operands,
@@ -105,7 +105,7 @@ static struct operand displaced(struct parser *parser, struct operand address, i
 
 static int64_t parse_offset(struct parser *parser)
 {
-    return at(parser, "+") || at(parser, "-") ? parse_expression(parser) : 0;
+    return at(parser, "+") || at(parser, "-") ? parse_constant(parser) : 0;
 }
 
 static struct operand parse_special_register(struct parser *parser, const struct insn *insn,
@@ -159,9 +159,9 @@ static void append_source(struct parser *parser, const struct insn *insn)
     }
 }
 
-static const struct symbol *expect_register(struct parser *parser, uint32_t *index)
+static const struct symbol *demand_register(struct parser *parser, uint32_t *index)
 {
-    struct token name = expect_kind(parser, TOKEN_WORD, "a register");
+    struct token name = demand_kind(parser, TOKEN_WORD, "a register");
     const struct symbol *symbol = look_up(parser->scope, &name, index);
     if (!symbol)
         fail_undeclared(parser, &name);
@@ -173,12 +173,12 @@ static const struct symbol *expect_register(struct parser *parser, uint32_t *ind
 static void append_destination(struct parser *parser, const struct insn *insn)
 {
     (void)insn;
-    if (accept(parser, "_")) {
+    if (consume(parser, "_")) {
         append(parser, sink(parser));
         return;
     }
     uint32_t index;
-    const struct symbol *symbol = expect_register(parser, &index);
+    const struct symbol *symbol = demand_register(parser, &index);
     append_register(parser, symbol, index, true);
 }
 
@@ -186,7 +186,7 @@ struct operand parse_guard(struct parser *parser)
 {
     struct token name = parser->token;
     uint32_t index;
-    const struct symbol *symbol = expect_register(parser, &index);
+    const struct symbol *symbol = demand_register(parser, &index);
     if (symbol->bits != 1 || symbol->parts != 1)
         fail(parser, &name, "`%.*s` is not a predicate", (int)name.length, name.text);
     return register_operand(symbol->first_register + index, 1, false);
@@ -207,22 +207,22 @@ static struct operand parse_scalar(struct parser *parser, const struct insn *ins
 /* vector: { operand, ... } | operand */
 static struct operand parse_vector(struct parser *parser, const struct insn *insn, append_fn *append_one)
 {
-    bool braced = accept(parser, "{");
+    bool braced = consume(parser, "{");
     do
         append_one(parser, insn);
-    while (braced && accept(parser, ","));
+    while (braced && consume(parser, ","));
     if (braced)
-        expect(parser, "}");
+        demand(parser, "}");
     return finish_list(parser);
 }
 
 /* Compilers put a single operand in braces too. */
 static struct operand parse_single(struct parser *parser, const struct insn *insn, append_fn *append_one)
 {
-    bool braced = accept(parser, "{");
+    bool braced = consume(parser, "{");
     struct operand operand = parse_scalar(parser, insn, append_one);
     if (braced)
-        expect(parser, "}");
+        demand(parser, "}");
     return operand;
 }
 
@@ -238,7 +238,7 @@ static uint64_t window_of(const struct insn *insn, const struct symbol *symbol)
 /* address: [ source [+ offset] ]    tensor: [ source [+ offset], { coordinates } ] */
 static struct operand parse_address(struct parser *parser, const struct insn *insn, bool is_tensor)
 {
-    expect(parser, "[");
+    demand(parser, "[");
     uint32_t index;
     uint64_t window = parser->token.kind == TOKEN_WORD
                           ? window_of(insn, look_up(parser->scope, &parser->token, &index))
@@ -246,12 +246,12 @@ static struct operand parse_address(struct parser *parser, const struct insn *in
     struct operand address = parse_scalar(parser, insn, append_source);
     address.offset = (int64_t)(window + (uint64_t)parse_offset(parser));
     if (is_tensor) {
-        expect(parser, ",");
+        demand(parser, ",");
         struct operand coordinates = parse_vector(parser, insn, append_source);
         address.count = coordinates.count;
         address.items = coordinates.items;
     }
-    expect(parser, "]");
+    demand(parser, "]");
     return address;
 }
 
@@ -266,9 +266,9 @@ struct operand parse_label_list(struct parser *parser)
     size_t first_use = parser->body.label_uses.count;
     do {
         struct operand label;
-        use_label(parser, expect_kind(parser, TOKEN_WORD, "a label"), &label);
+        use_label(parser, demand_kind(parser, TOKEN_WORD, "a label"), &label);
         append(parser, label);
-    } while (accept(parser, ","));
+    } while (consume(parser, ","));
     struct operand list = finish_list(parser);
     for (uint32_t i = 0; i < list.count; i++)
         parser->body.label_uses.items[first_use + i].operand = &list.items[i];
@@ -278,7 +278,7 @@ struct operand parse_label_list(struct parser *parser)
 /* ( register or parameter or constant, ... ) */
 static struct operand parse_call_list(struct parser *parser, const struct insn *insn, append_fn *append_other)
 {
-    for (bool more = accept(parser, "(") && !accept(parser, ")"); more;) {
+    for (bool more = consume(parser, "(") && !consume(parser, ")"); more;) {
         uint32_t index;
         const struct symbol *symbol =
             parser->token.kind == TOKEN_WORD ? look_up(parser->scope, &parser->token, &index) : NULL;
@@ -290,9 +290,9 @@ static struct operand parse_call_list(struct parser *parser, const struct insn *
         } else {
             append_other(parser, insn);
         }
-        more = accept(parser, ",");
+        more = consume(parser, ",");
         if (!more)
-            expect(parser, ")");
+            demand(parser, ")");
     }
     return finish_list(parser);
 }
@@ -303,7 +303,7 @@ static void parse_call(struct parser *parser, struct insn *insn)
     bool has_results = at(parser, "(");
     insn->operands[0] = parse_call_list(parser, insn, append_destination);
     if (has_results)
-        expect(parser, ",");
+        demand(parser, ",");
     uint32_t index;
     const struct symbol *symbol =
         parser->token.kind == TOKEN_WORD ? look_up(parser->scope, &parser->token, &index) : NULL;
@@ -311,14 +311,14 @@ static void parse_call(struct parser *parser, struct insn *insn)
         insn->operands[1] = constant(parser, symbol->function->address);
         advance(parser);
     } else {
-        symbol = expect_register(parser, &index);
+        symbol = demand_register(parser, &index);
         insn->operands[1] =
             register_operand(symbol->first_register + index * symbol->parts, symbol->bits, false);
     }
-    accept(parser, ",");
+    consume(parser, ",");
     insn->operands[2] = parse_call_list(parser, insn, append_source);
-    if (accept(parser, ",") || parser->token.kind == TOKEN_WORD)
-        expect_kind(parser, TOKEN_WORD, "a prototype");
+    if (consume(parser, ",") || parser->token.kind == TOKEN_WORD)
+        demand_kind(parser, TOKEN_WORD, "a prototype");
 }
 
 static void parse_operand(struct parser *parser, struct insn *insn, char letter)
@@ -331,7 +331,7 @@ static void parse_operand(struct parser *parser, struct insn *insn, char letter)
         break;
     case 'p':
         operand[0] = parse_single(parser, insn, append_destination);
-        operand[1] = accept(parser, "|") ? parse_scalar(parser, insn, append_destination) : sink(parser);
+        operand[1] = consume(parser, "|") ? parse_scalar(parser, insn, append_destination) : sink(parser);
         break;
     case 'D':
     case 'M':
@@ -341,10 +341,10 @@ static void parse_operand(struct parser *parser, struct insn *insn, char letter)
             operand->items[i].is_read = true;
         break;
     case 'i':
-        *operand = constant(parser, (uint64_t)parse_expression(parser));
+        *operand = constant(parser, (uint64_t)parse_constant(parser));
         break;
     case 'l':
-        use_label(parser, expect_kind(parser, TOKEN_WORD, "a label"), operand);
+        use_label(parser, demand_kind(parser, TOKEN_WORD, "a label"), operand);
         break;
     case 'c':
         parse_call(parser, insn);
@@ -365,12 +365,12 @@ void parse_operands(struct parser *parser, struct insn *insn)
     unsigned total = 0;
     for (const char *letter = letters; *letter; letter++)
         total += operands_for(*letter);
-    insn->operands = allocate(parser, &parser->module->arena, total, sizeof *insn->operands);
+    insn->operands = new_array(parser, &parser->module->arena, total, sizeof *insn->operands);
 
     for (const char *letter = letters; *letter; insn->operand_count += operands_for(*letter++)) {
         if (*letter == '?')
             continue;
-        bool given = letter == letters ? !at(parser, ";") : accept(parser, ",");
+        bool given = letter == letters ? !at(parser, ";") : consume(parser, ",");
         if (given)
             parse_operand(parser, insn, *letter);
         else if (letter[1] == '?')
@@ -382,5 +382,5 @@ void parse_operands(struct parser *parser, struct insn *insn)
     }
     if (at(parser, ","))
         fail(parser, &parser->token, "`%s` has too many operands", insn->spelling->text);
-    expect(parser, ";");
+    demand(parser, ";");
 }

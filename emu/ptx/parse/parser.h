@@ -81,24 +81,24 @@ struct parser {
 /* tokens.c */
 struct place token_place(const struct parser *parser, const struct token *token);
 PRINTF_LIKE(4)
-_Noreturn void fail_as(struct parser *parser, enum finding_id id, const struct token *token,
-                       const char *format, ...);
-#define fail(parser, token, ...) fail_as(parser, FINDING_SYNTAX, token, __VA_ARGS__)
+_Noreturn void fail_with(struct parser *parser, enum finding_id id, const struct token *token,
+                         const char *format, ...);
+#define fail(parser, token, ...) fail_with(parser, FINDING_SYNTAX, token, __VA_ARGS__)
 _Noreturn void fail_expecting(struct parser *parser, const char *what);
 _Noreturn void give_up(struct parser *parser); /* the finding is already there */
 void need_memory(struct parser *parser, bool got_it);
-void *allocate(struct parser *parser, struct arena *arena, size_t count, size_t size);
+void *new_array(struct parser *parser, struct arena *arena, size_t count, size_t size);
 const char *token_string(struct parser *parser, const struct token *token);
 struct token advance(struct parser *parser);
 bool at(const struct parser *parser, const char *text);
-bool accept(struct parser *parser, const char *text);
-void expect(struct parser *parser, const char *text);
-struct token expect_kind(struct parser *parser, enum token_kind kind, const char *what);
+bool consume(struct parser *parser, const char *text);
+void demand(struct parser *parser, const char *text);
+struct token demand_kind(struct parser *parser, enum token_kind kind, const char *what);
 void skip_statement(struct parser *parser);
 void nest(struct parser *parser);
 
 /* literal.c */
-int64_t parse_expression(struct parser *parser);
+int64_t parse_constant(struct parser *parser);
 uint64_t parse_number(struct parser *parser, const char *what, uint64_t most);
 /* An integer expression, or the bits of a floating-point literal in the type that it is used as. */
 uint64_t parse_literal(struct parser *parser, enum type type);
@@ -106,7 +106,7 @@ uint64_t parse_literal(struct parser *parser, enum type type);
 /* names.c */
 void open_scope(struct parser *parser);
 void close_scope(struct parser *parser);
-struct symbol *declare(struct parser *parser, const struct token *name, struct symbol symbol);
+struct symbol *declare_name(struct parser *parser, const struct token *name, struct symbol symbol);
 /* NULL if it is not declared. `index` gets the 7 of %r7. */
 struct symbol *look_up(const struct name_scope *scope, const struct token *name, uint32_t *index);
 _Noreturn void fail_undeclared(struct parser *parser, const struct token *name);

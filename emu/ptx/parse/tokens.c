@@ -16,7 +16,7 @@ void give_up(struct parser *parser)
     longjmp(parser->on_error, 1);
 }
 
-void fail_as(struct parser *parser, enum finding_id id, const struct token *token, const char *format, ...)
+void fail_with(struct parser *parser, enum finding_id id, const struct token *token, const char *format, ...)
 {
     struct place place = token_place(parser, token);
     va_list arguments;
@@ -45,7 +45,7 @@ void need_memory(struct parser *parser, bool got_it)
     }
 }
 
-void *allocate(struct parser *parser, struct arena *arena, size_t count, size_t size)
+void *new_array(struct parser *parser, struct arena *arena, size_t count, size_t size)
 {
     void *memory = arena_alloc(arena, count, size);
     need_memory(parser, memory);
@@ -54,7 +54,8 @@ void *allocate(struct parser *parser, struct arena *arena, size_t count, size_t 
 
 const char *token_string(struct parser *parser, const struct token *token)
 {
-    return memcpy(allocate(parser, &parser->module->arena, token->length + 1, 1), token->text, token->length);
+    return memcpy(new_array(parser, &parser->module->arena, token->length + 1, 1), token->text,
+                  token->length);
 }
 
 struct token advance(struct parser *parser)
@@ -72,7 +73,7 @@ bool at(const struct parser *parser, const char *text)
     return token_is(&parser->token, text);
 }
 
-bool accept(struct parser *parser, const char *text)
+bool consume(struct parser *parser, const char *text)
 {
     if (!at(parser, text))
         return false;
@@ -80,9 +81,9 @@ bool accept(struct parser *parser, const char *text)
     return true;
 }
 
-void expect(struct parser *parser, const char *text)
+void demand(struct parser *parser, const char *text)
 {
-    if (accept(parser, text))
+    if (consume(parser, text))
         return;
     char quoted[LONGEST_QUOTE] = "`";
     size_t length = MIN(strlen(text), sizeof quoted - 3);
@@ -91,7 +92,7 @@ void expect(struct parser *parser, const char *text)
     fail_expecting(parser, quoted);
 }
 
-struct token expect_kind(struct parser *parser, enum token_kind kind, const char *what)
+struct token demand_kind(struct parser *parser, enum token_kind kind, const char *what)
 {
     if (parser->token.kind != kind)
         fail_expecting(parser, what);
@@ -102,7 +103,7 @@ void skip_statement(struct parser *parser)
 {
     while (parser->token.kind != TOKEN_END && !at(parser, ";"))
         advance(parser);
-    expect(parser, ";");
+    demand(parser, ";");
 }
 
 /* The caller decrements parser->depth when it is done. */

@@ -7,45 +7,45 @@ enum { KNOWN_MAJOR = 9, KNOWN_MINOR = 1 };
 
 static void parse_target(struct parser *parser)
 {
-    struct token target = expect_kind(parser, TOKEN_WORD, "a target such as sm_90a");
+    struct token target = demand_kind(parser, TOKEN_WORD, "a target such as sm_90a");
     const tcemu_device *device = &arch_devices[parser->arch];
     const char *digits = memchr(target.text, '_', target.length);
     unsigned long number = digits ? strtoul(digits + 1, NULL, 10) : 0;
     if (number == 0)
         fail(parser, &target, "`%.*s` is not a target such as sm_90a", (int)target.length, target.text);
     if (number > 10 * device->major + device->minor)
-        fail_as(parser, FINDING_NOT_MODELLED, &target, "the target %.*s is not modelled; %s is",
-                (int)target.length, target.text, device->arch);
+        fail_with(parser, FINDING_NOT_MODELLED, &target, "the target %.*s is not modelled; %s is",
+                  (int)target.length, target.text, device->arch);
     parser->arch_specific = target.text[target.length - 1] == 'a';
-    while (accept(parser, ","))
-        expect_kind(parser, TOKEN_WORD, "a target option");
+    while (consume(parser, ","))
+        demand_kind(parser, TOKEN_WORD, "a target option");
 }
 
 /* header: .version M.N .target name, ... .address_size 64 */
 static void parse_header(struct parser *parser)
 {
-    if (!accept(parser, ".version"))
+    if (!consume(parser, ".version"))
         fail_expecting(parser, "`.version`, with which PTX begins");
-    struct token version = expect_kind(parser, TOKEN_NUMBER, "a version such as 8.0");
+    struct token version = demand_kind(parser, TOKEN_NUMBER, "a version such as 8.0");
     char *dot;
     unsigned long major = strtoul(version.text, &dot, 10),
                   minor = *dot == '.' ? strtoul(dot + 1, NULL, 10) : 0;
     parser->newer_isa = major > KNOWN_MAJOR || (major == KNOWN_MAJOR && minor > KNOWN_MINOR);
-    expect(parser, ".target");
+    demand(parser, ".target");
     parse_target(parser);
     struct token size = parser->token;
-    if (!accept(parser, ".address_size") || parse_number(parser, "the address size", 64) != 64)
-        fail_as(parser, FINDING_NOT_MODELLED, &size, "only .address_size 64 is modelled");
+    if (!consume(parser, ".address_size") || parse_number(parser, "the address size", 64) != 64)
+        fail_with(parser, FINDING_NOT_MODELLED, &size, "only .address_size 64 is modelled");
 }
 
 static struct operand parse_parameter_list(struct parser *parser)
 {
-    if (accept(parser, "(") && !accept(parser, ")")) {
+    if (consume(parser, "(") && !consume(parser, ")")) {
         do {
             struct operand parameter = parse_parameter(parser);
             need_memory(parser, VEC_PUSH(&parser->list, parameter));
-        } while (accept(parser, ","));
-        expect(parser, ")");
+        } while (consume(parser, ","));
+        demand(parser, ")");
     }
     return finish_list(parser);
 }
@@ -55,7 +55,7 @@ static tcemu_dim parse_dimensions(struct parser *parser)
     unsigned extents[3] = {1, 1, 1}, count = 0;
     do
         extents[count++] = (unsigned)parse_number(parser, "an extent", 1024);
-    while (count < 3 && accept(parser, ","));
+    while (count < 3 && consume(parser, ","));
     return (tcemu_dim){extents[0], extents[1], extents[2]};
 }
 
@@ -79,11 +79,11 @@ static void parse_tuning(struct parser *parser, struct kernel *kernel)
             kernel->explicit_cluster = true;
         } else if (token_is(&word, ".minnctapersm") || token_is(&word, ".maxnctapersm") ||
                    token_is(&word, ".abi_preserve") || token_is(&word, ".abi_preserve_control")) {
-            parse_expression(parser);
+            parse_constant(parser);
         } else if (token_is(&word, ".pragma")) {
             skip_statement(parser);
         } else if (token_is(&word, ".blocksareclusters")) {
-            fail_as(parser, FINDING_NOT_MODELLED, &word, ".blocksareclusters is not modelled");
+            fail_with(parser, FINDING_NOT_MODELLED, &word, ".blocksareclusters is not modelled");
         } else if (!token_is(&word, ".noreturn")) {
             fail(parser, &word, "`%.*s` cannot follow a parameter list", (int)word.length, word.text);
         }
@@ -98,13 +98,13 @@ static struct function *function_named(struct parser *parser, struct name_scope 
     if (symbol && symbol->kind == SYMBOL_FUNCTION)
         return symbol->function;
     tcemu_module *module = parser->module;
-    struct function *function = allocate(parser, &module->arena, 1, sizeof *function);
+    struct function *function = new_array(parser, &module->arena, 1, sizeof *function);
     function->name = token_string(parser, name);
     function->address = FUNCTION_ADDRESSES + FUNCTION_SPACING * module->functions.count;
     need_memory(parser, VEC_PUSH(&module->functions, function));
     struct name_scope *inner = parser->scope;
     parser->scope = module_scope;
-    declare(parser, name, (struct symbol){SYMBOL_FUNCTION, .function = function});
+    declare_name(parser, name, (struct symbol){SYMBOL_FUNCTION, .function = function});
     parser->scope = inner;
     return function;
 }
@@ -126,21 +126,21 @@ static void add_kernel(struct parser *parser, struct kernel kernel)
 static void parse_function(struct parser *parser)
 {
     struct name_scope *module_scope = parser->scope;
-    struct function *head = allocate(parser, &parser->scratch, 1, sizeof *head);
+    struct function *head = new_array(parser, &parser->scratch, 1, sizeof *head);
     *head = (struct function){.is_kernel = at(parser, ".entry"), .frame_alignment = 1};
     parser->body.function = head;
     parser->parameters.count = 0;
     advance(parser);
     open_scope(parser);
     head->results = parse_parameter_list(parser);
-    struct token name = expect_kind(parser, TOKEN_WORD, "the function's name");
+    struct token name = demand_kind(parser, TOKEN_WORD, "the function's name");
     head->parameters = parse_parameter_list(parser);
     struct kernel kernel = {.info.max_threads = arch_devices[parser->arch].max_threads_per_block,
                             .module = parser->module,
                             .function = function_named(parser, module_scope, &name)};
     parse_tuning(parser, &kernel);
 
-    if (!accept(parser, ";")) {
+    if (!consume(parser, ";")) {
         struct function *function = kernel.function;
         if (function->is_defined)
             fail(parser, &name, "`%s` is defined twice", function->name);
@@ -161,11 +161,11 @@ static void parse_function(struct parser *parser)
 static void parse_file(struct parser *parser)
 {
     struct source_file file = {.number = (uint32_t)parse_number(parser, "a file number", UINT32_MAX)};
-    struct token name = expect_kind(parser, TOKEN_STRING, "a file name");
+    struct token name = demand_kind(parser, TOKEN_STRING, "a file name");
     file.name = token_string(parser, &(struct token){.text = name.text + 1, .length = name.length - 2});
     need_memory(parser, VEC_PUSH(&parser->source_files, file));
-    while (accept(parser, ","))
-        parse_expression(parser);
+    while (consume(parser, ","))
+        parse_constant(parser);
 }
 
 /* .alias declared, defined ; */
@@ -174,11 +174,11 @@ static void parse_alias(struct parser *parser)
     struct symbol *symbols[2];
     for (size_t i = 0; i < 2; i++) {
         uint32_t index;
-        struct token name = expect_kind(parser, TOKEN_WORD, "a function's name");
+        struct token name = demand_kind(parser, TOKEN_WORD, "a function's name");
         symbols[i] = look_up(parser->scope, &name, &index);
         if (!symbols[i] || symbols[i]->kind != SYMBOL_FUNCTION)
             fail_undeclared(parser, &name);
-        expect(parser, i == 0 ? "," : ";");
+        demand(parser, i == 0 ? "," : ";");
     }
     symbols[1]->function->address_taken |= symbols[0]->function->address_taken;
     parser->module->functions.items[(symbols[0]->function->address - FUNCTION_ADDRESSES) / FUNCTION_SPACING] =
@@ -187,24 +187,24 @@ static void parse_alias(struct parser *parser)
 
 static void parse_item(struct parser *parser)
 {
-    bool is_extern = accept(parser, ".extern");
-    if (!accept(parser, ".visible") && !accept(parser, ".weak"))
-        accept(parser, ".common");
+    bool is_extern = consume(parser, ".extern");
+    if (!consume(parser, ".visible") && !consume(parser, ".weak"))
+        consume(parser, ".common");
 
     if (at(parser, ".entry") || at(parser, ".func")) {
         parse_function(parser);
     } else if (at_declaration(parser)) {
         parse_declaration(parser, is_extern);
-    } else if (accept(parser, ".file")) {
+    } else if (consume(parser, ".file")) {
         parse_file(parser);
-    } else if (accept(parser, ".alias")) {
+    } else if (consume(parser, ".alias")) {
         parse_alias(parser);
     } else if (at(parser, ".pragma")) {
         skip_statement(parser);
-    } else if (accept(parser, ".section")) {
+    } else if (consume(parser, ".section")) {
         while (parser->token.kind != TOKEN_END && !at(parser, "}"))
             advance(parser);
-        expect(parser, "}");
+        demand(parser, "}");
     } else {
         fail_expecting(parser, "a function or a variable");
     }
