@@ -19,7 +19,7 @@ static const struct {
 
 struct step *new_step(struct parser *parser, enum step_kind kind, struct cursor at)
 {
-    struct step *step = allocate(parser, 1, sizeof *step);
+    struct step *step = parser_alloc(parser, 1, sizeof *step);
     step->kind = kind;
     step->place = place_at(parser, at);
     step->ctas = parser->ctas;
@@ -35,7 +35,7 @@ static void parse_register_data(struct parser *parser, struct step *step, struct
     step->first = span.first;
     step->count = span.count;
     if (is_set && !at_data(parser)) {
-        step->value = parse_expression(parser);
+        step->value = parse_expr(parser);
         if (type_is_float(span.array->type) && (step->value->uses || step->value->value))
             fail(parser, at, "an expression is an integer; for %s registers write fill(1.5) or values(...)",
                  type_name(span.array->type));
@@ -56,7 +56,7 @@ static void parse_set_statement(struct parser *parser, struct step *step)
         parse_primary(parser); /* for its message about a misspelt name */
         fail(parser, at, "`set` is for registers; `data` and `write` are for memory");
     }
-    accept(parser, "=");
+    accept_mark(parser, "=");
     parse_register_data(parser, step, span);
 }
 
@@ -126,13 +126,13 @@ static const struct expr *parse_guard(struct parser *parser)
 {
     uint32_t mask = ALL_LANES;
     if (accept_keyword(parser, "lanes")) {
-        expect(parser, "(");
+        expect_mark(parser, "(");
         mask = parse_set(parser, "lane", WARP_LANES);
-        expect(parser, ")");
+        expect_mark(parser, ")");
     } else if (!accept_keyword(parser, "all")) {
         return parse_primary(parser);
     }
-    uint64_t *lanes = allocate(parser, WARP_LANES, sizeof *lanes);
+    uint64_t *lanes = parser_alloc(parser, WARP_LANES, sizeof *lanes);
     FOR_EACH_LANE (lane, mask)
         lanes[lane] = 1;
     return new_expr(parser, (struct expr){.kind = EXPR_BY_LANE, .uses = USES_LANE, .lanes = lanes});
@@ -145,7 +145,7 @@ static void parse_source_line(struct parser *parser, struct place *place)
     const struct symbol *file = find_symbol(parser, name);
     if (!file || !file->path)
         fail(parser, name.start, "no `file` line declares `%.*s`", (int)name.length, name.text);
-    expect(parser, ":");
+    expect_mark(parser, ":");
     place->source_file = file->path;
     place->source_line = (unsigned)parse_constant(parser, "the line", 0, UINT32_MAX);
 }
@@ -153,7 +153,7 @@ static void parse_source_line(struct parser *parser, struct place *place)
 /* statement = [guard] (instruction | set | write | expect | spin | stop) [source line] */
 static void parse_statement(struct parser *parser)
 {
-    const struct expr *guard = accept(parser, "@") ? parse_guard(parser) : NULL;
+    const struct expr *guard = accept_mark(parser, "@") ? parse_guard(parser) : NULL;
     struct cursor at = here(parser);
     const struct statement *statement = statements;
     while (statement->keyword && !accept_keyword(parser, statement->keyword))
@@ -175,8 +175,8 @@ static void parse_statement(struct parser *parser)
 
     struct trace *trace = parser->trace;
     if (trace->steps.count + trace->final_checks.count >= MAX_STEPS)
-        fail_as(parser, FINDING_BAD_INPUT, at,
-                "with its loops unrolled the trace has more than %d statements", MAX_STEPS);
+        fail_with(parser, FINDING_BAD_INPUT, at,
+                  "with its loops unrolled the trace has more than %d statements", MAX_STEPS);
     if (guard && !guard->uses && !guard->value)
         return;
     require_memory(parser,
@@ -197,7 +197,7 @@ static bool accept_section(struct parser *parser)
         fail_expected(parser, "`warp` or `warps`");
     else if (!accept_keyword(parser, "finally"))
         return false;
-    expect(parser, ":");
+    expect_mark(parser, ":");
     parser->ctas = ctas;
     parser->warps = warps;
     parser->warps_named |= warps;
@@ -209,9 +209,9 @@ static bool accept_section(struct parser *parser)
 static void parse_let(struct parser *parser)
 {
     struct word name = expect_name(parser, "a name");
-    expect(parser, "=");
-    const struct expr *value = parse_expression(parser);
-    declare(parser, name)->value = value;
+    expect_mark(parser, "=");
+    const struct expr *value = parse_expr(parser);
+    declare_symbol(parser, name)->value = value;
 }
 
 static bool parse_lines(struct parser *parser);
@@ -243,12 +243,12 @@ static struct range parse_range(struct parser *parser)
     struct cursor at = here(parser);
     if (!accept_keyword(parser, "in") || !accept_keyword(parser, "range"))
         fail_expected(parser, "`in range(N):`");
-    expect(parser, "(");
+    expect_mark(parser, "(");
     do
         numbers[count++] =
             (int64_t)parse_constant(parser, "a bound of the loop", (uint64_t)INT32_MIN, INT32_MAX);
-    while (count < ARRAY_SIZE(numbers) && accept(parser, ","));
-    expect(parser, ")");
+    while (count < ARRAY_SIZE(numbers) && accept_mark(parser, ","));
+    expect_mark(parser, ")");
     if (numbers[2] == 0)
         fail(parser, at, "a loop's step cannot be 0");
     return count == 1 ? (struct range){0, numbers[0], 1} : (struct range){numbers[0], numbers[1], numbers[2]};
@@ -259,7 +259,7 @@ static void parse_loop(struct parser *parser)
 {
     struct word name = expect_name(parser, "the loop's variable");
     struct range range = parse_range(parser);
-    expect(parser, ":");
+    expect_mark(parser, ":");
     if (++parser->loops > MAX_NESTING)
         fail(parser, name.start, "loops are nested more than %d deep", MAX_NESTING);
     const struct parser outside = *parser;
@@ -268,9 +268,9 @@ static void parse_loop(struct parser *parser)
          i += range.step) {
         if (++parser->passes > MAX_STEPS ||
             (parser->bytes_reread += (uint64_t)(parser->cursor.at - outside.cursor.at)) > MAX_PARSER_BYTES)
-            fail_as(parser, FINDING_BAD_INPUT, name.start, "this loop makes the trace too long to unroll");
+            fail_with(parser, FINDING_BAD_INPUT, name.start, "this loop makes the trace too long to unroll");
         parser->cursor = outside.cursor;
-        declare(parser, name)->value =
+        declare_symbol(parser, name)->value =
             new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = (uint64_t)i});
         ended = parse_lines(parser);
         forget_symbols(parser, outside.symbols.count);
@@ -320,15 +320,15 @@ static void parse_version(struct parser *parser)
         finish_line(parser);
     struct word word = read_word(parser, "-");
     if (!word_is(word, "tcemu-trace"))
-        fail_as(parser, FINDING_BAD_INPUT, word.start,
-                "this is not a trace: a trace starts with `tcemu-trace %d`", TRACE_VERSION);
+        fail_with(parser, FINDING_BAD_INPUT, word.start,
+                  "this is not a trace: a trace starts with `tcemu-trace %d`", TRACE_VERSION);
     struct cursor at = here(parser);
     uint64_t version = parse_constant(parser, "the format's version", 1, INT32_MAX);
     if (version > TRACE_VERSION)
-        fail_as(parser, FINDING_BAD_INPUT, at,
-                "this trace has format version %" PRIu64
-                ", which needs a newer tcemu; this one reads version %d",
-                version, TRACE_VERSION);
+        fail_with(parser, FINDING_BAD_INPUT, at,
+                  "this trace has format version %" PRIu64
+                  ", which needs a newer tcemu; this one reads version %d",
+                  version, TRACE_VERSION);
     finish_line(parser);
 }
 

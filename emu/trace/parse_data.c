@@ -30,7 +30,7 @@ static void parse_settings(struct parser *parser, struct setting *settings, size
     for (size_t position = 0; peek(parser) != ')'; position++) {
         struct word word = read_word(parser, "");
         size_t index = position;
-        if (accept(parser, "=")) {
+        if (accept_mark(parser, "=")) {
             struct suggestion suggestion = suggestion_for(word.text, word.length);
             for (index = 0; index < count && !word_is(word, settings[index].name); index++)
                 suggestion_offer(&suggestion, settings[index].name, strlen(settings[index].name));
@@ -42,7 +42,7 @@ static void parse_settings(struct parser *parser, struct setting *settings, size
         if (index >= count)
             fail_expected(parser, "`)`");
         settings[index].value = (int64_t)parse_constant(parser, settings[index].name, 0, UINT64_MAX);
-        if (!accept(parser, ","))
+        if (!accept_mark(parser, ","))
             break;
     }
 }
@@ -58,7 +58,7 @@ static uint64_t encode_integer(enum type type, int64_t value, int exponent)
 
 static uint8_t *make_room(struct filling *self)
 {
-    uint8_t *bytes = allocate(self->parser, align_up(self->data.size, self->element_bytes), 1);
+    uint8_t *bytes = parser_alloc(self->parser, align_up(self->data.size, self->element_bytes), 1);
     self->data.bytes = bytes;
     return bytes;
 }
@@ -171,7 +171,7 @@ static void read_values(struct filling *self)
     while (peek(self->parser) != ')') {
         uint64_t value = parse_value(self);
         text_append(&self->parser->scratch, (const char *)&value, self->element_bytes);
-        accept(self->parser, ",");
+        accept_mark(self->parser, ",");
     }
     keep_scratch(self, 0);
 }
@@ -190,7 +190,7 @@ static void read_hex(struct filling *self)
                 fail(self->parser, word.start, "expected a byte as two hexadecimal digits");
             text_append(&self->parser->scratch, (const char *)&byte, 1);
         }
-        accept(self->parser, ",");
+        accept_mark(self->parser, ",");
     }
     keep_scratch(self, 0);
 }
@@ -263,13 +263,13 @@ struct data parse_data(struct parser *parser, enum type type, uint64_t size, enu
     struct filling self = {parser,  name.start,          {.type = element, .size = size},
                            element, type_bytes(element), extent};
     text_free(&parser->scratch);
-    bool open = accept(parser, "(");
+    bool open = accept_mark(parser, "(");
     if (generator->has_arguments && !open)
         fail_expected(parser, "`(`");
     if (generator->generate)
         generator->generate(&self);
     if (open)
-        expect(parser, ")");
+        expect_mark(parser, ")");
     return self.data;
 }
 
@@ -292,7 +292,7 @@ static uint64_t room_after(struct parser *parser, struct cursor at, const struct
 const struct expr *parse_memory_data(struct parser *parser, struct data *data, bool hashes)
 {
     struct cursor at = here(parser);
-    const struct expr *address = parse_expression(parser);
+    const struct expr *address = parse_expr(parser);
     const struct buffer *buffer = address->buffer;
     if (!buffer)
         fail(parser, at, "this must be an address in a buffer, such as `C`, `C[1,0]` or `C + 64`");

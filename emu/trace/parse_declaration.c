@@ -52,19 +52,19 @@ static void parse_block(struct parser *parser)
     tcemu_dim *id =
         &parser->trace->blocks[parse_constant(parser, "the rank", 0, parser->trace->cta_count - 1)];
     unsigned *axes[] = {&id->x, &id->y, &id->z};
-    expect(parser, "=");
+    expect_mark(parser, "=");
     for (size_t i = 0; i < ARRAY_SIZE(axes); i++) {
-        expect(parser, i ? "," : "(");
+        expect_mark(parser, i ? "," : "(");
         *axes[i] = (unsigned)parse_constant(parser, "a block index", 0, INT32_MAX);
     }
-    expect(parser, ")");
+    expect_mark(parser, ")");
 }
 
 static void parse_file(struct parser *parser)
 {
     struct word name = expect_name(parser, "a name for the file");
     const char *path = read_string(parser);
-    declare(parser, name)->path = path;
+    declare_symbol(parser, name)->path = path;
 }
 
 static enum type parse_type(struct parser *parser)
@@ -85,7 +85,7 @@ static enum type parse_type(struct parser *parser)
 static void parse_shape(struct parser *parser, struct buffer *buffer)
 {
     buffer->size = type_bytes(buffer->type);
-    if (!accept(parser, "["))
+    if (!accept_mark(parser, "["))
         return;
     buffer->rank = 0;
     do {
@@ -94,14 +94,14 @@ static void parse_shape(struct parser *parser, struct buffer *buffer)
         buffer->dims[buffer->rank] =
             parse_constant(parser, "this dimension", 1, MAX_GLOBAL_BYTES / buffer->size);
         buffer->size *= buffer->dims[buffer->rank++];
-    } while (accept(parser, ","));
-    expect(parser, "]");
+    } while (accept_mark(parser, ","));
+    expect_mark(parser, "]");
 }
 
 static struct buffer *new_buffer(struct parser *parser, enum buffer_role role, enum space space,
                                  enum type type)
 {
-    struct buffer *buffer = allocate(parser, 1, sizeof *buffer);
+    struct buffer *buffer = parser_alloc(parser, 1, sizeof *buffer);
     *buffer = (struct buffer){
         .role = role, .space = space, .address = UNPLACED, .type = type, .rank = 1, .dims = {1}};
     return buffer;
@@ -116,9 +116,9 @@ static void place_shared(struct parser *parser, struct buffer *buffer, struct cu
         buffer->address = align_up(parser->next_shared, alignment);
     uint32_t limit = shared_limit(parser);
     if (buffer->address < SHARED_START || buffer->address > limit || buffer->size > limit - buffer->address)
-        fail_as(parser, FINDING_BAD_INPUT, at,
-                "%" PRIu64 " bytes at 0x%" PRIx64 " are not within shared memory, which is 0x%x to 0x%x",
-                buffer->size, buffer->address, SHARED_START, limit - 1);
+        fail_with(parser, FINDING_BAD_INPUT, at,
+                  "%" PRIu64 " bytes at 0x%" PRIx64 " are not within shared memory, which is 0x%x to 0x%x",
+                  buffer->size, buffer->address, SHARED_START, limit - 1);
     parser->next_shared = MAX(parser->next_shared, (uint32_t)(buffer->address + buffer->size));
 }
 
@@ -131,20 +131,20 @@ static void place_global(struct parser *parser, struct buffer *buffer, struct cu
         buffer->address = align_up(parser->next_global, GLOBAL_ALIGNMENT);
     parser->global_bytes += buffer->size;
     if (parser->global_bytes > MAX_GLOBAL_BYTES)
-        fail_as(parser, FINDING_BAD_INPUT, at, "the global buffers exceed %u GiB",
-                (unsigned)(MAX_GLOBAL_BYTES >> 30));
+        fail_with(parser, FINDING_BAD_INPUT, at, "the global buffers exceed %u GiB",
+                  (unsigned)(MAX_GLOBAL_BYTES >> 30));
     VEC_FOR_EACH (item, &parser->trace->buffers) {
         const struct buffer *other = *item;
         if (other->is_allocation && other->address < buffer->address + buffer->size &&
             buffer->address < other->address + other->size)
-            fail_as(parser, FINDING_BAD_INPUT, at, "this buffer overlaps `%s`", other->name);
+            fail_with(parser, FINDING_BAD_INPUT, at, "this buffer overlaps `%s`", other->name);
     }
     parser->next_global = MAX(parser->next_global, buffer->address + buffer->size + GLOBAL_GAP);
 }
 
 static void add_buffer(struct parser *parser, struct buffer *buffer, struct word name)
 {
-    struct symbol *symbol = declare(parser, name);
+    struct symbol *symbol = declare_symbol(parser, name);
     symbol->buffer = buffer;
     buffer->name = symbol->name;
     require_memory(parser, VEC_PUSH(&parser->trace->buffers, buffer));
@@ -210,7 +210,7 @@ static void add_initialisation(struct parser *parser, const struct buffer *buffe
     struct step *step = new_step(parser, STEP_OP, at);
     step->op = (struct op){.kind = OP_MBARRIER_INIT, .mbarrier = {.space = SPACE_SHARED, .count = count}};
     step->syntax = syntax_of(&step->op);
-    const struct expr **items = allocate(parser, 2, sizeof *items);
+    const struct expr **items = parser_alloc(parser, 2, sizeof *items);
     items[0] = new_expr(
         parser, (struct expr){.kind = EXPR_SHARED, .uses = USES_RANK, .value = buffer->address + offset});
     items[1] = new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = count});
@@ -247,7 +247,7 @@ static void parse_tensormap(struct parser *parser)
     struct word name = expect_name(parser, "the tensor map's name");
     struct buffer *buffer = new_buffer(parser, BUFFER_TENSOR_MAP, SPACE_GLOBAL, TYPE_B8);
     buffer->size = buffer->dims[0] = TENSOR_MAP_BYTES;
-    uint8_t *bytes = allocate(parser, TENSOR_MAP_BYTES, 1);
+    uint8_t *bytes = parser_alloc(parser, TENSOR_MAP_BYTES, 1);
     const struct expr *location = parse_tensor_map(parser, bytes);
     const struct buffer *home = location ? location->buffer : NULL;
     if (location)
@@ -279,9 +279,9 @@ static void parse_registers(struct parser *parser)
     if (shape.rank > 1)
         fail(parser, at, "registers have one dimension: how many each thread has");
     if (count > TRACE_MAX_REGISTERS - trace->register_count)
-        fail_as(parser, FINDING_BAD_INPUT, at, "a trace has at most %d registers", TRACE_MAX_REGISTERS);
-    struct symbol *symbol = declare(parser, name);
-    symbol->array = allocate(parser, 1, sizeof *symbol->array);
+        fail_with(parser, FINDING_BAD_INPUT, at, "a trace has at most %d registers", TRACE_MAX_REGISTERS);
+    struct symbol *symbol = declare_symbol(parser, name);
+    symbol->array = parser_alloc(parser, 1, sizeof *symbol->array);
     *symbol->array = (struct register_array){
         .name = symbol->name, .type = shape.type, .first = trace->register_count, .count = (unsigned)count};
     trace->register_count += (unsigned)count;

@@ -41,7 +41,7 @@ struct symbol *find_symbol(const struct parser *parser, struct word word)
 }
 
 /* A symbol that has gone out of scope stays in the map, with no line, and is used again. */
-struct symbol *declare(struct parser *parser, struct word word)
+struct symbol *declare_symbol(struct parser *parser, struct word word)
 {
     if (is_reserved(word))
         fail(parser, word.start, "`%.*s` has a meaning of its own; choose another name", (int)word.length,
@@ -50,7 +50,7 @@ struct symbol *declare(struct parser *parser, struct word word)
     if (symbol && symbol->line)
         fail(parser, word.start, "`%s` is already declared, on line %u", symbol->name, symbol->line);
     if (!symbol) {
-        symbol = allocate(parser, 1, sizeof *symbol);
+        symbol = parser_alloc(parser, 1, sizeof *symbol);
         symbol->name = keep_word(parser, word);
         require_memory(parser, map_put(&parser->names, symbol->name, word.length, symbol));
     }
@@ -78,7 +78,7 @@ static _Noreturn void fail_undeclared(struct parser *parser, struct word word)
 const struct expr *new_expr(struct parser *parser, struct expr expr)
 {
     expr.nodes = MAX(expr.nodes, 1U);
-    return memcpy(allocate(parser, 1, sizeof expr), &expr, sizeof expr);
+    return memcpy(parser_alloc(parser, 1, sizeof expr), &expr, sizeof expr);
 }
 
 static const struct expr *number(struct parser *parser, uint64_t value)
@@ -132,7 +132,7 @@ uint64_t parse_constant(struct parser *parser, const char *what, uint64_t least,
     struct cursor at = here(parser);
     if (at_line_end(parser))
         fail_expected(parser, what);
-    uint64_t value = constant_of(parser, parse_expression(parser), at, what);
+    uint64_t value = constant_of(parser, parse_expr(parser), at, what);
     if (value - least > most - least)
         fail(parser, at, "%s is from %" PRId64 " to %" PRIu64 ", not %" PRId64, what, (int64_t)least, most,
              (int64_t)value);
@@ -156,11 +156,11 @@ uint32_t parse_set(struct parser *parser, const char *what, unsigned limit)
         struct cursor at = here(parser);
         unsigned first = parse_member(parser, what, limit);
         unsigned last =
-            accept(parser, "-") || accept(parser, "–") ? parse_member(parser, what, limit) : first;
+            accept_mark(parser, "-") || accept_mark(parser, "–") ? parse_member(parser, what, limit) : first;
         if (last < first)
             fail(parser, at, "the range %u-%u runs backwards", first, last);
         set |= low_mask(last + 1) & ~low_mask(first);
-    } while (accept(parser, ","));
+    } while (accept_mark(parser, ","));
     return (uint32_t)set;
 }
 
@@ -187,7 +187,7 @@ static const struct expr *parse_descriptor(struct parser *parser)
             suggestion_offer(&suggestion, field->name, strlen(field->name));
         if (field == end)
             fail_unknown(parser, name, "a descriptor field", &suggestion);
-        expect(parser, "=");
+        expect_mark(parser, "=");
         struct cursor at = here(parser);
         struct place place = place_at(parser, at);
         const char *value_name = accept_value_name(parser, field);
@@ -195,38 +195,37 @@ static const struct expr *parse_descriptor(struct parser *parser)
         if (value_name)
             require(parser,
                     format_assign(&matrix_format, &bits, field->name, value_name, parser->findings, &place));
-        const struct expr *value =
-            value_name ? number(parser, field_get(field, &bits)) : parse_expression(parser);
+        const struct expr *value = value_name ? number(parser, field_get(field, &bits)) : parse_expr(parser);
         if (value->buffer && value->buffer->space == SPACE_GLOBAL)
             fail(parser, at, "`%s` is in global memory; a descriptor reads shared memory",
                  value->buffer->name);
         descriptor =
             join(parser, at,
                  (struct expr){.kind = EXPR_FIELD, .left = descriptor, .right = value, .field = field});
-    } while (accept(parser, ",") || is_name_character(peek(parser)));
+    } while (accept_mark(parser, ",") || is_name_character(peek(parser)));
     return descriptor;
 }
 
 /* "mapa" "(" expression "," expression ")" */
 static const struct expr *parse_mapa(struct parser *parser)
 {
-    const struct expr *address = parse_expression(parser);
-    expect(parser, ",");
+    const struct expr *address = parse_expr(parser);
+    expect_mark(parser, ",");
     struct cursor at = here(parser);
-    return binary(parser, at, EXPR_MAPA, address, parse_expression(parser));
+    return binary(parser, at, EXPR_MAPA, address, parse_expr(parser));
 }
 
 /* "by_lane" "(" constant ("," constant)* ")"; lanes that are not listed get 0 */
 static const struct expr *parse_by_lane(struct parser *parser)
 {
-    uint64_t *lanes = allocate(parser, WARP_LANES, sizeof *lanes);
+    uint64_t *lanes = parser_alloc(parser, WARP_LANES, sizeof *lanes);
     unsigned count = 0;
     do {
         struct cursor at = here(parser);
         if (count == WARP_LANES)
             fail(parser, at, "a warp has only %d lanes", WARP_LANES);
-        lanes[count++] = constant_of(parser, parse_expression(parser), at, "an entry of by_lane");
-    } while (accept(parser, ","));
+        lanes[count++] = constant_of(parser, parse_expr(parser), at, "an entry of by_lane");
+    } while (accept_mark(parser, ","));
     return new_expr(parser, (struct expr){.kind = EXPR_BY_LANE, .uses = USES_LANE, .lanes = lanes});
 }
 
@@ -241,7 +240,7 @@ static const struct expr *parse_call(struct parser *parser, struct word name)
     for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
         if (word_is(name, functions[i].name)) {
             const struct expr *result = functions[i].parse(parser);
-            expect(parser, ")");
+            expect_mark(parser, ")");
             return result;
         }
         suggestion_offer(&suggestion, functions[i].name, strlen(functions[i].name));
@@ -257,7 +256,7 @@ static const struct expr *parse_element(struct parser *parser, const struct buff
                                                                 .uses = shared ? USES_RANK : 0,
                                                                 .value = buffer->address,
                                                                 .buffer = buffer});
-    if (!accept(parser, "["))
+    if (!accept_mark(parser, "["))
         return address;
     uint64_t stride = buffer->size;
     unsigned axis = 0;
@@ -265,7 +264,7 @@ static const struct expr *parse_element(struct parser *parser, const struct buff
         struct cursor at = here(parser);
         if (axis == buffer->rank)
             fail(parser, at, "`%s` has only %u dimension%s", buffer->name, axis, axis == 1 ? "" : "s");
-        const struct expr *index = parse_expression(parser);
+        const struct expr *index = parse_expr(parser);
         uint64_t extent = buffer->dims[axis++];
         if (!index->uses && index->value >= extent)
             fail(parser, at, "the index is %" PRId64 ", but that of `%s` runs from 0 to %" PRIu64,
@@ -273,8 +272,8 @@ static const struct expr *parse_element(struct parser *parser, const struct buff
         stride /= extent;
         address = binary(parser, at, EXPR_ADD, address,
                          binary(parser, at, EXPR_MULTIPLY, number(parser, stride), index));
-    } while (accept(parser, ","));
-    expect(parser, "]");
+    } while (accept_mark(parser, ","));
+    expect_mark(parser, "]");
     return address;
 }
 
@@ -284,7 +283,7 @@ static const struct expr *parse_name(struct parser *parser)
     for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
         if (word_is(name, variables[i].name))
             return new_expr(parser, (struct expr){.kind = variables[i].kind, .uses = variables[i].uses});
-    if (accept(parser, "("))
+    if (accept_mark(parser, "("))
         return parse_call(parser, name);
     const struct symbol *symbol = find_symbol(parser, name);
     if (!symbol)
@@ -314,16 +313,16 @@ const struct expr *parse_primary(struct parser *parser)
     const struct expr *result;
     if (++parser->nesting > MAX_NESTING)
         fail(parser, at, "this is nested more than %d deep", MAX_NESTING);
-    if (accept(parser, "(")) {
-        result = parse_expression(parser);
-        expect(parser, ")");
-    } else if (accept(parser, "-") || accept(parser, "−")) {
+    if (accept_mark(parser, "(")) {
+        result = parse_expr(parser);
+        expect_mark(parser, ")");
+    } else if (accept_mark(parser, "-") || accept_mark(parser, "−")) {
         result = binary(parser, at, EXPR_SUBTRACT, number(parser, 0), parse_primary(parser));
-    } else if (accept(parser, "+")) {
+    } else if (accept_mark(parser, "+")) {
         result = parse_primary(parser);
-    } else if (accept(parser, "~")) {
+    } else if (accept_mark(parser, "~")) {
         result = binary(parser, at, EXPR_XOR, parse_primary(parser), number(parser, UINT64_MAX));
-    } else if (accept(parser, "!")) {
+    } else if (accept_mark(parser, "!")) {
         result = binary(parser, at, EXPR_EQUAL, number(parser, 0), parse_primary(parser));
     } else if (is_name_character(*at.at)) {
         result = isdigit((unsigned char)*at.at) ? parse_number(parser) : parse_name(parser);
@@ -349,13 +348,13 @@ static const struct expr *parse_above(struct parser *parser, int precedence)
     const struct binary *row;
     while ((row = peek_binary(parser)) != NULL && row->precedence > precedence) {
         struct cursor at = here(parser);
-        expect(parser, row->spelling);
+        expect_mark(parser, row->spelling);
         left = binary(parser, at, row->kind, left, parse_above(parser, row->precedence));
     }
     return left;
 }
 
-const struct expr *parse_expression(struct parser *parser)
+const struct expr *parse_expr(struct parser *parser)
 {
     return parse_above(parser, 0);
 }
@@ -368,14 +367,14 @@ struct register_span accept_registers(struct parser *parser)
         return (struct register_span){0};
     read_word(parser, "");
     struct register_span span = {symbol->array, 0, symbol->array->count};
-    if (accept(parser, "[")) {
+    if (accept_mark(parser, "[")) {
         unsigned total = span.count;
         span.first = (unsigned)parse_constant(parser, "the register's index", 0, total - 1);
         span.count = 1;
-        if (accept(parser, ":"))
+        if (accept_mark(parser, ":"))
             span.count =
                 (unsigned)parse_constant(parser, "the end of the slice", span.first + 1, total) - span.first;
-        expect(parser, "]");
+        expect_mark(parser, "]");
     }
     return span;
 }

@@ -12,7 +12,7 @@ struct instruction {
 static void add_item(struct parser *parser, struct argument *argument, unsigned room, const struct expr *item)
 {
     if (!argument->items)
-        argument->items = allocate(parser, room, sizeof *argument->items);
+        argument->items = parser_alloc(parser, room, sizeof *argument->items);
     if (argument->count < room)
         argument->items[argument->count] = item;
     argument->count++;
@@ -47,7 +47,7 @@ static void parse_list(struct instruction *self, const struct operand *operand, 
     struct parser *parser = self->parser;
     struct cursor start = here(parser);
     unsigned count = operand_count(operand, &self->step->op);
-    bool braces = accept(parser, "{");
+    bool braces = accept_mark(parser, "{");
     do {
         struct cursor at = here(parser);
         struct register_span span = {0};
@@ -59,13 +59,13 @@ static void parse_list(struct instruction *self, const struct operand *operand, 
             for (unsigned i = 0; i < (braces ? 1 : count); i++)
                 add_item(parser, argument, count, new_expr(parser, (struct expr){.kind = EXPR_SINK}));
         } else {
-            add_item(parser, argument, count, parse_expression(parser));
+            add_item(parser, argument, count, parse_expr(parser));
             if (operand->role == ROLE_RESULTS || operand->role == ROLE_ACCUMULATOR)
                 fail(parser, at, "%s must be registers", operand->name);
         }
-    } while (braces && accept(parser, ","));
+    } while (braces && accept_mark(parser, ","));
     if (braces)
-        expect(parser, "}");
+        expect_mark(parser, "}");
     if (argument->count != count)
         fail(parser, start, "this instruction takes %u for %s, not %u", count, operand->name,
              argument->count);
@@ -74,9 +74,9 @@ static void parse_list(struct instruction *self, const struct operand *operand, 
 static const struct expr *parse_address(struct instruction *self, const struct operand *operand)
 {
     struct parser *parser = self->parser;
-    self->in_brackets = accept(parser, "[");
+    self->in_brackets = accept_mark(parser, "[");
     struct cursor at = here(parser);
-    const struct expr *address = parse_expression(parser);
+    const struct expr *address = parse_expr(parser);
     bool global = operand_space(operand, &self->step->op) == SPACE_GLOBAL;
     if (address->buffer && (address->buffer->space == SPACE_GLOBAL) != global)
         fail(parser, at, "`%s` is in %s memory, but %s must be in %s memory", address->buffer->name,
@@ -115,7 +115,7 @@ static void parse_operand(struct instruction *self, const struct operand *operan
     case ROLE_NUMBER:
     case ROLE_MASK:
     case ROLE_DESCRIPTOR:
-        add_item(parser, argument, 1, parse_expression(parser));
+        add_item(parser, argument, 1, parse_expr(parser));
         break;
     case ROLE_ADDRESS:
     case ROLE_LANE_ADDRESS:
@@ -131,13 +131,13 @@ static void parse_operand(struct instruction *self, const struct operand *operan
         read_word(parser, "%");
         break;
     case ROLE_IGNORED:
-        parse_expression(parser);
+        parse_expr(parser);
         break;
     default:
         parse_immediate(parser, operand, op);
     }
     if (self->in_brackets && (operand[1].role != ROLE_COORDINATES || peek(parser) == ']')) {
-        expect(parser, "]");
+        expect_mark(parser, "]");
         self->in_brackets = false;
     }
     bool waits = op->kind == OP_WGMMA || op->kind == OP_MBARRIER_WAIT || op->kind == OP_BARRIER_SYNC ||
@@ -151,9 +151,9 @@ static bool has_leading_result(struct parser *parser, const struct operand *oper
 {
     struct word word = read_word(parser, "%");
     const struct symbol *symbol = find_symbol(parser, word);
-    bool found =
-        word_is(word, "_") || (symbol && symbol->array) ||
-        (operand->role == ROLE_PREDICATE && word.length && accept(parser, ",") && accept(parser, "["));
+    bool found = word_is(word, "_") || (symbol && symbol->array) ||
+                 (operand->role == ROLE_PREDICATE && word.length && accept_mark(parser, ",") &&
+                  accept_mark(parser, "["));
     parser->cursor = word.start;
     return found;
 }
@@ -177,7 +177,7 @@ static void parse_operands(struct parser *parser, struct step *step)
         bool leading = operand == operands && operand->presence == OPTIONAL_IN_TRACES;
         bool present = leading ? has_leading_result(parser, operand)
                        : first ? !at_line_end(parser) && !at_source_line(parser)
-                               : accept(parser, ",");
+                               : accept_mark(parser, ",");
         if (present) {
             parse_operand(&self, operand, &step->arguments[operand - operands]);
             first = false;

@@ -52,13 +52,13 @@ static void parse_field(struct parser *parser, struct word name, uint8_t *bytes)
     for (size_t i = 0; i < MAP_FIELD_COUNT; i++)
         known |= strncasecmp(tensor_map_format.fields[i].name, name.text, name.length) == 0;
     if (known && !value) {
-        bool list = accept(parser, "[");
+        bool list = accept_mark(parser, "[");
         do
             text_printf(&parser->scratch, "%s%" PRIu64, parser->scratch.length ? "," : "",
                         parse_constant(parser, "a field of a tensor map", 0, UINT64_MAX));
-        while (accept(parser, ",") && (list || !is_setting_next(parser)));
+        while (accept_mark(parser, ",") && (list || !is_setting_next(parser)));
         if (list)
-            expect(parser, "]");
+            expect_mark(parser, "]");
     }
     struct place place = place_at(parser, name.start);
     require(parser, format_assign(&tensor_map_format, bytes, keep_word(parser, name),
@@ -96,16 +96,16 @@ static void encode_as_driver(struct parser *parser, struct cursor at, const stru
 const struct expr *parse_tensor_map(struct parser *parser, uint8_t *bytes)
 {
     struct cursor at = here(parser);
-    const struct expr *location = NULL, *tensor = is_setting_next(parser) ? NULL : parse_expression(parser);
+    const struct expr *location = NULL, *tensor = is_setting_next(parser) ? NULL : parse_expr(parser);
     if (tensor && (!tensor->buffer || tensor->buffer->space != SPACE_GLOBAL))
         fail(parser, at, "a tensor map describes a global buffer");
     if (tensor)
         describe_buffer(parser, tensor->buffer, constant_of(parser, tensor, at, "the address"), bytes);
-    for (accept(parser, ","); !at_line_end(parser); accept(parser, ",")) {
+    for (accept_mark(parser, ","); !at_line_end(parser); accept_mark(parser, ",")) {
         struct word name = expect_name(parser, "a field, such as box=[64,64]");
-        expect(parser, "=");
+        expect_mark(parser, "=");
         if (word_is(name, "at"))
-            location = parse_expression(parser);
+            location = parse_expr(parser);
         else
             parse_field(parser, name, bytes);
     }

@@ -66,8 +66,9 @@ struct parser {
 /* scan.c */
 struct place place_at(const struct parser *parser, struct cursor cursor);
 PRINTF_LIKE(4)
-_Noreturn void fail_as(struct parser *parser, enum finding_id id, struct cursor at, const char *format, ...);
-#define fail(parser, at, ...) fail_as(parser, FINDING_SYNTAX, at, __VA_ARGS__)
+_Noreturn void fail_with(struct parser *parser, enum finding_id id, struct cursor at, const char *format,
+                         ...);
+#define fail(parser, at, ...) fail_with(parser, FINDING_SYNTAX, at, __VA_ARGS__)
 _Noreturn void fail_expected(struct parser *parser, const char *what);
 /* "`word` is not `what`", with the suggestion as help. */
 _Noreturn void fail_unknown(struct parser *parser, struct word word, const char *what,
@@ -75,14 +76,14 @@ _Noreturn void fail_unknown(struct parser *parser, struct word word, const char 
 /* Gives up unless a call that reports its own findings succeeded. */
 void require(struct parser *parser, tcemu_status status);
 void require_memory(struct parser *parser, bool obtained);
-void *allocate(struct parser *parser, uint64_t count, size_t size);
+void *parser_alloc(struct parser *parser, uint64_t count, size_t size);
 const char *keep_word(struct parser *parser, struct word word);
 
 /* These skip blanks and comments first. */
 struct cursor here(struct parser *parser);
 char peek(struct parser *parser);
-bool accept(struct parser *parser, const char *punctuation);
-void expect(struct parser *parser, const char *punctuation);
+bool accept_mark(struct parser *parser, const char *punctuation);
+void expect_mark(struct parser *parser, const char *punctuation);
 struct word read_word(struct parser *parser, const char *also_allowed);
 struct word peek_word(struct parser *parser);
 struct word expect_name(struct parser *parser, const char *what);
@@ -99,10 +100,10 @@ bool is_name_character(char c);
 /* parse_expr.c */
 bool is_reserved(struct word word);
 struct symbol *find_symbol(const struct parser *parser, struct word word);
-struct symbol *declare(struct parser *parser, struct word word);
+struct symbol *declare_symbol(struct parser *parser, struct word word);
 void forget_symbols(struct parser *parser, size_t kept);
 const struct expr *new_expr(struct parser *parser, struct expr expr);
-const struct expr *parse_expression(struct parser *parser);
+const struct expr *parse_expr(struct parser *parser);
 const struct expr *parse_primary(struct parser *parser);
 /* The same in every thread. A shared address comes without its rank. */
 uint64_t constant_of(struct parser *parser, const struct expr *expr, struct cursor at, const char *what);

@@ -12,7 +12,7 @@ struct place place_at(const struct parser *parser, struct cursor cursor)
                           .column = (unsigned)(cursor.at - cursor.line_start) + 1};
 }
 
-void fail_as(struct parser *parser, enum finding_id id, struct cursor at, const char *format, ...)
+void fail_with(struct parser *parser, enum finding_id id, struct cursor at, const char *format, ...)
 {
     struct place place = place_at(parser, at);
     va_list arguments;
@@ -61,11 +61,11 @@ void require_memory(struct parser *parser, bool obtained)
     require(parser, TCEMU_BAD_INPUT);
 }
 
-void *allocate(struct parser *parser, uint64_t count, size_t size)
+void *parser_alloc(struct parser *parser, uint64_t count, size_t size)
 {
     if (count > (MAX_PARSER_BYTES - parser->bytes_allocated) / size)
-        fail_as(parser, FINDING_BAD_INPUT, parser->cursor, "the trace's statements and data exceed %u GiB",
-                (unsigned)(MAX_PARSER_BYTES >> 30));
+        fail_with(parser, FINDING_BAD_INPUT, parser->cursor, "the trace's statements and data exceed %u GiB",
+                  (unsigned)(MAX_PARSER_BYTES >> 30));
     parser->bytes_allocated += count * size;
     void *memory = arena_alloc(&parser->trace->arena, MAX(count, 1U), size);
     require_memory(parser, memory != NULL);
@@ -74,7 +74,7 @@ void *allocate(struct parser *parser, uint64_t count, size_t size)
 
 const char *keep_word(struct parser *parser, struct word word)
 {
-    return memcpy(allocate(parser, word.length + 1, 1), word.text, word.length);
+    return memcpy(parser_alloc(parser, word.length + 1, 1), word.text, word.length);
 }
 
 static void next_line(struct cursor *cursor)
@@ -104,7 +104,7 @@ char peek(struct parser *parser)
     return *here(parser).at;
 }
 
-bool accept(struct parser *parser, const char *punctuation)
+bool accept_mark(struct parser *parser, const char *punctuation)
 {
     size_t length = strlen(punctuation);
     if (strncmp(here(parser).at, punctuation, length) != 0)
@@ -117,10 +117,10 @@ bool accept(struct parser *parser, const char *punctuation)
     return true;
 }
 
-void expect(struct parser *parser, const char *punctuation)
+void expect_mark(struct parser *parser, const char *punctuation)
 {
     char quoted[] = {'`', *punctuation, '`', '\0'};
-    if (!accept(parser, punctuation))
+    if (!accept_mark(parser, punctuation))
         fail_expected(parser, quoted);
 }
 
@@ -170,7 +170,7 @@ bool accept_keyword(struct parser *parser, const char *keyword)
 bool accept_setting(struct parser *parser, const char *name)
 {
     struct cursor start = parser->cursor;
-    if (accept_keyword(parser, name) && accept(parser, "="))
+    if (accept_keyword(parser, name) && accept_mark(parser, "="))
         return true;
     parser->cursor = start;
     return false;
@@ -179,7 +179,7 @@ bool accept_setting(struct parser *parser, const char *name)
 bool is_setting_next(struct parser *parser)
 {
     struct word word = read_word(parser, "");
-    bool found = word.length && accept(parser, "=");
+    bool found = word.length && accept_mark(parser, "=");
     parser->cursor = word.start;
     return found;
 }
@@ -191,7 +191,7 @@ const char *read_string(struct parser *parser)
     char quote = *start.at;
     if (quote != '"' && quote != '\'')
         fail_expected(parser, "text in quotes");
-    char *string = allocate(parser, strcspn(start.at, "\n"), 1), *out = string;
+    char *string = parser_alloc(parser, strcspn(start.at, "\n"), 1), *out = string;
     const char *at = start.at + 1;
     for (; *at != quote; at++) {
         if (!*at || *at == '\n')
@@ -219,6 +219,6 @@ void finish_line(struct parser *parser)
 {
     if (!at_line_end(parser))
         fail_expected(parser, "the end of the line");
-    if (!accept(parser, ";") && peek(parser))
+    if (!accept_mark(parser, ";") && peek(parser))
         next_line(&parser->cursor);
 }
