@@ -107,7 +107,7 @@ static uint64_t parse_initial_address(struct parser *parser)
         fail_undeclared(parser, &name);
     if (generic)
         demand(parser, ")");
-    uint64_t offset = at(parser, "+") || at(parser, "-") ? (uint64_t)parse_constant(parser) : 0;
+    uint64_t offset = at(parser, "+") || at(parser, "-") ? (uint64_t)parse_integer_expression(parser) : 0;
     if (symbol->kind == SYMBOL_FUNCTION) {
         symbol->function->address_taken = true;
         return symbol->function->address + offset;

@@ -32,7 +32,7 @@ static uint64_t parse_unary(struct parser *parser)
     uint64_t value;
     nest(parser);
     if (consume(parser, "(")) {
-        value = (uint64_t)parse_constant(parser);
+        value = (uint64_t)parse_integer_expression(parser);
         demand(parser, ")");
     } else if (parser->token.kind == TOKEN_PUNCTUATION && strchr("+-~!", parser->token.text[0])) {
         char sign = advance(parser).text[0];
@@ -99,7 +99,7 @@ static uint64_t parse_binary(struct parser *parser, int lowest)
     return value;
 }
 
-int64_t parse_constant(struct parser *parser)
+int64_t parse_integer_expression(struct parser *parser)
 {
     return (int64_t)parse_binary(parser, 1);
 }

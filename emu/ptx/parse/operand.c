@@ -105,7 +105,7 @@ static struct operand displaced(struct parser *parser, struct operand address, i
 
 static int64_t parse_offset(struct parser *parser)
 {
-    return at(parser, "+") || at(parser, "-") ? parse_constant(parser) : 0;
+    return at(parser, "+") || at(parser, "-") ? parse_integer_expression(parser) : 0;
 }
 
 static struct operand parse_special_register(struct parser *parser, const struct insn *insn,
@@ -341,7 +341,7 @@ static void parse_operand(struct parser *parser, struct insn *insn, char letter)
             operand->items[i].is_read = true;
         break;
     case 'i':
-        *operand = constant(parser, (uint64_t)parse_constant(parser));
+        *operand = constant(parser, (uint64_t)parse_integer_expression(parser));
         break;
     case 'l':
         use_label(parser, demand_kind(parser, TOKEN_WORD, "a label"), operand);

@@ -98,7 +98,7 @@ void skip_statement(struct parser *parser);
 void nest(struct parser *parser);
 
 /* literal.c */
-int64_t parse_constant(struct parser *parser);
+int64_t parse_integer_expression(struct parser *parser);
 uint64_t parse_number(struct parser *parser, const char *what, uint64_t most);
 /* An integer expression, or the bits of a floating-point literal in the type that it is used as. */
 uint64_t parse_literal(struct parser *parser, enum type type);

@@ -79,7 +79,7 @@ static void parse_tuning(struct parser *parser, struct kernel *kernel)
             kernel->explicit_cluster = true;
         } else if (token_is(&word, ".minnctapersm") || token_is(&word, ".maxnctapersm") ||
                    token_is(&word, ".abi_preserve") || token_is(&word, ".abi_preserve_control")) {
-            parse_constant(parser);
+            parse_integer_expression(parser);
         } else if (token_is(&word, ".pragma")) {
             skip_statement(parser);
         } else if (token_is(&word, ".blocksareclusters")) {
@@ -165,7 +165,7 @@ static void parse_file(struct parser *parser)
     file.name = token_string(parser, &(struct token){.text = name.text + 1, .length = name.length - 2});
     need_memory(parser, VEC_PUSH(&parser->source_files, file));
     while (consume(parser, ","))
-        parse_constant(parser);
+        parse_integer_expression(parser);
 }
 
 /* .alias declared, defined ; */
