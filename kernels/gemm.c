@@ -182,7 +182,7 @@ tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_erro
     if (status != TCK_OK || gemm.m == 0 || gemm.n == 0)
         return status;
 
-    struct device device = {0};
+    struct device device = {.multiprocessors = 1};
     status = query_device(&device, error);
     if (status != TCK_OK)
         return status;
