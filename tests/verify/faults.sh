@@ -13,7 +13,7 @@ expect 1 tcemu verify "${one_case[@]}" --gpu-runner "flip-bit 130 260 $emulator"
 has stdout '6 tiles within bound' '1 of 6 tiles DIFFER' 'FAILED: 0 of 1 case passed, 1 failed.'
 has stderr 'the GPU and the emulator differ in 1 of 6 tiles' '[mismatch]' 'the oracle allows both' \
     'tile (1,2): 1 of 168 elements, first D[130][260]: GPU 0x'
-read -r gpu_bits emulator_bits < <(grep -o '0x[0-9a-f]*' stderr | xargs)
+read -r gpu_bits emulator_bits < <(grep -oE '0x[0-9a-f]{8}' stderr | xargs)
 (((gpu_bits ^ emulator_bits) == 1)) || fail "the values shown do not differ in the flipped bit"
 tr -d ' \n' <report.json >compact.json
 has compact.json '"gpu_vs_emulator":[{"tile":[1,2],"count":1,"first":[130,260],"gpu":{"bits":"'"$gpu_bits" \
