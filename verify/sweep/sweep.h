@@ -37,7 +37,8 @@ struct sweep_part {
     void (*describe)(struct text *text, const struct sweep_case *sweep_case, size_t output);
 };
 
-extern const struct sweep_part wgmma_part, tma_part, bulk_part, map_part, warp_part, fault_part, scalar_part;
+extern const struct sweep_part wgmma_part, tma_part, bulk_part, tensormap_part, encoder_part, warp_part,
+    atomic_part, mbarrier_part, scalar_part, fault_part;
 
 /* Gives a case `count` outputs of `output_bytes` each, read from device memory. */
 tcemu_status sweep_read_outputs(struct device *device, struct sweep_case *sweep_case, uint64_t from,

@@ -1,0 +1,181 @@
+/* tcemu sweep. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/parallel.h"
+#include "base/suggest.h"
+#include "verify/commands.h"
+#include "verify/sweep/compare.h"
+#include "verify/sweep/measure.h"
+#include "verify/sweep/record.h"
+
+struct request {
+    struct selection selection;
+    uint64_t seed, threads, max_reports;
+};
+
+static tcemu_status select_part(struct cli *cli, const char *name, struct selection *selection)
+{
+    const struct sweep_part *parts[MAX_PARTS];
+    struct suggestion suggestion = suggestion_for(name, strlen(name));
+    for (size_t i = 0; i < selection->part_count; i++)
+        if (strcasecmp(selection->parts[i]->name, name) == 0)
+            return TCEMU_OK;
+    for (size_t i = 0, count = known_parts(parts); i < count; i++) {
+        if (strcasecmp(parts[i]->name, name) == 0) {
+            selection->parts[selection->part_count++] = parts[i];
+            return TCEMU_OK;
+        }
+        suggestion_offer(&suggestion, parts[i]->name, strlen(parts[i]->name));
+    }
+    tcemu_status status = cli_usage_error(cli, "the sweep has no part `%s`", name);
+    suggestion_help(&suggestion, cli->findings);
+    return status;
+}
+
+static tcemu_status read_request(struct cli *cli, struct request *request)
+{
+    *request = (struct request){.selection = {.form = cli_value(cli, "form"), .every = 1},
+                                .seed = 1,
+                                .threads = parallel_processors(),
+                                .max_reports = 3};
+    struct selection *selection = &request->selection;
+    const struct {
+        const char *name;
+        uint64_t least, most, *value;
+    } numbers[] = {
+        {"seed", 0, UINT64_MAX, &request->seed},        {"cases", 1, 1000000, &selection->cases},
+        {"case", 0, INT32_MAX, &selection->first_case}, {"every", 1, INT32_MAX, &selection->every},
+        {"threads", 1, 1024, &request->threads},        {"max-reports", 1, INT32_MAX, &request->max_reports}};
+    tcemu_status status = TCEMU_OK;
+    for (size_t i = 0; i < ARRAY_SIZE(numbers) && status == TCEMU_OK; i++)
+        status = cli_number(cli, numbers[i].name, numbers[i].least, numbers[i].most, numbers[i].value);
+    for (size_t i = 0; i < cli->operand_count && status == TCEMU_OK; i++)
+        status = select_part(cli, cli->operands[i], selection);
+    if (cli->operand_count == 0)
+        selection->part_count = known_parts(selection->parts);
+    if (cli_value(cli, "case") && !selection->cases)
+        selection->cases = 1;
+    if (status == TCEMU_OK && !cli_value(cli, "save") &&
+        (cli_value(cli, "raw") || cli_value(cli, "no-compare")))
+        return cli_usage_error(cli, "--raw and --no-compare need --save FILE");
+    return status;
+}
+
+static tcemu_status make_agenda(struct cli *cli, const struct request *request, struct agenda *agenda)
+{
+    const char *record = cli_value(cli, "against");
+    agenda->seed = request->seed;
+    tcemu_status status = record ? record_read(agenda, record, cli->findings)
+                                 : agenda_generate(agenda, &request->selection, cli->findings);
+    if (status == TCEMU_OK && cli_value(cli, "seed") && agenda->seed != request->seed)
+        return cli_usage_error(cli, "%s was made with seed %" PRIu64 ", not %" PRIu64, record, agenda->seed,
+                               request->seed);
+    if (status == TCEMU_OK)
+        status = agenda_select(agenda, &request->selection, cli->findings);
+    if (status == TCEMU_OK && agenda->entries.count == 0) {
+        status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case",
+                        record ? record : "the sweep");
+        report_help(cli->findings, "--list, without --form, shows the forms");
+    }
+    return status;
+}
+
+static void list_forms(const struct agenda *agenda)
+{
+    VEC_FOR_EACH (entry, &agenda->entries)
+        if (entry == agenda->entries.items || entry->form_name != entry[-1].form_name)
+            printf("%-9s %s\n", entry->part->name, entry->form_name);
+}
+
+static void print_tally(const char *name, const struct tally *tally)
+{
+    printf("%-9s %7" PRIu64 " %9" PRIu64 " %13" PRIu64 "  ", name, tally->forms, tally->cases,
+           tally->outputs);
+    if (tally->different)
+        printf("%" PRIu64 " DIFFER%s", tally->different, tally->unjudged ? ", " : "");
+    if (tally->unjudged)
+        printf("%" PRIu64 " NOT COMPARED", tally->unjudged);
+    puts(tally->different || tally->unjudged ? "" : "identical");
+}
+
+static tcemu_status compare(struct cli *cli, const struct request *request, const struct agenda *agenda)
+{
+    const struct selection *selection = &request->selection;
+    struct tally tallies[MAX_PARTS] = {0}, total = {0};
+    tcemu_status status = compare_with_emulator(agenda, selection, (unsigned)request->threads,
+                                                request->max_reports, tallies, cli->findings);
+    printf("emulator against %s%s, seed %" PRIu64 "\n", agenda->device, agenda->record ? " (recorded)" : "",
+           agenda->seed);
+    printf("%-9s %7s %9s %13s\n", "part", "forms", "cases", "outputs");
+    for (size_t i = 0; i < selection->part_count; i++) {
+        if (tallies[i].cases > 0 || cli->operand_count > 0)
+            print_tally(selection->parts[i]->name, &tallies[i]);
+        total.forms += tallies[i].forms;
+        total.cases += tallies[i].cases;
+        total.outputs += tallies[i].outputs;
+        total.different += tallies[i].different;
+        total.unjudged += tallies[i].unjudged;
+    }
+    if (selection->part_count > 1)
+        print_tally("all", &total);
+    return status;
+}
+
+/* What the GPU did measure is saved and compared even if some batches failed. */
+static tcemu_status carry_out(struct cli *cli, const struct request *request, struct agenda *agenda)
+{
+    if (!agenda->record && measure_on_gpu(agenda, (unsigned)request->threads, cli->findings) != TCEMU_OK &&
+        !*agenda->device)
+        return findings_status(cli->findings);
+    const char *save = cli_value(cli, "save");
+    if (save)
+        record_write(agenda, save, cli_value(cli, "raw") != NULL, cli->findings);
+    return cli_value(cli, "no-compare") ? findings_status(cli->findings) : compare(cli, request, agenda);
+}
+
+static int sweep(struct cli *cli)
+{
+    struct request request;
+    struct agenda agenda = {0};
+    tcemu_status status = read_request(cli, &request);
+    if (status == TCEMU_OK)
+        status = make_agenda(cli, &request, &agenda);
+    if (status == TCEMU_OK && cli_value(cli, "list"))
+        list_forms(&agenda);
+    else if (status == TCEMU_OK)
+        status = carry_out(cli, &request, &agenda);
+    agenda_free(&agenda);
+    return (int)status;
+}
+
+static const struct cli_option options[] = {
+    {"seed", "N", "choose other random cases (default: 1)"},
+    {"form", "TEXT", "only the form with this name, or those whose names contain it"},
+    {"every", "N", "only one form in N"},
+    {"cases", "N", "cases of each form (default: the part's own number)"},
+    {"case", "N", "only case N of each form; with --cases, the first of several"},
+    {"list", NULL, "print the forms and run nothing"},
+    {"save", "FILE", "record a digest of the GPU's outputs for each case"},
+    {"raw", NULL, "record the outputs themselves too"},
+    {"no-compare", NULL, "only record"},
+    {"against", "FILE", "compare with a record, and use no GPU"},
+    {"threads", "N", "threads and processes (default: one for each processor)"},
+    {"max-reports", "N", "describe this many bad cases of each part (default: 3)"},
+    {0},
+};
+
+const struct command sweep_command = {
+    .name = "sweep",
+    .operands = "[PART...]",
+    .summary = "run random instructions in the emulator and on the GPU, and compare the bits",
+    .details =
+        "The parts are wgmma, tma, bulk, tensormap, encoder, warp, atomic, mbarrier, scalar and fault.\n"
+        "The default is all. The last runs kernels that fault on purpose, which the driver logs.\n\n"
+        "  tcemu sweep --save h100.sweep\n"
+        "  tcemu sweep wgmma --form e4m3 --against h100.sweep\n",
+    .shared_options = OPTION_JSON,
+    .options = options,
+    .run = sweep,
+};

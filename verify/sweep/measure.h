@@ -1,0 +1,10 @@
+/* The GPU's half of a sweep. */
+#pragma once
+
+#include "verify/sweep/agenda.h"
+
+/* Runs every batch on the GPU and fills in the agenda's device and entries. A batch that fails gives a
+ * finding and stays unmeasured; the others go on. Call it before this process has used the driver or made a
+ * thread.
+ */
+tcemu_status measure_on_gpu(struct agenda *agenda, unsigned processes, struct findings *findings);

@@ -1,0 +1,314 @@
+#include "verify/sweep/rig.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    SLAB_ALIGNMENT = 256,
+    BARRIER_ROOM = 1024, /* before the case's shared memory, which it keeps aligned */
+    /* TMA may touch 128 KiB from the start of a large tensor, whatever the box. */
+    SLACK_BYTES = 256 * 1024,
+};
+
+/* A slab in device memory starts with this. */
+struct header {
+    uint8_t map[TCEMU_TENSOR_MAP_BYTES];
+    uint32_t arguments[RIG_ARGUMENTS];
+    uint32_t shared_offset;
+};
+
+struct span {
+    size_t offset, size;
+};
+
+struct slab_layout {
+    struct span registers, shared, global;
+    size_t size;
+};
+
+static struct span take_span(size_t *end, size_t size)
+{
+    struct span span = {align_up(*end, SLAB_ALIGNMENT), size};
+    *end = align_up(span.offset + size, SLAB_ALIGNMENT);
+    return span;
+}
+
+/* The bytes that one register of every thread takes. */
+static size_t register_pitch(const struct rig_shape *shape)
+{
+    return sizeof(uint32_t) * shape->ctas * shape->threads;
+}
+
+static struct slab_layout layout_of(const struct rig_shape *shape)
+{
+    struct slab_layout layout = {.size = sizeof(struct header)};
+    layout.registers = take_span(&layout.size, shape->registers * register_pitch(shape));
+    layout.shared = take_span(&layout.size, (size_t)shape->ctas * shape->shared_bytes);
+    layout.global = take_span(&layout.size, shape->global_bytes);
+    return layout;
+}
+
+enum { OUTPUT_REGISTERS, OUTPUT_SHARED, OUTPUT_GLOBAL, OUTPUT_SPANS };
+
+static void find_outputs(const struct rig_shape *shape, struct span spans[OUTPUT_SPANS])
+{
+    struct slab_layout layout = layout_of(shape);
+    spans[OUTPUT_REGISTERS] =
+        (struct span){layout.registers.offset, shape->output_registers * register_pitch(shape)};
+    spans[OUTPUT_SHARED] = shape->output_shared ? layout.shared : (struct span){0};
+    spans[OUTPUT_GLOBAL] = shape->output_global ? layout.global : (struct span){0};
+}
+
+static void put_setup(struct text *ptx, const struct rig_shape *shape)
+{
+    struct slab_layout layout = layout_of(shape);
+    text_printf(ptx, ".reg .b32 %%a<%d>, %%r<%u>;\n", RIG_ARGUMENTS, MAX(shape->registers, 1));
+    text_puts(ptx, ".reg .pred %first, %p<4>;\n"
+                   ".reg .b16 %h<16>;\n"
+                   ".reg .b32 %t<8>, %thread, %rank, %shared, %bar;\n"
+                   ".reg .b64 %w<8>, %map, %global, %registers, %image;\n"
+                   "mov.u32 %thread, %tid.x;\n"
+                   "mov.u32 %rank, %cluster_ctarank;\n"
+                   "setp.eq.u32 %first, %thread, 0;\n"
+                   "ld.param.u64 %map, [slabs];\n"
+                   "mov.u32 %t0, %clusterid.x;\n");
+    text_printf(ptx, "mad.wide.u32 %%map, %%t0, %zu, %%map;\n", layout.size);
+    text_printf(ptx, "add.u64 %%global, %%map, %zu;\n", layout.global.offset);
+    text_printf(ptx, "mad.lo.u32 %%t0, %%rank, %u, %%thread;\n", shape->threads);
+    text_puts(ptx, "mad.wide.u32 %registers, %t0, 4, %map;\n");
+    text_printf(ptx, "mad.wide.u32 %%image, %%rank, %u, %%map;\n", shape->shared_bytes);
+    for (unsigned i = 0; i < RIG_ARGUMENTS; i += 4)
+        text_printf(ptx, "ld.global.v4.u32 {%%a%u, %%a%u, %%a%u, %%a%u}, [%%map+%zu];\n", i, i + 1, i + 2,
+                    i + 3, offsetof(struct header, arguments) + sizeof(uint32_t) * i);
+    text_printf(ptx, "ld.global.u32 %%t0, [%%map+%zu];\n", offsetof(struct header, shared_offset));
+    text_printf(ptx, "mov.u32 %%bar, memory;\nadd.u32 %%shared, %%bar, %d;\n", BARRIER_ROOM);
+    text_puts(ptx, "add.u32 %shared, %shared, %t0;\n"
+                   "@%first mbarrier.init.shared::cta.b64 [%bar], 1;\n");
+}
+
+static void put_shared_copy(struct text *ptx, const struct rig_shape *shape, bool load)
+{
+    const char *label = load ? "LOAD" : "STORE", *values = "{%t4, %t5, %t6, %t7}";
+    size_t offset = layout_of(shape).shared.offset;
+    text_printf(ptx, "shl.b32 %%t0, %%thread, 4;\n%s:\n", label);
+    text_printf(ptx, "setp.ge.u32 %%p0, %%t0, %u;\n@%%p0 bra %s_END;\n", shape->shared_bytes, label);
+    text_puts(ptx, "add.u32 %t1, %shared, %t0;\ncvt.u64.u32 %w0, %t0;\nadd.u64 %w0, %w0, %image;\n");
+    if (load)
+        text_printf(ptx, "ld.global.v4.u32 %s, [%%w0+%zu];\nst.shared.v4.u32 [%%t1], %s;\n", values, offset,
+                    values);
+    else
+        text_printf(ptx, "ld.shared.v4.u32 %s, [%%t1];\nst.global.v4.u32 [%%w0+%zu], %s;\n", values, offset,
+                    values);
+    text_printf(ptx, "add.u32 %%t0, %%t0, %u;\nbra %s;\n%s_END:\n", 16 * shape->threads, label, label);
+}
+
+static void put_kernel(struct text *ptx, const struct rig *rig, size_t form)
+{
+    struct rig_shape shape = rig->shape(form);
+    size_t registers = layout_of(&shape).registers.offset, pitch = register_pitch(&shape);
+    const char *meet =
+        shape.ctas > 1 ? "barrier.cluster.arrive;\nbarrier.cluster.wait;\n" : "barrier.sync 0;\n";
+    text_printf(ptx, ".visible .entry form%zu(.param .u64 slabs) .maxntid %u\n{\n", form, shape.threads);
+    put_setup(ptx, &shape);
+    put_shared_copy(ptx, &shape, true);
+    for (unsigned i = 0; i < shape.registers; i++)
+        text_printf(ptx, "ld.global.u32 %%r%u, [%%registers+%zu];\n", i, registers + i * pitch);
+    text_printf(ptx, "fence.proxy.async;\n%s\n", meet);
+    rig->put_body(ptx, form);
+    text_printf(ptx, "\nDONE:\n%s", meet);
+    for (unsigned i = 0; i < shape.output_registers; i++)
+        text_printf(ptx, "st.global.u32 [%%registers+%zu], %%r%u;\n", registers + i * pitch, i);
+    if (shape.output_shared)
+        put_shared_copy(ptx, &shape, false);
+    text_puts(ptx, "ret;\n}\n");
+}
+
+static struct device_module *load_kernels(const struct rig *rig, struct device *device,
+                                          const struct sweep_case *cases, size_t count)
+{
+    struct text ptx = {0};
+    text_puts(&ptx, ".version 8.6\n.target sm_90a\n.address_size 64\n"
+                    ".extern .shared .align 1024 .b8 memory[];\n");
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || cases[i].form != cases[i - 1].form)
+            put_kernel(&ptx, rig, cases[i].form);
+    if (ptx.failed)
+        device->status = report_out_of_memory(device->findings);
+    struct device_module *module = device_load_ptx(device, "sweep.ptx", text_string(&ptx));
+    text_free(&ptx);
+    return module;
+}
+
+/* `bytes` are zeros, as many as the form's layout has. */
+static void prepare_slab(struct slab *slab, const struct rig *rig, const struct sweep_case *sweep_case,
+                         uint8_t *bytes)
+{
+    *slab = (struct slab){.shape = rig->shape(sweep_case->form)};
+    struct slab_layout layout = layout_of(&slab->shape);
+    slab->registers = (void *)(bytes + layout.registers.offset);
+    slab->shared = bytes + layout.shared.offset;
+    slab->global = bytes + layout.global.offset;
+    rig->prepare(slab, sweep_case, &(struct random){sweep_case->seed});
+}
+
+static uint8_t *slab_start(const struct slab *slab)
+{
+    return slab->global - layout_of(&slab->shape).global.offset;
+}
+
+bool slab_create(struct slab *slab, const struct rig *rig, const struct sweep_case *sweep_case)
+{
+    struct rig_shape shape = rig->shape(sweep_case->form);
+    uint8_t *bytes = calloc(layout_of(&shape).size, 1);
+    if (bytes)
+        prepare_slab(slab, rig, sweep_case, bytes);
+    return bytes != NULL;
+}
+
+void slab_free(struct slab *slab)
+{
+    free(slab_start(slab));
+}
+
+/* Each device encodes the map with its own encoder, for the slab's address there. */
+static void write_header(const struct slab *slab, struct device *device, uint64_t address)
+{
+    struct header header = {.shared_offset = slab->shared_offset};
+    memcpy(header.arguments, slab->arguments, sizeof header.arguments);
+    tcemu_tiled_map map = slab->map;
+    map.address += address + layout_of(&slab->shape).global.offset;
+    if (map.rank > 0)
+        device_encode_tiled_map(device, &map, header.map);
+    for (size_t i = 0; i < sizeof header.map; i++)
+        header.map[i] ^= slab->map_flips[i];
+    memcpy(slab_start(slab), &header, sizeof header);
+}
+
+static void launch_form(struct device *device, struct device_module *module, size_t form,
+                        const struct rig_shape *shape, size_t count, uint64_t slabs)
+{
+    char kernel[32];
+    snprintf(kernel, sizeof kernel, "form%zu", form);
+    tcemu_launch_config config = {
+        .grid = {(unsigned)count * shape->ctas, 1, 1},
+        .block = {shape->threads, 1, 1},
+        .cluster = shape->ctas > 1 ? (tcemu_dim){shape->ctas, 1, 1} : (tcemu_dim){0},
+        .dynamic_shared_bytes = BARRIER_ROOM + shape->shared_room + shape->shared_bytes};
+    device_launch(device, module, kernel, &config, (void *[]){&slabs});
+}
+
+/* The cases of one form, whose slabs lie one after another in `bytes` and at `address`. */
+static void run_form(const struct rig *rig, struct device *device, struct device_module *module,
+                     struct sweep_case *cases, size_t count, uint8_t *bytes, uint64_t address)
+{
+    struct rig_shape shape = rig->shape(cases->form);
+    size_t size = layout_of(&shape).size;
+    memset(bytes, 0, count * size);
+    for (size_t i = 0; i < count; i++) {
+        struct slab slab;
+        prepare_slab(&slab, rig, &cases[i], bytes + i * size);
+        write_header(&slab, device, address + i * size);
+    }
+    device_write(device, address, bytes, count * size);
+    launch_form(device, module, cases->form, &shape, count, address);
+    if (device_read(device, bytes, address, count * size) != TCEMU_OK)
+        return;
+    struct span outputs[OUTPUT_SPANS];
+    find_outputs(&shape, outputs);
+    for (size_t i = 0; i < count; i++) {
+        for (const struct span *span = outputs; span < outputs + OUTPUT_SPANS; span++)
+            text_append(&cases[i].outputs, (char *)bytes + i * size + span->offset, span->size);
+        cases[i].output_bytes = shape.output_bytes;
+    }
+}
+
+static size_t cases_of_first_form(const struct sweep_case *cases, size_t count)
+{
+    size_t same = 1;
+    while (same < count && cases[same].form == cases->form)
+        same++;
+    return same;
+}
+
+tcemu_status rig_run(const struct rig *rig, struct device *device, struct sweep_case *cases, size_t count)
+{
+    size_t most = 1;
+    for (size_t i = 0, same; i < count; i += same) {
+        struct rig_shape shape = rig->shape(cases[i].form);
+        same = cases_of_first_form(cases + i, count - i);
+        most = MAX(most, same * layout_of(&shape).size);
+    }
+    uint8_t *bytes = malloc(most);
+    if (!bytes)
+        return report_out_of_memory(device->findings);
+    struct device_module *module = load_kernels(rig, device, cases, count);
+    uint64_t address = device_alloc(device, most + SLACK_BYTES);
+    for (size_t i = 0, same; i < count && device->status == TCEMU_OK; i += same) {
+        same = cases_of_first_form(cases + i, count - i);
+        run_form(rig, device, module, cases + i, same, bytes, address);
+    }
+    free(bytes);
+    return device->status;
+}
+
+static void describe_thread(struct text *text, const struct slab *slab, size_t byte)
+{
+    size_t pitch = register_pitch(&slab->shape), thread = byte % pitch / sizeof(uint32_t);
+    text_printf(text, "the output is %%r%zu of thread %zu, whose registers were", byte / pitch, thread);
+    for (unsigned i = 0; i < slab->shape.registers; i++)
+        text_printf(text, " %08" PRIx32, slab_register(slab, i)[thread]);
+    text_puts(text, "\n");
+}
+
+static void describe_output(struct text *text, const struct slab *slab, size_t output)
+{
+    const struct rig_shape *shape = &slab->shape;
+    struct span spans[OUTPUT_SPANS];
+    find_outputs(shape, spans);
+    size_t byte = output * shape->output_bytes, span = 0;
+    while (span < OUTPUT_SPANS && byte >= spans[span].size)
+        byte -= spans[span++].size;
+    if (span == OUTPUT_REGISTERS)
+        describe_thread(text, slab, byte);
+    else if (span == OUTPUT_SHARED)
+        text_printf(text, "the output is at %%shared + %zu in CTA %zu", byte % shape->shared_bytes,
+                    byte / shape->shared_bytes);
+    else if (span == OUTPUT_GLOBAL)
+        text_printf(text, "the output is at %%global + %zu", byte);
+    if (span == OUTPUT_SHARED || span == OUTPUT_GLOBAL)
+        text_printf(text, ", which held 0x%0*" PRIx64 "\n", 2 * (int)shape->output_bytes,
+                    load_bytes(slab_start(slab) + spans[span].offset + byte, shape->output_bytes));
+}
+
+void put_tiled_map(struct text *text, const tcemu_tiled_map *map)
+{
+    text_printf(text,
+                "tensor map: type=%u rank=%u address=0x%" PRIx64 " interleave=%u swizzle=%u l2=%u fill=%u",
+                map->data_type, map->rank, map->address, map->interleave, map->swizzle, map->l2_promotion,
+                map->oob_fill);
+    for (unsigned i = 0; i < MIN(map->rank, TCEMU_MAX_RANK); i++) {
+        text_printf(text, " [dim=%" PRIu64 " box=%u step=%u", map->dims[i], map->box[i],
+                    map->element_strides[i]);
+        if (i > 0)
+            text_printf(text, " stride=%" PRIu64, map->strides[i - 1]);
+        text_puts(text, "]");
+    }
+    text_puts(text, "\n");
+}
+
+void rig_describe(const struct rig *rig, struct text *text, const struct sweep_case *sweep_case,
+                  size_t output)
+{
+    struct slab slab;
+    if (!slab_create(&slab, rig, sweep_case))
+        return;
+    describe_output(text, &slab, output);
+    unsigned used = RIG_ARGUMENTS;
+    while (used > 0 && slab.arguments[used - 1] == 0)
+        used--;
+    for (unsigned i = 0; i < used; i++)
+        text_printf(text, "%%a%u=%" PRId32 "%c", i, (int32_t)slab.arguments[i], i + 1 < used ? ' ' : '\n');
+    if (slab.map.rank > 0)
+        put_tiled_map(text, &slab.map);
+    slab_free(&slab);
+}
