@@ -56,6 +56,8 @@ has report.json '"id": "deadlock"'
 expect 3 tcemu verify "${faulty[@]}" uses_a_surface --shape 8 --data random
 has stdout 'NOT MODELLED' 'NO VERDICT: 0 of 1 case passed'
 has stderr '[not-modelled]'
+expect 1 tcemu verify "${faulty[@]}" uses_a_surface drops_a_step_f32 --shape 8 --shape 8x8x96 --data random
+has stdout '1 of 4 cases passed, 1 failed, 1 could not be judged, 1 skipped'
 
 # A GPU side that fails, or cuts its output short.
 cat >broken-gpu <<'END'

@@ -13,7 +13,7 @@ struct verification {
     bool has_gpu;
     struct table table;
     json_t *cases;
-    tcemu_status status; /* of the first trial that did not pass */
+    tcemu_status status; /* a fault if any trial had one, else of the first that did not pass */
 };
 
 static tcemu_status look_for_gpu(struct verification *run)
@@ -40,7 +40,7 @@ static bool try_kernel(struct verification *run, const struct kernel *kernel, co
     table_add(&run->table, &trial);
     explain_trial(&trial, run->cli->findings);
     json_array_append_new(run->cases, trial_json(&trial));
-    if (run->status == TCEMU_OK)
+    if (run->status == TCEMU_OK || trial_status(&trial) == TCEMU_FAULT)
         run->status = trial_status(&trial);
     trial_free(&trial);
     return trial.stopped == TCEMU_OK;
