@@ -3,7 +3,6 @@
 #ifdef __x86_64__
 #include "num/avx2_operands.h"
 
-/* The constants of one type, fetched once: a vector store may alias the type table. */
 struct decoder {
     __m256i used_bits; /* of an element at the top of its lane */
     enum type type;
@@ -69,7 +68,7 @@ AVX2 void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_til
             _mm256_store_ps(rows[m].values + k, values_of(decoder.type, top));
             if (!type_is_float(decoder.type))
                 continue;
-            __m256i exponents = exponents_of(decoder.type, top);
+            __m256i exponents = _mm256_add_epi32(exponents_of(decoder.type, top), splat(F32_BIAS));
             _mm256_store_si256((void *)(rows[m].exponents + k),
                                _mm256_blend_epi16(exponents, _mm256_slli_epi32(exponents, 16), 0xaa));
         }

@@ -10,6 +10,7 @@
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
 
 enum {
+    F32_BIAS = 127,
     VECTOR_LANES = 8,
     PANEL_VECTORS = 4,
     PANEL_COLUMNS = PANEL_VECTORS * VECTOR_LANES,
@@ -20,8 +21,8 @@ enum {
 
 struct decoded_row {
     _Alignas(32) float values[DOT_MAX_FLOAT_PRODUCTS];
-    uint32_t
-        exponents[DOT_MAX_FLOAT_PRODUCTS]; /* 16 bits, twice over, so that a plain load broadcasts them */
+    /* Plus F32_BIAS; 16 bits, twice over, so that a plain load broadcasts them. */
+    uint32_t exponents[DOT_MAX_FLOAT_PRODUCTS];
 };
 
 /* Up to PANEL_COLUMNS columns of B, by k. */
@@ -45,12 +46,6 @@ AVX2_INLINE __m256i splat(int32_t value)
 AVX2_INLINE __m256i load_vector(const void *from)
 {
     return _mm256_loadu_si256(from);
-}
-
-/* 2^exponent, for the exponents of normal floats. */
-AVX2_INLINE __m256 power_of_two(__m256i exponent)
-{
-    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_add_epi32(exponent, splat(127)), 23));
 }
 
 /* The stored exponents of floats of one type, each at the top of its lane with zeros below. */
