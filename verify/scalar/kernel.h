@@ -1,0 +1,23 @@
+/* A kernel that applies one scalar instruction to operands from memory, where ptxas can neither fold nor fuse
+ * it.
+ *
+ * Its parameters are the addresses of the inputs and of the outputs. Each thread has a 64-bit input for each
+ * source, complemented: undoing that leaves ones above a narrow value in the emulator's registers, which an
+ * instruction must ignore. */
+#pragma once
+
+#include "base/text.h"
+#include "verify/scalar/catalogue.h"
+
+enum { SCALAR_BLOCK_THREADS = 256 };
+
+#define SCALAR_MODULE_HEADER ".version 8.2\n.target sm_90a\n.address_size 64\n"
+
+/* A thread writes its result, then the second predicate or the carry if there is one. */
+static inline unsigned scalar_outputs_per_input(const struct scalar_form *form)
+{
+    return 1 + (form->has_predicate || form->sets_carry);
+}
+
+/* `table` is the constant of lop3. */
+void scalar_put_kernel(struct text *ptx, const char *name, const struct scalar_form *form, unsigned table);
