@@ -115,10 +115,10 @@ static uint64_t extend(const struct lane *x, uint64_t value, unsigned length)
     return type_is_signed(x->type) ? (uint64_t)sign_extend(value, length) : value & low_mask(length);
 }
 
-/* A position or length of bfe and bfi. */
+/* A position or length of bfe and bfi. The ISA takes the low 8 bits, but the GPU's 64-bit forms take all. */
 static unsigned field_bound(const struct lane *x, uint64_t operand)
 {
-    return MIN(operand & 0xff, x->bits);
+    return MIN(operand & (x->bits == 64 ? UINT32_MAX : 0xff), x->bits);
 }
 
 SCALAR(bfe)

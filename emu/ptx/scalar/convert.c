@@ -76,6 +76,25 @@ SCALAR(float_to_float)
     return convert_element(x, x->a);
 }
 
+/* With nothing to round, flush or clamp, these are a move or a shift, and a NaN keeps its bits. */
+SCALAR(move_or_convert)
+{
+    if (which_of(x->insn, MOD_RNI, MOD_SAT, -1) >= 0)
+        return convert_element(x, x->a);
+    return (x->a << (x->bits - type_bits(source_type(x)))) & low_mask(x->bits);
+}
+
+/* ptxas spells .rna out in integer arithmetic, which cuts a NaN short instead of replacing it. */
+SCALAR(round_away_to_tf32)
+{
+    uint64_t last_place = UINT64_C(1) << float_padding(TYPE_TF32);
+    bool is_number = real_unpack(TYPE_F32, x->a).class <= REAL_FINITE;
+    uint64_t result = (uint32_t)(x->a + (is_number ? last_place / 2 : 0)) & -last_place;
+    return has(x->insn, MOD_SATFINITE) && real_unpack(TYPE_TF32, result).class > REAL_FINITE
+               ? result - last_place
+               : result;
+}
+
 SCALAR(two_floats_to_pair)
 {
     return convert_element(x, x->a) << x->bits | convert_element(x, x->b);
@@ -115,15 +134,15 @@ const struct form convert_forms[] = {
     ROW("cvt." ROUNDING ".[sat].f16|f64." ANY_INTEGER, "ds", integer_to_float),
     ROW("cvt." ROUNDING ".bf16." ANY_INTEGER, "ds", integer_to_float),
 
-    ROW("cvt.[" TO_INTEGER "].[sat].f64.f64", "ds", float_to_float),
-    ROW("cvt.[" TO_INTEGER "].[ftz].[sat].f32.f32", "ds", float_to_float),
+    ROW("cvt.[" TO_INTEGER "].[sat].f64.f64", "ds", move_or_convert),
+    ROW("cvt.[" TO_INTEGER "].[ftz].[sat].f32.f32", "ds", move_or_convert),
     ROW("cvt.[" TO_INTEGER "].[sat].f16.f16", "ds", float_to_float),
     ROW("cvt.[" TO_INTEGER "].bf16.bf16", "ds", float_to_float),
     ROW("cvt.[ftz].[sat].f64.f32", "ds", float_to_float),
     ROW("cvt.[sat].f64.f16", "ds", float_to_float),
     ROW("cvt.[ftz].[sat].f32.f16", "ds", float_to_float),
     ROW("cvt.[" ROUNDING "].f64|f16.bf16", "ds", float_to_float),
-    ROW("cvt.[" ROUNDING "].[ftz].f32.bf16", "ds", float_to_float),
+    ROW("cvt.[" ROUNDING "].[ftz].f32.bf16", "ds", move_or_convert),
     ROW("cvt.[" ROUNDING "].bf16.f16", "ds", float_to_float),
     ROW("cvt." ROUNDING ".[ftz].[sat].f32.f64", "ds", float_to_float),
     ROW("cvt." ROUNDING ".[sat].f16.f64", "ds", float_to_float),
@@ -133,7 +152,7 @@ const struct form convert_forms[] = {
     ROW("cvt.rn|rz.relu.[satfinite].f16|bf16.f32", "ds", float_to_float),
     ROW("cvt.rn|rz.satfinite.f16|bf16.f32", "ds", float_to_float),
     ROW("cvt.rn|rz.[relu].tf32.f32", "ds", float_to_float),
-    ROW("cvt.rna.[satfinite].tf32.f32", "ds", float_to_float),
+    ROW("cvt.rna.[satfinite].tf32.f32", "ds", round_away_to_tf32),
 
     ROW("cvt.rn|rz.[relu].[satfinite].f16x2|bf16x2.f32", "dss", two_floats_to_pair),
     ROW("cvt.rn.satfinite.[relu].e4m3x2|e5m2x2.f32", "dss", two_floats_to_pair),

@@ -178,7 +178,7 @@ const struct form float_forms[] = {
     ROW("fma." ROUNDING ".[ftz].[sat].f32", "dsss", fused),
     ROW("fma." ROUNDING ".f64", "dsss", fused),
     ROW("fma.rn.[ftz|oob].[sat|relu]." F16S, "dsss", fused),
-    ROW("fma." ROUNDING ".[oob].[relu]." BF16S, "dsss", fused),
+    ROW("fma.rn.[oob].[relu]." BF16S, "dsss", fused),
     ROW("mad." ROUNDING ".[ftz].[sat].f32", "dsss", fused),
     ROW("mad." ROUNDING ".f64", "dsss", fused),
     ROW("div." ROUNDING ".[ftz].f32", "dss", quotient),
