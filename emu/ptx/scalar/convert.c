@@ -7,10 +7,11 @@ static enum type source_type(const struct lane *x)
     return type_table[insn_type(x->insn, 1)].element;
 }
 
-/* .ftz applies to whichever side is f32. */
+/* .ftz applies to whichever side is f32. Against the ISA, ptxas drops it when the result is f16. */
 static struct float_mode mode_for(const struct lane *x, enum type type)
 {
-    return (struct float_mode){type, x->mode.rounding, x->mode.flush && type == TYPE_F32};
+    return (struct float_mode){type, x->mode.rounding,
+                               x->mode.flush && type == TYPE_F32 && x->type != TYPE_F16};
 }
 
 static uint64_t extended(const struct lane *x, uint64_t result)
@@ -65,7 +66,7 @@ static uint64_t convert_element(const struct lane *x, uint64_t bits)
     enum type from = source_type(x);
     struct real value = float_unpack(mode_for(x, from), bits);
     if (value.class == REAL_NAN && !has(x->insn, MOD_SAT) && (from == TYPE_F64 || x->type == TYPE_F64))
-        return carry_nan(x->type, from, bits);
+        return carry_nan(x->type, from, mode_for(x, from).flush ? float_nan(from) : bits);
     if (which_of(x->insn, MOD_RNI, MOD_RPI, -1) >= 0)
         value = real_round(value, 0, x->mode.rounding);
     return finish_float(x, value);
