@@ -118,7 +118,8 @@ INLINE int32_t rank(uint32_t x)
 
 INLINE uint32_t pick_number(uint32_t a, uint32_t b, bool prefer_a)
 {
-    return canonical((prefer_a & !is_nan(a)) | is_nan(b) ? a : b);
+    uint32_t preferred = prefer_a ? a : b, other = prefer_a ? b : a;
+    return is_nan(preferred) ? canonical(other) : preferred;
 }
 
 INLINE uint32_t min_of(uint32_t a, uint32_t b)
