@@ -18,7 +18,7 @@ struct reader {
     struct place line;
     VEC(uint32_t) values[FIELD_COUNT];
     const char *starts[FIELD_COUNT]; /* of each field's first value, or of the field if it is empty */
-    size_t compared, mismatches;
+    size_t answered, compared, mismatches;
 };
 
 static const struct place *place_of(struct reader *reader, const char *at)
@@ -125,6 +125,7 @@ static tcemu_status answer_line(struct reader *reader)
     int digits = (int)tcemu_type_bits(reader->form.d_type) / 4;
     printf("%s%0*x\n", explanation ? explanation : "", digits, d);
     free(explanation);
+    reader->answered++;
 
     if (reader->values[FIELD_D].count == 0)
         return TCEMU_OK;
@@ -154,6 +155,9 @@ static tcemu_status answer_lines(struct reader *reader, const struct text *input
         if (status == TCEMU_OK)
             status = answer_line(reader);
     }
+    if (status == TCEMU_OK && reader->answered == 0)
+        return report(reader->cli->findings, FINDING_BAD_INPUT, NULL, "%s has no dot products",
+                      reader->line.file);
     if (status != TCEMU_OK || reader->mismatches == 0)
         return status;
     report_note(reader->cli->findings, NULL, "%zu of the %zu lines with a d differ", reader->mismatches,

@@ -64,6 +64,7 @@ refuses '3f80 | 3f80 | 0 0' bad:2:17
 refuses '3f80 | 3f80 | 0 | 0 | 0' bad:2:21
 printf '1 | 1 | 0\0 | 5\n' >binary
 expect 2 tcemu dot --types bf16,bf16,f32 binary
+refuses '' 'no dot products'
 gzip line
 expect 2 tcemu dot --types bf16,bf16,f32 line.gz
 has stderr zcat
