@@ -9,7 +9,7 @@ enum { REPORT_FORMAT = 1 };
 static json_t *any_string(const char *bytes)
 {
     json_t *string = bytes ? json_string(bytes) : json_null();
-    if (string)
+    if (string || !bytes)
         return string;
     char *ascii = strdup(bytes);
     for (char *at = ascii; at && *at; at++)

@@ -152,7 +152,7 @@ static uint64_t print(struct exec *exec, const struct insn *insn, unsigned lane,
     struct text format = {0};
     read_string(&printer.reader, arguments[0], LONGEST_STRING, &format);
     for (const char *at = text_string(&format), *end; *at; at = end) {
-        struct conversion conversion;
+        struct conversion conversion = {0};
         end = *at == '%' ? parse_conversion(&printer, at + 1, &conversion) : at + strcspn(at, "%");
         if (*at == '%' && conversion.letter == '%')
             text_puts(printer.output, "%");

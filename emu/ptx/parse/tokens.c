@@ -1,4 +1,6 @@
 /* The parser's view of the token stream, and its errors. */
+#include <stdio.h>
+
 #include "ptx/parse/parser.h"
 
 enum { MAX_DEPTH = 200, LONGEST_QUOTE = 40 };
@@ -85,10 +87,8 @@ void demand(struct parser *parser, const char *text)
 {
     if (consume(parser, text))
         return;
-    char quoted[LONGEST_QUOTE] = "`";
-    size_t length = MIN(strlen(text), sizeof quoted - 3);
-    memcpy(quoted + 1, text, length);
-    quoted[1 + length] = '`';
+    char quoted[LONGEST_QUOTE];
+    snprintf(quoted, sizeof quoted, "`%s`", text);
     fail_expecting(parser, quoted);
 }
 
