@@ -28,6 +28,7 @@ struct cluster_shape {
     uint32_t shared_end; /* one past the last offset that a CTA owns */
     const struct region *regions;
     size_t region_count;
+    bool uses_reserved_shared; /* the kernel asks where the first KiB has room, so it may go there */
 };
 
 struct warp {

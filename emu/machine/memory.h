@@ -24,7 +24,9 @@ static inline uint8_t *find_shared(const struct warp *warp, struct span span)
 {
     const struct cta *cta = addressed_cta(warp, span.space, span.address);
     uint32_t offset = shared_offset((uint32_t)span.address);
-    if (!cta || offset < SHARED_START || offset + span.size > cta->cluster->shape->shared_end)
+    const struct cluster_shape *shape = warp->cta->cluster->shape;
+    if (!cta || (offset < SHARED_START && !shape->uses_reserved_shared) ||
+        offset + span.size > shape->shared_end)
         return NULL;
     return cta->shared + offset;
 }

@@ -6,6 +6,7 @@
  * for them. So clusters talk to each other in a fixed order. */
 #include "ptx/launch.h"
 
+#include <dlfcn.h>
 #include <fenv.h>
 #include <inttypes.h>
 
@@ -91,6 +92,22 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
     }
 }
 
+/* A CUDA C++ program has the demangler loaded. Template arguments can make a name thousands of characters
+ * long. */
+static void note_launch(const struct launch *launch)
+{
+    enum { LONGEST_NAME = 100 };
+    char *(*demangle)(const char *, char *, size_t *, int *);
+    void *symbol = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    memcpy(&demangle, &symbol, sizeof demangle);
+    const char *name = launch->kernel->info.name;
+    char *readable = demangle && strncmp(name, "_Z", 2) == 0 ? demangle(name, NULL, NULL, NULL) : NULL;
+    name = readable ? readable : name;
+    report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %.*s%s", launch->number, LONGEST_NAME,
+                name, strlen(name) > LONGEST_NAME ? "..." : "");
+    free(readable);
+}
+
 static tcemu_status take_findings(const struct runner *runner, const struct slot *slot)
 {
     const struct launch *launch = runner->launch;
@@ -99,8 +116,7 @@ static tcemu_status take_findings(const struct runner *runner, const struct slot
     const struct findings *findings = &slot->run->cluster->findings;
     for (size_t i = 0; i < findings_count(findings); i++)
         findings_copy(launch->findings, findings_get(findings, i));
-    report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
-                launch->kernel->info.name);
+    note_launch(launch);
     tcemu_dim block = slot->run->cluster->ctas[0].id;
     if (launch->options->record && slot->index != runner->recorded_index)
         report_note(launch->findings, NULL,
@@ -250,7 +266,7 @@ tcemu_status launch_run(const struct launch *launch, bool has_clusters)
         .grid = {kernel, *config, has_clusters, launch->number, launch->device, launch->options,
                  .shape = {launch->arch, kernel->module->global, (unsigned)volume(config->cluster),
                            (unsigned)volume(config->block), (uint32_t)shared_end, kernel->regions,
-                           kernel->region_count}},
+                           kernel->region_count, kernel->uses_reserved_shared}},
         .first_fault = UINT64_MAX,
         .recorded_index = UINT64_MAX,
     };

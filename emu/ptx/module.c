@@ -1,6 +1,8 @@
 /* What ties a module's kernels, functions and variables together. */
 #include "ptx/module.h"
 
+#include "ptx/special.h"
+
 enum { DYNAMIC_ALIGNMENT = 16, UNUSED = 0, USED = 1 };
 
 void module_destroy(tcemu_module *module)
@@ -41,6 +43,8 @@ static void scan(struct kernel *kernel, const struct insn *insn, struct search *
 {
     const tcemu_module *module = kernel->module;
     kernel->uses_tensor_cores |= (insn->form->flags & FORM_TENSOR_CORE) != 0;
+    if (insn->form == &special_register_form)
+        kernel->uses_reserved_shared |= special_register_is_reserved_shared(insn->operands[1].value);
     if (insn->form == &shared_address_form)
         kernel->shared_offsets[insn->operands[1].value] = USED;
     if (insn->form->operands[0] != 'c')

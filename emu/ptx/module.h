@@ -50,7 +50,7 @@ struct kernel {
     /* The rest is filled in by kernel_link. */
     struct function **reachable;
     size_t reachable_count;
-    bool uses_tensor_cores;
+    bool uses_tensor_cores, uses_reserved_shared;
     uint32_t *shared_offsets; /* for each of the module's shared variables */
     uint32_t dynamic_start;
     struct region *regions; /* the last is the dynamic part, whose size each launch sets */

@@ -93,14 +93,16 @@ struct round {
 static struct round run_round(struct cluster_run *run, uint64_t idle_rounds)
 {
     bool shuffled = run->grid->options->schedule != 0 && idle_rounds < IDLE_BEFORE_SUSPICION;
+    uint64_t max_steps = run->grid->options->max_steps;
     struct round round = {.all_in_vain = true};
     for (unsigned i = 0; i < run->warp_count && round.status == TCEMU_OK; i++) {
         struct ptx_warp *warp = &run->warps[shuffled ? random_below(&run->schedule, run->warp_count) : i];
         if (!warp->strand_count || warp->machine->blocked)
             continue;
         uint64_t steps = run->steps;
+        unsigned slice = shuffled ? 1 + random_below(&run->schedule, SHUFFLED_SLICE) : SLICE;
         round.status =
-            warp_run(warp, shuffled ? 1 + random_below(&run->schedule, SHUFFLED_SLICE) : SLICE,
+            warp_run(warp, (unsigned)MIN(slice, max_steps + 1 - MIN(steps, max_steps)),
                      idle_rounds >= IDLE_BEFORE_SUSPICION || warp->slices_polling > POLLING_BEFORE_OTHERS);
         warp->slices_polling =
             warp->yielded != POLL_NONE && warp->strand_count > 1 ? warp->slices_polling + 1 : 0;
@@ -108,7 +110,7 @@ static struct round run_round(struct cluster_run *run, uint64_t idle_rounds)
         round.all_in_vain &= warp->yielded == POLL_IN_VAIN || run->steps == steps || warp->machine->blocked;
         round.waited_on_mbarrier |= warp->machine->waits_on.kind == OP_MBARRIER_WAIT &&
                                     warp->machine->waits_since == run->cluster->changes;
-        if (round.status == TCEMU_OK && warp->strand_count && run->steps > run->grid->options->max_steps)
+        if (round.status == TCEMU_OK && warp->strand_count && run->steps > max_steps)
             round.status = report_step_limit(warp);
     }
     return round;

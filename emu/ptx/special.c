@@ -9,7 +9,9 @@
     X(warpid) X(nwarpid) X(smid) X(nsmid) X(gridid) X(is_explicit_cluster) X(cluster_ctarank) X(cluster_nctarank) \
     X(clock) X(clock_hi) X(clock64) X(globaltimer) X(globaltimer_lo) X(globaltimer_hi) \
     X(total_smem_size) X(aggr_smem_size) X(dynamic_smem_size) \
-    X(envreg) X(pm) X(reserved_smem_offset) X(current_graph_exec)
+    X(reserved_smem_offset_begin) X(reserved_smem_offset_0) X(reserved_smem_offset_1) \
+    X(reserved_smem_offset_end) X(reserved_smem_offset_cap) \
+    X(envreg) X(pm) X(current_graph_exec)
 /* clang-format on */
 
 #define ENUMERATOR(name) SPECIAL_##name,
@@ -31,6 +33,11 @@ int64_t special_register_id(const char *name, size_t length, char component)
         return axis ? 4 * (int64_t)special + (axis - axes) : -1;
     }
     return -1;
+}
+
+bool special_register_is_reserved_shared(int64_t id)
+{
+    return id / 4 >= SPECIAL_reserved_smem_offset_begin && id / 4 <= SPECIAL_reserved_smem_offset_cap;
 }
 
 static tcemu_dim vector_value(const struct ptx_warp *warp, enum special special)
@@ -102,6 +109,14 @@ static uint64_t uniform_value(struct ptx_warp *warp, enum special special, unsig
         return align_up(grid->shape.shared_end, 128);
     case SPECIAL_dynamic_smem_size:
         return grid->config.dynamic_shared_bytes;
+    case SPECIAL_reserved_smem_offset_begin: /* assumed; cooperative groups keep 288 bytes at offset 1 */
+    case SPECIAL_reserved_smem_offset_0:
+        return 0x40;
+    case SPECIAL_reserved_smem_offset_1:
+        return 0x120;
+    case SPECIAL_reserved_smem_offset_end:
+    case SPECIAL_reserved_smem_offset_cap:
+        return SHARED_START;
     default:
         return along(vector_value(warp, special), axis);
     }

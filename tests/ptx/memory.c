@@ -33,6 +33,7 @@ static const struct {
      7},
     {"", "mov.f32 r, 0d3FF8000000000000;", 0x3fc00000},
     {"", "mov.u32 r, WARP_SZ;", 32},
+    {"", "mov.u32 x, %reserved_smem_offset_1; st.shared.u32 [x+284], 5; ld.shared.u32 r, [x+284];", 5},
 };
 
 TEST_ROWS(one_thread_computes, ARRAY_SIZE(cases))

@@ -1,6 +1,7 @@
 #include "ptx/insns/builtin.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "ptx/insns/operands.h"
 
@@ -81,7 +82,7 @@ static int take_field_size(struct printer *printer, const char **format)
 
 /* %[flags][width][.precision][size]conversion */
 struct conversion {
-    char host_format[24]; /* up to the precision, which like the width is an argument */
+    char flags[8];
     int width, precision;
     unsigned integer_bits;
     char letter;
@@ -90,10 +91,10 @@ struct conversion {
 static const char *parse_conversion(struct printer *printer, const char *format,
                                     struct conversion *conversion)
 {
-    *conversion = (struct conversion){.host_format = "%", .precision = -1, .integer_bits = 32};
+    *conversion = (struct conversion){.precision = -1, .integer_bits = 32};
     size_t flags = strspn(format, "#0- +");
-    strncat(conversion->host_format, format, MIN(flags, 8U));
-    strncat(conversion->host_format, "*.*", 4);
+    snprintf(conversion->flags, sizeof conversion->flags, "%.*s",
+             (int)MIN(flags, sizeof conversion->flags - 1), format);
     format += flags;
     conversion->width = take_field_size(printer, &format);
     if (*format == '.') {
@@ -106,16 +107,16 @@ static const char *parse_conversion(struct printer *printer, const char *format,
     return format + (*format != '\0');
 }
 
-static bool print_conversion(struct printer *printer, struct conversion *conversion)
+static bool print_conversion(struct printer *printer, const struct conversion *conversion)
 {
-    char letter = conversion->letter, *format = conversion->host_format;
+    char letter = conversion->letter, format[24];
     int width = conversion->width, precision = conversion->precision;
     unsigned bits = conversion->integer_bits;
     if (!letter || !strchr("diouxXaAeEfFgGcsp", letter))
         return false;
     if (strchr("diouxX", letter)) {
         uint64_t value = take_argument(printer, bits == 64 ? 8 : 4) & low_mask(bits);
-        strncat(format, (char[]){'l', 'l', letter, '\0'}, 4);
+        snprintf(format, sizeof format, "%%%s*.*ll%c", conversion->flags, letter);
         text_printf(printer->output, format, width, precision,
                     strchr("di", letter) ? (long long)sign_extend(value, bits) : (long long)value);
     } else if (strchr("csp", letter)) {
@@ -127,12 +128,13 @@ static bool print_conversion(struct printer *printer, struct conversion *convers
             text_printf(&string, "%c", (char)value);
         else
             text_printf(&string, value ? "0x%" PRIx64 : "(nil)", value);
-        text_printf(printer->output, strchr(format, '-') ? "%-*s" : "%*s", width, text_string(&string));
+        text_printf(printer->output, strchr(conversion->flags, '-') ? "%-*s" : "%*s", width,
+                    text_string(&string));
         text_free(&string);
     } else {
         double value;
         memcpy(&value, &(uint64_t){take_argument(printer, 8)}, sizeof value);
-        strncat(format, (char[]){letter, '\0'}, 2);
+        snprintf(format, sizeof format, "%%%s*.*%c", conversion->flags, letter);
         text_printf(printer->output, format, width, precision, value);
     }
     return true;
