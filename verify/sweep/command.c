@@ -63,6 +63,31 @@ static tcemu_status read_request(struct cli *cli, struct request *request)
     return status;
 }
 
+static bool has_part(const struct agenda *agenda, const struct sweep_part *part)
+{
+    VEC_FOR_EACH (entry, &agenda->entries)
+        if (entry->part == part)
+            return true;
+    return false;
+}
+
+/* Comparing nothing must not look like a pass, also for one of several parts that were asked for. */
+static tcemu_status require_cases(struct cli *cli, const struct selection *selection,
+                                  const struct agenda *agenda)
+{
+    const char *source = agenda->record ? agenda->record : "the sweep";
+    tcemu_status status = TCEMU_OK;
+    for (size_t i = 0; cli->operand_count > 0 && i < selection->part_count && status == TCEMU_OK; i++)
+        if (!has_part(agenda, selection->parts[i]))
+            status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case of part `%s`",
+                            source, selection->parts[i]->name);
+    if (status == TCEMU_OK && agenda->entries.count == 0)
+        status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case", source);
+    if (status != TCEMU_OK)
+        report_help(cli->findings, "--list, with no part and no --form, shows what it has");
+    return status;
+}
+
 static tcemu_status make_agenda(struct cli *cli, const struct request *request, struct agenda *agenda)
 {
     const char *record = cli_value(cli, "against");
@@ -74,12 +99,7 @@ static tcemu_status make_agenda(struct cli *cli, const struct request *request, 
                                request->seed);
     if (status == TCEMU_OK)
         status = agenda_select(agenda, &request->selection, cli->findings);
-    if (status == TCEMU_OK && agenda->entries.count == 0) {
-        status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case",
-                        record ? record : "the sweep");
-        report_help(cli->findings, "--list, without --form, shows the forms");
-    }
-    return status;
+    return status == TCEMU_OK ? require_cases(cli, &request->selection, agenda) : status;
 }
 
 static void list_forms(const struct agenda *agenda)
@@ -110,7 +130,7 @@ static tcemu_status compare(struct cli *cli, const struct request *request, cons
            agenda->seed);
     printf("%-9s %7s %9s %13s\n", "part", "forms", "cases", "outputs");
     for (size_t i = 0; i < selection->part_count; i++) {
-        if (tallies[i].cases > 0 || cli->operand_count > 0)
+        if (tallies[i].cases > 0)
             print_tally(selection->parts[i]->name, &tallies[i]);
         total.forms += tallies[i].forms;
         total.cases += tallies[i].cases;
