@@ -102,6 +102,9 @@ static void supervise(struct crew *crew, struct findings *findings)
                    strsignal(WTERMSIG(status)));
         else if (WEXITSTATUS(status) == TCEMU_BAD_INPUT)
             report(findings, FINDING_FILE_ERROR, NULL, "cannot write the GPU's outputs to a temporary file");
+        else if (status != 0 && WEXITSTATUS(status) != TCEMU_NO_GPU)
+            report(findings, FINDING_GPU_ERROR, NULL, "a process that drove the GPU exited with status %d",
+                   WEXITSTATUS(status));
         for (size_t slot = 0; slot < crew->count; slot++)
             if (crew->children[slot] == child && status == 0 &&
                 *crew->next_batch < crew->agenda->batches.count)
