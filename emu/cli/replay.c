@@ -1,6 +1,7 @@
 /* tcemu replay */
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -83,10 +84,36 @@ static tcemu_status replay_file(struct cli *cli, const char *path)
     return status != TCEMU_OK ? status : printed;
 }
 
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static tcemu_status protect_traces(struct cli *cli)
+{
+    static const char *const outputs[] = {"record", "json", "ptx"};
+    for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
+        const char *output = cli_value(cli, outputs[i]);
+        for (char **path = cli->operands; output && *path; path++) {
+            if (same_file(output, *path)) {
+                cli->wrote_json = true;
+                return cli_usage_error(cli, "--%s would overwrite the trace %s", outputs[i], *path);
+            }
+        }
+    }
+    return TCEMU_OK;
+}
+
 static int run_replay(struct cli *cli)
 {
-    if (cli->operand_count == 0)
+    if (cli->operand_count == 0) {
+        cli->wrote_json = true; /* in `replay --json my.trace`, the trace is not meant for the report */
         return cli_usage_error(cli, "replay needs a trace file");
+    }
+    if (protect_traces(cli) != TCEMU_OK)
+        return TCEMU_BAD_INPUT;
     if (cli->operand_count > 1 && cli_value(cli, "record"))
         return cli_usage_error(cli, "--record takes one trace");
     if (cli_value(cli, "gpu"))

@@ -22,19 +22,19 @@ static const char *locate(struct parser *parser, struct cursor at, const char *n
 {
     const char *folder = parser->source->folder ? resolve(parser, parser->source->folder) : NULL;
     if (!folder)
-        fail_with(parser, FINDING_FILE_ERROR, at, "this trace has no folder in which to find %s", name);
+        reject_trace(parser, FINDING_FILE_ERROR, at, "this trace has no folder in which to find %s", name);
     text_printf(&parser->scratch, "%s/%s", *name == '/' ? "" : folder, name);
     const char *path = resolve(parser, text_string(&parser->scratch));
     text_free(&parser->scratch);
     struct stat status;
     if (!path || stat(path, &status) != 0)
-        fail_with(parser, FINDING_FILE_ERROR, at, "there is no file %s in %s", name, folder);
+        reject_trace(parser, FINDING_FILE_ERROR, at, "there is no file %s in %s", name, folder);
     size_t length = folder[1] ? strlen(folder) : 0;
     if (strncmp(path, folder, length) != 0 || path[length] != '/')
-        fail_with(parser, FINDING_FILE_ERROR, at, "%s is outside the trace's folder", name);
+        reject_trace(parser, FINDING_FILE_ERROR, at, "%s is outside the trace's folder", name);
     if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size > MAX_PARSER_BYTES)
-        fail_with(parser, FINDING_FILE_ERROR, at, "%s is not an ordinary file of at most %u GiB", name,
-                  (unsigned)(MAX_PARSER_BYTES >> 30));
+        reject_trace(parser, FINDING_FILE_ERROR, at, "%s is not an ordinary file of at most %u GiB", name,
+                     (unsigned)(MAX_PARSER_BYTES >> 30));
     return path;
 }
 
@@ -65,20 +65,20 @@ size_t read_npy(struct parser *parser, struct cursor at, const char *name, enum 
     require(parser, file_read(locate(parser, at, name), file, parser->findings));
     size_t version_at = sizeof magic - 1, length_at = version_at + 2;
     if (file->length < length_at + 4 || memcmp(file->data, magic, version_at) != 0)
-        fail_with(parser, FINDING_BAD_INPUT, at, "%s is not a .npy file", name);
+        reject_trace(parser, FINDING_BAD_INPUT, at, "%s is not a .npy file", name);
     size_t length_bytes = file->data[version_at] == 1 ? 2 : 4, header_at = length_at + length_bytes;
     size_t start = header_at + load_bytes(file->data + length_at, length_bytes);
     if (start > file->length)
-        fail_with(parser, FINDING_BAD_INPUT, at, "%s is cut short", name);
+        reject_trace(parser, FINDING_BAD_INPUT, at, "%s is cut short", name);
 
     const char *header =
         keep_word(parser, (struct word){.text = file->data + header_at, .length = start - header_at});
     const char *dtype = header_value(header, "descr");
     if (!holds(dtype, type))
-        fail_with(parser, FINDING_BAD_INPUT, at, "%s holds `%.*s` elements, which are not the bits of %s",
-                  name, (int)MIN(strcspn(dtype, "'\""), 20U), dtype, type_name(type));
+        reject_trace(parser, FINDING_BAD_INPUT, at, "%s holds `%.*s` elements, which are not the bits of %s",
+                     name, (int)MIN(strcspn(dtype, "'\""), 20U), dtype, type_name(type));
     if (*header_value(header, "fortran_order") == 'T')
-        fail_with(parser, FINDING_BAD_INPUT, at, "%s is in Fortran order; save numpy.ascontiguousarray of it",
-                  name);
+        reject_trace(parser, FINDING_BAD_INPUT, at,
+                     "%s is in Fortran order; save numpy.ascontiguousarray of it", name);
     return start;
 }

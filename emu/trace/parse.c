@@ -175,8 +175,8 @@ static void parse_statement(struct parser *parser)
 
     struct trace *trace = parser->trace;
     if (trace->steps.count + trace->final_checks.count >= MAX_STEPS)
-        fail_with(parser, FINDING_BAD_INPUT, at,
-                  "with its loops unrolled the trace has more than %d statements", MAX_STEPS);
+        reject_trace(parser, FINDING_BAD_INPUT, at,
+                     "with its loops unrolled the trace has more than %d statements", MAX_STEPS);
     if (guard && !guard->uses && !guard->value)
         return;
     require_memory(parser,
@@ -225,7 +225,10 @@ static bool skip_lines(struct parser *parser)
         while (!at_line_end(parser)) {
             struct word word = read_word(parser, "");
             open += word_is(word, "for");
-            parser->cursor.at += !word.length;
+            if (!word.length && peek(parser) == '"')
+                read_string(parser);
+            else
+                parser->cursor.at += !word.length;
         }
     }
     return false;
@@ -268,7 +271,8 @@ static void parse_loop(struct parser *parser)
          i += range.step) {
         if (++parser->passes > MAX_STEPS ||
             (parser->bytes_reread += (uint64_t)(parser->cursor.at - outside.cursor.at)) > MAX_PARSER_BYTES)
-            fail_with(parser, FINDING_BAD_INPUT, name.start, "this loop makes the trace too long to unroll");
+            reject_trace(parser, FINDING_BAD_INPUT, name.start,
+                         "this loop makes the trace too long to unroll");
         parser->cursor = outside.cursor;
         declare_symbol(parser, name)->value =
             new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = (uint64_t)i});
@@ -320,15 +324,15 @@ static void parse_version(struct parser *parser)
         finish_line(parser);
     struct word word = read_word(parser, "-");
     if (!word_is(word, "tcemu-trace"))
-        fail_with(parser, FINDING_BAD_INPUT, word.start,
-                  "this is not a trace: a trace starts with `tcemu-trace %d`", TRACE_VERSION);
+        reject_trace(parser, FINDING_BAD_INPUT, word.start,
+                     "this is not a trace: a trace starts with `tcemu-trace %d`", TRACE_VERSION);
     struct cursor at = here(parser);
     uint64_t version = parse_constant(parser, "the format's version", 1, INT32_MAX);
     if (version > TRACE_VERSION)
-        fail_with(parser, FINDING_BAD_INPUT, at,
-                  "this trace has format version %" PRIu64
-                  ", which needs a newer tcemu; this one reads version %d",
-                  version, TRACE_VERSION);
+        reject_trace(parser, FINDING_BAD_INPUT, at,
+                     "this trace has format version %" PRIu64
+                     ", which needs a newer tcemu; this one reads version %d",
+                     version, TRACE_VERSION);
     finish_line(parser);
 }
 

@@ -116,9 +116,9 @@ static void place_shared(struct parser *parser, struct buffer *buffer, struct cu
         buffer->address = align_up(parser->next_shared, alignment);
     uint32_t limit = shared_limit(parser);
     if (buffer->address < SHARED_START || buffer->address > limit || buffer->size > limit - buffer->address)
-        fail_with(parser, FINDING_BAD_INPUT, at,
-                  "%" PRIu64 " bytes at 0x%" PRIx64 " are not within shared memory, which is 0x%x to 0x%x",
-                  buffer->size, buffer->address, SHARED_START, limit - 1);
+        reject_trace(parser, FINDING_BAD_INPUT, at,
+                     "%" PRIu64 " bytes at 0x%" PRIx64 " are not within shared memory, which is 0x%x to 0x%x",
+                     buffer->size, buffer->address, SHARED_START, limit - 1);
     parser->next_shared = MAX(parser->next_shared, (uint32_t)(buffer->address + buffer->size));
 }
 
@@ -131,13 +131,13 @@ static void place_global(struct parser *parser, struct buffer *buffer, struct cu
         buffer->address = align_up(parser->next_global, GLOBAL_ALIGNMENT);
     parser->global_bytes += buffer->size;
     if (parser->global_bytes > MAX_GLOBAL_BYTES)
-        fail_with(parser, FINDING_BAD_INPUT, at, "the global buffers exceed %u GiB",
-                  (unsigned)(MAX_GLOBAL_BYTES >> 30));
+        reject_trace(parser, FINDING_BAD_INPUT, at, "the global buffers exceed %u GiB",
+                     (unsigned)(MAX_GLOBAL_BYTES >> 30));
     VEC_FOR_EACH (item, &parser->trace->buffers) {
         const struct buffer *other = *item;
         if (other->is_allocation && other->address < buffer->address + buffer->size &&
             buffer->address < other->address + other->size)
-            fail_with(parser, FINDING_BAD_INPUT, at, "this buffer overlaps `%s`", other->name);
+            reject_trace(parser, FINDING_BAD_INPUT, at, "this buffer overlaps `%s`", other->name);
     }
     parser->next_global = MAX(parser->next_global, buffer->address + buffer->size + GLOBAL_GAP);
 }
@@ -279,7 +279,7 @@ static void parse_registers(struct parser *parser)
     if (shape.rank > 1)
         fail(parser, at, "registers have one dimension: how many each thread has");
     if (count > TRACE_MAX_REGISTERS - trace->register_count)
-        fail_with(parser, FINDING_BAD_INPUT, at, "a trace has at most %d registers", TRACE_MAX_REGISTERS);
+        reject_trace(parser, FINDING_BAD_INPUT, at, "a trace has at most %d registers", TRACE_MAX_REGISTERS);
     struct symbol *symbol = declare_symbol(parser, name);
     symbol->array = parser_alloc(parser, 1, sizeof *symbol->array);
     *symbol->array = (struct register_array){

@@ -168,8 +168,8 @@ void fail_name(struct parser *parser, struct word name)
         if (is_spelt(
                 word,
                 "tcgen05|clusterlaunchcontrol|multimem|mma|wmma|im2col|im2col_*|im2col::*|tile::*|cta_group::2"))
-            fail_with(parser, FINDING_NOT_MODELLED, word.start, "%.*s is not modelled", (int)word.length,
-                      word.text);
+            reject_trace(parser, FINDING_NOT_MODELLED, word.start, "%.*s is not modelled", (int)word.length,
+                         word.text);
 
     struct word first = first_piece(name, '.');
     struct suggestion keywords = suggestion_for(first.text, first.length);

@@ -66,16 +66,17 @@ struct parser {
 /* scan.c */
 struct place place_at(const struct parser *parser, struct cursor cursor);
 PRINTF_LIKE(4)
-_Noreturn void fail_with(struct parser *parser, enum finding_id id, struct cursor at, const char *format,
-                         ...);
-#define fail(parser, at, ...) fail_with(parser, FINDING_SYNTAX, at, __VA_ARGS__)
+_Noreturn void reject_trace(struct parser *parser, enum finding_id id, struct cursor at, const char *format,
+                            ...);
+#define fail(parser, at, ...) reject_trace(parser, FINDING_SYNTAX, at, __VA_ARGS__)
 _Noreturn void fail_expected(struct parser *parser, const char *what);
 /* "`word` is not `what`", with the suggestion as help. */
 _Noreturn void fail_unknown(struct parser *parser, struct word word, const char *what,
                             const struct suggestion *suggestion);
 /* Gives up unless a call that reports its own findings succeeded. */
 void require(struct parser *parser, tcemu_status status);
-void require_memory(struct parser *parser, bool obtained);
+_Noreturn void fail_out_of_memory(struct parser *parser);
+#define require_memory(parser, obtained) ((obtained) ? (void)0 : fail_out_of_memory(parser))
 void *parser_alloc(struct parser *parser, uint64_t count, size_t size);
 const char *keep_word(struct parser *parser, struct word word);
 

@@ -99,7 +99,7 @@ void record_line(struct recorder *recorder, const struct warp *warp, struct text
 {
     struct line line = line_from(recorder, warp, text);
     line.effects = effects;
-    if (!join_earlier(recorder, &line))
+    if (effects || !join_earlier(recorder, &line))
         append(recorder, line);
 }
 
@@ -185,7 +185,7 @@ struct recorder *recorder_attach(struct cluster *cluster, const char *title)
         recorder_free(recorder);
         return NULL;
     }
-    text_printf(&recorder->heading, "tcemu-trace %d\n# A recording of ", TRACE_VERSION);
+    text_printf(&recorder->heading, "tcemu-trace %d\n# Recorded by tcemu. ", TRACE_VERSION);
     text_puts_escaped(&recorder->heading, title);
     record_shared_contents(recorder);
     recorder->observer = (struct observer){on_issue, on_complete, on_touch, cluster->observers};

@@ -22,7 +22,7 @@ void put_hex(struct text *text, const uint8_t *bytes, size_t size, const char *i
 }
 
 /* The recording's own names are a stem and a number. */
-static bool is_taken(const struct recorder *recorder, const char *name, size_t regions_named)
+static bool is_taken(const struct recorder *recorder, const char *name)
 {
     static const char *const stems[] = {"f", "g", "map", "acc", "frag"};
     for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
@@ -30,32 +30,62 @@ static bool is_taken(const struct recorder *recorder, const char *name, size_t r
         if (*rest && strspn(rest, "0123456789") == strlen(rest))
             return true;
     }
-    for (size_t i = 0; i < regions_named; i++)
-        if (recorder->region_names[i] && strcmp(recorder->region_names[i], name) == 0)
+    for (size_t i = 0; i < recorder->cluster->shape->region_count; i++) {
+        const struct region_names *names = &recorder->regions[i];
+        if ((names->declared && strcmp(names->declared, name) == 0) ||
+            (names->used && strcmp(names->used, name) == 0))
             return true;
+    }
     return is_reserved((struct word){.text = name, .length = strlen(name)});
+}
+
+static const char *usable_name(struct recorder *recorder, const char *wanted, size_t length)
+{
+    struct text name = {0};
+    text_puts(&name, !length || isdigit((unsigned char)*wanted) ? "_" : "");
+    for (size_t i = 0; i < length; i++)
+        text_append(&name, is_name_character(wanted[i]) ? &wanted[i] : "_", 1);
+    while (!name.failed && is_taken(recorder, text_string(&name)))
+        text_puts(&name, "_");
+    const char *kept = name.failed ? NULL : arena_string(&recorder->arena, name.data, name.length);
+    text_free(&name);
+    return kept;
+}
+
+/* A mangled C++ variable ends with its own name, after the name's length: _ZN3tck4sm904tileE. */
+static const char *short_name(struct recorder *recorder, const char *mangled)
+{
+    const char *name = NULL;
+    size_t name_length = 0;
+    for (const char *at = mangled; strncmp(mangled, "_Z", 2) == 0 && *at;) {
+        char *digits_end;
+        size_t length = isdigit((unsigned char)*at) ? strtoul(at, &digits_end, 10) : 0;
+        if (length && length <= strlen(digits_end)) {
+            name = digits_end;
+            name_length = length;
+            at = name + length;
+        } else {
+            at++;
+        }
+    }
+    return name ? usable_name(recorder, name, name_length) : NULL;
 }
 
 bool name_regions(struct recorder *recorder)
 {
     const struct cluster_shape *shape = recorder->cluster->shape;
-    recorder->region_names = arena_alloc(&recorder->arena, shape->region_count + 1, sizeof(char *));
-    for (size_t i = 0; recorder->region_names && i < shape->region_count; i++) {
+    recorder->regions = arena_alloc(&recorder->arena, shape->region_count + 1, sizeof *recorder->regions);
+    for (size_t i = 0; recorder->regions && i < shape->region_count; i++) {
         const struct region *region = &shape->regions[i];
-        struct text name = {0};
+        struct region_names *names = &recorder->regions[i];
         if (region->offset < SHARED_START || region->offset + region->size > shape->shared_end ||
             !region->size)
             continue;
-        text_puts(&name, !*region->name || isdigit((unsigned char)*region->name) ? "_" : "");
-        for (const char *at = region->name; *at; at++)
-            text_append(&name, is_name_character(*at) ? at : "_", 1);
-        while (!name.failed && is_taken(recorder, text_string(&name), i))
-            text_puts(&name, "_");
-        recorder->region_names[i] =
-            name.failed ? NULL : arena_string(&recorder->arena, name.data, name.length);
-        text_free(&name);
+        names->declared = usable_name(recorder, region->name, strlen(region->name));
+        const char *alias = names->declared ? short_name(recorder, region->name) : NULL;
+        names->used = alias ? alias : names->declared;
     }
-    return recorder->region_names != NULL;
+    return recorder->regions != NULL;
 }
 
 /* The smallest named region that holds an offset; the number of regions if there is none. */
@@ -64,7 +94,7 @@ static size_t region_at(const struct recorder *recorder, uint32_t offset)
     const struct cluster_shape *shape = recorder->cluster->shape;
     size_t best = shape->region_count;
     for (size_t i = 0; i < shape->region_count; i++)
-        if (recorder->region_names[i] && offset - shape->regions[i].offset < shape->regions[i].size &&
+        if (recorder->regions[i].used && offset - shape->regions[i].offset < shape->regions[i].size &&
             (best == shape->region_count || shape->regions[i].size < shape->regions[best].size))
             best = i;
     return best;
@@ -79,7 +109,7 @@ static void put_offset(struct text *text, uint64_t offset)
 static void put_shared(const struct recorder *recorder, struct text *text, uint32_t address, bool with_rank)
 {
     size_t region = region_at(recorder, shared_offset(address));
-    text_printf(text, "%s%s", with_rank ? "mapa(" : "", recorder->region_names[region]);
+    text_printf(text, "%s%s", with_rank ? "mapa(" : "", recorder->regions[region].used);
     put_offset(text, shared_offset(address) - recorder->cluster->shape->regions[region].offset);
     if (with_rank)
         text_printf(text, ", %u)", shared_rank(address));
@@ -93,12 +123,12 @@ void record_shared_contents(struct recorder *recorder)
     for (unsigned rank = 0; rank < shape->cta_count; rank++) {
         for (size_t i = 0; i < shape->region_count; i++) {
             const uint8_t *bytes = recorder->cluster->ctas[rank].shared + shape->regions[i].offset;
-            size_t size = recorder->region_names[i] ? shape->regions[i].size : 0;
+            size_t size = recorder->regions[i].used ? shape->regions[i].size : 0;
             while (size && bytes[size - 1] == POISON_BYTE)
                 size--;
             if (!size)
                 continue;
-            text_printf(text, "data mapa(%s, %u) ", recorder->region_names[i], rank);
+            text_printf(text, "data mapa(%s, %u) ", recorder->regions[i].used, rank);
             put_hex(text, bytes, size, "");
             text_puts(text, "\n");
         }
@@ -296,10 +326,14 @@ void put_memory_declarations(struct recorder *recorder, struct text *text)
                     recorder->allocations.items[i].address, recorder->allocations.items[i].size);
     VEC_FOR_EACH (map, &recorder->maps)
         put_tensor_map(recorder, text, map);
-    for (size_t i = 0; i < shape->region_count; i++)
-        if (recorder->region_names[i])
-            text_printf(text, "shared %s at=0x%x bytes=%u\n", recorder->region_names[i],
-                        shape->regions[i].offset, shape->regions[i].size);
+    for (size_t i = 0; i < shape->region_count; i++) {
+        const struct region_names *names = &recorder->regions[i];
+        if (names->declared)
+            text_printf(text, "shared %s at=0x%x bytes=%u\n", names->declared, shape->regions[i].offset,
+                        shape->regions[i].size);
+        if (names->used != names->declared)
+            text_printf(text, "let %s = %s\n", names->used, names->declared);
+    }
     text_printf(text, "shared_end 0x%x\n", MAX(shape->shared_end, (uint32_t)SHARED_START));
 }
 

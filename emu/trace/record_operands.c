@@ -112,11 +112,12 @@ static void record_set(struct recorder *recorder, const struct warp *warp, const
     bool uniform = memcmp(words, words + 1, size - sizeof *words) == 0;
     struct text text = {0};
     text_printf(&text, "set %s = ", array->name);
-    if (uniform && (words[0] == 0 || words[0] == UINT32_MAX))
+    uniform &= words[0] == 0 || words[0] == UINT32_MAX;
+    if (uniform)
         text_puts(&text, words[0] ? "poison" : "zeros");
     else
         put_hex(&text, (const uint8_t *)words, size, "    ");
-    record_line(recorder, warp, &text, 0);
+    record_line(recorder, warp, &text, uniform ? 0 : LISTS_VALUES);
 }
 
 static bool has_array(const struct operand *operand, const struct op *op)
@@ -318,7 +319,7 @@ static void record_expectations(struct recorder *recorder, const struct warp *wa
         uint64_t hash = hash_bytes(HASH_START, words, gather(held, array->count, words));
         struct text text = {0};
         text_printf(&text, "expect %s hash(0x%016" PRIx64 ") from=emulator", array->name, hash);
-        record_line(recorder, warp, &text, 0);
+        record_line(recorder, warp, &text, LISTS_VALUES);
         held->unchecked_group = 0;
     }
 }

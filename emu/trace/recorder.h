@@ -32,6 +32,7 @@ enum effect {
     EFFECT_SIGNALS = 1 << 3,
     EFFECT_GATHERS = 1 << 4, /* it counts towards a named barrier */
     EFFECT_ANY = 1 << 5,
+    LISTS_VALUES = 1 << 6, /* no effect, but its data is for one warp */
 };
 
 struct line {
@@ -62,13 +63,19 @@ struct extent_written {
     uint64_t address, size;
 };
 
+/* Findings use the name that a region has; statements use a shorter one if that is mangled. NULL for a region
+ * that a trace could not declare. */
+struct region_names {
+    const char *declared, *used;
+};
+
 struct recorder {
     struct observer observer;
     struct cluster *cluster;
     struct arena arena;
     bool out_of_memory;
     struct text heading, shared_data;
-    const char **region_names;
+    struct region_names *regions;
     VEC(const char *) files;
 
     VEC(struct line) lines;

@@ -202,7 +202,7 @@ static tcemu_status expect_registers(struct replay *replay, const struct player 
     struct site site = {replay->trace,       cta, .array = step->array, .warp = warp, .first = step->first,
                         .count = step->count};
     size_t size = site_register_bytes(&site);
-    uint8_t *bytes = malloc(size);
+    uint8_t *bytes = malloc(MAX(size, 1U));
     if (!bytes)
         return report_out_of_memory(&replay->cluster->findings);
     replay_read_registers(replay, &site, bytes);

@@ -12,7 +12,7 @@ struct place place_at(const struct parser *parser, struct cursor cursor)
                           .column = (unsigned)(cursor.at - cursor.line_start) + 1};
 }
 
-void fail_with(struct parser *parser, enum finding_id id, struct cursor at, const char *format, ...)
+void reject_trace(struct parser *parser, enum finding_id id, struct cursor at, const char *format, ...)
 {
     struct place place = place_at(parser, at);
     va_list arguments;
@@ -53,19 +53,18 @@ void require(struct parser *parser, tcemu_status status)
     longjmp(*parser->on_error, 1);
 }
 
-void require_memory(struct parser *parser, bool obtained)
+void fail_out_of_memory(struct parser *parser)
 {
-    if (obtained)
-        return;
     report_out_of_memory(parser->findings);
-    require(parser, TCEMU_BAD_INPUT);
+    parser->error_at = parser->cursor;
+    longjmp(*parser->on_error, 1);
 }
 
 void *parser_alloc(struct parser *parser, uint64_t count, size_t size)
 {
     if (count > (MAX_PARSER_BYTES - parser->bytes_allocated) / size)
-        fail_with(parser, FINDING_BAD_INPUT, parser->cursor, "the trace's statements and data exceed %u GiB",
-                  (unsigned)(MAX_PARSER_BYTES >> 30));
+        reject_trace(parser, FINDING_BAD_INPUT, parser->cursor,
+                     "the trace's statements and data exceed %u GiB", (unsigned)(MAX_PARSER_BYTES >> 30));
     parser->bytes_allocated += count * size;
     void *memory = arena_alloc(&parser->trace->arena, MAX(count, 1U), size);
     require_memory(parser, memory != NULL);

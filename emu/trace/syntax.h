@@ -78,9 +78,9 @@ struct operand {
 
 struct syntax {
     enum op_kind kind;
+    bool elected; /* lane 0 runs it unless a guard picks lanes */
     const struct part *parts;
     const struct operand *operands;
-    bool elected;                       /* lane 0 runs it unless a guard picks lanes */
     bool (*applies)(const struct op *); /* what PART_FIXED cannot say; or NULL */
 };
 

@@ -182,9 +182,9 @@ static void compare_memory(struct comparison *self, const struct place *place)
 {
     const struct trace *trace = self->moved;
     uint64_t size = MAX(trace->shared_end, (uint32_t)SHARED_START) - SHARED_START;
-    struct buffer all_shared = {"shared 0x400 + ", .space = SPACE_SHARED, .address = SHARED_START,
-                                .size = size,      .type = TYPE_B8,       .rank = 1,
-                                .dims = {size}};
+    struct buffer all_shared = {
+        "shared",  .space = SPACE_SHARED,        .size = SHARED_START + size, .type = TYPE_B8,
+        .rank = 1, .dims = {SHARED_START + size}};
     hide_mbarriers(self);
     for (unsigned cta = 0; cta < trace->cta_count; cta++) {
         unsigned before = self->differences;
@@ -192,8 +192,9 @@ static void compare_memory(struct comparison *self, const struct place *place)
             if (trace->buffers.items[i]->space != SPACE_GLOBAL)
                 compare_buffer(self, trace->buffers.items[i], cta, device_buffer(self, i, cta), place);
         if (self->differences == before)
-            compare_buffer(self, &all_shared, cta, translation_shared(&self->translation, cta, SHARED_START),
-                           place);
+            compare(self, &(struct site){trace, cta, &all_shared, .offset = SHARED_START},
+                    self->end->cluster->ctas[cta].shared + SHARED_START,
+                    translation_shared(&self->translation, cta, SHARED_START), size, place);
         self->shared_bytes += size;
     }
     for (size_t i = 0; i < trace->buffers.count; i++) {

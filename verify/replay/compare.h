@@ -22,16 +22,16 @@ struct comparison {
 
 /* Parses and replays. A trace that faults or deadlocks must not reach a GPU; one whose expect lines do not
  * hold may, and leaves a finding and TCEMU_OK. */
-tcemu_status comparison_rehearse(struct comparison *comparison, const struct run_options *options);
+tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options);
 
 /* Runs the trace on the device and fetches what it left. */
-tcemu_status comparison_launch(struct comparison *comparison, struct device *device);
+tcemu_status comparison_launch(struct comparison *self, struct device *device);
 
 /* Compares that with the emulator's results, and reports the first difference. */
-tcemu_status comparison_judge(struct comparison *comparison);
+tcemu_status comparison_judge(struct comparison *self);
 
-void comparison_free(struct comparison *comparison);
+void comparison_free(struct comparison *self);
 
 /* What the device left. The index is into the buffers of `moved`. */
-const uint8_t *device_buffer(const struct comparison *comparison, size_t index, unsigned cta);
-void device_registers(const struct comparison *comparison, const struct site *site, uint8_t *bytes);
+const uint8_t *device_buffer(const struct comparison *self, size_t index, unsigned cta);
+void device_registers(const struct comparison *self, const struct site *site, uint8_t *bytes);

@@ -23,15 +23,15 @@ static inline size_t thread_number(const struct trace *trace, unsigned cta, unsi
 }
 
 /* Appends an indented line. */
-PRINTF_LIKE(2) void emit_line(struct emitter *emitter, const char *format, ...);
+PRINTF_LIKE(2) void emit_line(struct emitter *self, const char *format, ...);
 
 /* Adds rows of poison to the work area and returns their offset. */
 size_t add_rows(struct translation *translation, size_t count);
 
-/* Puts `emitter->values` into a register, as a constant if the threads that run the step agree. */
-void emit_values(struct emitter *emitter, const char *target, unsigned bits);
+/* Puts `values` into a register, as a constant if the threads that run the step agree. */
+void emit_values(struct emitter *self, const char *target, unsigned bits);
 
 void put_register(struct text *text, const struct register_array *array, unsigned index);
-void emit_saves(struct emitter *emitter, const struct register_array *array, unsigned first, unsigned count,
+void emit_saves(struct emitter *self, const struct register_array *array, unsigned first, unsigned count,
                 size_t rows);
-void emit_step(struct emitter *emitter);
+void emit_step(struct emitter *self);

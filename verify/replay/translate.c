@@ -99,7 +99,7 @@ static void emit_declarations(struct emitter *self)
 {
     const struct trace *trace = self->translation->trace;
     text_printf(self->ptx,
-                ".version 8.3\n.target %s\n.address_size 64\n\n"
+                ".version 8.6\n.target %s\n.address_size 64\n\n"
                 ".extern .shared .align 1024 .b8 shared_memory[];\n\n"
                 ".visible .entry " TRANSLATION_KERNEL "(.param .u64 work_area)\n"
                 ".maxntid %u, 1, 1\n.explicitcluster\n.reqnctapercluster %u, 1, 1\n{\n",

@@ -1,0 +1,79 @@
+# shellcheck shell=bash source=tests/support/script.sh
+. "$TCEMU_SOURCE/tests/support/script.sh"
+traces=$TCEMU_SOURCE/traces
+
+# Every example has a line in the README and runs to its end.
+for trace in "$traces"/*.trace "$traces"/bugs/*.trace; do
+    has "$traces/README.md" "${trace#"$traces/"}"
+done
+for trace in "$traces"/*.trace; do
+    expect 0 tcemu replay "$trace"
+    has stdout 'ok:'
+done
+expect 0 tcemu replay - <"$traces/gemm.trace"
+has stdout '16 TMA loads, 32 MMAs'
+
+# Each bug gets its finding, and the fix that its comment gives cures it.
+bug() {
+    expect 1 tcemu replay "$traces/bugs/$1.trace"
+    has stderr "$2"
+    sed "$3" "$traces/bugs/$1.trace" >fixed.trace
+    expect 0 tcemu replay fixed.trace
+}
+bug deadlock '8192 of 16384 bytes' 's/full, 16384/full, 8192/'
+bug out-of-range '[out-of-range]' 's/sbo=1024/sbo=256/'
+bug wrong-swizzle 'C[4] is 604' 's/box=\[16,8\]/& swizzle=32B/'
+
+expect 0 tcemu replay --print C fixed.trace
+has stdout '28 156 284 412 540 668 796 924'
+expect 2 tcemu replay --print accc fixed.trace
+has stderr "did you mean \`acc\`?"
+expect 2 tcemu replay
+expect 2 tcemu replay absent.trace
+expect 2 tcemu replay "$TCEMU_BUILD/tcemu"
+expect 2 tcemu replay --write-expect fixed.trace
+expect 1 tcemu replay --max-steps 5 fixed.trace
+
+expect 0 tcemu replay --record again.trace "$traces/gemm.trace"
+expect 0 tcemu replay again.trace
+has stdout '32 MMAs' 'recorded in the emulator'
+expect 2 tcemu replay --record absent/again.trace fixed.trace
+cp fixed.trace kept.trace
+expect 2 tcemu replay --record ./fixed.trace fixed.trace
+expect 2 tcemu replay --json fixed.trace fixed.trace
+expect 2 tcemu replay --json fixed.trace
+same fixed.trace kept.trace
+
+# A GPU never sees a trace that hangs or faults.
+CUDA_VISIBLE_DEVICES='' expect 77 tcemu replay --gpu --write-expect fixed.trace
+lacks fixed.trace BEGIN
+for name in deadlock out-of-range; do
+    expect 1 tcemu replay --gpu "$traces/bugs/$name.trace"
+    has stderr 'is not sent to the GPU'
+done
+
+# .npy files: f32 [1.0, 2.0], as numpy.save writes it.
+mkdir data
+npy() {
+    printf '\x93NUMPY\x01\x00\x76\x00%-117s\n\x00\x00\x80\x3f\x00\x00\x00\x40' \
+        "{'descr': '$1', 'fortran_order': False, 'shape': (2,), }"
+}
+with_file() {
+    printf 'tcemu-trace 1\nglobal x f32[2] npy("%s")\nfinally: expect x values(1, 2)\n' "$2" >data/t.trace
+    expect "$1" tcemu replay data/t.trace
+}
+npy '<f4' | tee outside.npy >data/x.npy
+npy '<f8' >data/double.npy
+ln -s ../outside.npy data/link.npy
+with_file 0 x.npy
+with_file 2 double.npy
+has stderr 'not the bits of f32'
+for name in ../outside.npy link.npy "$PWD/outside.npy"; do
+    with_file 2 "$name"
+    has stderr "outside the trace's folder"
+done
+
+# The example in the manual works as written.
+awk '/^    tcemu-trace/ { on = 1 } on && /^[^ ]/ { exit } on' "$TCEMU_SOURCE/docs/traces.md" >manual.trace
+expect 0 tcemu replay manual.trace
+has stdout 'bit for bit'
