@@ -41,7 +41,7 @@ PRINTF_LIKE(2) CUresult refuse(CUresult error, const char *format, ...);
 /* Ends the process with the status of its findings. For when no error code would be true, since a GPU would
  * carry on, and whatever the program did next would only bury the cause. */
 _Noreturn void stop_program(void);
-_Noreturn void not_modelled(const char *what);
+__attribute__((noreturn)) void not_modelled(const char *what);
 
 /* Work is done when it is issued, so all that a wait does is show what kernels printed. */
 void wait_for_device(void);

@@ -23,43 +23,50 @@ static bool host_has_pages(uintptr_t address, size_t size)
     return size <= SIZE_MAX - offset && msync((void *)(address - offset), offset + size, MS_ASYNC) == 0;
 }
 
-/* With unified addressing, what a call describes as host memory may be the device's, but not the reverse. */
-static CUresult locate(const struct region *region, struct extent extent, const char *role, char **bytes)
+static char *refuse_region(const tcemu_allocation *allocation, CUdeviceptr address, size_t size,
+                           const char *role)
+{
+    if (allocation)
+        refuse(CUDA_ERROR_INVALID_VALUE,
+               "the %s is %zu bytes at offset %llu of an allocation that has only %" PRIu64, role, size,
+               address - allocation->address, allocation->size);
+    else if (host_has_pages(address, size))
+        refuse(CUDA_ERROR_INVALID_VALUE, "the %s is host memory, not device memory", role);
+    else
+        refuse(CUDA_ERROR_INVALID_VALUE, "the %s, 0x%llx, is not allocated", role, address);
+    return NULL;
+}
+
+/* Where a region's bytes are, or NULL after a warning. With unified addressing, what a call describes as host
+ * memory may be the device's, but not the reverse. */
+static char *locate(const struct region *region, struct extent extent, const char *role)
 {
     if (region->type == CU_MEMORYTYPE_ARRAY)
         not_modelled("a copy to or from a CUDA array");
-    if (extent.width > region->pitch && (extent.height > 1 || extent.depth > 1))
-        return refuse(CUDA_ERROR_INVALID_VALUE, "rows of %zu bytes do not fit the %s's pitch of %zu",
-                      extent.width, role, region->pitch);
+    if (extent.width > region->pitch && (extent.height > 1 || extent.depth > 1)) {
+        refuse(CUDA_ERROR_INVALID_VALUE, "rows of %zu bytes do not fit the %s's pitch of %zu", extent.width,
+               role, region->pitch);
+        return NULL;
+    }
     unsigned __int128 span = (unsigned __int128)(extent.depth - 1) * region->slice_pitch +
                              (unsigned __int128)(extent.height - 1) * region->pitch + extent.width;
     size_t size = (size_t)MIN(span, SIZE_MAX);
 
     const tcemu_allocation *allocation = allocation_at(region->address);
-    if (allocation) {
-        *bytes = tcemu_host_pointer(gpu.emulator, region->address, size);
-        if (*bytes)
-            return CUDA_SUCCESS;
-        return refuse(CUDA_ERROR_INVALID_VALUE,
-                      "the %s is %zu bytes at offset %llu of an allocation that has only %" PRIu64, role,
-                      size, region->address - allocation->address, allocation->size);
-    }
-    *bytes = (char *)region->address;
-    bool on_host = host_has_pages(region->address, size);
-    if (on_host && region->type != CU_MEMORYTYPE_DEVICE)
-        return CUDA_SUCCESS;
-    if (on_host)
-        return refuse(CUDA_ERROR_INVALID_VALUE, "the %s is host memory, not device memory", role);
-    return refuse(CUDA_ERROR_INVALID_VALUE, "the %s, 0x%llx, is not allocated", role, region->address);
+    if (!allocation && region->type != CU_MEMORYTYPE_DEVICE && host_has_pages(region->address, size))
+        return (char *)region->address;
+    char *bytes = tcemu_host_pointer(gpu.emulator, region->address, size);
+    return bytes ? bytes : refuse_region(allocation, region->address, size, role);
 }
 
 static CUresult copy(struct region to, struct region from, struct extent extent)
 {
     if (extent.width == 0 || extent.height == 0 || extent.depth == 0)
         return CUDA_SUCCESS;
-    char *to_bytes = NULL, *from_bytes = NULL;
-    TRY(locate(&to, extent, "destination", &to_bytes));
-    TRY(locate(&from, extent, "source", &from_bytes));
+    char *to_bytes = locate(&to, extent, "destination");
+    const char *from_bytes = to_bytes ? locate(&from, extent, "source") : NULL;
+    if (!from_bytes)
+        return CUDA_ERROR_INVALID_VALUE;
     for (size_t z = 0; z < extent.depth; z++)
         for (size_t y = 0; y < extent.height; y++)
             memmove(to_bytes + z * to.slice_pitch + y * to.pitch,
@@ -73,9 +80,10 @@ static CUresult fill(CUdeviceptr address, size_t pitch, unsigned value, size_t e
     if (width == 0 || height == 0)
         return CUDA_SUCCESS;
     REQUIRE(address % element_size == 0 && width <= SIZE_MAX / element_size);
-    char *bytes = NULL;
-    TRY(locate(&(struct region){CU_MEMORYTYPE_DEVICE, address, pitch, 0},
-               (struct extent){width * element_size, height, 1}, "destination", &bytes));
+    const struct region region = {CU_MEMORYTYPE_DEVICE, address, pitch, 0};
+    char *bytes = locate(&region, (struct extent){width * element_size, height, 1}, "destination");
+    if (!bytes)
+        return CUDA_ERROR_INVALID_VALUE;
     for (size_t y = 0; y < height; y++) {
         if (element_size == 1)
             memset(bytes + y * pitch, (int)value, width);

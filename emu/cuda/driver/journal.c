@@ -70,6 +70,5 @@ void journal_publish(tcemu_context *emulator)
     fflush(stderr);
     if (lost)
         _exit(TCEMU_BAD_INPUT);
-    tcemu_clear_findings(emulator);
-    emulator->launches.count = 0;
+    tcemu_clear_report(emulator);
 }

@@ -59,7 +59,7 @@ static CUresult module_open(CUmodule module)
 CUresult function_open(CUfunction function)
 {
     if (!handle_exists(HANDLE_FUNCTION, function))
-        return refuse(CUDA_ERROR_INVALID_HANDLE, "the function is unloaded or never existed");
+        return refuse(CUDA_ERROR_INVALID_HANDLE, "what it is given is no kernel, or one that is unloaded");
     return module_open(function->module);
 }
 
