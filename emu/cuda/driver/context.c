@@ -19,7 +19,7 @@ static unsigned primary_users, other_contexts;
 static _Thread_local CUcontext stack[DEEPEST_STACK];
 static _Thread_local unsigned stack_depth;
 
-/* Remembered for the program to read back; the emulator has no such limits. The defaults are an H100's. */
+/* Remembered for the program to read back; the emulator has no such limits. */
 static struct settings {
     size_t limits[CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1];
     CUfunc_cache cache;

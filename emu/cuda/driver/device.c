@@ -5,7 +5,7 @@
 
 #define IS(name) [CU_DEVICE_ATTRIBUTE_##name]
 
-/* Read from an H100 80GB HBM3, apart from those that the emulator's own description of the chip gives. */
+/* Those that the emulator's own description of the chip does not give. */
 static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 #include "cuda/driver/h100.inc"
 };

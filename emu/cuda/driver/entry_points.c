@@ -5,7 +5,8 @@
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult *outcome)
 {
-    REQUIRE(name && function && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    REQUIRE(name && function && version <= CUDA_VERSION &&
+            flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     const struct symbol *best = NULL;
     CUdriverProcAddressQueryResult why_not = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     for (const struct symbol *symbol = driver_symbols; symbol->name; symbol++) {

@@ -42,12 +42,29 @@ static const CUlaunchConfig *convert(const cudaLaunchConfig_t *config, CUlaunchC
 
 #define DRIVER_CONFIG(config) convert(config, &(CUlaunchConfig){0})
 
+/* Whether the grid and the block are ones that no kernel could have. */
+static bool exceeds_device(dim3 grid, dim3 block)
+{
+    /* In the order of the attributes, from CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK on. */
+    const uint64_t sizes[] = {
+        (uint64_t)block.x * block.y * block.z, block.x, block.y, block.z, grid.x, grid.y, grid.z};
+    for (unsigned i = 0; i < ARRAY_SIZE(sizes); i++) {
+        int limit = 0;
+        cuDeviceGetAttribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK + i, 0);
+        if (sizes[i] == 0 || sizes[i] > (uint64_t)limit)
+            return true;
+    }
+    return false;
+}
+
 static CUresult launch(const cudaLaunchConfig_t *config, const void *kernel, void **arguments)
 {
     /* If the kernel is not found, the driver refuses the null handle and reports the launch. */
     CUfunction function = NULL;
     CUresult lookup = registry_function(kernel, &function);
     CUresult result = cuLaunchKernelEx(DRIVER_CONFIG(config), function, arguments, NULL);
+    if (result == CUDA_ERROR_INVALID_VALUE && config && exceeds_device(config->gridDim, config->blockDim))
+        result = runtime_error(cudaErrorInvalidConfiguration);
     return lookup == CUDA_SUCCESS ? result : lookup;
 }
 
