@@ -1,0 +1,53 @@
+#!/bin/bash
+# Both CUDA APIs behave as documented, and say why when they refuse a call.
+# shellcheck source=tests/support/script.sh
+source "$TCEMU_SOURCE/tests/support/script.sh"
+need_cuda
+programs=$TCEMU_BUILD/tests/cuda
+
+# api.documented has the lines that follow from CUDA's documentation or from the programs' own arithmetic.
+expect 0 bash "$TCEMU_SOURCE/tests/cuda/record-api.sh" "$programs" tcemu run --
+lacks stdout FAILED
+lacks stderr 'killed by signal'
+mapfile -t documented <"$TCEMU_SOURCE/tests/cuda/api.documented"
+has stdout "${documented[@]}"
+
+expect 0 tcemu run -- "$programs/runtime_api" copies mixed printing
+same stderr /dev/null
+[[ $(tail -n 3 stdout | cut -c-8 | xargs) == 'the host -42 and last' ]] || fail "a kernel's output does not come at the wait"
+
+expect 0 tcemu run -- "$programs/runtime_api" refused_copies
+has stderr 'warning: cudaMemcpy fails: the destination is 68 bytes at offset 0 of an allocation that has only 64' \
+    'the destination is host memory, not device memory [api-error]' 'or is already freed'
+
+expect 2 tcemu run -- "$programs/runtime_api" unchecked_launches
+has stderr '65536 bytes of dynamic shared memory' cudaFuncAttributeMaxDynamicSharedMemorySize
+[[ $(grep -c invalid-launch stderr) == 1 ]] || fail "one mistake in a loop is not one finding"
+expect 2 tcemu run -- "$programs/runtime_api" stale_stream
+has stderr 'the stream is destroyed' '[invalid-launch]'
+expect 2 tcemu run -- "$programs/runtime_api" refused_launches
+has stderr cudaFuncAttributeNonPortableClusterSizeAllowed
+
+for fault in wild_store:out-of-range misaligned_store:misaligned assertion:assertion trap:trap; do
+    expect 1 tcemu run -- "$programs/runtime_api" "${fault%:*}"
+    has stderr "[${fault#*:}]"
+done
+
+expect 3 tcemu run -- "$programs/runtime_api" unmodelled_call
+has stderr 'cudaGraphCreate is not modelled [not-modelled]'
+lacks stdout 'carried on'
+
+if [[ -e $TCEMU_CUDA_LIBDIR/libcublas.so ]]; then
+    expect 3 tcemu run -- "$programs/driver_api" blas "$TCEMU_CUDA_LIBDIR/libcublas.so"
+    has stderr 'cublasCreate_v2 in libcublas.so' '[not-modelled]'
+fi
+
+# The stand-ins export the real libraries' functions, with their versions, and nothing else.
+functions() {
+    nm -D --defined-only "$1" | awk '$2 ~ /[TW]/ { print $3 }' | sort
+}
+stand_ins=$TCEMU_BUILD/emu/cuda
+diff <(functions "$TCEMU_CUDA_LIBDIR/stubs/libcuda.so") <(functions "$stand_ins/libcuda.so.1") ||
+    fail "the drivers differ"
+diff <(functions "$TCEMU_CUDA_LIBDIR/libcudart.so") <(functions "$stand_ins"/libcudart.so.*) ||
+    fail "the runtimes differ"

@@ -1,0 +1,53 @@
+// Calls, recursion and local memory. It is small, because it is built in several ways.
+#include "harness.cuh"
+
+struct Pair {
+    short low;
+    double high;
+};
+
+__host__ __device__ __noinline__ int fibonacci(int n)
+{
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+
+__host__ __device__ __noinline__ Pair widen(Pair pair, int *counter)
+{
+    ++*counter;
+    return {short(pair.low - 9), pair.high * 2};
+}
+
+__host__ __device__ __noinline__ int twice(int value)
+{
+    return 2 * value;
+}
+
+__host__ __device__ int work(int i)
+{
+    int counters[5] = {};
+    Pair pair = {short(i), 0.5};
+    for (int round = 0; round < i % 7; round++)
+        pair = widen(pair, &counters[(i + round) % 5]);
+    int (*volatile chosen)(int) = i % 3 ? twice : fibonacci;
+    return chosen(i % 8) + 100 * pair.low + int(pair.high) + counters[i % 5];
+}
+
+__global__ void calls(int *out, bool *arch_specific)
+{
+    out[threadIdx.x] = work(threadIdx.x);
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    *arch_specific = true;
+#else
+    *arch_specific = false;
+#endif
+}
+
+int main()
+{
+    Array<int> out(70);
+    Array<bool> arch_specific(1);
+    calls<<<1, 70>>>(out, arch_specific);
+    CHECK(out.equals(work));
+    printf("ran the %s code\n", arch_specific[0] ? "sm_90a" : "generic");
+    return 0;
+}

@@ -1,0 +1,248 @@
+/* The driver API, without the runtime.
+ *
+ *   driver_api all FILE        every call below, on the module in FILE, which is axpy.ptx
+ *   driver_api run FILE        just load the module and run its kernel
+ *   driver_api open LIBRARY    name the device through a library that is opened with dlopen()
+ *   driver_api blas LIBRARY    call cuBLAS */
+#include <cuda.h>
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *error_name(CUresult result)
+{
+    const char *name = NULL;
+    return cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : "unknown";
+}
+
+static void require(CUresult result, const char *call)
+{
+    if (result != CUDA_SUCCESS) {
+        printf("FAILED: %s: %s\n", call, error_name(result));
+        exit(10);
+    }
+}
+
+#define OK(call) require(call, #call)
+#define SHOW(name, ...) printf("%s(%s): %s\n", #name, #__VA_ARGS__, error_name(name(__VA_ARGS__)))
+
+static CUcontext context;
+static CUmodule module;
+static CUfunction axpy;
+static CUdeviceptr out;
+
+static unsigned read_word(CUdeviceptr address)
+{
+    unsigned word;
+    OK(cuMemcpyDtoH(&word, address, sizeof word));
+    return word;
+}
+
+static void start(void)
+{
+    OK(cuInit(0));
+    OK(cuDevicePrimaryCtxRetain(&context, 0));
+    OK(cuCtxSetCurrent(context));
+    OK(cuMemAlloc(&out, 256));
+}
+
+static void run_axpy(CUfunction function)
+{
+    unsigned a = 6, x = 7;
+    OK(cuMemsetD32(out, 0, 1));
+    OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&a, &out, &x}, NULL));
+    printf("axpy gives %u\n", read_word(out));
+}
+
+static void load_and_run(const char *path)
+{
+    OK(cuModuleLoad(&module, path));
+    OK(cuModuleGetFunction(&axpy, module, "axpy"));
+    run_axpy(axpy);
+}
+
+static void before_start(void)
+{
+    CUdevice device;
+    const char *text = NULL;
+    SHOW(cuDeviceGet, &device, 0);
+    SHOW(cuMemAlloc, &out, 4);
+    SHOW(cuInit, 1);
+    SHOW(cuInit, 0);
+    SHOW(cuDeviceGet, &device, 99);
+    SHOW(cuMemAlloc, &out, 4);
+    SHOW(cuCtxGetDevice, &device);
+    SHOW(cuCtxPopCurrent, &context);
+    SHOW(cuGetErrorString, 12345, &text);
+    OK(cuGetErrorString(CUDA_ERROR_INVALID_VALUE, &text));
+    puts(text);
+}
+
+static void memory(void)
+{
+    CUdeviceptr base;
+    size_t size;
+    unsigned type;
+    SHOW(cuMemAlloc, &base, 0);
+    OK(cuMemsetD32(out, 0x11223344, 64));
+    OK(cuMemsetD16Async(out + 2, 0xaabb, 2, NULL));
+    OK(cuMemsetD2D8(out, 4, 0xcc, 1, 2));
+    OK(cuMemcpyDtoD(out + 8, out + 2, 4));
+    printf("%08x %08x %08x %08x\n", read_word(out), read_word(out + 4), read_word(out + 8),
+           read_word(out + 12));
+    SHOW(cuMemsetD32, out + 2, 0, 1);
+    SHOW(cuMemsetD32, out, 0, 65);
+    OK(cuMemGetAddressRange(&base, &size, out + 100));
+    OK(cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, out + 100));
+    printf("offset %llu of %zu bytes of type %u\n", out + 100 - base, size, type);
+    SHOW(cuMemGetAddressRange, &base, &size, (uintptr_t)&size);
+    SHOW(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (uintptr_t)&size);
+    SHOW(cuPointerGetAttribute, &base, CU_POINTER_ATTRIBUTE_HOST_POINTER, out);
+}
+
+static void modules(const char *path)
+{
+    CUmodule other;
+    CUfunction function;
+    CUdeviceptr bias;
+    size_t size;
+    OK(cuModuleGetGlobal(&bias, &size, module, "bias"));
+    OK(cuMemsetD32(bias, 100, size / 4));
+    run_axpy(axpy);
+    SHOW(cuModuleGetFunction, &function, module, "absent");
+    SHOW(cuModuleGetGlobal, &bias, &size, module, "absent");
+    SHOW(cuModuleLoad, &other, "absent.ptx");
+    SHOW(cuModuleLoadData, &other, ".version 8.0\n.target sm_90\n.address_size 64\n.entry broken( {");
+    SHOW(cuModuleLoadData, &other, "neither PTX nor a binary");
+
+    CUlibrary library;
+    CUkernel kernel;
+    OK(cuLibraryLoadFromFile(&library, path, NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "axpy"));
+    run_axpy((CUfunction)kernel);
+    OK(cuLibraryUnload(library));
+}
+
+static void launches(void)
+{
+    struct {
+        unsigned a;
+        CUdeviceptr out;
+        unsigned x;
+    } arguments = {3, out, 4};
+    size_t size = 20;
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                     CU_LAUNCH_PARAM_END};
+    void *pointers[] = {&arguments.a, &arguments.out, &arguments.x};
+    CUlaunchConfig config = {1, 1, 1, 1, 1, 1, .hStream = CU_STREAM_LEGACY};
+    OK(cuLaunchKernelEx(&config, axpy, NULL, extra));
+    printf("axpy gives %u\n", read_word(out));
+    SHOW(cuLaunchKernelEx, &config, axpy, pointers, extra);
+    SHOW(cuLaunchKernelEx, &config, axpy, NULL, NULL);
+    SHOW(cuLaunchKernelEx, &config, NULL, pointers, NULL);
+    SHOW(cuLaunchKernel, axpy, 1, 1, 1, 2000, 1, 1, 0, NULL, pointers, NULL);
+    SHOW(cuLaunchKernel, axpy, 1, 1, 1, 1, 1, 1, 50000, NULL, pointers, NULL);
+}
+
+static void tensor_maps(void)
+{
+    _Alignas(128) CUtensorMap map, moved;
+    const cuuint64_t dims[] = {8, 4}, strides[] = {32}, odd_strides[] = {40};
+    const cuuint32_t box[] = {4, 2}, steps[] = {1, 1};
+    char *base = (char *)out; /* NOLINT(performance-no-int-to-ptr) */
+    OK(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, base, dims, strides, box, steps, 0, 0,
+                              0, 0));
+    OK(cuTensorMapEncodeTiled(&moved, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, base + 16, dims, strides, box,
+                              steps, 0, 0, 0, 0));
+    OK(cuTensorMapReplaceAddress(&map, base + 16));
+    printf("a replaced address is as if encoded: %d\n",
+           memcmp(map.opaque, moved.opaque, sizeof map.opaque) == 0);
+    SHOW(cuTensorMapReplaceAddress, &map, base + 8);
+    SHOW(cuTensorMapEncodeTiled, &map, 7, 2, base, dims, odd_strides, box, steps, 0, 0, 0, 0);
+}
+
+static void entry_points(void)
+{
+    static const struct {
+        const char *name;
+        int version;
+        const char *symbol;
+    } lookups[] = {
+        {"cuMemAlloc", 12000, "cuMemAlloc_v2"},
+        {"cuCtxCreate", 11000, "cuCtxCreate_v2"},
+        {"cuCtxCreate", 12000, "cuCtxCreate_v3"},
+        {"cuTensorMapEncodeTiled", 12000, "cuTensorMapEncodeTiled"},
+        {"cuTensorMapEncodeTiled", 11080, "nothing"},
+        {"cuAbsent", 12000, "nothing"},
+        {"cuMemAlloc_v2", 12000, "nothing"},
+        {"cuInit", 99000, "cuInit"},
+    };
+    for (size_t i = 0; i < sizeof lookups / sizeof *lookups; i++) {
+        void *function = NULL;
+        CUdriverProcAddressQueryResult outcome = 0;
+        CUresult result = cuGetProcAddress(lookups[i].name, &function, lookups[i].version, 0, &outcome);
+        printf("%s at %d: %s, outcome %d, is %s: %d\n", lookups[i].name, lookups[i].version,
+               error_name(result), outcome, lookups[i].symbol,
+               function == dlsym(RTLD_DEFAULT, lookups[i].symbol));
+    }
+}
+
+static void contexts(void)
+{
+    CUcontext popped;
+    unsigned flags;
+    int active;
+    OK(cuCtxPushCurrent(context));
+    OK(cuCtxPopCurrent(&popped));
+    SHOW(cuCtxDestroy, context);
+    OK(cuDevicePrimaryCtxRelease(0));
+    OK(cuDevicePrimaryCtxGetState(0, &flags, &active));
+    printf("popped %d, active %d\n", popped == context, active);
+    SHOW(cuDevicePrimaryCtxRelease, 0);
+    OK(cuDevicePrimaryCtxRetain(&context, 0));
+    OK(cuCtxSetCurrent(context));
+    SHOW(cuMemFree, out);
+}
+
+static void *find_in(const char *path, const char *name)
+{
+    void *library = dlopen(path, RTLD_NOW), *function = library ? dlsym(library, name) : NULL;
+    if (!function) {
+        printf("FAILED: %s\n", dlerror());
+        exit(10);
+    }
+    return function;
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    const char *mode = argc == 3 ? argv[1] : "";
+    if (strcmp(mode, "all") == 0) {
+        before_start();
+        start();
+        memory();
+        load_and_run(argv[2]);
+        modules(argv[2]);
+        launches();
+        tensor_maps();
+        entry_points();
+        contexts();
+    } else if (strcmp(mode, "run") == 0) {
+        start();
+        load_and_run(argv[2]);
+    } else if (strcmp(mode, "open") == 0) {
+        char name[64];
+        OK(((CUresult(*)(unsigned))find_in(argv[2], "cuInit"))(0));
+        OK(((CUresult(*)(char *, int, CUdevice))find_in(argv[2], "cuDeviceGetName"))(name, sizeof name, 0));
+        puts(name);
+    } else if (strcmp(mode, "blas") == 0) {
+        void *handle;
+        printf("status %d\n", ((int (*)(void **))find_in(argv[2], "cublasCreate_v2"))(&handle));
+    } else {
+        return 10;
+    }
+    return 0;
+}

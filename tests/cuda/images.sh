@@ -1,0 +1,81 @@
+#!/bin/bash
+# The right PTX is found however a program was built, and a build that cannot run says which flag fixes it.
+# shellcheck source=tests/support/script.sh
+source "$TCEMU_SOURCE/tests/support/script.sh"
+need_cuda
+programs=$TCEMU_BUILD/tests/cuda
+
+expect 0 tcemu run -- "$programs/calls-debug"
+has stdout 'ran the sm_90a code'
+expect 0 tcemu run -- "$programs/calls-default"
+has stdout 'ran the generic code'
+
+expect 2 tcemu run -- "$programs/calls-no-ptx"
+has stderr 'calls-no-ptx has machine code but no PTX' '[no-ptx]' '-gencode arch=compute_90a,code=compute_90a'
+expect 2 tcemu run -- "$programs/calls-static"
+has stderr calls-static '[static-runtime]' '-cudart shared'
+expect 2 tcemu run -- sh -c "'$programs/calls-static'; exit 0"
+has stderr '[static-runtime]'
+
+load() {
+    expect "$1" tcemu run -- "$programs/driver_api" run "$2"
+}
+
+# pack FILE [OPTION...]
+pack() {
+    "$(dirname "$NVCC")/fatbinary" --create="$1" "${@:2}"
+}
+
+# Padding makes the text worth compressing.
+{ cat "$TCEMU_SOURCE/tests/cuda/axpy.ptx" && printf '.global .u32 unused_variable_%d;\n' {1..200}; } >axpy.ptx
+ptx=--image3=kind=ptx,sm=75,file=axpy.ptx
+pack plain.fatbin --compress=false $ptx
+pack packed.fatbin $ptx
+has plain.fatbin mad.lo.u32
+(($(wc -c <packed.fatbin) < 4000)) || fail "the PTX was not compressed"
+sed 's/$/\r/' axpy.ptx >windows.ptx
+images=(axpy.ptx windows.ptx plain.fatbin packed.fatbin)
+if grep -q 'define HAVE_LZ4' "$TCEMU_BUILD/config.h" && pack lz4.fatbin --compress-mode=speed $ptx; then
+    images+=(lz4.fatbin)
+fi
+for image in "${images[@]}"; do
+    load 0 "$image"
+    has stdout 'axpy gives 47'
+done
+
+# spoil FILE OFFSET BYTES: a copy of packed.fatbin with bytes changed.
+spoil() {
+    cp packed.fatbin "$1"
+    printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+head -c 10 packed.fatbin >header.bad
+head -c 200 packed.fatbin >short.bad
+spoil header-size.bad 20 '\0\0\0\0'
+spoil payload-size.bad 24 '\xff\xff\xff\xff\xff\xff\xff\xff'
+spoil compressed-size.bad 32 '\xff\xff\xff\x7f'
+spoil plain-size.bad 72 '\x10\0'
+spoil huge.bad 76 '\xff'
+for image in *.bad; do
+    load 2 "$image"
+    has stderr "the fat binary in $image is damaged"
+    has stdout CUDA_ERROR_INVALID_IMAGE
+done
+
+sed 's/mad.lo.u32 %r3,/mad.lo.u32 %r3/' axpy.ptx >broken.ptx
+load 2 broken.ptx
+has stderr broken.ptx:16: '[syntax]'
+
+# The GPU would run the sm_90a machine code, which generic PTX cannot stand for.
+sed 's/sm_75/sm_90a/' axpy.ptx >hopper.ptx
+"$NVCC" -cubin -gencode arch=compute_90a,code=sm_90a hopper.ptx
+pack mismatched.fatbin $ptx --image3=kind=elf,sm=90a,file=hopper.cubin
+for image in hopper.cubin mismatched.fatbin; do
+    load 2 $image
+    has stderr '[no-ptx]'
+done
+
+sed 's/sm_75/sm_100a/; s/version 8.0/version 8.6/' axpy.ptx >blackwell.ptx
+if pack blackwell.fatbin --image3=kind=ptx,sm=100a,file=blackwell.ptx; then
+    load 3 blackwell.fatbin
+    has stderr 'built for sm_100a, which is not modelled'
+fi
