@@ -192,11 +192,16 @@ static uint64_t on_host(enum operation operation, int rounding, const uint64_t x
     return results[operation].bits;
 }
 
-TEST_ROWS(zeros_and_infinities_are_the_hosts, OPERATION_COUNT)
+TEST_ROWS(edge_values_give_what_the_host_gives, OPERATION_COUNT)
 {
     static const int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    static const uint64_t magnitudes[] = {
-        0, 1, 0x3ff0000000000000, 0x7fefffffffffffff, 0x7ff0000000000000, 0x7ff8000000000000};
+    static const uint64_t magnitudes[] = {0,
+                                          1,
+                                          0x3ff0000000000000,
+                                          0x3ff0000000000001,
+                                          0x7fefffffffffffff,
+                                          0x7ff0000000000000,
+                                          0x7ff8000000000000};
     enum { VALUES = 2 * ARRAY_SIZE(magnitudes) };
     for (unsigned i = 0; i < 4 * VALUES * VALUES * VALUES; i++) {
         struct float_mode mode = {.type = TYPE_F64, .rounding = i % 4};
