@@ -22,9 +22,9 @@ enum {
 };
 
 struct work {
-    /* In memory, because compilers would rather rebuild a vector constant in every iteration. The first five
+    /* In memory, because compilers would rather rebuild a vector constant in every iteration. The first six
      * hold biased exponents, in 16-bit lanes. */
-    __m256i least_narrow, most_narrow, floor, least_of_c, window;
+    __m256i below_nonzero, least_narrow, most_narrow, floor, least_of_c, window;
     __m256i upper_halves, most_sum, result_bits;
     __m256i reciprocal_sum; /* of the bits of any power of two and of its reciprocal */
 
@@ -165,13 +165,25 @@ AVX2_INLINE void product_exponents(const struct work *work, bool sparse, unsigne
     pairs[1] = largest[1];
 }
 
+/* The biased exponents of two vectors of floats, laid out as in a panel. */
+AVX2_INLINE __m256i exponent_fields(__m256i even, __m256i odd)
+{
+    return _mm256_srli_epi16(_mm256_slli_epi16(_mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, 0xaa), 1),
+                             8);
+}
+
+AVX2_INLINE __m256i beyond_narrow(const struct work *work, __m256i exponents)
+{
+    return _mm256_or_si256(_mm256_cmpgt_epi16(work->least_narrow, exponents),
+                           _mm256_cmpgt_epi16(exponents, work->most_narrow));
+}
+
 /* Sets 2^(window - largest exponent) for two vectors of outputs. Returns nonzero lanes where that is in
  * doubt. */
 AVX2_INLINE __m256i choose_units(const struct work *work, bool half, __m256i products, __m256 even_c,
                                  __m256 odd_c, __m256 per_unit[2])
 {
-    __m256i tops = _mm256_blend_epi16(_mm256_srli_epi32(bits_of(even_c), 16), bits_of(odd_c), 0xaa);
-    __m256i of_c = _mm256_srli_epi16(_mm256_slli_epi16(tops, 1), 8);
+    __m256i of_c = exponent_fields(bits_of(even_c), bits_of(odd_c));
     if (half)
         of_c = _mm256_sign_epi16(_mm256_max_epi16(of_c, work->least_of_c), of_c);
     __m256i largest = _mm256_max_epi16(products, of_c);
@@ -179,8 +191,27 @@ AVX2_INLINE __m256i choose_units(const struct work *work, bool half, __m256i pro
         _mm256_slli_epi16(_mm256_sub_epi16(work->window, _mm256_max_epi16(largest, work->floor)), 7);
     per_unit[0] = _mm256_castsi256_ps(_mm256_slli_epi32(fields, 16));
     per_unit[1] = _mm256_castsi256_ps(_mm256_and_si256(fields, work->upper_halves));
-    return _mm256_or_si256(_mm256_cmpgt_epi16(work->least_narrow, largest),
-                           _mm256_cmpgt_epi16(largest, work->most_narrow));
+    return beyond_narrow(work, largest);
+}
+
+/* Whether every product and c is either zero or in the narrow range. Then only outputs with no nonzero term
+ * were in doubt, and they are right. Masks and padding make those common. */
+AVX2_INLINE bool zero_or_narrow(const struct work *work, unsigned vectors, const __m256i *products,
+                                const __m256 *c)
+{
+    __m256i outside = splat(0);
+    UNROLLED
+    for (unsigned v = 0; v < vectors; v += 2) {
+        __m256i zero_products = _mm256_cmpgt_epi16(work->below_nonzero, products[v / 2]);
+        outside = _mm256_or_si256(outside,
+                                  _mm256_andnot_si256(zero_products, beyond_narrow(work, products[v / 2])));
+        __m256i even = bits_of(c[v]), odd = bits_of(c[MIN(v + 1, vectors - 1)]);
+        __m256i zero_c =
+            _mm256_blend_epi16(_mm256_cmpeq_epi32(even, splat(0)), _mm256_cmpeq_epi32(odd, splat(0)), 0xaa);
+        outside = _mm256_or_si256(
+            outside, _mm256_andnot_si256(zero_c, beyond_narrow(work, exponent_fields(even, odd))));
+    }
+    return !any(outside);
 }
 
 AVX2_INLINE void add_products(const struct work *work, bool sparse, unsigned vectors, const __m256 *per_unit,
@@ -233,7 +264,7 @@ AVX2_INLINE void float_outputs(const struct work *work, bool half, bool sparse, 
         most = _mm256_max_epu32(most, _mm256_abs_epi32(sums[v]));
         _mm256_storeu_si256((void *)(d + v * VECTOR_LANES), round_units(work, half, sums[v], per_unit[v]));
     }
-    if (any(_mm256_or_si256(doubts, exceeds_int32(work, most))))
+    if (any(exceeds_int32(work, most)) || (any(doubts) && !zero_or_narrow(work, vectors, products, c)))
         repair(work, vectors, products, c, totals, d);
 }
 
@@ -299,6 +330,7 @@ AVX2 __attribute__((noinline)) static void multiply_tile(const struct mma_arithm
     struct decoded_row a[MMA_MAX_M];
     struct decoded_panel b;
     struct work work = {
+        .below_nonzero = biased(EXPONENT_OF_ZERO / 2),
         .least_narrow = biased(LEAST_NARROW_EXPONENT),
         .most_narrow = biased(MOST_NARROW_EXPONENT),
         .floor = biased(MAX(rule->exponent_floor, LEAST_NARROW_EXPONENT)),
