@@ -159,8 +159,7 @@ TEST(every_statement_is_exercised)
 TEST(a_damaged_trace_gets_a_finding_or_runs)
 {
     struct text whole = read_source("tests/trace/every-statement.trace");
-    whole.data[strstr(whole.data, "\n# Copies to global") - whole.data] = '\0';
-    for (size_t at = 0; whole.data[at]; at += 7) {
+    for (size_t at = 0; at < whole.length; at += 7) {
         char kept = whole.data[at];
         whole.data[at] = "\0[(9,x"[at % 6];
         struct outcome outcome = replay_text(whole.data, NULL, NULL);
