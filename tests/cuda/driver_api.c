@@ -92,6 +92,19 @@ static void memory(void)
     OK(cuMemcpyDtoD(out + 8, out + 2, 4));
     printf("%08x %08x %08x %08x\n", read_word(out), read_word(out + 4), read_word(out + 8),
            read_word(out + 12));
+    char column[3] = "";
+    const CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .srcDevice = out,
+                                .srcPitch = 4,
+                                .srcXInBytes = 3,
+                                .srcY = 2,
+                                .dstMemoryType = CU_MEMORYTYPE_HOST,
+                                .dstHost = column,
+                                .dstPitch = 1,
+                                .WidthInBytes = 1,
+                                .Height = 2};
+    OK(cuMemcpy2DUnaligned(&copy));
+    printf("column: %02hhx %02hhx %02hhx\n", column[0], column[1], column[2]);
     SHOW(cuMemsetD32, out + 2, 0, 1);
     SHOW(cuMemsetD32, out, 0, 65);
     OK(cuMemGetAddressRange(&base, &size, out + 100));
@@ -123,6 +136,29 @@ static void modules(const char *path)
     OK(cuLibraryGetKernel(&kernel, library, "axpy"));
     run_axpy((CUfunction)kernel);
     OK(cuLibraryUnload(library));
+}
+
+static void compiler_log(void)
+{
+    CUmodule other;
+    char log[200] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)200};
+    const char *ptx = ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() { frobnicate; }";
+    SHOW(cuModuleLoadDataEx, &other, ptx, 2, options, values);
+    printf("the log names the mistake: %d\n", strstr(log, "frobnicate") != NULL);
+}
+
+static void occupancy(void)
+{
+    CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {2, 1, 1}};
+    CUlaunchConfig config = {264, 1, 1, 128, 1, 1, 200000, .attrs = &cluster, .numAttrs = 1};
+    int clusters, size, grid, block;
+    OK(cuFuncSetAttribute(axpy, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 200000));
+    OK(cuOccupancyMaxActiveClusters(&clusters, axpy, &config));
+    OK(cuOccupancyMaxPotentialClusterSize(&size, axpy, &config));
+    OK(cuOccupancyMaxPotentialBlockSize(&grid, &block, axpy, NULL, 0, 256));
+    printf("%d pairs, clusters of up to %d, best %d blocks of %d\n", clusters, size, grid, block);
 }
 
 static void launches(void)
@@ -204,6 +240,17 @@ static void contexts(void)
     OK(cuDevicePrimaryCtxRetain(&context, 0));
     OK(cuCtxSetCurrent(context));
     SHOW(cuMemFree, out);
+
+    CUcontext created;
+#if CUDA_VERSION >= 13000
+    OK(cuCtxCreate(&created, NULL, 0, 0));
+#else
+    OK(cuCtxCreate(&created, 0, 0));
+#endif
+    OK(cuMemAlloc(&out, 4));
+    OK(cuCtxDestroy(created));
+    OK(cuCtxGetCurrent(&popped));
+    printf("the earlier context is current again: %d\n", popped == context);
 }
 
 static void *find_in(const char *path, const char *name)
@@ -226,7 +273,9 @@ int main(int argc, char **argv)
         memory();
         load_and_run(argv[2]);
         modules(argv[2]);
+        compiler_log();
         launches();
+        occupancy();
         tensor_maps();
         entry_points();
         contexts();
