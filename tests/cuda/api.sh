@@ -16,6 +16,10 @@ expect 0 tcemu run -- "$programs/runtime_api" copies mixed printing
 same stderr /dev/null
 [[ $(tail -n 3 stdout | cut -c-8 | xargs) == 'the host -42 and last' ]] || fail "a kernel's output does not come at the wait"
 
+# As one H100 answered.
+expect 0 tcemu run -- "$programs/driver_api" clusters "$TCEMU_SOURCE/tests/cuda/axpy.ptx"
+has stdout '1056 528 327 248 193 163 139 124 102 88 81 74 67 65 58 58'
+
 expect 0 tcemu run -- "$programs/runtime_api" refused_copies
 has stderr 'warning: cudaMemcpy fails: the destination is 68 bytes at offset 0 of an allocation that has only 64' \
     'the destination is host memory, not device memory [api-error]' 'or is already freed'

@@ -2,6 +2,7 @@
  *
  *   driver_api all FILE        every call below, on the module in FILE, which is axpy.ptx
  *   driver_api run FILE        just load the module and run its kernel
+ *   driver_api clusters FILE   how many clusters of each size fit, which differs from chip to chip
  *   driver_api open LIBRARY    name the device through a library that is opened with dlopen()
  *   driver_api blas LIBRARY    call cuBLAS */
 #include <cuda.h>
@@ -161,6 +162,18 @@ static void occupancy(void)
     printf("%d pairs, clusters of up to %d, best %d blocks of %d\n", clusters, size, grid, block);
 }
 
+static void cluster_occupancy(void)
+{
+    OK(cuFuncSetAttribute(axpy, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+    for (unsigned size = 1; size <= 16; size++) {
+        CUlaunchAttribute cluster = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {size, 1, 1}};
+        CUlaunchConfig config = {4 * size, 1, 1, 128, 1, 1, .attrs = &cluster, .numAttrs = 1};
+        int clusters;
+        OK(cuOccupancyMaxActiveClusters(&clusters, axpy, &config));
+        printf("%d%c", clusters, size < 16 ? ' ' : '\n');
+    }
+}
+
 static void launches(void)
 {
     struct {
@@ -282,6 +295,10 @@ int main(int argc, char **argv)
     } else if (strcmp(mode, "run") == 0) {
         start();
         load_and_run(argv[2]);
+    } else if (strcmp(mode, "clusters") == 0) {
+        start();
+        load_and_run(argv[2]);
+        cluster_occupancy();
     } else if (strcmp(mode, "open") == 0) {
         char name[64];
         OK(((CUresult(*)(unsigned))find_in(argv[2], "cuInit"))(0));

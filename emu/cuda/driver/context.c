@@ -19,7 +19,7 @@ static unsigned primary_users, other_contexts;
 static _Thread_local CUcontext stack[DEEPEST_STACK];
 static _Thread_local unsigned stack_depth;
 
-/* Remembered for the program to read back; the emulator has no such limits. */
+/* Remembered for the program to read back; the emulator has no such limits. The defaults are an H100's. */
 static struct settings {
     size_t limits[CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1];
     CUfunc_cache cache;
@@ -29,6 +29,7 @@ static struct settings {
                   [CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20,
                   [CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048,
                   [CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64,
+                  [CU_LIMIT_PERSISTING_L2_CACHE_SIZE] = 9830400,
               }};
 
 static bool exists(CUcontext context)

@@ -131,19 +131,29 @@ static CUresult run_with_buffer(const tcemu_kernel *kernel, const tcemu_launch_c
         else
             return refuse_arguments(kernel, "an unknown key in `extra`");
     }
-    if (!buffer || !size)
+    if (!buffer || !size || *size == 0)
         return refuse_arguments(kernel, "no arguments");
     const tcemu_parameter *last = &kernel->parameters[kernel->parameter_count - 1];
-    if (*size < last->offset + last->size)
-        return refuse_arguments(kernel, "a buffer that is too small for its arguments");
+    size_t wanted = last->offset + last->size;
+    if (*size != wanted)
+        report(gpu.findings, *size > wanted ? FINDING_INVALID_LAUNCH : FINDING_API_ERROR, NULL,
+               "%s is launched with %zu bytes of arguments, but its parameters end at %zu", kernel->name,
+               *size, wanted);
+    if (*size > wanted)
+        return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 
+    /* The driver takes a buffer that is too short. */
+    char *padded = calloc(wanted, 1);
     void **arguments = calloc(kernel->parameter_count, sizeof *arguments);
-    if (!arguments)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        arguments[i] = buffer + kernel->parameters[i].offset;
-    CUresult result = run_kernel(kernel, config, arguments);
+    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
+    if (padded && arguments) {
+        memcpy(padded, buffer, *size);
+        for (size_t i = 0; i < kernel->parameter_count; i++)
+            arguments[i] = padded + kernel->parameters[i].offset;
+        result = run_kernel(kernel, config, arguments);
+    }
     free(arguments);
+    free(padded);
     return result;
 }
 

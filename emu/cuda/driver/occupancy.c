@@ -71,8 +71,9 @@ CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction funct
 {
     FUNCTION_CALL(function, NEEDS_CONTEXT);
     REQUIRE(blocks > 0 && threads > 0 && (unsigned)blocks <= blocks_per_sm(function, (uint64_t)threads, 0));
+    /* The driver does not take off the bytes that each block reserves. */
     size_t share = gpu.device->shared_per_sm / (unsigned)blocks / SHARED_UNIT * SHARED_UNIT;
-    size_t left = share - gpu.device->reserved_shared_per_block - function->kernel->static_shared_bytes;
+    size_t left = share - function->kernel->static_shared_bytes;
     return GIVE(bytes,
                 MIN(left, (size_t)function->attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES]));
 }
@@ -83,27 +84,37 @@ static unsigned launch_blocks_per_sm(CUfunction function, const CUlaunchConfig *
     return blocks_per_sm(function, dim_volume(block), config->sharedMemBytes);
 }
 
-/* A cluster stays within one group of multiprocessors. How many each group has differs from chip to chip. */
-enum { GROUP_SMS = 16 };
+/* A cluster stays within a group that has a multiprocessor for each of its blocks. The groups differ from
+ * chip to chip; these give the answers of one H100 for every cluster size, at 1, 2 and 8 blocks to a
+ * multiprocessor. */
+static const unsigned group_sms[] = {18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2};
+enum { CLUSTERED_BLOCKS_PER_SM = 8 };
+
+static unsigned active_clusters(uint64_t size, unsigned per_sm)
+{
+    uint64_t clusters = 0;
+    for (unsigned group = 0, left = gpu.device->sms; left > 0; group++) {
+        unsigned sms = MIN(group_sms[group % ARRAY_SIZE(group_sms)], left);
+        if (size > 0 && size <= sms)
+            clusters += sms * MIN(per_sm, CLUSTERED_BLOCKS_PER_SM) / size;
+        left -= sms;
+    }
+    return (unsigned)clusters;
+}
 
 CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function, const CUlaunchConfig *config)
 {
     FUNCTION_CALL(function, NEEDS_CONTEXT);
     REQUIRE(config);
     uint64_t size = dim_volume(launch_cluster(config, function));
-    if (size == 0 || size > largest_cluster(function))
+    if (size > largest_cluster(function))
         return CUDA_ERROR_INVALID_CLUSTER_SIZE;
-    unsigned per_sm = launch_blocks_per_sm(function, config), sms = gpu.device->sms;
-    return GIVE(clusters,
-                (int)(sms / GROUP_SMS * (GROUP_SMS * per_sm / size) + sms % GROUP_SMS * per_sm / size));
+    return GIVE(clusters, (int)active_clusters(size, launch_blocks_per_sm(function, config)));
 }
 
 CUresult cuOccupancyMaxPotentialClusterSize(int *size, CUfunction function, const CUlaunchConfig *config)
 {
     FUNCTION_CALL(function, NEEDS_CONTEXT);
     REQUIRE(config);
-    uint64_t required = dim_volume(function->kernel->required_cluster);
-    if (launch_blocks_per_sm(function, config) == 0)
-        return GIVE(size, 0);
-    return GIVE(size, (int)(required ? required : largest_cluster(function)));
+    return GIVE(size, launch_blocks_per_sm(function, config) ? (int)largest_cluster(function) : 0);
 }

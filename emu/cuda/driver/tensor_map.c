@@ -2,19 +2,12 @@
 
 #include <stdio.h>
 
-enum { MAP_ALIGNMENT = 64, ADDRESS_ALIGNMENT = 16 };
+enum { ADDRESS_ALIGNMENT = 16 };
 
 static CUresult refuse_map(const char *reason)
 {
     report(gpu.findings, FINDING_INVALID_TENSOR_MAP, NULL, "%s", reason);
     return CUDA_ERROR_INVALID_VALUE;
-}
-
-static CUresult check_map_pointer(const void *map)
-{
-    return map && (uintptr_t)map % MAP_ALIGNMENT == 0
-               ? CUDA_SUCCESS
-               : refuse_map("the CUtensorMap itself must be at a multiple of 64 bytes");
 }
 
 CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
@@ -24,9 +17,9 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
                                 CUtensorMapFloatOOBfill fill)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    TRY(check_map_pointer(map));
-    if (!dims || !box || !element_strides || (rank > 1 && !strides))
-        return refuse_map("an array of sizes or strides is a null pointer");
+    /* The driver wants strides even for a rank of 1, which has none. */
+    if (!map || !dims || !strides || !box || !element_strides)
+        return refuse_map("the map, or an array of its sizes or strides, is a null pointer");
     tcemu_tiled_map tiled = {.data_type = type,
                              .rank = rank,
                              .address = (uintptr_t)address,
@@ -48,7 +41,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
 CUresult cuTensorMapReplaceAddress(CUtensorMap *map, void *address)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    TRY(check_map_pointer(map));
+    REQUIRE(map);
     if (!address || (uintptr_t)address % ADDRESS_ALIGNMENT != 0)
         return refuse_map("the new global address is null or not a multiple of 16");
     char setting[32];
