@@ -174,7 +174,7 @@ static void put_differences(struct text *text, const uint64_t *differences, uint
         FOR_EACH_LANE (lane, lanes)
             fits &= differences[lane] == lane % period * inner + lane / period * outer;
         if (fits) {
-            char remainder[16], quotient[16];
+            char remainder[24], quotient[24];
             snprintf(remainder, sizeof remainder, "(lane %% %u)", period);
             snprintf(quotient, sizeof quotient, "(lane / %u)", period);
             put_term(text, (int64_t)inner, period == WARP_LANES ? "lane" : remainder);

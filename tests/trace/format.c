@@ -159,7 +159,9 @@ TEST(every_statement_is_exercised)
 TEST(a_damaged_trace_gets_a_finding_or_runs)
 {
     struct text whole = read_source("tests/trace/every-statement.trace");
-    for (size_t at = 0; at < whole.length; at += 7) {
+    size_t statements = (size_t)(strstr(whole.data, "# BEGIN results") - whole.data);
+    whole.data[statements] = '\0';
+    for (size_t at = 0; at < statements; at += 7) {
         char kept = whole.data[at];
         whole.data[at] = "\0[(9,x"[at % 6];
         struct outcome outcome = replay_text(whole.data, NULL, NULL);

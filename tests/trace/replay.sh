@@ -2,13 +2,13 @@
 . "$TCEMU_SOURCE/tests/support/script.sh"
 traces=$TCEMU_SOURCE/traces
 
-# Every example has a line in the README, and expect lines that hold.
+# Every example has a line in the README, and results from a GPU that still hold.
 for trace in "$traces"/*.trace "$traces"/bugs/*.trace; do
     has "$traces/README.md" "${trace#"$traces/"}"
 done
 for trace in "$traces"/*.trace; do
     expect 0 tcemu replay "$trace"
-    has stdout 'bit for bit'
+    has stdout 'bit for bit' 'recorded on a GPU'
 done
 expect 0 tcemu replay - <"$traces/gemm.trace"
 has stdout '16 TMA loads, 32 MMAs'
@@ -16,7 +16,7 @@ has stdout '16 TMA loads, 32 MMAs'
 # A changed descriptor does not go unnoticed.
 sed '/let b/s/sbo=1024/sbo=512/' "$traces/k-major-128B.trace" >changed.trace
 expect 1 tcemu replay --json report.json changed.trace
-has stderr 'acc[0] of warp 0'
+has stderr 'acc[0] of warp 0' 'the GPU gave'
 has report.json '"mismatch"'
 
 # Each bug gets its finding, and the fix that its comment gives cures it.

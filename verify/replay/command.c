@@ -44,6 +44,7 @@ static void print_outcome(const struct job *job, bool wrote)
                 comparison->register_bytes, comparison->shared_bytes, comparison->global_bytes);
     text_puts(&text, wrote ? "  wrote the GPU's results into the trace\n" : "");
     fputs(text_string(&text), stdout);
+    fflush(stdout); /* the next trace may take a while to assemble */
     text_free(&text);
 }
 
