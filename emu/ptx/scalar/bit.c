@@ -91,6 +91,8 @@ SCALAR(fns)
 {
     uint32_t at = (uint32_t)x->b;
     int64_t offset = (int32_t)x->c, left = offset < 0 ? -offset : offset;
+    if (offset == INT32_MIN) /* the GPU's negation of it overflows */
+        return 0;
     if (offset == 0)
         return at < 32 && x->a >> at & 1 ? at : (uint64_t)NOT_FOUND;
     for (; at < 32; at += offset < 0 ? UINT32_MAX : 1)

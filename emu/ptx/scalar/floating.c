@@ -3,7 +3,7 @@
 
 #include "ptx/scalar/lane.h"
 
-/* What TMA writes for an out-of-bounds 16-bit element when it fills with NaN. */
+/* What TMA writes for an out-of-bounds 16-bit element when it fills with NaN. fma.oob ignores its sign. */
 enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 static uint64_t clamp(const struct lane *x, uint64_t result)
@@ -30,7 +30,8 @@ ELEMENTWISE(mul)
 
 ELEMENTWISE(fused)
 {
-    if (has(x->insn, MOD_OOB) && ((uint16_t)x->a == OUT_OF_BOUNDS_NAN || (uint16_t)x->b == OUT_OF_BOUNDS_NAN))
+    if (has(x->insn, MOD_OOB) &&
+        ((x->a & 0x7fff) == OUT_OF_BOUNDS_NAN || (x->b & 0x7fff) == OUT_OF_BOUNDS_NAN))
         return 0;
     return clamp(x, float_fma(x->mode, x->a, x->b, x->c));
 }
@@ -40,8 +41,10 @@ SCALAR(quotient)
     return float_divide(x->mode, x->a, x->b);
 }
 
+/* ptxas accepts .ftz on f64, and ignores it. */
 SCALAR(reciprocal)
 {
+    x->mode.flush &= x->type == TYPE_F32;
     return float_divide(x->mode, float_one(x->type), x->a);
 }
 
@@ -133,6 +136,13 @@ ELEMENTWISE(approximate)
     return float_pack(x->mode, real_unpack(TYPE_F64, apply_function(x, float_unpack(x->mode, x->a))));
 }
 
+/* Computed in software, whose NaNs are those of a square root. */
+SCALAR(reciprocal_root_f64)
+{
+    uint64_t result = approximate_element(x);
+    return float_is_nan(TYPE_F64, result) ? float_sqrt(x->mode, x->a) : result;
+}
+
 /* These read and write only the upper word of an f64. */
 SCALAR(approximate_upper_word)
 {
@@ -145,9 +155,9 @@ SCALAR(approximate_upper_word)
 /* a * (1 / b), where a subnormal reciprocal is flushed. */
 SCALAR(approximate_quotient)
 {
-    uint64_t sign = float_sign_bit(TYPE_F32), reciprocal = float_divide(x->mode, float_one(TYPE_F32), x->b);
+    uint64_t reciprocal = float_divide((struct float_mode){.type = TYPE_F32}, float_one(TYPE_F32), x->b);
     if (float_is_subnormal(TYPE_F32, reciprocal))
-        return float_multiply(x->mode, x->a, x->b & sign);
+        return float_multiply(x->mode, x->a, x->b & float_sign_bit(TYPE_F32));
     return float_divide(x->mode, x->a, x->b);
 }
 
@@ -201,7 +211,7 @@ const struct form float_forms[] = {
     APPROXIMATE_ROW("rcp.approx.ftz.f64", "ds", approximate_upper_word, RCP),
     APPROXIMATE_ROW("sqrt.approx.[ftz].f32", "ds", approximate, SQRT),
     APPROXIMATE_ROW("rsqrt.approx.[ftz].f32", "ds", approximate, RSQRT),
-    APPROXIMATE_ROW("rsqrt.approx.f64", "ds", approximate, RSQRT),
+    APPROXIMATE_ROW("rsqrt.approx.f64", "ds", reciprocal_root_f64, RSQRT),
     APPROXIMATE_ROW("rsqrt.approx.ftz.f64", "ds", approximate_upper_word, RSQRT),
     APPROXIMATE_ROW("sin.approx.[ftz].f32", "ds", approximate, SIN),
     APPROXIMATE_ROW("cos.approx.[ftz].f32", "ds", approximate, COS),
