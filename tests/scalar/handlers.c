@@ -3,6 +3,7 @@
 
 #include "ptx/spelling.h"
 #include "tests/support/suite.h"
+#include "verify/scalar/bounds.h"
 #include "verify/scalar/inputs.h"
 
 enum { MOST_OPERANDS = 2 + SCALAR_MAX_SOURCES };
@@ -119,6 +120,39 @@ TEST(lop3_has_every_table)
     for (uint64_t table = 0; table < 256; table++)
         ck_assert_uint_eq((uint32_t)RUN("lop3.b32", 0xf0f0f0f0, 0xcccccccc, 0xaaaaaaaa, table),
                           table * 0x01010101);
+}
+
+/* What an H100 gave in `tcemu sweep scalar`, on inputs too rare for the recorded sample. */
+static const struct {
+    const char *spelling;
+    uint64_t sources[SCALAR_MAX_SOURCES], result;
+    unsigned bits;
+} corners[] = {
+    {"div.approx.ftz.f32", {0x4f000000, 0x7f7fffff}, 0, 32},
+    {"fma.rn.oob.f16", {0xfff7, 0x0400, 0x8001}, 0, 16},
+    {"fma.rn.oob.bf16x2", {0x3f7e0001, 0x3f7cfff7, 0x3f80bf00}, 0x3ffd0000, 32},
+    {"fns.b32", {0xffffff80, 13, 0x80000000}, 0, 32},
+    {"rcp.rn.ftz.f64", {0x7fefffffffffffff}, 0x0004000000000000, 64},
+    {"rcp.rm.ftz.f64", {1}, 0x7fefffffffffffff, 64},
+    {"rsqrt.approx.f64", {0x8000000000000001}, 0xfff8000000000000, 64},
+};
+
+TEST_ROWS(corners_are_the_gpus, ARRAY_SIZE(corners))
+{
+    bool carry = false;
+    ck_assert_uint_eq(run(corners[row].spelling, corners[row].sources, &carry) & low_mask(corners[row].bits),
+                      corners[row].result);
+}
+
+TEST(the_bounds_excuse_only_small_errors)
+{
+    const struct scalar_form *form = scalar_form_at(0);
+    for (size_t i = 0; strcmp(form->spelling, "ex2.approx.ftz.f32") != 0; i++)
+        form = scalar_form_at(i);
+    const uint64_t one_half[] = {0x3f000000}, root_two = 0x3fb504f3, infinity[] = {0x7f800000};
+    ck_assert_uint_eq(scalar_excuse_error(form, one_half, root_two + 2), UINT32_MAX);
+    ck_assert_uint_eq(scalar_excuse_error(form, one_half, root_two + 4), root_two + 4);
+    ck_assert_uint_eq(scalar_excuse_error(form, infinity, 0x7f7fffff), 0x7f7fffff);
 }
 
 /* ptxas 13.0 refuses each of these for sm_90a. */
