@@ -15,33 +15,56 @@ static void keep_cluster_order(struct warp *warp, const struct op *op)
         cluster_wait_turn(warp->cta->cluster);
 }
 
-static inline __attribute__((always_inline)) void load_elements(const struct op *op, uint8_t *const *bytes,
-                                                                unsigned size)
+/* Usually one allocation holds what all the lanes access, and one check does for them all. */
+static bool locate_together(struct warp *warp, const struct op *op, unsigned size, uint8_t **bytes)
 {
-    const struct access_op *access = &op->access;
-    uint64_t sign = type_is_signed(access->type) ? UINT64_C(1) << (8 * size - 1) : 0;
-    for (unsigned i = 0; i < access->count; i++) {
-        struct row *result = access->results[i];
-        FOR_EACH_LANE (lane, result ? op->lanes : 0)
-            result->lane[lane] = (load_bytes(bytes[lane] + i * size, size) ^ sign) - sign;
+    const uint64_t *addresses = op->access.address->lane;
+    uint64_t lowest = UINT64_MAX, highest = 0, bits = 0;
+    FOR_EACH_LANE (lane, op->lanes) {
+        lowest = MIN(lowest, addresses[lane]);
+        highest = MAX(highest, addresses[lane]);
+        bits |= addresses[lane];
     }
+    if (warp->cta->cluster->observers || bits & (size - 1) || highest - lowest > UINT32_MAX)
+        return false;
+    uint8_t *first =
+        find_span(warp, (struct span){op->access.space, lowest, .size = highest - lowest + size});
+    FOR_EACH_LANE (lane, first ? op->lanes : 0)
+        bytes[lane] = first + (addresses[lane] - lowest);
+    return first != NULL;
+}
+
+/* Finds every lane's bytes. False after a finding. */
+static bool locate(struct warp *warp, const struct op *op, enum access access, uint8_t **bytes)
+{
+    unsigned size = type_bytes(op->access.type) * op->access.count;
+    if (locate_together(warp, op, size, bytes))
+        return true;
+    FOR_EACH_LANE (lane, op->lanes) {
+        bytes[lane] = lane_bytes(warp, op, lane, size, access);
+        if (!bytes[lane])
+            return false;
+    }
+    return true;
 }
 
 tcemu_status execute_load(struct warp *warp, struct op *op)
 {
-    unsigned size = type_bytes(op->access.type);
+    const struct access_op *access = &op->access;
+    unsigned size = type_bytes(access->type);
     uint8_t *bytes[WARP_LANES];
     keep_cluster_order(warp, op);
-    warp->cta->cluster->global_reads += op->access.space == SPACE_GLOBAL;
-    FOR_EACH_LANE (lane, op->lanes) {
-        bytes[lane] = lane_bytes(warp, op, lane, size * op->access.count, ACCESS_READ);
-        if (!bytes[lane])
-            return TCEMU_FAULT;
+    warp->cta->cluster->global_reads += access->space == SPACE_GLOBAL;
+    if (!locate(warp, op, ACCESS_READ, bytes))
+        return TCEMU_FAULT;
+    bool is_plain_word = size == 4 && !type_is_signed(access->type); /* the commonest, in a loop of its own */
+    for (unsigned i = 0; i < access->count; i++) {
+        struct row *result = access->results[i];
+        FOR_EACH_LANE (lane, result && is_plain_word ? op->lanes : 0)
+            result->lane[lane] = load_bytes(bytes[lane] + 4 * i, 4);
+        FOR_EACH_LANE (lane, result && !is_plain_word ? op->lanes : 0)
+            result->lane[lane] = load_element(bytes[lane] + size * i, access->type);
     }
-    if (size == 4)
-        load_elements(op, bytes, 4);
-    else
-        load_elements(op, bytes, size);
     return TCEMU_OK;
 }
 
@@ -57,14 +80,13 @@ tcemu_status execute_store(struct warp *warp, struct op *op)
 {
     const struct access_op *access = &op->access;
     unsigned size = type_bytes(access->type);
+    uint8_t *bytes[WARP_LANES];
     keep_cluster_order(warp, op);
-    FOR_EACH_LANE (lane, op->lanes) {
-        uint8_t *bytes = lane_bytes(warp, op, lane, size * access->count, ACCESS_WRITE);
-        if (!bytes)
-            return TCEMU_FAULT;
+    if (!locate(warp, op, ACCESS_WRITE, bytes))
+        return TCEMU_FAULT;
+    FOR_EACH_LANE (lane, op->lanes)
         for (unsigned i = 0; i < access->count; i++)
-            put_element(warp->cta->cluster, bytes + i * size, size, access->values[i]->lane[lane]);
-    }
+            put_element(warp->cta->cluster, bytes[lane] + i * size, size, access->values[i]->lane[lane]);
     return TCEMU_OK;
 }
 

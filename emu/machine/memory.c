@@ -63,7 +63,7 @@ void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, str
     bool global = span.space == SPACE_GLOBAL;
     const char *space = global ? "global" : "shared";
 
-    if (global ? find_global(cluster, span) : find_shared(warp, span)) {
+    if (find_span(warp, span)) {
         warp_report(warp, lanes, FINDING_MISALIGNED, op->place,
                     "%s %s %s address 0x%" PRIx64 ", which is not a multiple of %u", op_noun(op),
                     verbs[span.access], space, span.address, span.alignment);

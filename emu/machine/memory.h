@@ -43,14 +43,21 @@ static inline uint8_t *find_global(struct cluster *cluster, struct span span)
     return (uint8_t *)allocation->host + (span.address - allocation->address);
 }
 
+/* NULL if it is out of range. */
+static inline uint8_t *find_span(const struct warp *warp, struct span span)
+{
+    return span.space == SPACE_GLOBAL ? find_global(warp->cta->cluster, span) : find_shared(warp, span);
+}
+
 void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
 void announce_span(struct warp *warp, const struct op *op, struct span span);
 
 /* Returns NULL after a finding about `lanes`, which is always a TCEMU_FAULT. */
-static inline uint8_t *memory_at(struct warp *warp, const struct op *op, uint32_t lanes, struct span span)
+__attribute__((always_inline)) static inline uint8_t *memory_at(struct warp *warp, const struct op *op,
+                                                                uint32_t lanes, struct span span)
 {
     struct cluster *cluster = warp->cta->cluster;
-    uint8_t *bytes = span.space == SPACE_GLOBAL ? find_global(cluster, span) : find_shared(warp, span);
+    uint8_t *bytes = find_span(warp, span);
     if (!bytes || (span.address & (span.alignment - 1)) != 0) {
         report_bad_span(warp, op, lanes, span);
         return NULL;

@@ -88,10 +88,12 @@ static inline bool has(const struct insn *insn, enum modifier modifier)
 /* Which of the modifiers from `first` to `last` it has, counting from 0; `otherwise` if none. */
 static inline int which_of(const struct insn *insn, enum modifier first, enum modifier last, int otherwise)
 {
-    for (enum modifier modifier = first; modifier <= last; modifier++)
-        if (has(insn, modifier))
-            return (int)(modifier - first);
-    return otherwise;
+    const uint64_t *words = &insn->spelling->modifiers[first / 64];
+    uint64_t found = words[0] >> first % 64;
+    if (last / 64 != first / 64)
+        found |= words[1] << (64 - first % 64);
+    found &= low_mask(last - first + 1);
+    return found ? (int)lowest_bit(found) : otherwise;
 }
 
 static inline enum type insn_type(const struct insn *insn, unsigned index)

@@ -12,9 +12,10 @@ static bool has_prefix(const struct token *token, const char *letters)
 
 static bool is_float(const struct token *token)
 {
-    return token->kind == TOKEN_NUMBER &&
-           (has_prefix(token, "fFdD") ||
-            (!has_prefix(token, "xX") && strcspn(token->text, ".eE") < token->length));
+    if (token->kind != TOKEN_NUMBER || has_prefix(token, "xX"))
+        return false;
+    return has_prefix(token, "fFdD") || memchr(token->text, '.', token->length) ||
+           memchr(token->text, 'e', token->length) || memchr(token->text, 'E', token->length);
 }
 
 static uint64_t integer_value(struct parser *parser, const struct token *token)
