@@ -75,6 +75,12 @@ INLINE double f64(uint64_t x)
     return (union f64){x}.value;
 }
 
+INLINE uint32_t bit_field(uint32_t word, int32_t at, int32_t length)
+{
+    uint32_t inside = u32((at - 32) >> 31), above = u32((length - 32) >> 31) << (length & 31);
+    return word >> (at & 31) & inside & ~above;
+}
+
 INLINE int32_t magnitude(uint64_t x)
 {
     return s32(x) & INT32_MAX;
@@ -85,9 +91,11 @@ INLINE bool is_nan(uint64_t x)
     return magnitude(x) > F32_INFINITY;
 }
 
+/* Masks, because a branch here stops the compiler from vectorising. */
 INLINE uint32_t canonical(uint32_t x)
 {
-    return is_nan(x) ? F32_NAN : x;
+    uint32_t nan = u32((F32_INFINITY - magnitude(x)) >> 31);
+    return (x & ~nan) | nan >> 1;
 }
 
 INLINE uint32_t from_f32(float x)
@@ -102,7 +110,8 @@ INLINE uint64_t from_f64(double x)
 
 INLINE uint32_t flush(uint64_t x)
 {
-    return u32(x) & (magnitude(x) < F32_LEAST_NORMAL ? u32(INT32_MIN) : UINT32_MAX);
+    int32_t subnormal = (magnitude(x) - F32_LEAST_NORMAL) >> 31;
+    return u32(x) & ~u32(subnormal & INT32_MAX);
 }
 
 INLINE float ftz(uint64_t x)
