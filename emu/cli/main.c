@@ -15,17 +15,11 @@ static const struct command sweep_command = {
     .run = hand_over_to_verify,
 };
 
-#pragma weak run_command
-#pragma weak replay_command
-#pragma weak dot_command
-
 int main(int argc, char **argv)
 {
-    const struct command *all[] = {&run_command,    &replay_command, &verify_command, &sweep_command,
-                                   &decode_command, &encode_command, &dot_command};
-    const struct command *commands[8] = {0};
-    for (size_t i = 0, count = 0; i < ARRAY_SIZE(all); i++)
-        if (all[i])
-            commands[count++] = all[i];
+    static const struct command *const commands[] = {
+        &run_command,    &replay_command, &verify_command, &sweep_command,
+        &decode_command, &encode_command, &dot_command,    NULL,
+    };
     return cli_main(commands, argc, argv);
 }
