@@ -116,10 +116,12 @@ static struct round run_round(struct cluster_run *run, uint64_t idle_rounds)
     return round;
 }
 
+/* A loop that reads the clock may end even if no register keeps what it read. */
 static uint64_t fingerprint(const struct cluster_run *run)
 {
     const struct cluster *cluster = run->cluster;
-    uint64_t hash = hash_bytes(HASH_START, &cluster->barrier_arrivals, sizeof cluster->barrier_arrivals);
+    uint64_t hash =
+        hash_bytes(run->clock_reads, &cluster->barrier_arrivals, sizeof cluster->barrier_arrivals);
     for (unsigned rank = 0; rank < cluster->shape->cta_count; rank++)
         hash = hash_bytes(hash, cluster->ctas[rank].barriers, sizeof cluster->ctas[rank].barriers);
     for (unsigned i = 0; i < run->warp_count; i++)

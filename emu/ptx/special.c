@@ -71,7 +71,7 @@ static unsigned along(tcemu_dim dim, unsigned axis)
 static uint64_t read_clock(struct ptx_warp *warp)
 {
     warp->poll = MAX(warp->poll, POLL_READ);
-    return warp->run->steps + ++warp->run->skipped_cycles;
+    return warp->run->steps + warp->run->skipped_cycles + ++warp->run->clock_reads;
 }
 
 static uint64_t uniform_value(struct ptx_warp *warp, enum special special, unsigned axis)

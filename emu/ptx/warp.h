@@ -67,7 +67,7 @@ struct cluster_run {
     struct ptx_warp *warps;
     unsigned warp_count;
     struct random schedule;
-    uint64_t steps, skipped_cycles;
+    uint64_t steps, skipped_cycles, clock_reads;
     uint64_t rounds_in_vain;
     struct text output; /* what it printed */
 };

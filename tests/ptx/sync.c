@@ -111,6 +111,17 @@ TEST(a_wait_that_gives_up_is_no_deadlock)
     ck_assert_uint_eq(outcome->out[0], 5000);
 }
 
+TEST(delay_loops_are_no_deadlock)
+{
+    const struct outcome *outcome = run_clean((struct program){
+        .body =
+            "{ .local .u32 count; cvta.local.u64 v, count; st.volatile.u32 [v], r;"
+            "COUNT: ld.volatile.u32 r, [v]; add.u32 r, r, 1; st.volatile.u32 [v], r; setp.lt.u32 p, r, 300000; @p bra COUNT; }"
+            "SLEEP: mov.u32 x, %clock; setp.lt.u32 p, x, 9000000; mov.u32 x, %laneid; @p bra SLEEP; add.u32 r, r, x;",
+        .threads = 1});
+    ck_assert_uint_eq(outcome->out[0], 300000);
+}
+
 TEST_ROWS(blocks_of_a_cluster_read_each_other, ARRAY_SIZE(seeds))
 {
     const struct outcome *outcome = run_scheduled(

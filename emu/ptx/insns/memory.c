@@ -57,6 +57,14 @@ static void issue_in(struct exec *exec, const struct insn *insn, struct op *op, 
         warp_issue(exec, insn, op);
 }
 
+/* A loop with a strong read may be waiting for another thread, and surely is if it reads the same place
+ * again. */
+static void note_poll(struct ptx_warp *warp, uint64_t address)
+{
+    warp->poll = MAX(warp->poll, address == warp->polled_address ? POLL_IN_VAIN : POLL_READ);
+    warp->polled_address = address;
+}
+
 /* Sends each lane to the memory that its address is in. A parameter is local in a function and global in a
  * kernel. */
 static void route(struct exec *exec, const struct insn *insn, struct op *op, struct row *addresses)
@@ -73,20 +81,12 @@ static void route(struct exec *exec, const struct insn *insn, struct op *op, str
         if ((shared | local) >> lane & 1)
             *address = (uint32_t)*address;
     }
+    if (op->access.results[0] && op->order != ORDER_WEAK && exec->lanes & ~local)
+        note_poll(exec->warp, addresses->lane[lowest_bit(exec->lanes & ~local)]);
     if (local)
         access_local(exec, insn, op, local);
     issue_in(exec, insn, op, shared_space(space), shared);
     issue_in(exec, insn, op, SPACE_GLOBAL, exec->lanes & ~shared & ~local);
-}
-
-/* A loop with a strong read may be waiting for another thread, and surely is if it reads the same place
- * again. */
-static void note_poll(struct exec *exec, const struct row *addresses)
-{
-    struct ptx_warp *warp = exec->warp;
-    uint64_t address = addresses->lane[lowest_bit(exec->lanes)];
-    warp->poll = MAX(warp->poll, address == warp->polled_address ? POLL_IN_VAIN : POLL_READ);
-    warp->polled_address = address;
 }
 
 static void access_memory(struct exec *exec, const struct insn *insn)
@@ -118,8 +118,6 @@ static void access_memory(struct exec *exec, const struct insn *insn)
         return;
     }
     lane_addresses(exec, &operands[layout->address], insn_space(insn, 0), &addresses);
-    if (layout->results >= 0 && op.order != ORDER_WEAK)
-        note_poll(exec, &addresses);
     route(exec, insn, &op, &addresses);
 }
 
