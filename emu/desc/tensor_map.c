@@ -5,6 +5,9 @@
 /* Type codes as stored. tensormap.replace continues the list with tf32 and tf32.ftz. */
 enum { CODE_F32 = 7, CODE_F32_FTZ = 8, CODE_TF32 = 11, CODE_TF32_FTZ = 12 };
 
+/* Later chips keep a fifth swizzle mode here; replacing the mode clears it on this one too. */
+enum { SWIZZLE_96B_BIT = 8 * 8 + 22 };
+
 static const enum type stored_types[16] = {TYPE_U8,  TYPE_U16, TYPE_U32, TYPE_S32, TYPE_U64, TYPE_S64,
                                            TYPE_F16, TYPE_F32, TYPE_F32, TYPE_F64, TYPE_BF16};
 static const char *const type_names[] = {"u8",  "u16", "u32",     "s32", "u64",  "s64",
@@ -40,7 +43,8 @@ static const struct field fields[MAP_FIELD_COUNT] = {
     [MAP_FILL] = {"fill", "value outside the tensor", BYTE(8) + 15, 1, .unit = 1, .names = fill_names},
     [MAP_TF32] = {"tf32", "loads round f32 to tf32", BYTE(8) + 16, 1, .unit = 1, .names = no_yes},
     [MAP_L2_PROMOTION] = {"l2", "L2 promotion", BYTE(8) + 17, 2, .unit = 1, .names = promotion_names},
-    [MAP_LARGE] = {"large", "addressing mode for large tensors", BYTE(8) + 21, 1, .unit = 1, .names = no_yes},
+    [MAP_LARGE] = {"large", "addressing mode of large tensors; no effect on results", BYTE(8) + 21, 1,
+                   .unit = 1, .names = no_yes},
     STRIDE(1),
     STRIDE(2),
     STRIDE(3),
@@ -86,6 +90,8 @@ struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES])
         map.box[i] = (uint32_t)field_get(&fields[MAP_BOX + i], bytes);
         map.steps[i] = (uint32_t)field_get(&fields[MAP_STEP + i], bytes);
     }
+    if (map.interleave_bytes)
+        map.strides[0] = map.interleave_bytes;
     return map;
 }
 
@@ -95,9 +101,12 @@ void tensor_map_replace(uint8_t bytes[TENSOR_MAP_BYTES], enum map_field field, u
         value++;
     if (field == MAP_TYPE) {
         bool tf32 = value == CODE_TF32 || value == CODE_TF32_FTZ;
-        field_put_truncated(&fields[MAP_TF32], bytes, tf32);
-        if (tf32)
+        if (tf32) { /* measured: another type leaves the bit as it was */
+            field_put_truncated(&fields[MAP_TF32], bytes, true);
             value = value == CODE_TF32 ? CODE_F32 : CODE_F32_FTZ;
+        }
     }
+    if (field == MAP_SWIZZLE)
+        bytes[SWIZZLE_96B_BIT / 8] &= ~(1U << SWIZZLE_96B_BIT % 8);
     field_put_truncated(&fields[field], bytes, value);
 }

@@ -41,7 +41,8 @@ struct tensor_map {
     unsigned interleave_bytes; /* 0, 16 or 32 */
     unsigned swizzle_bytes;    /* NO_SWIZZLE, 32, 64 or 128 */
     uint64_t dims[MAX_RANK];
-    uint64_t strides[MAX_RANK]; /* in bytes; strides[0] is the size of an element */
+    uint64_t
+        strides[MAX_RANK]; /* in bytes; strides[0] is the size of an element, or of an interleaved slice */
     uint32_t box[MAX_RANK], steps[MAX_RANK];
 };
 

@@ -1,10 +1,11 @@
-/* The driver's side of a tensor map: the rules of cuTensorMapEncodeTiled and the bytes that it writes. */
+/* The driver's side of a tensor map: the rules of cuTensorMapEncodeTiled and the bytes that it writes.
+ * They are those of driver 580, where it departs from its manual. */
 #include <inttypes.h>
 
 #include "desc/swizzle.h"
 #include "desc/tensor_map.h"
 
-enum { LARGE_TENSOR_BYTES = 128 * 1024, INTERLEAVE_32B = 2, SWIZZLE_32B = 1 };
+enum { INTERLEAVE_32B = 2, ADDRESS_BITS = 57, MAX_BOX_BYTES = 228 * 1024 };
 
 /* From CUtensorMapDataType to the numbering of tensormap.replace. */
 static const unsigned replace_codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12};
@@ -26,8 +27,6 @@ static tcemu_status check_modes(const tcemu_tiled_map *map, struct findings *fin
     REQUIRE(map->l2_promotion <= 3, "there is no L2 promotion mode %u", map->l2_promotion);
     REQUIRE(map->oob_fill <= 1, "there is no out-of-bounds fill mode %u", map->oob_fill);
     REQUIRE(!map->interleave || map->rank >= 3, "an interleaved tensor needs a rank of 3 or more");
-    REQUIRE(map->interleave != INTERLEAVE_32B || map->swizzle == SWIZZLE_32B,
-            "the 32B interleave needs the 32B swizzle");
     return TCEMU_OK;
 }
 
@@ -37,6 +36,8 @@ static tcemu_status check_sizes(const tcemu_tiled_map *map, enum type type, stru
     unsigned alignment = map->interleave == INTERLEAVE_32B ? 32 : 16;
     REQUIRE(map->address % alignment == 0, "the global address 0x%" PRIx64 " is not a multiple of %u",
             map->address, alignment);
+    REQUIRE(map->address >> ADDRESS_BITS == 0, "the global address 0x%" PRIx64 " has more than %d bits",
+            map->address, ADDRESS_BITS);
     REQUIRE(!map->oob_fill || type_is_float(type), "NaN fill needs a floating-point type, not %s",
             type_name(type));
     for (unsigned i = 0; i < map->rank; i++) {
@@ -51,8 +52,7 @@ static tcemu_status check_sizes(const tcemu_tiled_map *map, enum type type, stru
                 map->strides[i - 1], alignment);
     }
     unsigned inner = map->box[0] * type_bytes(type), width = (unsigned)NO_SWIZZLE << map->swizzle;
-    REQUIRE(map->interleave || inner % 16 == 0,
-            "a row of the box has %u bytes; it must have a multiple of 16", inner);
+    REQUIRE(inner % 16 == 0, "a row of the box has %u bytes; it must have a multiple of 16", inner);
     REQUIRE(map->interleave || !map->swizzle || inner <= width,
             "a row of the box has %u bytes, more than the %uB swizzle spans", inner, width);
     return TCEMU_OK;
@@ -83,7 +83,6 @@ tcemu_status tensor_map_encode_tiled(const tcemu_tiled_map *map, uint8_t bytes[T
     put(encoded, MAP_FILL, map->oob_fill);
     put(encoded, MAP_L2_PROMOTION, map->l2_promotion);
     uint64_t box_bytes = type_bytes(type);
-    double tensor_bytes = type_bytes(type);
     for (unsigned i = 0; i < map->rank; i++) {
         if (i > 0)
             put(encoded, MAP_STRIDE + i - 1, map->strides[i - 1]);
@@ -91,9 +90,9 @@ tcemu_status tensor_map_encode_tiled(const tcemu_tiled_map *map, uint8_t bytes[T
         put(encoded, MAP_STEP + i, map->element_strides[i]);
         put(encoded, MAP_BOX + i, map->box[i]);
         box_bytes *= map->box[i] / map->element_strides[i]; /* the driver rounds down where TMA rounds up */
-        tensor_bytes *= (double)map->dims[i];
     }
-    put(encoded, MAP_LARGE, tensor_bytes >= LARGE_TENSOR_BYTES);
+    REQUIRE(box_bytes <= MAX_BOX_BYTES, "the box has %" PRIu64 " bytes, more than the %d of shared memory",
+            box_bytes, MAX_BOX_BYTES);
     put(encoded, MAP_BOX_BYTES, box_bytes);
     put(encoded, MAP_PATTERN_BYTES, map->swizzle ? 8U * NO_SWIZZLE << map->swizzle : NO_SWIZZLE);
     memcpy(bytes, encoded, sizeof encoded);

@@ -45,7 +45,8 @@ static tcemu_status move(struct warp *warp, const struct op *op, enum space to_s
                        : NULL;
     if (!to)
         return TCEMU_FAULT;
-    reduce_bytes(to, from, bulk->bytes, bulk->reduction, bulk->type, true);
+    /* Measured: add.f32 keeps subnormals, although the ISA says that it flushes them. */
+    reduce_bytes(to, from, bulk->bytes, bulk->reduction, bulk->type, false);
     warp->cta->cluster->changes++;
     return TCEMU_OK;
 }

@@ -6,11 +6,13 @@
 
 enum { TILE_ALIGNMENT = 128, MAX_ROW_BYTES = 256 * 8, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
-/* The box of one copy. A row is its extent along dimension 0. */
+/* The box of one copy. A row is its extent along dimension 0; if the tensor is interleaved, one slice of
+ * that. */
 struct box {
     struct tensor_map map;
     const int32_t *origin;
-    uint32_t extents[MAX_RANK]; /* elements moved along each dimension */
+    unsigned first_outer;       /* the first dimension along which rows follow one another */
+    uint32_t extents[MAX_RANK]; /* rows along each of those */
     uint32_t rows, row_bytes;
     uint32_t pitch; /* between rows in shared memory */
 };
@@ -21,13 +23,23 @@ struct row_part {
     uint32_t skipped, bytes;
 };
 
+static bool is_valid(const struct tensor_map *map)
+{
+    if (map->type == TYPE_NONE || map->rank > MAX_RANK)
+        return false;
+    if (map->interleave_bytes)
+        return map->rank >= 3 && map->interleave_bytes <= 32;
+    uint64_t row_bytes = map->box[0] * map->strides[0];
+    return row_bytes % CHUNK_BYTES == 0 &&
+           (map->swizzle_bytes == NO_SWIZZLE || row_bytes <= map->swizzle_bytes);
+}
+
 static tcemu_status check_map(struct warp *warp, const struct op *op, const struct tensor_map *map)
 {
-    if (map->im2col || map->interleave_bytes)
+    if (map->im2col)
         return warp_report(warp, op->lanes, FINDING_NOT_MODELLED, op->place,
-                           "%s tensor maps are not modelled", map->im2col ? "im2col" : "interleaved");
-    if (map->type == TYPE_NONE || map->rank > MAX_RANK || map->box[0] * map->strides[0] % CHUNK_BYTES != 0 ||
-        (map->swizzle_bytes != NO_SWIZZLE && map->box[0] * map->strides[0] > map->swizzle_bytes))
+                           "im2col tensor maps are not modelled");
+    if (!is_valid(map))
         return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
                            "the 128 bytes at 0x%" PRIx64 " are not a valid tensor map", op->tensor.map);
     if (map->rank != op->tensor.rank)
@@ -42,6 +54,41 @@ static tcemu_status check_map(struct warp *warp, const struct op *op, const stru
     return TCEMU_OK;
 }
 
+/* Measured: the GPU faults on every other pair of reduction and type. */
+static bool can_reduce(enum reduction reduction, enum type type)
+{
+    bool word = type == TYPE_U32 || type == TYPE_S32 || type == TYPE_U64;
+    switch (reduction) {
+    case REDUCE_NONE:
+        return true;
+    case REDUCE_ADD:
+        return word || type_is_float(type);
+    case REDUCE_MIN:
+    case REDUCE_MAX:
+        return word || type == TYPE_S64 || type == TYPE_F16 || type == TYPE_BF16;
+    case REDUCE_INC:
+    case REDUCE_DEC:
+        return type == TYPE_U32;
+    default:
+        return word;
+    }
+}
+
+static tcemu_status check_store(struct warp *warp, const struct op *op, const struct tensor_map *map)
+{
+    const struct tensor_op *store = &op->tensor;
+    if (!can_reduce(store->reduction, map->type))
+        return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
+                           "TMA has no .%s for the tensor map's type, %s", reduction_names[store->reduction],
+                           type_name(map->type));
+    for (unsigned i = 0; i < map->rank; i++)
+        if (store->coordinates[i] < 0)
+            return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
+                               "a TMA store has coordinate %d in dimension %u; only loads may start below 0",
+                               store->coordinates[i], i);
+    return TCEMU_OK;
+}
+
 static tcemu_status open_box(struct warp *warp, const struct op *op, struct box *box)
 {
     const uint8_t *bytes = memory_at(
@@ -52,16 +99,23 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
     *box = (struct box){.map = tensor_map_decode(bytes), .origin = op->tensor.coordinates};
     const struct tensor_map *map = &box->map;
     tcemu_status status = check_map(warp, op, map);
+    if (status == TCEMU_OK && op->kind == OP_TENSOR_STORE)
+        status = check_store(warp, op, map);
     if (status != TCEMU_OK)
         return status;
 
+    /* Measured: a row narrower than the swizzle still takes its whole width, and the element stride of
+     * dimension 0 counts only with interleaving, where the box always holds one group of channels. */
+    bool interleaved = map->interleave_bytes != 0;
+    box->first_outer = interleaved ? 0 : 1;
+    box->row_bytes = interleaved ? map->interleave_bytes : map->box[0] * (uint32_t)map->strides[0];
+    box->pitch = interleaved ? box->row_bytes : MAX(box->row_bytes, map->swizzle_bytes);
     uint64_t rows = 1;
-    for (unsigned i = 1; i < map->rank; i++) {
-        box->extents[i] = (uint32_t)divide_up(map->box[i], map->steps[i]);
+    for (unsigned i = box->first_outer; i < map->rank; i++) {
+        bool channels = interleaved && i == map->rank - 2;
+        box->extents[i] = channels ? 1 : (uint32_t)divide_up(map->box[i], map->steps[i]);
         rows *= box->extents[i];
     }
-    box->row_bytes = map->box[0] * (uint32_t)map->strides[0];
-    box->pitch = MAX(box->row_bytes, map->swizzle_bytes);
     box->rows = (uint32_t)MIN(rows, UINT32_MAX);
     warp->cta->cluster->changes++;
     return TCEMU_OK;
@@ -71,13 +125,15 @@ static struct row_part locate_row(const struct box *box, uint32_t row)
 {
     const struct tensor_map *map = &box->map;
     uint64_t address = map->address;
-    for (unsigned i = 1; i < map->rank; i++) {
+    for (unsigned i = box->first_outer; i < map->rank; i++) {
         int64_t index = box->origin[i] + (int64_t)(row % box->extents[i]) * map->steps[i];
         if (index < 0 || (uint64_t)index >= map->dims[i])
             return (struct row_part){0};
         address += (uint64_t)index * map->strides[i];
         row /= box->extents[i];
     }
+    if (map->interleave_bytes)
+        return (struct row_part){address, 0, box->row_bytes};
     int64_t first = MAX(box->origin[0], 0);
     int64_t end = MIN(box->origin[0] + (int64_t)map->box[0], (int64_t)map->dims[0]);
     if (first >= end)
@@ -118,8 +174,9 @@ static tcemu_status fetch_row(struct warp *warp, const struct op *op, const stru
     if (!from)
         return TCEMU_FAULT;
     uint8_t *to = memcpy(buffer + part.skipped, from, part.bytes);
+    /* Measured: a load flushes nothing, even through a .ftz map. */
     for (uint32_t byte = 0; box->map.round_to_tf32 && byte + 4 <= part.bytes; byte += 4)
-        store_bytes(to + byte, tma_round_to_tf32((uint32_t)load_bytes(to + byte, 4), box->map.flush), 4);
+        store_bytes(to + byte, tma_round_to_tf32((uint32_t)load_bytes(to + byte, 4), false), 4);
     return TCEMU_OK;
 }
 
@@ -154,6 +211,8 @@ static tcemu_status store_box(struct warp *warp, const struct op *op, const stru
         struct row_part part = locate_row(box, row);
         if (part.bytes == 0)
             continue;
+        /* Measured: whole chunks are written, even past the end of a row. */
+        part.bytes = (uint32_t)align_up(part.bytes, CHUNK_BYTES);
         uint8_t *to = memory_at(warp, op, op->lanes,
                                 (struct span){SPACE_GLOBAL, part.address, part.bytes, CHUNK_BYTES, access});
         if (!to)

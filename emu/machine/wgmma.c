@@ -37,6 +37,7 @@ static tcemu_status fetch(struct warp *warp, const struct op *op, struct operand
         for (unsigned byte = 0; byte < operand.row_bytes; byte += CHUNK_BYTES, to += CHUNK_BYTES) {
             uint32_t address = operand.transposed ? matrix_mn_major_address(&layout, byte, row)
                                                   : matrix_k_major_address(&layout, row, byte);
+            address = shared_address(warp->cta->rank, address);
             const uint8_t *chunk = memory_at(
                 warp, op, ALL_LANES, (struct span){SPACE_SHARED, address, CHUNK_BYTES, 1, ACCESS_READ});
             if (!chunk) {
