@@ -83,7 +83,8 @@ static void drop_unselected(struct agenda *agenda, const struct selection *selec
     VEC_FOR_EACH (entry, &agenda->entries) {
         if (!is_selected(selection, entry, whole_name))
             continue;
-        forms_seen = entry->part != previous.part ? 0 : forms_seen + (entry->form != previous.form);
+        bool same_part = kept > 0 && entry->part == previous.part;
+        forms_seen = same_part ? forms_seen + (entry->form != previous.form) : 0;
         previous = *entry;
         if (forms_seen % selection->every == 0)
             agenda->entries.items[kept++] = *entry;

@@ -121,7 +121,7 @@ static void report_bad_case(const struct agenda *agenda, size_t index, struct fi
 {
     const struct entry *entry = &agenda->entries.items[index];
     struct sweep_case *emulated;
-    if (emulate(agenda, (struct batch){index, 1}, &emulated, findings) == TCEMU_OK)
+    if (emulate(agenda, (struct batch){index, 1}, &emulated, findings) == TCEMU_OK && emulated)
         report_difference(entry, emulated, findings);
     else
         report_note(findings, NULL, "the GPU ran this: case %u of `%s`", entry->number, entry->form_name);

@@ -60,6 +60,7 @@ static void measure_batch(const struct agenda *agenda, size_t index, struct devi
         for (size_t i = 0; i < batch.count; i++)
             send(to, MESSAGE_OUTPUTS, batch.first + i, text_string(&cases[i].outputs),
                  cases[i].outputs.length);
+    fflush(to);
     agenda_free_cases(cases, batch.count);
     findings_free(gpu->findings);
 }
@@ -83,33 +84,67 @@ static int work(const struct crew *crew, FILE *to)
     return fflush(to) == 0 && !ferror(to) ? TCEMU_OK : TCEMU_BAD_INPUT;
 }
 
+/* Without SA_RESTART, a handler that does nothing still makes wait() return. */
+static void wake(int signal_number)
+{
+    (void)signal_number;
+}
+
+static void on_interrupt(void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
 static void start_child(struct crew *crew, size_t slot)
 {
     crew->children[slot] = fork();
-    if (crew->children[slot] == 0)
+    if (crew->children[slot] == 0) {
+        on_interrupt(SIG_DFL);
         _exit(work(crew, crew->files[slot]));
+    }
 }
 
-/* Replaces each child that ended well while batches are left. */
+static void stop_children(const struct crew *crew)
+{
+    for (size_t slot = 0; slot < crew->count; slot++)
+        if (crew->children[slot] > 0 && kill(crew->children[slot], SIGKILL) == 0)
+            waitpid(crew->children[slot], NULL, 0);
+}
+
+/* Replaces the child if it ended well and batches are left. */
+static void child_ended(struct crew *crew, size_t slot, int status, struct findings *findings)
+{
+    crew->children[slot] = 0;
+    if (status == 0 && *crew->next_batch < crew->agenda->batches.count)
+        start_child(crew, slot);
+    else if (WIFSIGNALED(status))
+        report(findings, FINDING_GPU_ERROR, NULL, "a process that drove the GPU was ended: %s",
+               strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status) == TCEMU_BAD_INPUT)
+        report(findings, FINDING_FILE_ERROR, NULL, "cannot write the GPU's outputs to a temporary file");
+    else if (status != 0 && WEXITSTATUS(status) != TCEMU_NO_GPU)
+        report(findings, FINDING_GPU_ERROR, NULL, "a process that drove the GPU exited with status %d",
+               WEXITSTATUS(status));
+}
+
+/* After an interrupt, what has been measured so far is still saved and compared. */
 static void supervise(struct crew *crew, struct findings *findings)
 {
+    on_interrupt(wake);
     for (size_t slot = 0; slot < crew->count; slot++)
         start_child(crew, slot);
     int status;
-    for (pid_t child; (child = wait(&status)) > 0;) {
-        if (WIFSIGNALED(status))
-            report(findings, FINDING_GPU_ERROR, NULL, "a process that drove the GPU was ended: %s",
-                   strsignal(WTERMSIG(status)));
-        else if (WEXITSTATUS(status) == TCEMU_BAD_INPUT)
-            report(findings, FINDING_FILE_ERROR, NULL, "cannot write the GPU's outputs to a temporary file");
-        else if (status != 0 && WEXITSTATUS(status) != TCEMU_NO_GPU)
-            report(findings, FINDING_GPU_ERROR, NULL, "a process that drove the GPU exited with status %d",
-                   WEXITSTATUS(status));
+    for (pid_t child; (child = wait(&status)) > 0;)
         for (size_t slot = 0; slot < crew->count; slot++)
-            if (crew->children[slot] == child && status == 0 &&
-                *crew->next_batch < crew->agenda->batches.count)
-                start_child(crew, slot);
+            if (crew->children[slot] == child)
+                child_ended(crew, slot, status, findings);
+    if (errno == EINTR) {
+        stop_children(crew);
+        report(findings, FINDING_GPU_ERROR, NULL, "interrupted before the GPU had run every case");
     }
+    on_interrupt(SIG_DFL);
 }
 
 static void report_failure(const struct agenda *agenda, struct batch batch, const char *why,

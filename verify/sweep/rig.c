@@ -197,56 +197,58 @@ static void launch_form(struct device *device, struct device_module *module, siz
     device_launch(device, module, kernel, &config, (void *[]){&slabs});
 }
 
-/* The cases of one form, whose slabs lie one after another in `bytes` and at `address`. */
-static void run_form(const struct rig *rig, struct device *device, struct device_module *module,
-                     struct sweep_case *cases, size_t count, uint8_t *bytes, uint64_t address)
+static size_t slab_size(const struct rig *rig, size_t form)
 {
-    struct rig_shape shape = rig->shape(cases->form);
-    size_t size = layout_of(&shape).size;
-    memset(bytes, 0, count * size);
-    for (size_t i = 0; i < count; i++) {
-        struct slab slab;
-        prepare_slab(&slab, rig, &cases[i], bytes + i * size);
-        write_header(&slab, device, address + i * size);
+    struct rig_shape shape = rig->shape(form);
+    return layout_of(&shape).size;
+}
+
+/* Each run of cases with one form is one launch. */
+static void launch_all(const struct rig *rig, struct device *device, const struct sweep_case *cases,
+                       size_t count, uint64_t address)
+{
+    struct device_module *module = load_kernels(rig, device, cases, count);
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        size_t form = cases[first].form;
+        if (end < count && cases[end].form == form)
+            continue;
+        struct rig_shape shape = rig->shape(form);
+        launch_form(device, module, form, &shape, end - first, address);
+        address += (end - first) * layout_of(&shape).size;
+        first = end;
     }
-    device_write(device, address, bytes, count * size);
-    launch_form(device, module, cases->form, &shape, count, address);
-    if (device_read(device, bytes, address, count * size) != TCEMU_OK)
-        return;
+}
+
+static void collect_outputs(const struct rig *rig, struct sweep_case *sweep_case, const uint8_t *slab)
+{
+    struct rig_shape shape = rig->shape(sweep_case->form);
     struct span outputs[OUTPUT_SPANS];
     find_outputs(&shape, outputs);
-    for (size_t i = 0; i < count; i++) {
-        for (const struct span *span = outputs; span < outputs + OUTPUT_SPANS; span++)
-            text_append(&cases[i].outputs, (char *)bytes + i * size + span->offset, span->size);
-        cases[i].output_bytes = shape.output_bytes;
-    }
+    for (const struct span *span = outputs; span < outputs + OUTPUT_SPANS; span++)
+        text_append(&sweep_case->outputs, (const char *)slab + span->offset, span->size);
+    sweep_case->output_bytes = shape.output_bytes;
 }
 
-static size_t cases_of_first_form(const struct sweep_case *cases, size_t count)
-{
-    size_t same = 1;
-    while (same < count && cases[same].form == cases->form)
-        same++;
-    return same;
-}
-
+/* The slabs lie one after another and travel together: on a shared GPU, each call waits for its turn. */
 tcemu_status rig_run(const struct rig *rig, struct device *device, struct sweep_case *cases, size_t count)
 {
-    size_t most = 1;
-    for (size_t i = 0, same; i < count; i += same) {
-        struct rig_shape shape = rig->shape(cases[i].form);
-        same = cases_of_first_form(cases + i, count - i);
-        most = MAX(most, same * layout_of(&shape).size);
-    }
-    uint8_t *bytes = malloc(most);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += slab_size(rig, cases[i].form);
+    uint8_t *bytes = calloc(MAX(size, 1), 1);
     if (!bytes)
         return report_out_of_memory(device->findings);
-    struct device_module *module = load_kernels(rig, device, cases, count);
-    uint64_t address = device_alloc(device, most + SLACK_BYTES);
-    for (size_t i = 0, same; i < count && device->status == TCEMU_OK; i += same) {
-        same = cases_of_first_form(cases + i, count - i);
-        run_form(rig, device, module, cases + i, same, bytes, address);
+    uint64_t address = device_alloc(device, size + SLACK_BYTES);
+    for (size_t i = 0, at = 0; i < count; at += slab_size(rig, cases[i++].form)) {
+        struct slab slab;
+        prepare_slab(&slab, rig, &cases[i], bytes + at);
+        write_header(&slab, device, address + at);
     }
+    device_write(device, address, bytes, size);
+    launch_all(rig, device, cases, count, address);
+    if (device_read(device, bytes, address, size) == TCEMU_OK)
+        for (size_t i = 0, at = 0; i < count; at += slab_size(rig, cases[i++].form))
+            collect_outputs(rig, &cases[i], bytes + at);
     free(bytes);
     return device->status;
 }

@@ -19,7 +19,8 @@
 enum { RIG_ARGUMENTS = 16, RIG_MAX_SHARED = 226 * 1024 };
 
 /* For one thread: arrives at %bar, expecting %t0 bytes, and waits for a bounded time. %r0 becomes 1 if they
- * came, and %r1 and %r2 the barrier's word, which shows any bytes too many or too few. */
+ * came. Bytes too many would show in the next phase: %r1 gets the top half of its token, and %r2 1 if it
+ * ends. */
 #define RIG_AWAIT_BYTES                                                           \
     "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%bar], %t0;\n"                 \
     "mov.u32 %t0, 0;\n"                                                           \
@@ -30,7 +31,11 @@ enum { RIG_ARGUMENTS = 16, RIG_MAX_SHARED = 226 * 1024 };
     "setp.lt.and.u32 %p1, %t0, 20000, !%p0;\n"                                    \
     "@%p1 bra POLL;\n"                                                            \
     "selp.u32 %r0, 1, 0, %p0;\n"                                                  \
-    "ld.volatile.shared.v2.u32 {%r1, %r2}, [%bar];\n"
+    "@!%p0 bra DONE;\n"                                                           \
+    "mbarrier.arrive.shared::cta.b64 %w0, [%bar];\n"                              \
+    "mov.b64 {%t0, %r1}, %w0;\n"                                                  \
+    "mbarrier.test_wait.parity.shared::cta.b64 %p0, [%bar], 1;\n"                 \
+    "selp.u32 %r2, 1, 0, %p0;\n"
 
 #define RIG_AWAIT_GROUP "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group 0;\n"
 

@@ -59,6 +59,9 @@ static bool compares(const struct operation *operation)
 static bool is_possible(const struct form *form)
 {
     bool swaps = compares(form->operation) || strncmp(form->operation->name, "exch", 4) == 0;
+    /* As ptxas 13.0 compiles them, these add their bits as integers when the address is in another CTA. */
+    if (form->space == PEER && form->operation->bits == 32 && type_bits(form->operation->type) == 16)
+        return false;
     return (form->returns || !swaps) && (form->space == GLOBAL || form->operation->count == 1);
 }
 
@@ -185,7 +188,7 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
 const struct sweep_part atomic_part = {.name = "atomic",
                                        .revision = 1,
                                        .cases = 16,
-                                       .batch_cases = 64,
+                                       .batch_cases = 256,
                                        .form_count = form_count,
                                        .put_form_name = put_form_name,
                                        .run = run,

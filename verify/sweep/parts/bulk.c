@@ -131,7 +131,7 @@ RIG_FUNCTIONS(rig)
 const struct sweep_part bulk_part = {.name = "bulk",
                                      .revision = 1,
                                      .cases = 32,
-                                     .batch_cases = 32,
+                                     .batch_cases = 256,
                                      .form_count = form_count,
                                      .put_form_name = put_form_name,
                                      .run = run,

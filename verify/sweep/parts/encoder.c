@@ -2,10 +2,13 @@
 #include "verify/sweep/parts/tensor_types.h"
 #include "verify/sweep/rig.h"
 
+enum { ALLOCATED_BYTES = 1 << 20 };
+
 /* What is changed in a valid map. The new value may or may not be legal. */
 enum change {
     NOTHING,
     SIZE,
+    ALLOCATED,
     DATA_TYPE,
     RANK,
     ADDRESS,
@@ -23,9 +26,9 @@ enum change {
 };
 
 static const char *const change_names[CHANGES] = {
-    "valid",       "near 128 KiB",  "any type",      "any rank",  "any address",        "any dimension",
-    "any stride",  "any box",       "any inner box", "large box", "any element stride", "any interleave",
-    "any swizzle", "any promotion", "any fill"};
+    "valid",          "near 128 KiB", "allocated",     "any type",      "any rank",  "any address",
+    "any dimension",  "any stride",   "any box",       "any inner box", "large box", "any element stride",
+    "any interleave", "any swizzle",  "any promotion", "any fill"};
 static const char *const interleave_names[] = {"", ", interleave-16B", ", interleave-32B"};
 
 static size_t form_count(void)
@@ -75,8 +78,7 @@ static uint64_t draw_around(struct random *random, unsigned limit_bits, unsigned
     return values[random_below(random, ARRAY_SIZE(values))];
 }
 
-/* The driver picks an addressing mode by the tensor's size, which the dimensions or the strides could give.
- */
+/* Some drivers are reported to pick another addressing mode from this size on. */
 static void resize(struct random *random, tcemu_tiled_map *map)
 {
     uint64_t left = 128 * 1024 / type_bytes(tensor_types[map->data_type].type);
@@ -98,7 +100,7 @@ static void change_map(struct random *random, enum change change, tcemu_tiled_ma
         [SWIZZLE] = 8,    [PROMOTION] = 6, [FILL] = 3,  [INNER_BOX] = 70};
     if (choices[change])
         *choices[change] = random_below(random, limits[change]);
-    else if (change == SIZE)
+    else if (change == SIZE || (change == ALLOCATED && one_in(random, 2)))
         resize(random, map);
     else if (change == ADDRESS)
         map->address = draw_around(random, (unsigned)random_between(random, 47, 62), 8) & ~UINT64_C(7);
@@ -121,21 +123,33 @@ static tcemu_tiled_map draw_map(const struct sweep_case *sweep_case)
 }
 
 /* The outputs are a word that is 1 if the map was accepted, and then its 32 words. */
+static tcemu_status encode(struct device *device, struct sweep_case *sweep_case, uint64_t memory)
+{
+    tcemu_tiled_map map = draw_map(sweep_case);
+    bool allocated = sweep_case->form % CHANGES == ALLOCATED;
+    if (allocated)
+        map.address = memory + map.address % ALLOCATED_BYTES;
+    uint8_t bytes[TCEMU_TENSOR_MAP_BYTES] = {0};
+    tcemu_status status = device_encode_tiled_map(device, &map, bytes);
+    if (status != TCEMU_OK && status != TCEMU_BAD_INPUT)
+        return status;
+    device->status = TCEMU_OK;
+    if (allocated)
+        store_bytes(bytes, load_bytes(bytes, 8) - memory, 8);
+    uint32_t accepted = status == TCEMU_OK;
+    text_append(&sweep_case->outputs, (char *)&accepted, sizeof accepted);
+    text_append(&sweep_case->outputs, (char *)bytes, accepted ? sizeof bytes : 0);
+    sweep_case->output_bytes = sizeof accepted;
+    return TCEMU_OK;
+}
+
 static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        tcemu_tiled_map map = draw_map(&cases[i]);
-        uint8_t bytes[TCEMU_TENSOR_MAP_BYTES];
-        tcemu_status status = device_encode_tiled_map(device, &map, bytes);
-        if (status != TCEMU_OK && status != TCEMU_BAD_INPUT)
-            return status;
-        uint32_t accepted = status == TCEMU_OK;
-        text_append(&cases[i].outputs, (char *)&accepted, sizeof accepted);
-        text_append(&cases[i].outputs, (char *)bytes, accepted ? sizeof bytes : 0);
-        cases[i].output_bytes = sizeof accepted;
-        device_reset(device);
-    }
-    return TCEMU_OK;
+    uint64_t memory = device_alloc(device, ALLOCATED_BYTES);
+    tcemu_status status = device->status;
+    for (size_t i = 0; i < count && status == TCEMU_OK; i++)
+        status = encode(device, &cases[i], memory);
+    return status;
 }
 
 static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output)
@@ -151,7 +165,7 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
 const struct sweep_part encoder_part = {.name = "encoder",
                                         .revision = 1,
                                         .cases = 256,
-                                        .batch_cases = 1024,
+                                        .batch_cases = 4096,
                                         .form_count = form_count,
                                         .put_form_name = put_form_name,
                                         .run = run,

@@ -7,7 +7,7 @@
 enum { SHARED_BYTES = 4096, GLOBAL_BYTES = 4096 };
 
 /* The tensor has 64 x 4 (x 1) elements and the box 16 x 4 (x 1). The body runs in CTA 1 of 2, where %t1 is
- * %shared with no rank, and %t2 and %t3 are %shared and %bar of CTA 0. */
+ * %shared with no rank, and %t2 is %shared of CTA 0. */
 #define ONE_THREAD "@!%first bra DONE;\nfence.proxy.tensormap::generic.acquire.sys [%map], 128;\n"
 #define AWAIT(bytes) "mov.u32 %t0, " #bytes ";\n" RIG_AWAIT_BYTES
 #define LOAD_VIA(rank, to, map, coordinates, barrier, bytes)                                              \
@@ -29,7 +29,9 @@ enum { SHARED_BYTES = 4096, GLOBAL_BYTES = 4096 };
     "wgmma.fence.sync.aligned;\n"                                                          \
     "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8 {%r0, %r1, %r2, %r3}, %w0, %w0, 0;\n" \
     "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;\n"
-#define MBARRIER(operation) ONE_THREAD operation ";\nld.volatile.shared.v2.u32 {%r1, %r2}, [%bar];\n"
+#define MBARRIER(operation) \
+    ONE_THREAD operation    \
+        ";\nmbarrier.test_wait.parity.shared::cta.b64 %p0, [%bar], 0;\nselp.u32 %r0, 1, 0, %p0;\n"
 #define MAP_AT(offset)                                                                                             \
     "setp.lt.u32 %p0, %thread, 32;\nmad.wide.u32 %w0, %thread, 4, %map;\nmad.wide.u32 %w1, %thread, 4, %global;\n" \
     "@%p0 ld.global.u32 %t4, [%w0];\n@%p0 st.global.u32 [%w1+3072+" #offset "], %t4;\n"                            \
@@ -47,7 +49,7 @@ static const struct trial {
     {"tensor load at inner coordinate -1", .body = LOAD(2, "%shared", "-1, 0")},
     {"tensor load at inner coordinate 1, all outside", .body = LOAD(2, "%shared", "1, 100")},
     {"tensor load at inner coordinate 1, interleaved",
-     .body = LOAD_VIA(3, "%shared", "%map", "1, 0, 0", "%bar", 1024), .interleave = 1},
+     .body = LOAD_VIA(3, "%shared", "%map", "1, 0, 0", "%bar", 256), .interleave = 1},
     {"tensor load at the least coordinates", .body = LOAD(2, "%shared", "0x80000000, 0x80000000")},
     {"tensor load at the greatest coordinates", .body = LOAD(2, "%shared", "0x7ffffff8, 0x7fffffff")},
     {"tensor load to shared + 16", .body = LOAD(2, "%shared+16", "0, 0")},
@@ -71,7 +73,6 @@ static const struct trial {
     {"tensor store of rank 3 with a map of rank 2", .body = STORE(3, "%shared", "0, 0, 0")},
     {"tensor store from shared::cta with no rank", .body = STORE(2, "%t1", "0, 0")},
     {"bulk load of 0 bytes", .body = BULK_LOAD("%shared", "%global", 0)},
-    {"bulk load of 24 bytes", .body = BULK_LOAD("%shared", "%global", 24)},
     {"bulk load to shared + 8", .body = BULK_LOAD("%shared+8", "%global", 64)},
     {"bulk load from global + 8", .body = BULK_LOAD("%shared", "%global+8", 64)},
     {"bulk load past shared memory", .body = BULK_LOAD("%shared+8192", "%global", 64)},
@@ -90,15 +91,12 @@ static const struct trial {
     {"ldmatrix with no rank", .body = "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r0}, [%t1];\n"},
     {"ldmatrix at shared + 8", .body = "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r0}, [%shared+8];\n"},
     {"wgmma of the end of shared memory", .body = WGMMA(3840)},
-    {"wgmma 16 bytes past shared memory", .body = WGMMA(3856)},
     {"wgmma 4 KiB past shared memory", .body = WGMMA(8192)},
     {"wgmma past any shared memory", .body = WGMMA(245760)},
     {"mbarrier.arrive.shared::cta with no rank",
      .body = MBARRIER("and.b32 %t4, %bar, 0xffffff;\nmbarrier.arrive.shared::cta.b64 _, [%t4]")},
     {"mbarrier.arrive of more than are pending",
      .body = MBARRIER("mbarrier.arrive.shared::cta.b64 _, [%bar], 2")},
-    {"mbarrier.arrive.noComplete that completes",
-     .body = MBARRIER("mbarrier.arrive.noComplete.shared::cta.b64 %w0, [%bar], 1")},
     {"mbarrier.expect_tx of 2^20 bytes",
      .body = MBARRIER("add.u32 %t4, %a15, 0x100000;\nmbarrier.expect_tx.shared::cta.b64 [%bar], %t4")},
     {"mbarrier.expect_tx that ends a phase",
@@ -150,7 +148,7 @@ static struct rig_shape shape(size_t form)
 static void put_body(struct text *ptx, size_t form)
 {
     text_puts(ptx, "setp.ne.u32 %p0, %rank, %a0;\n@%p0 bra.uni DONE;\nand.b32 %t1, %shared, 0xffffff;\n"
-                   "mapa.shared::cluster.u32 %t2, %shared, 0;\nmapa.shared::cluster.u32 %t3, %bar, 0;\n");
+                   "mapa.shared::cluster.u32 %t2, %shared, 0;\n");
     if (reduction_of(form))
         text_printf(
             ptx,

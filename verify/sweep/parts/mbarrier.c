@@ -1,4 +1,5 @@
-/* The bits of an mbarrier, and of its tokens, through random sequences of legal operations. */
+/* The state of an mbarrier, as its tokens and waits show it, through random sequences of legal operations.
+ * Loads do not show it: the SM keeps live barriers in a cache of their own. */
 #include <inttypes.h>
 
 #include "verify/sweep/rig.h"
@@ -34,12 +35,13 @@ static const struct {
 
 /* One step in global memory: what to do, and what came of it. */
 struct step {
-    uint64_t operation_and_value;
-    uint64_t token, word;
-    uint64_t waits_and_pending; /* bit 0 and 1: test_wait of each parity; bit 2: of the token */
+    uint32_t operation, value;
+    uint32_t token;   /* its top half; the other holds whatever the register did */
+    uint32_t results; /* test_wait of parity 0, of parity 1 and of the token; from bit 8, the pending count */
 };
 
-static const char *const step_fields[] = {"operation", "token", "barrier's word", "waits and pending count"};
+static const char *const step_fields[] = {"operation", "value", "token's top half",
+                                          "waits and pending count"};
 
 static const struct form {
     const char *name;
@@ -61,14 +63,14 @@ static struct rig_shape shape(size_t index)
                               .shared_bytes = 16,
                               .global_bytes = STEPS * sizeof(struct step),
                               .output_global = true,
-                              .output_bytes = 8};
+                              .output_bytes = 4};
 }
 
 static void put_body(struct text *ptx, size_t index)
 {
     text_puts(ptx, "mbarrier.init.shared::cta.b64 [%shared], %a0;\n"
                    "mov.u64 %w2, 0;\nmov.u32 %t0, 0;\nSTEP:\n"
-                   "mad.wide.u32 %w1, %t0, 32, %global;\n"
+                   "mad.wide.u32 %w1, %t0, 16, %global;\n"
                    "ld.global.v2.u32 {%t1, %t2}, [%w1];\nmov.u32 %t7, 0;\n");
     for (unsigned i = 0; i < forms[index].operations; i++)
         text_printf(ptx, "setp.eq.u32 %%p1, %%t1, %u;\n@%%p1 mbarrier.%s.shared::cta.b64 %s;\n", i,
@@ -77,9 +79,8 @@ static void put_body(struct text *ptx, size_t index)
                    "mbarrier.test_wait.parity.shared::cta.b64 %p1, [%shared], 1;\n"
                    "mbarrier.test_wait.shared::cta.b64 %p2, [%shared], %w2;\n"
                    "selp.u32 %t6, 1, 0, %p0;\n@%p1 or.b32 %t6, %t6, 2;\n@%p2 or.b32 %t6, %t6, 4;\n"
-                   "ld.volatile.shared.u64 %w3, [%shared];\n"
-                   "st.global.u64 [%w1+8], %w2;\nst.global.u64 [%w1+16], %w3;\n"
-                   "st.global.v2.u32 [%w1+24], {%t6, %t7};\n"
+                   "mad.lo.u32 %t6, %t7, 256, %t6;\nmov.b64 {%t4, %t5}, %w2;\n"
+                   "st.global.v2.u32 [%w1+8], {%t5, %t6};\n"
                    "add.u32 %t0, %t0, 1;\n");
     text_printf(ptx, "setp.lt.u32 %%p0, %%t0, %d;\n@%%p0 bra STEP;\n", STEPS);
 }
@@ -118,7 +119,7 @@ static bool try_step(struct random *random, const struct form *form, struct coun
     if (completes)
         next.pending = next.expected;
     *counts = next;
-    step->operation_and_value = operation | (uint64_t)value << 32;
+    *step = (struct step){.operation = operation, .value = (uint32_t)value};
     return true;
 }
 
@@ -149,10 +150,10 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
     text_printf(text, "the output is the %s after: init %" PRIu32,
                 step_fields[output % ARRAY_SIZE(step_fields)], slab.arguments[0]);
     for (size_t i = 0; i <= output / ARRAY_SIZE(step_fields); i++) {
-        enum operation operation = (uint32_t)steps[i].operation_and_value;
+        enum operation operation = steps[i].operation;
         text_printf(text, ", %s", operations[operation].name);
         if (operation != ARRIVE)
-            text_printf(text, " %" PRIu64, steps[i].operation_and_value >> 32);
+            text_printf(text, " %" PRIu32, steps[i].value);
     }
     text_puts(text, "\n");
     slab_free(&slab);

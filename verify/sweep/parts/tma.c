@@ -138,7 +138,7 @@ static void put_body(struct text *ptx, size_t index)
     text_puts(ptx, "bfe.u32 %t0, %a7, %rank, 1;\nmul.lo.u32 %t0, %t0, %a6;\n" RIG_AWAIT_BYTES);
 }
 
-/* The most bytes that one index of dimension 0 can stand for. */
+/* What one index of dimension 0 stands for: an element, or an interleaved slice. */
 static unsigned unit_bytes(const tcemu_tiled_map *map)
 {
     return map->interleave ? 16 * map->interleave : type_bytes(tensor_types[map->data_type].type);
@@ -218,8 +218,11 @@ static void make_odd(struct random *random, struct slab *slab, enum action actio
 static uint32_t box_bytes(const tcemu_tiled_map *map)
 {
     uint32_t bytes = unit_bytes(map);
-    for (unsigned i = 0; i < map->rank; i++)
-        bytes *= (uint32_t)divide_up(map->box[i], i > 0 || map->interleave ? map->element_strides[i] : 1);
+    for (unsigned i = 0; i < map->rank; i++) {
+        bool channels = map->interleave && i + 2 == map->rank;
+        unsigned step = i > 0 || map->interleave ? map->element_strides[i] : 1;
+        bytes *= channels ? 1 : (uint32_t)divide_up(map->box[i], step);
+    }
     return bytes;
 }
 
@@ -275,7 +278,7 @@ RIG_FUNCTIONS(rig)
 const struct sweep_part tma_part = {.name = "tma",
                                     .revision = 1,
                                     .cases = 32,
-                                    .batch_cases = 32,
+                                    .batch_cases = 256,
                                     .form_count = form_count,
                                     .put_form_name = put_form_name,
                                     .run = run,

@@ -255,7 +255,7 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
 const struct sweep_part wgmma_part = {.name = "wgmma",
                                       .revision = 1,
                                       .cases = 4,
-                                      .batch_cases = 32,
+                                      .batch_cases = 64,
                                       .form_count = form_count,
                                       .put_form_name = put_form_name,
                                       .run = run,
