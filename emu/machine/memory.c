@@ -49,7 +49,9 @@ static void explain_shared(struct warp *warp, struct span span)
         report_note(&cluster->findings, NULL, "the block was launched with no shared memory");
     else if (rank < cluster->shape->cta_count)
         report_note(&cluster->findings, NULL,
-                    "the address is in rank %" PRIu64 ", which needs .shared::cluster", rank);
+                    "the address is in rank %" PRIu64
+                    ", not in this block's %u: keep its top bits, or use .shared::cluster",
+                    rank, warp->cta->rank);
     else
         report_note(&cluster->findings, NULL, "the address names rank %" PRIu64 " in a cluster of %u", rank,
                     cluster->shape->cta_count);
@@ -80,8 +82,6 @@ void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, str
 
 void announce_span(struct warp *warp, const struct op *op, struct span span)
 {
-    if (span.space == SPACE_SHARED)
-        span.address = shared_address(warp->cta->rank, shared_offset((uint32_t)span.address));
     for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
         if (observer->touch)
             observer->touch(observer, warp, op, span.space, span.address, span.size, span.access);

@@ -16,7 +16,7 @@ static inline struct cta *addressed_cta(const struct warp *warp, enum space spac
     struct cta *own = warp->cta;
     uint64_t rank = address >> RANK_SHIFT;
     if (space == SPACE_SHARED)
-        return rank == 0 || rank == own->rank ? own : NULL;
+        return rank == own->rank ? own : NULL;
     return rank < own->cluster->shape->cta_count ? &own->cluster->ctas[rank] : NULL;
 }
 

@@ -24,7 +24,8 @@ static inline uint64_t load_element(const uint8_t *bytes, enum type type)
     return type_is_signed(type) ? (uint64_t)sign_extend(value, type_bits(type)) : value;
 }
 
-/* A shared address is rank << 24 | offset. SPACE_SHARED is shared::cta, where the rank may also be 0. */
+/* A shared address is rank << 24 | offset. SPACE_SHARED is shared::cta: measured, any rank but the CTA's own
+ * faults there, 0 too. */
 enum space { SPACE_GLOBAL, SPACE_SHARED, SPACE_CLUSTER };
 
 enum order {

@@ -27,7 +27,7 @@ static bool is_valid(const struct tensor_map *map)
 {
     if (map->type == TYPE_NONE || map->rank > MAX_RANK)
         return false;
-    if (map->interleave_bytes)
+    if (map->interleave_bytes || map->im2col)
         return map->rank >= 3 && map->interleave_bytes <= 32;
     uint64_t row_bytes = map->box[0] * map->strides[0];
     return row_bytes % CHUNK_BYTES == 0 &&
@@ -36,12 +36,12 @@ static bool is_valid(const struct tensor_map *map)
 
 static tcemu_status check_map(struct warp *warp, const struct op *op, const struct tensor_map *map)
 {
-    if (map->im2col)
-        return warp_report(warp, op->lanes, FINDING_NOT_MODELLED, op->place,
-                           "im2col tensor maps are not modelled");
     if (!is_valid(map))
         return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
                            "the 128 bytes at 0x%" PRIx64 " are not a valid tensor map", op->tensor.map);
+    if (map->im2col)
+        return warp_report(warp, op->lanes, FINDING_NOT_MODELLED, op->place,
+                           "im2col tensor maps are not modelled");
     if (map->rank != op->tensor.rank)
         return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
                            "a %ud copy uses a tensor map of rank %u", op->tensor.rank, map->rank);

@@ -2,19 +2,9 @@
 
 #include <inttypes.h>
 
-#pragma weak scalar_part
-
-size_t known_parts(const struct sweep_part *parts[MAX_PARTS])
-{
-    const struct sweep_part *all[] = {&wgmma_part,   &tma_part,  &bulk_part,   &tensormap_part,
-                                      &encoder_part, &warp_part, &atomic_part, &mbarrier_part,
-                                      &scalar_part,  &fault_part};
-    size_t count = 0;
-    for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-        if (all[i])
-            parts[count++] = all[i];
-    return count;
-}
+const struct sweep_part *const sweep_parts[PART_COUNT] = {
+    &wgmma_part, &tma_part,    &bulk_part,     &tensormap_part, &encoder_part,
+    &warp_part,  &atomic_part, &mbarrier_part, &scalar_part,    &fault_part};
 
 const char **agenda_form_names(struct agenda *agenda, const struct sweep_part *part)
 {

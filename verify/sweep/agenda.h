@@ -3,10 +3,13 @@
 
 #include "verify/sweep/sweep.h"
 
-enum { MAX_PARTS = 16 };
+enum { PART_COUNT = 10 };
+
+/* In the order in which they run. */
+extern const struct sweep_part *const sweep_parts[PART_COUNT];
 
 struct selection {
-    const struct sweep_part *parts[MAX_PARTS];
+    const struct sweep_part *parts[PART_COUNT];
     size_t part_count;
     const char *form;    /* a form's name, or a piece of several; NULL for all */
     uint64_t every;      /* take one in this many of those forms */
@@ -40,9 +43,6 @@ struct agenda {
     VEC(struct batch) batches;
     struct arena arena;
 };
-
-/* The parts of this build, in the order in which they run. Returns how many. */
-size_t known_parts(const struct sweep_part *parts[MAX_PARTS]);
 
 /* The names of all the forms of a part, kept in the agenda. NULL when out of memory. */
 const char **agenda_form_names(struct agenda *agenda, const struct sweep_part *part);

@@ -17,17 +17,16 @@ struct request {
 
 static tcemu_status select_part(struct cli *cli, const char *name, struct selection *selection)
 {
-    const struct sweep_part *parts[MAX_PARTS];
     struct suggestion suggestion = suggestion_for(name, strlen(name));
     for (size_t i = 0; i < selection->part_count; i++)
         if (strcasecmp(selection->parts[i]->name, name) == 0)
             return TCEMU_OK;
-    for (size_t i = 0, count = known_parts(parts); i < count; i++) {
-        if (strcasecmp(parts[i]->name, name) == 0) {
-            selection->parts[selection->part_count++] = parts[i];
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (strcasecmp(sweep_parts[i]->name, name) == 0) {
+            selection->parts[selection->part_count++] = sweep_parts[i];
             return TCEMU_OK;
         }
-        suggestion_offer(&suggestion, parts[i]->name, strlen(parts[i]->name));
+        suggestion_offer(&suggestion, sweep_parts[i]->name, strlen(sweep_parts[i]->name));
     }
     tcemu_status status = cli_usage_error(cli, "the sweep has no part `%s`", name);
     suggestion_help(&suggestion, cli->findings);
@@ -53,8 +52,8 @@ static tcemu_status read_request(struct cli *cli, struct request *request)
         status = cli_number(cli, numbers[i].name, numbers[i].least, numbers[i].most, numbers[i].value);
     for (size_t i = 0; i < cli->operand_count && status == TCEMU_OK; i++)
         status = select_part(cli, cli->operands[i], selection);
-    if (cli->operand_count == 0)
-        selection->part_count = known_parts(selection->parts);
+    for (size_t i = 0; cli->operand_count == 0 && i < PART_COUNT; i++)
+        selection->parts[selection->part_count++] = sweep_parts[i];
     if (cli_value(cli, "case") && !selection->cases)
         selection->cases = 1;
     if (status == TCEMU_OK && !cli_value(cli, "save") &&
@@ -123,7 +122,7 @@ static void print_tally(const char *name, const struct tally *tally)
 static tcemu_status compare(struct cli *cli, const struct request *request, const struct agenda *agenda)
 {
     const struct selection *selection = &request->selection;
-    struct tally tallies[MAX_PARTS] = {0}, total = {0};
+    struct tally tallies[PART_COUNT] = {0}, total = {0};
     tcemu_status status = compare_with_emulator(agenda, selection, (unsigned)request->threads,
                                                 request->max_reports, tallies, cli->findings);
     printf("emulator against %s%s, seed %" PRIu64 "\n", agenda->device, agenda->record ? " (recorded)" : "",

@@ -117,11 +117,10 @@ static tcemu_status read_part(struct reader *reader)
     uint64_t revision;
     if (!next_number(reader, 10, &revision))
         return expected(reader, "`part NAME REVISION`");
-    const struct sweep_part *parts[MAX_PARTS];
-    for (size_t i = 0, count = known_parts(parts); i < count; i++) {
-        if (word_is(name, length, parts[i]->name) && revision == parts[i]->revision) {
-            reader->entry = (struct entry){.part = parts[i]};
-            reader->names = agenda_form_names(reader->agenda, parts[i]);
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (word_is(name, length, sweep_parts[i]->name) && revision == sweep_parts[i]->revision) {
+            reader->entry = (struct entry){.part = sweep_parts[i]};
+            reader->names = agenda_form_names(reader->agenda, sweep_parts[i]);
             return reader->names ? TCEMU_OK : report_out_of_memory(reader->findings);
         }
     }
