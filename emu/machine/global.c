@@ -4,6 +4,9 @@
 
 enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64 };
 
+/* The rest of a larger allocation stays the kernel's zero pages, which cost nothing until they are used. */
+enum { MOST_POISONED_BYTES = 1 << 30 };
+
 /* Linux puts nothing of a process at 0x2000_0000_0000, so host buffers can keep their own addresses. */
 static const struct {
     uint64_t start, size;
@@ -68,7 +71,7 @@ bool global_alloc_at(struct global_memory *memory, uint64_t address, uint64_t si
         free(host);
         return false;
     }
-    memset(host, POISON_BYTE, size);
+    memset(host, POISON_BYTE, MIN(size, (uint64_t)MOST_POISONED_BYTES));
     return true;
 }
 

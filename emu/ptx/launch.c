@@ -6,7 +6,6 @@
  * for them. So clusters talk to each other in a fixed order. */
 #include "ptx/launch.h"
 
-#include <dlfcn.h>
 #include <fenv.h>
 #include <inttypes.h>
 
@@ -54,7 +53,7 @@ static bool start_cluster(struct runner *runner, struct slot *slot)
     tcemu_dim block = slot->run->cluster->ctas[0].id;
     struct text title = {0};
     text_printf(&title, "Launch %" PRIu64 ", block (%u,%u,%u), of %s", runner->launch->number, block.x,
-                block.y, block.z, runner->launch->kernel->info.name);
+                block.y, block.z, runner->launch->kernel->shown_name);
     runner->recorder = recorder_attach(slot->run->cluster, text_string(&title));
     text_free(&title);
     return runner->recorder != NULL;
@@ -92,22 +91,6 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
     }
 }
 
-/* A CUDA C++ program has the demangler loaded. Template arguments can make a name thousands of characters
- * long. */
-static void note_launch(const struct launch *launch)
-{
-    enum { LONGEST_NAME = 100 };
-    char *(*demangle)(const char *, char *, size_t *, int *);
-    void *symbol = dlsym(RTLD_DEFAULT, "__cxa_demangle");
-    memcpy(&demangle, &symbol, sizeof demangle);
-    const char *name = launch->kernel->info.name;
-    char *readable = demangle && strncmp(name, "_Z", 2) == 0 ? demangle(name, NULL, NULL, NULL) : NULL;
-    name = readable ? readable : name;
-    report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %.*s%s", launch->number, LONGEST_NAME,
-                name, strlen(name) > LONGEST_NAME ? "..." : "");
-    free(readable);
-}
-
 static tcemu_status take_findings(const struct runner *runner, const struct slot *slot)
 {
     const struct launch *launch = runner->launch;
@@ -116,7 +99,8 @@ static tcemu_status take_findings(const struct runner *runner, const struct slot
     const struct findings *findings = &slot->run->cluster->findings;
     for (size_t i = 0; i < findings_count(findings); i++)
         findings_copy(launch->findings, findings_get(findings, i));
-    note_launch(launch);
+    report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
+                launch->kernel->shown_name);
     tcemu_dim block = slot->run->cluster->ctas[0].id;
     if (launch->options->record && slot->index != runner->recorded_index)
         report_note(launch->findings, NULL,
@@ -189,6 +173,20 @@ static tcemu_status report_grid_deadlock(struct runner *runner, uint64_t not_sta
     return take_findings(runner, first);
 }
 
+static bool is_deadlocked(const struct runner *runner)
+{
+    uint64_t steps_in_vain = 0;
+    bool all_stuck = true;
+    VEC_FOR_EACH (slot, &runner->slots) {
+        const struct idleness *idle = &slot->run->idle;
+        if (!idle->is_stuck && idle->steps_in_vain == 0)
+            return false;
+        all_stuck &= idle->is_stuck;
+        steps_in_vain += idle->steps_in_vain;
+    }
+    return runner->slots.count && (all_stuck || steps_in_vain > patience(runner->launch->options));
+}
+
 static tcemu_status run_grid(struct runner *runner)
 {
     uint64_t total = volume(grid_clusters(&runner->grid)), started = 0;
@@ -205,13 +203,10 @@ static tcemu_status run_grid(struct runner *runner)
             status = run_slots(runner, 0, 1, &progress);
         if (status != TCEMU_OK)
             return status;
-        bool all_stuck = !progress;
-        VEC_FOR_EACH (slot, &runner->slots) {
-            all_stuck &= slot->state == RUN_STUCK;
+        VEC_FOR_EACH (slot, &runner->slots)
             if (progress)
-                slot->run->rounds_in_vain = 0;
-        }
-        if (all_stuck && runner->slots.count)
+                cluster_run_wake(slot->run);
+        if (is_deadlocked(runner))
             return report_grid_deadlock(runner, total - started);
     }
     return TCEMU_OK;
@@ -242,7 +237,7 @@ static bool prepare(const struct launch *launch)
             return false;
     kernel->regions[kernel->region_count - 1].size = (uint32_t)launch->config.dynamic_shared_bytes;
     struct global_memory *global = kernel->module->global;
-    if (!global_alloc_at(global, PARAMETER_ADDRESS, align_up(kernel->parameter_bytes, 16)))
+    if (!global_alloc_at(global, PARAMETER_ADDRESS, kernel->parameter_bytes))
         return false;
     for (size_t i = 0; i < kernel->info.parameter_count; i++) {
         const tcemu_parameter *parameter = &kernel->info.parameters[i];

@@ -8,7 +8,7 @@
     do {                                                                                               \
         if (!(condition))                                                                              \
             return report(launch->findings, FINDING_INVALID_LAUNCH, NULL, "cannot launch %s: " format, \
-                          launch->kernel->info.name, __VA_ARGS__);                                     \
+                          launch->kernel->shown_name, __VA_ARGS__);                                    \
     } while (0)
 
 #define DIM "(%u,%u,%u)"

@@ -1,6 +1,8 @@
 /* What ties a module's kernels, functions and variables together. */
 #include "ptx/module.h"
 
+#include <dlfcn.h>
+
 #include "ptx/special.h"
 
 enum { DYNAMIC_ALIGNMENT = 16, UNUSED = 0, USED = 1 };
@@ -23,6 +25,26 @@ struct function *module_function_at(const tcemu_module *module, uint64_t address
     uint64_t index = (address - FUNCTION_ADDRESSES) / FUNCTION_SPACING;
     return address % FUNCTION_SPACING == 0 && index < module->functions.count ? module->functions.items[index]
                                                                               : NULL;
+}
+
+/* A C++ name as its source has it, if the program has the demangler loaded, as every CUDA C++ program does.
+ * Templates make names thousands of characters long, so it is cut short. The name itself if memory runs out.
+ */
+static const char *readable_name(struct arena *arena, const char *name, bool drop_scopes)
+{
+    enum { LONGEST_NAME = 100 };
+    char *(*demangle)(const char *, char *, size_t *, int *);
+    void *symbol = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    memcpy(&demangle, &symbol, sizeof demangle);
+    char *demangled = demangle && strncmp(name, "_Z", 2) == 0 ? demangle(name, NULL, NULL, NULL) : NULL;
+    const char *shown = demangled ? demangled : name, *colon = strrchr(shown, ':');
+    if (drop_scopes && colon)
+        shown = colon + 1;
+    char *kept = arena_string(arena, shown, strnlen(shown, LONGEST_NAME));
+    if (kept && shown[strlen(kept)])
+        memset(kept + LONGEST_NAME - 3, '.', 3);
+    free(demangled);
+    return kept ? kept : name;
 }
 
 struct search {
@@ -62,6 +84,7 @@ static void scan(struct kernel *kernel, const struct insn *insn, struct search *
 static void lay_out_shared(struct kernel *kernel)
 {
     const tcemu_module *module = kernel->module;
+    struct arena *arena = &kernel->module->arena;
     uint64_t end = SHARED_START, dynamic_alignment = DYNAMIC_ALIGNMENT;
     const char *dynamic_name = "dynamic shared memory";
     for (size_t i = 0; i < module->shared_variables.count; i++) {
@@ -70,13 +93,13 @@ static void lay_out_shared(struct kernel *kernel)
             continue;
         if (variable->is_extern) {
             dynamic_alignment = MAX(dynamic_alignment, variable->alignment);
-            dynamic_name = variable->name;
+            dynamic_name = readable_name(arena, variable->name, true);
             continue;
         }
         kernel->shared_offsets[i] = (uint32_t)align_up(end, variable->alignment);
         end = MIN(kernel->shared_offsets[i] + variable->size, UINT64_C(1) << RANK_SHIFT);
-        kernel->regions[kernel->region_count++] =
-            (struct region){variable->name, kernel->shared_offsets[i], (uint32_t)variable->size};
+        kernel->regions[kernel->region_count++] = (struct region){
+            readable_name(arena, variable->name, true), kernel->shared_offsets[i], (uint32_t)variable->size};
     }
     kernel->info.static_shared_bytes = end - SHARED_START;
     kernel->dynamic_start = (uint32_t)align_up(end, dynamic_alignment);
@@ -105,6 +128,7 @@ bool kernel_link(struct kernel *kernel)
     kernel->reachable_count = search.found.count;
     kernel->reachable = arena_copy(arena, search.found.items, search.found.count, sizeof *kernel->reachable);
     VEC_FREE(&search.found);
+    kernel->shown_name = readable_name(arena, kernel->info.name, false);
     kernel->info.local_bytes = kernel->function->frame_bytes;
     lay_out_shared(kernel);
     return kernel->reachable && !search.out_of_memory;

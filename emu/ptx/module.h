@@ -48,6 +48,7 @@ struct kernel {
     bool explicit_cluster;
     unsigned max_cluster_blocks; /* 0 for no limit of its own */
     /* The rest is filled in by kernel_link. */
+    const char *shown_name; /* in findings */
     struct function **reachable;
     size_t reachable_count;
     bool uses_tensor_cores, uses_reserved_shared;

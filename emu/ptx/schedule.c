@@ -13,8 +13,9 @@ enum {
         2, /* rounds, after which lanes stop waiting for polling lanes of their own warp */
     POLLING_BEFORE_OTHERS = 256, /* slices, after which they stop even though the cluster is busy */
     IDLE_BEFORE_HANDOVER = 64,   /* rounds, after which a cluster that polls global memory lets others run */
-    MOST_ROUNDS_IN_VAIN = 1 << 18,
-    MOST_SKIPPED_CYCLES = 4096, /* in a round, so that a loop that waits for the clock soon ends */
+    BUSY_BEFORE_HANDOVER = 4096, /* the same, if it changes memory as it polls */
+    MOST_SKIPPED_CYCLES = 4096,  /* in a round, so that a loop that waits for the clock soon ends */
+    PATIENCE_DIVISOR = 20,       /* the share of max_steps that a wait may use with nothing happening */
 };
 
 tcemu_dim position_in(tcemu_dim extent, uint64_t index)
@@ -90,9 +91,20 @@ struct round {
     bool some_polled, all_in_vain, waited_on_mbarrier;
 };
 
-static struct round run_round(struct cluster_run *run, uint64_t idle_rounds)
+/* Lanes that have reached a join stay there for as long as they can, since kernels count on rejoining. */
+static enum fairness fairness_for(const struct ptx_warp *warp)
 {
-    bool shuffled = run->grid->options->schedule != 0 && idle_rounds < IDLE_BEFORE_SUSPICION;
+    const struct idleness *idle = &warp->run->idle;
+    if (idle->repeated_once)
+        return FAIR_ALWAYS;
+    return idle->rounds >= IDLE_BEFORE_SUSPICION || warp->slices_polling > POLLING_BEFORE_OTHERS
+               ? FAIR_TO_POLLING
+               : FAIR_NEVER;
+}
+
+static struct round run_round(struct cluster_run *run)
+{
+    bool shuffled = run->grid->options->schedule != 0 && run->idle.rounds < IDLE_BEFORE_SUSPICION;
     uint64_t max_steps = run->grid->options->max_steps;
     struct round round = {.all_in_vain = true};
     for (unsigned i = 0; i < run->warp_count && round.status == TCEMU_OK; i++) {
@@ -102,8 +114,7 @@ static struct round run_round(struct cluster_run *run, uint64_t idle_rounds)
         uint64_t steps = run->steps;
         unsigned slice = shuffled ? 1 + random_below(&run->schedule, SHUFFLED_SLICE) : SLICE;
         round.status =
-            warp_run(warp, (unsigned)MIN(slice, max_steps + 1 - MIN(steps, max_steps)),
-                     idle_rounds >= IDLE_BEFORE_SUSPICION || warp->slices_polling > POLLING_BEFORE_OTHERS);
+            warp_run(warp, (unsigned)MIN(slice, max_steps + 1 - MIN(steps, max_steps)), fairness_for(warp));
         warp->slices_polling =
             warp->yielded != POLL_NONE && warp->strand_count > 1 ? warp->slices_polling + 1 : 0;
         round.some_polled |= warp->yielded != POLL_NONE;
@@ -129,24 +140,23 @@ static uint64_t fingerprint(const struct cluster_run *run)
     return hash;
 }
 
-/* The rounds since memory last changed. */
-struct idleness {
-    uint64_t rounds, global_reads_at_start, remembered_state;
-    bool polled;
-};
-
 /* Brent's cycle detection. A fingerprint costs more than a round of polling, so later ones are far apart. */
-static bool state_repeats(const struct cluster_run *run, struct idleness *idle)
+static bool state_repeats(struct cluster_run *run)
 {
-    uint64_t rounds = idle->rounds;
-    if (rounds < 2 * IDLE_BEFORE_SUSPICION ||
-        (rounds > IDLE_BEFORE_HANDOVER && rounds % 1024 != 0 && !is_power_of_two(rounds)))
+    uint64_t rounds = run->idle.rounds;
+    if (rounds < (uint64_t)2 * IDLE_BEFORE_SUSPICION ||
+        (rounds > 8 && rounds % 256 != 0 && !is_power_of_two(rounds)))
         return false;
     uint64_t state = fingerprint(run);
-    bool repeats = state == idle->remembered_state;
+    bool repeats = state == run->idle.remembered_state;
     if (is_power_of_two(rounds))
-        idle->remembered_state = state;
+        run->idle.remembered_state = state;
     return repeats;
+}
+
+uint64_t patience(const struct run_options *options)
+{
+    return options->max_steps / PATIENCE_DIVISOR;
 }
 
 tcemu_status cluster_run_report_deadlock(struct cluster_run *run)
@@ -154,46 +164,63 @@ tcemu_status cluster_run_report_deadlock(struct cluster_run *run)
     for (unsigned i = 0; i < run->warp_count; i++)
         warp_describe_wait(&run->warps[i]);
     tcemu_status status = cluster_report_deadlock(run->cluster);
-    if (run->rounds_in_vain >= MOST_ROUNDS_IN_VAIN)
+    if (!run->idle.is_stuck)
         report_note(&run->cluster->findings, NULL,
-                    "a wait that counts its tries or reads the clock was given %d tries",
-                    MOST_ROUNDS_IN_VAIN);
+                    "a wait counts its tries or reads the clock, and was given %" PRIu64
+                    " instructions; if it is meant to time out, raise --max-steps",
+                    patience(run->grid->options));
     return status;
+}
+
+void cluster_run_wake(struct cluster_run *run)
+{
+    run->idle = (struct idleness){.global_reads_at_start = run->cluster->global_reads};
+}
+
+static void note_idle_round(struct cluster_run *run, struct round round, uint64_t steps)
+{
+    struct idleness *idle = &run->idle;
+    if (++idle->rounds == IDLE_BEFORE_SUSPICION)
+        idle->global_reads_at_start = run->cluster->global_reads;
+    if (round.some_polled && round.all_in_vain && idle->rounds > IDLE_BEFORE_SUSPICION)
+        idle->steps_in_vain += steps;
+    if (round.some_polled && !round.waited_on_mbarrier)
+        run->skipped_cycles += MIN(idle->rounds, (uint64_t)MOST_SKIPPED_CYCLES);
+    if (!state_repeats(run))
+        return;
+    /* The first repeat may only mean that some lanes spin while the lanes that they wait for get no turn. */
+    idle->is_stuck = idle->repeated_once;
+    if (!idle->repeated_once)
+        *idle = (struct idleness){IDLE_BEFORE_SUSPICION, run->cluster->global_reads, .repeated_once = true};
 }
 
 enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above)
 {
     struct cluster *cluster = run->cluster;
-    struct idleness idle = {.global_reads_at_start = cluster->global_reads};
-    while (cluster->live_warps) {
+    const struct idleness *idle = &run->idle;
+    uint64_t rounds_polling_global = 0;
+    while (cluster->live_warps && !idle->is_stuck) {
         if (atomic_load_explicit(cancel_above, memory_order_relaxed) < run->index)
             return RUN_CANCELLED;
-        uint64_t changes = cluster->changes;
-        struct round round = run_round(run, idle.rounds);
+        uint64_t changes = cluster->changes, global_reads = cluster->global_reads, steps = run->steps;
+        struct round round = run_round(run);
         if (round.status != TCEMU_OK)
             return RUN_FAULTED;
-        if (cluster->changes != changes) {
-            idle = (struct idleness){.global_reads_at_start = cluster->global_reads};
-            run->rounds_in_vain = 0;
-            continue;
-        }
-        if (++idle.rounds == IDLE_BEFORE_SUSPICION)
-            idle.global_reads_at_start = cluster->global_reads;
-        idle.polled |= round.some_polled;
-        run->rounds_in_vain += round.all_in_vain && round.some_polled;
-        if (round.some_polled && !round.waited_on_mbarrier)
-            run->skipped_cycles += MIN(idle.rounds, (uint64_t)MOST_SKIPPED_CYCLES);
+        if (cluster->changes != changes)
+            cluster_run_wake(run);
+        else
+            note_idle_round(run, round, run->steps - steps);
 
-        bool reads_global = cluster->global_reads != idle.global_reads_at_start;
-        if (state_repeats(run, &idle) ||
-            (run->rounds_in_vain >= MOST_ROUNDS_IN_VAIN && idle.rounds > IDLE_BEFORE_SUSPICION)) {
-            if (reads_global)
-                return RUN_STUCK;
+        bool depends_on_others = cluster->global_reads != idle->global_reads_at_start;
+        if (!depends_on_others && (idle->is_stuck || idle->steps_in_vain > patience(run->grid->options))) {
             cluster_run_report_deadlock(run);
             return RUN_FAULTED;
         }
-        if (idle.rounds >= IDLE_BEFORE_HANDOVER && idle.polled && reads_global)
+        rounds_polling_global += round.some_polled && cluster->global_reads != global_reads;
+        if (cluster->live_warps && !idle->is_stuck &&
+            rounds_polling_global >=
+                (idle->rounds >= IDLE_BEFORE_HANDOVER ? IDLE_BEFORE_HANDOVER : BUSY_BEFORE_HANDOVER))
             return RUN_POLLING;
     }
-    return RUN_FINISHED;
+    return cluster->live_warps ? RUN_STUCK : RUN_FINISHED;
 }

@@ -20,6 +20,12 @@ void cluster_run_destroy(struct cluster_run *run);
 /* Gives up once *cancel_above is less than the cluster's index. */
 enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above);
 
+/* Tells a cluster that was set aside that global memory may have changed. */
+void cluster_run_wake(struct cluster_run *run);
+
+/* How many instructions waits may take, in all, with nothing else happening. */
+uint64_t patience(const struct run_options *options);
+
 tcemu_status cluster_run_report_deadlock(struct cluster_run *run);
 
 /* How many clusters the grid has along each axis, and where one of them, or a block within one, lies. */

@@ -318,11 +318,12 @@ static unsigned run_strand(struct ptx_warp *warp, struct strand *strand, unsigne
     return steps;
 }
 
-tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, bool let_others_run)
+tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, enum fairness fairness)
 {
     uint32_t resting = 0;
-    enum poll yielded = POLL_NONE;
-    while (warp->status == TCEMU_OK && !warp->machine->blocked && budget > 0) {
+    unsigned left = budget;
+    enum poll weakest = POLL_IN_VAIN;
+    while (warp->status == TCEMU_OK && !warp->machine->blocked) {
         merge_strands(warp);
         if (complete_a_meeting(warp))
             continue;
@@ -332,15 +333,17 @@ tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, bool let_others_ru
             break;
         uint32_t lanes = strand->lanes;
         warp->yielded = POLL_NONE;
-        unsigned steps = run_strand(warp, strand, budget, rank_limit);
+        unsigned steps = run_strand(warp, strand, left, rank_limit);
         warp->run->steps += steps;
-        budget -= steps;
-        if (warp->yielded != POLL_NONE) {
-            yielded = yielded == POLL_NONE ? warp->yielded : MIN(yielded, warp->yielded);
-            resting |= let_others_run ? lanes : ALL_LANES;
+        left -= steps;
+        if (warp->yielded != POLL_NONE || left == 0) {
+            weakest = MIN(weakest, warp->yielded);
+            resting |=
+                fairness >= (warp->yielded != POLL_NONE ? FAIR_TO_POLLING : FAIR_ALWAYS) ? lanes : ALL_LANES;
+            left = budget;
         }
     }
-    warp->yielded = budget > 0 ? yielded : POLL_NONE;
+    warp->yielded = resting ? weakest : POLL_NONE;
     return warp->status;
 }
 

@@ -59,6 +59,17 @@ struct ptx_warp {
     unsigned slices_polling;
 };
 
+/* When the lanes that are next in line cannot get on, whether other lanes of their warp run in their place.
+ */
+enum fairness { FAIR_NEVER, FAIR_TO_POLLING, FAIR_ALWAYS };
+
+/* The rounds since a cluster last changed memory, or learnt that another had. */
+struct idleness {
+    uint64_t rounds, global_reads_at_start, remembered_state;
+    uint64_t steps_in_vain; /* in rounds in which every warp only repeated a poll */
+    bool repeated_once, is_stuck;
+};
+
 /* One cluster of a launch. */
 struct cluster_run {
     const struct grid *grid;
@@ -68,7 +79,7 @@ struct cluster_run {
     unsigned warp_count;
     struct random schedule;
     uint64_t steps, skipped_cycles, clock_reads;
-    uint64_t rounds_in_vain;
+    struct idleness idle;
     struct text output; /* what it printed */
 };
 
@@ -76,9 +87,8 @@ struct cluster_run {
 bool warp_start(struct ptx_warp *warp, struct cluster_run *run, struct warp *machine);
 void warp_free(struct ptx_warp *warp);
 
-/* Executes until the warp blocks, ends, goes round a polling loop or has used its budget. Lanes that wait
- * where paths join stay there, unless `let_others_run` is set and the lanes ahead of them are polling. */
-tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, bool let_others_run);
+/* Executes until the warp blocks, ends, goes round a polling loop or has used its budget. */
+tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, enum fairness fairness);
 
 /* Differs whenever the registers, local memory or position do. */
 uint64_t warp_fingerprint(const struct ptx_warp *warp, uint64_t hash);

@@ -54,7 +54,7 @@ static const struct {
     {"deadlock",
      "counts its tries",
      {BAR, INIT(1) "W: add.u32 r, r, 1; mbarrier.try_wait.parity.shared.b64 q, [bar], 0; @!q bra W;",
-      .threads = 1}},
+      .threads = 1, .option = "max-steps", .value = "1000000"}},
     {"deadlock", "64 of 96 threads have arrived", {"", "bar.sync 3, 96;", .threads = 64}},
     {"deadlock",
      "for warp 3 to issue this wgmma",

@@ -49,6 +49,39 @@ TEST(a_block_may_wait_for_a_later_one_while_it_counts)
     assert_out(outcome, 10, i);
 }
 
+TEST(a_block_may_change_memory_while_it_waits_for_a_later_one)
+{
+    const struct outcome *outcome = run_clean((struct program){
+        .declarations = ".global .u32 flag, spins;",
+        .body =
+            "setp.eq.u32 p, b, 1; @p st.volatile.global.u32 [flag], 5;"
+            "WAIT: red.global.add.u32 [spins], 1; ld.volatile.global.u32 r, [flag]; setp.eq.u32 p, r, 0; @p bra WAIT;",
+        .threads = 1,
+        .blocks = 2,
+        .option = "max-steps",
+        .value = "1000000"});
+    assert_out(outcome, 2, 5);
+}
+
+TEST(a_wait_on_global_memory_may_time_out)
+{
+    const struct outcome *outcome = run_clean((struct program){
+        .body =
+            "WAIT: ld.volatile.global.u32 x, [out+400]; add.u32 r, r, 1; setp.lt.u32 p, r, 300000; @p bra WAIT;",
+        .threads = 1});
+    assert_out(outcome, 1, 300000);
+}
+
+TEST(blocks_that_count_their_tries_share_one_limit)
+{
+    const struct outcome *outcome = run((struct program){
+        .body = "WAIT: ld.volatile.global.u32 x, [out]; add.u32 r, r, 1; setp.eq.u32 p, x, 0; @p bra WAIT;",
+        .blocks = 100,
+        .option = "max-steps",
+        .value = "2000000"});
+    assert_contains(outcome->findings, "was given 100000 instructions");
+}
+
 TEST_ROWS(the_first_faulty_block_is_the_one_reported, ARRAY_SIZE(thread_counts))
 {
     const struct outcome *outcome = run((struct program){

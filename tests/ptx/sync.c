@@ -111,6 +111,16 @@ TEST(a_wait_that_gives_up_is_no_deadlock)
     ck_assert_uint_eq(outcome->out[0], 5000);
 }
 
+TEST(a_lane_that_spins_on_a_plain_load_lets_the_others_run)
+{
+    const struct outcome *outcome = run_clean((struct program){
+        .declarations = ".global .u32 flag;",
+        .body =
+            "setp.eq.u32 p, t, 0; @p bra SET; SPIN: ld.global.u32 r, [flag]; setp.eq.u32 q, r, 0; @q bra SPIN; bra END;"
+            "SET: st.global.u32 [flag], 7; END:"});
+    assert_out(outcome, 32, i ? 7 : 0);
+}
+
 TEST(delay_loops_are_no_deadlock)
 {
     const struct outcome *outcome = run_clean((struct program){

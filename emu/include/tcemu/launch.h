@@ -15,7 +15,7 @@ typedef struct tcemu_allocation {
 } tcemu_allocation;
 
 /* The same calls give the same addresses in every run. New memory holds 0xff bytes, which are NaN in
- * every floating-point type. Returns 0 when out of memory. */
+ * every floating-point type, up to 1 GiB, and zeros beyond. Returns 0 when out of memory. */
 uint64_t tcemu_alloc(tcemu_context *context, uint64_t size);
 
 /* Shows the caller's buffer to kernels at `address`. Returns false if that range is taken. */

@@ -24,7 +24,8 @@ static void copy_async(struct exec *exec, const struct insn *insn)
 static const char *prepare_copy_async(struct insn *insn)
 {
     int64_t bytes = insn->operands[2].value;
-    return bytes == 4 || bytes == 8 || bytes == 16 ? NULL : "it copies 4, 8 or 16 bytes";
+    bool is_small = (bytes == 4 || bytes == 8) && !strstr(insn->spelling->text, ".cg");
+    return is_small || bytes == 16 ? NULL : "it copies 16 bytes, or with .ca 4 or 8";
 }
 
 void commit_group(struct exec *exec, const struct insn *insn)

@@ -38,9 +38,11 @@ static const char *prepare_move(struct insn *insn)
         if (!is_power_of_two(side->count) || side->count > 4 || bits / side->count > 64 ||
             (side->count > 1 && bits / side->count < 8))
             return "its operands do not divide the type into 1, 2 or 4 registers";
-    for (uint32_t i = 0; i < to->count; i++)
-        if (!to->items[i].is_sink && to->items[i].bits * to->count != bits)
-            return "the destination is not as wide as the type";
+    for (const struct operand *side = to; side <= from; side++)
+        for (const struct operand *part = side->items; part < side->items + side->count; part++)
+            if (part->kind == OPERAND_REGISTER && part->bits && !part->is_sink &&
+                part->bits * side->count != bits)
+                return "a register is not as wide as the type";
     if (to->count != from->count && vector > 1)
         return "both operands must be vectors of that length";
     if (to->count != from->count || (to->count > 1 && vector == 1))

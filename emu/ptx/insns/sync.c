@@ -48,6 +48,7 @@ static void fence(struct exec *exec, const struct insn *insn)
 /* membar.gl is fence.sc.gpu. */
 static void memory_barrier(struct exec *exec, const struct insn *insn)
 {
+    exec->warp->poll = MAX(exec->warp->poll, POLL_READ); /* what makes a plain load in a loop a poll */
     warp_issue(exec, insn,
                &(struct op){OP_FENCE, .order = ORDER_SC, .scope = scope_of(insn, SCOPE_GPU),
                             .fence = {FENCE_MEMORY, 0}});

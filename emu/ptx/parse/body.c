@@ -53,18 +53,6 @@ static const struct known_spelling *parse_spelling(struct parser *parser, const 
     give_up(parser);
 }
 
-/* Arithmetic on one type takes its first source from a register of exactly that width. */
-static const char *scalar_width_problem(const struct insn *insn)
-{
-    const struct operand *first = insn->operands;
-    while (first < insn->operands + insn->operand_count && first->is_written)
-        first++;
-    if (insn_type(insn, 1) != TYPE_NONE || first == insn->operands + insn->operand_count ||
-        first->kind != OPERAND_REGISTER || first->bits == 0 || first->bits == type_bits(insn_type(insn, 0)))
-        return NULL;
-    return "a source register is not as wide as the instruction's type";
-}
-
 /* instruction: [@ [!] predicate] mnemonic { .modifier } operands ; */
 static void parse_instruction(struct parser *parser, struct insn insn, const struct token *mnemonic)
 {
@@ -84,9 +72,9 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
     else
         parse_operands(parser, &insn);
 
-    const char *problem = known->match.is_scalar ? scalar_width_problem(&insn) : NULL;
-    if (!problem && insn.form->prepare)
-        problem = insn.form->prepare(&insn);
+    if (known->match.is_scalar)
+        check_register_widths(parser, &insn, mnemonic);
+    const char *problem = insn.form->prepare ? insn.form->prepare(&insn) : NULL;
     if (problem)
         fail(parser, mnemonic, "`%s`: %s", insn.spelling->text, problem);
     emit(parser, insn);

@@ -153,6 +153,8 @@ uint64_t parse_literal(struct parser *parser, enum type type)
     struct token number = negative ? lexer_next(&ahead) : parser->token;
     if (!is_float(&number))
         return parse_binary(parser, 1);
+    if (type_table[type].kind == KIND_UNSIGNED || type_is_signed(type))
+        fail(parser, &number, "a floating-point constant cannot be a %s", type_name(type));
     consume(parser, "-");
     advance(parser);
     /* mov.b64 may pack two f32 literals. */

@@ -125,6 +125,9 @@ struct operand parse_label_list(struct parser *parser);
 /* Moves parser->list into the module. */
 struct operand finish_list(struct parser *parser);
 
+/* widths.c */
+void check_register_widths(struct parser *parser, const struct insn *insn, const struct token *mnemonic);
+
 /* body.c */
 void parse_body(struct parser *parser);
 void emit(struct parser *parser, struct insn insn);
