@@ -4,10 +4,12 @@
 programs=$1
 shift
 
-for name in device copies refused_copies host_memory symbols streams attributes refused_launches printing mixed \
-    threads reset wild_store misaligned_store assertion trap; do
-    "$@" "$programs/runtime_api" $name
-done
+# A fault is the last thing that a process can show.
+"$@" "$programs/runtime_api" device copies refused_copies host_memory printing mixed threads symbols streams reset \
+    wild_store
+"$@" "$programs/runtime_api" refused_launches attributes misaligned_store
+"$@" "$programs/runtime_api" assertion
+"$@" "$programs/runtime_api" trap
 echo "== driver"
 "$@" "$programs/driver_api" all "$(dirname "$0")/axpy.ptx"
 exit 0

@@ -329,6 +329,7 @@ static void refused_launches()
     SHOW(cudaLaunchKernel((void *)identity, 1, 1, nullptr, 0, nullptr));
     SHOW(cudaLaunchKernel((void *)nullptr, 1, 1, nullptr, 0, nullptr));
     SHOW(cudaDeviceSynchronize());
+    cudaGetLastError();
 }
 
 static void printing()
