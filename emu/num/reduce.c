@@ -37,7 +37,7 @@ static uint64_t reduce_element(enum reduction reduction, enum type type, bool fl
 {
     struct float_mode mode = {type, ROUND_NEAREST_EVEN, flush && type == TYPE_F32};
     if (type_is_float(type) && reduction == REDUCE_ADD)
-        return float_add(mode, old, operand);
+        return float_add(mode, operand, old); /* of two f64 NaNs, the old one stays */
     if (type_is_float(type) && (reduction == REDUCE_MIN || reduction == REDUCE_MAX))
         return float_extreme(mode, reduction == REDUCE_MIN ? LESS : GREATER, old, operand);
     return reduce_integer(reduction, type, old, operand);
@@ -51,6 +51,15 @@ uint64_t reduce(enum reduction reduction, enum type type, bool flush, uint64_t o
         result |= (reduce_element(reduction, element, flush, old >> at & mask, operand >> at & mask) & mask)
                   << at;
     return result;
+}
+
+uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint64_t old, uint64_t operand)
+{
+    if (type == TYPE_F64 && reduction == REDUCE_ADD && float_is_nan(type, operand))
+        return operand;
+    if (type == TYPE_F64 && reduction == REDUCE_ADD && float_is_nan(type, old))
+        return old;
+    return reduce(reduction, type, flush, old, operand);
 }
 
 uint32_t tma_round_to_tf32(uint32_t value, bool flush)

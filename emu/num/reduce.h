@@ -24,5 +24,8 @@ extern const char *const reduction_names[REDUCE_COUNT];
 /* Returns the new value in memory. Packed types work on each half. `flush` sends f32 subnormals to zero. */
 uint64_t reduce(enum reduction reduction, enum type type, bool flush, uint64_t old, uint64_t operand);
 
+/* The same for global memory, whose adder passes an f64 NaN on without making it quiet. */
+uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint64_t old, uint64_t operand);
+
 /* Rounds an f32 as TMA does when it loads through a tf32 tensor map. */
 uint32_t tma_round_to_tf32(uint32_t value, bool flush);
