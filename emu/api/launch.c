@@ -57,13 +57,16 @@ void tcemu_set_output(tcemu_context *context, tcemu_output_fn *output, void *use
     context->output_user = user;
 }
 
-static bool should_record(const tcemu_context *context, const struct launch *launch)
+/* The launch of interest is the first with a tensor-core pipeline, or one before it that goes wrong. So each
+ * of those before it is recorded over the last, unless it is long, as those that fill matrices are. */
+static enum recording recording_for(const tcemu_context *context, const struct launch *launch)
 {
     const struct run_options *options = &context->options;
     if (!options->record || context->recorded)
-        return false;
-    return options->record_launch ? options->record_launch == launch->number
-                                  : launch->kernel->uses_tensor_cores;
+        return RECORD_NOTHING;
+    if (options->record_launch)
+        return options->record_launch == launch->number ? RECORD_ALWAYS : RECORD_NOTHING;
+    return launch->kernel->uses_tensor_cores ? RECORD_ALWAYS : RECORD_IF_SHORT;
 }
 
 tcemu_status tcemu_launch(tcemu_context *context, const tcemu_kernel *kernel,
@@ -88,7 +91,9 @@ tcemu_status tcemu_launch(tcemu_context *context, const tcemu_kernel *kernel,
     if (!name || !VEC_PUSH(&context->launches, (struct launch_record){name, launch.config}))
         return report_out_of_memory(&context->findings);
     context->launch_count++;
-    launch.record = should_record(context, &launch);
-    context->recorded |= launch.record;
-    return launch_run(&launch, config->cluster.x != 0 || kernel->required_cluster.x != 0);
+    launch.record = recording_for(context, &launch);
+    status = launch_run(&launch, config->cluster.x != 0 || kernel->required_cluster.x != 0);
+    context->recorded |=
+        launch.record == RECORD_ALWAYS || (launch.record == RECORD_IF_SHORT && status != TCEMU_OK);
+    return status;
 }

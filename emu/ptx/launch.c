@@ -13,6 +13,8 @@
 #include "ptx/schedule.h"
 #include "trace/record.h"
 
+enum { SHORT_RECORDING = 20000 }; /* statements */
+
 /* One cluster's place in a wave. */
 struct slot {
     uint64_t index;
@@ -55,6 +57,8 @@ static bool start_cluster(struct runner *runner, struct slot *slot)
     text_printf(&title, "Launch %" PRIu64 ", block (%u,%u,%u), of %s", runner->launch->number, block.x,
                 block.y, block.z, runner->launch->kernel->shown_name);
     runner->recorder = recorder_attach(slot->run->cluster, text_string(&title));
+    if (runner->recorder && runner->launch->record == RECORD_IF_SHORT)
+        recorder_limit(runner->recorder, SHORT_RECORDING);
     text_free(&title);
     return runner->recorder != NULL;
 }
@@ -218,9 +222,10 @@ static tcemu_status choose_recording(struct runner *runner)
     tcemu_dim block = launch->options->record_block, grid = launch->config.grid,
               size = launch->config.cluster;
     tcemu_dim clusters = grid_clusters(&runner->grid);
-    if (!launch->record)
+    bool has_block = block.x < grid.x && block.y < grid.y && block.z < grid.z;
+    if (launch->record == RECORD_NOTHING || (launch->record == RECORD_IF_SHORT && !has_block))
         return TCEMU_OK;
-    if (block.x >= grid.x || block.y >= grid.y || block.z >= grid.z)
+    if (!has_block)
         return report(launch->findings, FINDING_BAD_INPUT, NULL,
                       "cannot record block (%u,%u,%u): launch %" PRIu64 " has a grid of (%u,%u,%u)", block.x,
                       block.y, block.z, launch->number, grid.x, grid.y, grid.z);

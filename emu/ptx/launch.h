@@ -4,6 +4,8 @@
 #include "machine/options.h"
 #include "ptx/module.h"
 
+enum recording { RECORD_NOTHING, RECORD_IF_SHORT, RECORD_ALWAYS };
+
 struct launch {
     struct kernel *kernel;
     tcemu_launch_config config;
@@ -12,7 +14,7 @@ struct launch {
     enum arch arch;
     const tcemu_device *device;
     const struct run_options *options;
-    bool record; /* the cluster of options->record_block, to options->record */
+    enum recording record; /* the cluster of options->record_block, to options->record */
     tcemu_output_fn *output;
     void *output_user;
     struct findings *findings;

@@ -172,14 +172,26 @@ static void merge_strands(struct ptx_warp *warp)
     }
 }
 
-/* Whether two parked strands wait for each other. */
-static bool are_partners(const struct strand *a, const struct strand *b)
+/* A barrier is known by its number, which is its first source; a shuffle or a vote by its modifiers. */
+static bool same_operation(struct ptx_warp *warp, const struct strand *a, const struct strand *b)
 {
-    if (!a->parked || !b->parked || a->members != b->members || a->next->execute != b->next->execute)
+    const struct insn *x = a->next, *y = b->next;
+    if (x->execute != y->execute || x->form->variant != y->form->variant || x->form->flags & FORM_ALIGNED)
         return false;
-    return a == b || (!(a->next->form->flags & FORM_ALIGNED) && a->next->form == b->next->form &&
-                      memcmp(a->next->spelling->modifiers, b->next->spelling->modifiers,
-                             sizeof a->next->spelling->modifiers) == 0);
+    if (!(x->form->flags & FORM_BARRIER))
+        return memcmp(x->spelling->modifiers, y->spelling->modifiers, sizeof x->spelling->modifiers) == 0;
+    if (x->operand_count == 0)
+        return true;
+    unsigned id = x->operands[0].is_written;
+    struct exec in_a = exec_for(warp, a), in_b = exec_for(warp, b);
+    return (uint32_t)source(&in_a, x, id)->lane[lowest_bit(a->lanes)] ==
+           (uint32_t)source(&in_b, y, id)->lane[lowest_bit(b->lanes)];
+}
+
+/* Whether two parked strands wait for each other. */
+static bool are_partners(struct ptx_warp *warp, const struct strand *a, const struct strand *b)
+{
+    return a->parked && b->parked && a->members == b->members && (a == b || same_operation(warp, a, b));
 }
 
 /* Lanes in different places meet at a shuffle, vote or barrier. It runs once, on rows gathered from them all.
@@ -226,7 +238,7 @@ static bool complete_a_meeting(struct ptx_warp *warp)
         unsigned count = 0;
         uint32_t present = 0;
         for (struct strand *other = warp->strands; other < warp->strands + warp->strand_count; other++) {
-            if (are_partners(strand, other)) {
+            if (are_partners(warp, strand, other)) {
                 partners[count++] = other;
                 present |= other->lanes;
             }

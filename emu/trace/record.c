@@ -119,6 +119,11 @@ static struct line describe(struct recorder *recorder, const struct warp *warp, 
 static void on_issue(struct observer *observer, const struct warp *warp, const struct op *op)
 {
     struct recorder *recorder = (struct recorder *)observer;
+    if (recorder->most_lines && recorder->lines.count > recorder->most_lines) {
+        *observer = (struct observer){.next = observer->next};
+        recorder->gave_up = true;
+        return;
+    }
     if (op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE)
         record_tensor_map(recorder, op->tensor.map);
     if (op->kind == OP_MBARRIER_WAIT) {
@@ -325,12 +330,21 @@ static void put_declarations(struct recorder *recorder, struct text *text)
     text_puts(text, "\n");
 }
 
+void recorder_limit(struct recorder *recorder, size_t statements)
+{
+    recorder->most_lines = statements;
+}
+
 tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct findings *findings)
 {
     struct observer **link = &recorder->cluster->observers;
     while (*link != &recorder->observer)
         link = &(*link)->next;
     *link = recorder->observer.next;
+    if (recorder->gave_up) {
+        recorder_free(recorder);
+        return TCEMU_OK;
+    }
 
     struct text *file = &recorder->heading, statements = {0};
     record_ending(recorder);

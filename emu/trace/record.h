@@ -8,6 +8,9 @@ struct recorder;
 /* Starts to observe a cluster that has not run yet. `title` becomes a comment. NULL when out of memory. */
 struct recorder *recorder_attach(struct cluster *cluster, const char *title);
 
+/* Makes it give up, and write nothing, if the trace would have more statements than this. */
+void recorder_limit(struct recorder *recorder, size_t statements);
+
 /* Writes the file whole and frees the recorder. Call it before the cluster is destroyed, however it stopped.
  */
 tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct findings *findings);

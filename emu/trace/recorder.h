@@ -73,7 +73,8 @@ struct recorder {
     struct observer observer;
     struct cluster *cluster;
     struct arena arena;
-    bool out_of_memory;
+    size_t most_lines; /* 0 for no limit */
+    bool out_of_memory, gave_up;
     struct text heading, shared_data;
     struct region_names *regions;
     VEC(const char *) files;

@@ -1,4 +1,7 @@
 /* A kernel that goes wrong gets a finding at its line, never a host fault or a hang. */
+#include <unistd.h>
+
+#include "base/file.h"
 #include "tests/ptx/harness.h"
 
 #define BAR ".shared .b64 bar; .shared .align 128 .b8 tile[256];"
@@ -70,6 +73,9 @@ static const struct {
     {"deadlock",
      "a loop that nothing can end",
      {"", "L: ld.volatile.global.u32 x, [out]; setp.eq.u32 p, x, 0; @p bra L;", .blocks = 3}},
+    {"deadlock",
+     "which took another path",
+     {"", "setp.lt.u32 p, t, 4; @p barrier.sync 1; @!p barrier.sync 2;", .threads = 32}},
     {"step-limit",
      "--max-steps",
      {"", "L: add.u32 r, r, 1; bra L;", .option = "max-steps", .value = "100000"}},
@@ -119,4 +125,19 @@ TEST_ROWS(what_is_not_modelled_matters_only_when_it_is_reached, ARRAY_SIZE(unmod
     text_printf(&skipped, "bra PAST; %s PAST:", unmodelled[row]);
     run_clean((struct program){".extern .func malloc();", skipped.data, .threads = 1});
     text_free(&skipped);
+}
+
+TEST(a_launch_with_no_tensor_core_work_is_recorded_too)
+{
+    char path[] = "/tmp/tcemu-recording-XXXXXX";
+    close(mkstemp(path));
+    const struct outcome *outcome =
+        run((struct program){.body = "bar.sync 3, 96;", .option = "record", .value = path});
+    ck_assert_int_eq(outcome->status, TCEMU_FAULT);
+    struct text trace = {0};
+    struct findings findings = {0};
+    ck_assert_int_eq(file_read(path, &trace, &findings), TCEMU_OK);
+    unlink(path);
+    assert_contains(text_string(&trace), "bar.sync 3, 96");
+    text_free(&trace);
 }

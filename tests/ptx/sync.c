@@ -42,7 +42,7 @@ TEST_ROWS(lanes_meet_at_different_instructions, ARRAY_SIZE(seeds))
         (struct program){
             .body =
                 "setp.lt.u32 p, t, 16; @p bra LOW; add.u32 x, t, 100; shfl.sync.bfly.b32 r, x, 16, 31, -1; barrier.sync 0; bra END;"
-                "LOW: shfl.sync.bfly.b32 y, t, 16, 31, -1; mov.u32 r, y; barrier.sync 0; END:"});
+                "LOW: shfl.sync.bfly.b32 y, t, 16, 31, -1; mov.u32 r, y; bar.cta.sync 0; END:"});
     assert_out(outcome, 32, i < 16 ? 116 + i : i - 16);
 }
 

@@ -39,7 +39,8 @@ void tcemu_destroy(tcemu_context *context);
  *   schedule       seed of another legal interleaving; 0 is round robin
  *   max-steps      instructions that one cluster may execute
  *   record         file to which one cluster of one launch, or a replay, is written as a trace
- *   record-launch  which launch, from 1; default: the first that uses mbarriers, async copies or wgmma
+ *   record-launch  which launch, from 1; default: the first that faults or uses mbarriers, async copies or
+ *                  wgmma, else the last
  *   record-block   x[,y[,z]] of a block in the cluster to record; default: the first */
 tcemu_status tcemu_set_option(tcemu_context *context, const char *name, const char *value);
 

@@ -158,13 +158,11 @@ static void publish_map(struct exec *exec, const struct insn *insn)
 }
 
 #define HINT ".[L2::cache_hint]"
-#define ON_MBARRIER ".mbarrier::complete_tx::bytes"
 #define TO_SHARED ".shared::cluster|shared::cta.global" ON_MBARRIER ".[multicast::cluster]" HINT
 #define TO_GLOBAL ".global.shared::cta.bulk_group" HINT
 #define TO_PEER ".shared::cluster.shared::cta" ON_MBARRIER
 #define TENSOR ".tensor.1d|2d|3d|4d|5d.[tile]"
 #define OPERATION ".add|min|max|inc|dec|and|or|xor"
-#define PIPELINE .flags = FORM_TENSOR_CORE
 #define REPLACE(field, type) "tensormap.replace.tile." field ".[global|shared::cta].b1024." type
 #define EDIT .flags = FORM_ARCH_SPECIFIC
 

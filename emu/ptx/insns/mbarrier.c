@@ -60,7 +60,6 @@ UNIFORM_HANDLER(pending_count)
 }
 
 #define SCOPE ".[cta|cluster]"
-#define PIPELINE .flags = FORM_TENSOR_CORE
 
 const struct form mbarrier_forms[] = {
     {"mbarrier.init.[" SHARED "].b64", "as", update, OP_MBARRIER_INIT, PIPELINE},

@@ -168,7 +168,7 @@ static void create_policy(struct exec *exec, const struct insn *insn)
     ".[L2::evict_normal|L2::evict_first|L2::evict_last].[L2::cache_hint]"
 #define ATOMIC ".[relaxed|acquire|release|acq_rel].[" SCOPES "].[global|" ANY_SHARED "].[L2::cache_hint]"
 #define PRIORITY "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
-#define ON_MBARRIER ".[shared::cluster].mbarrier::complete_tx::bytes"
+#define TO_PEER ".[shared::cluster]" ON_MBARRIER
 #define ACCESS(variant) access_memory, variant, .prepare = prepare_access
 
 /* atom and red take the same operations. */
@@ -197,9 +197,8 @@ const struct form memory_forms[] = {
     {"atom" ATOMIC ".exch.b32|b64|b128", "DaSs?", ACCESS(ATOM)},
     {"atom" ATOMIC ".cas.b16|b32|b64|b128", "DaSS", ACCESS(CAS)},
 
-    {"st.async.[weak].[cluster]" ON_MBARRIER ".[v2|v4].b32|b64|u32|u64|s32|s64|f32|f64", "aSa",
-     ACCESS(ASYNC)},
-    {"red.async.relaxed.cluster" ON_MBARRIER ".add|min|max|inc|dec|and|or|xor.b32|u32|s32|u64", "aSa",
+    {"st.async.[weak].[cluster]" TO_PEER ".[v2|v4].b32|b64|u32|u64|s32|s64|f32|f64", "aSa", ACCESS(ASYNC)},
+    {"red.async.relaxed.cluster" TO_PEER ".add|min|max|inc|dec|and|or|xor.b32|u32|s32|u64", "aSa",
      ACCESS(ASYNC)},
 
     {"prefetch.[global|local|const|param].L1|L2|L2::evict_last|L2::evict_normal|tensormap", "a",

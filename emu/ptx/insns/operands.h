@@ -6,6 +6,8 @@
 #define SCOPES "cta|cluster|gpu|sys"
 #define SHARED "shared|shared::cta"
 #define ANY_SHARED SHARED "|shared::cluster"
+#define ON_MBARRIER ".mbarrier::complete_tx::bytes"
+#define PIPELINE .flags = FORM_TENSOR_CORE
 
 static inline enum state_space insn_space(const struct insn *insn, unsigned index)
 {
