@@ -46,6 +46,11 @@ static void parse_shared_end(struct parser *parser)
     parser->trace->shared_end = (uint32_t)parse_constant(parser, "shared_end", 1, shared_limit(parser));
 }
 
+static void parse_reserved_shared(struct parser *parser)
+{
+    parser->trace->uses_reserved_shared = true;
+}
+
 /* "block" rank "=" "(" x "," y "," z ")" */
 static void parse_block(struct parser *parser)
 {
@@ -308,10 +313,19 @@ static const struct {
     const char *keyword;
     void (*parse)(struct parser *parser);
 } declarations[] = {
-    {"arch", parse_arch},           {"cluster", parse_cluster},       {"threads", parse_threads},
-    {"block", parse_block},         {"shared_end", parse_shared_end}, {"file", parse_file},
-    {"global", parse_global},       {"shared", parse_shared},         {"mbarrier", parse_mbarrier},
-    {"tensormap", parse_tensormap}, {"registers", parse_registers},   {"data", parse_contents},
+    {"arch", parse_arch},
+    {"cluster", parse_cluster},
+    {"threads", parse_threads},
+    {"block", parse_block},
+    {"shared_end", parse_shared_end},
+    {"file", parse_file},
+    {"global", parse_global},
+    {"shared", parse_shared},
+    {"mbarrier", parse_mbarrier},
+    {"tensormap", parse_tensormap},
+    {"registers", parse_registers},
+    {"data", parse_contents},
+    {"uses_reserved_shared", parse_reserved_shared},
 };
 
 bool accept_declaration(struct parser *parser)

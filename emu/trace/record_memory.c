@@ -335,6 +335,7 @@ void put_memory_declarations(struct recorder *recorder, struct text *text)
             text_printf(text, "let %s = %s\n", names->used, names->declared);
     }
     text_printf(text, "shared_end 0x%x\n", MAX(shape->shared_end, (uint32_t)SHARED_START));
+    text_puts(text, shape->uses_reserved_shared ? "uses_reserved_shared\n" : "");
 }
 
 static int compare_pages(const void *a, const void *b)

@@ -52,7 +52,8 @@ static bool set_up(struct replay *replay)
                                            .cta_count = trace->cta_count,
                                            .cta_threads = trace->cta_threads,
                                            .shared_end = trace->shared_end,
-                                           .regions = replay->regions};
+                                           .regions = replay->regions,
+                                           .uses_reserved_shared = trace->uses_reserved_shared};
     replay->cluster = cluster_create(&replay->shape);
     if (!replay->regions || !replay->players || !replay->registers || !replay->cluster ||
         !set_up_global(replay))

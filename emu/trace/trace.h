@@ -100,6 +100,7 @@ struct trace {
     unsigned cta_count, cta_threads;
     tcemu_dim blocks[TRACE_MAX_CTAS];
     uint32_t shared_end;
+    bool uses_reserved_shared;
     unsigned register_count;
     VEC(struct buffer *) buffers;
     VEC(struct register_array *) arrays;

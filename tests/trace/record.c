@@ -85,6 +85,7 @@ static const char *const failures[] = {
     HEADER "shared s bytes=8\nwarp 0: mbarrier.try_wait.parity s, 0",
     HEADER "global x u32[4]\nwarp 2: st.global.b32 [x[lane * lane]], 0",
     HEADER "warp 0: ld.global.b32 _, [16]",
+    HEADER "warp 0: st.shared.b32 [0x120], 1",
     HEADER
     "cluster 2\nblock 1 = (7, 8, 9)\nshared s bytes=8\ncta 1 warp 0: st.shared::cluster.b32 [mapa(s, 2)], 0",
     HEADER
@@ -115,6 +116,15 @@ TEST(bytes_that_someone_else_changes_are_recorded_again)
     assert_round_trip(text, false);
     outcome_free(&run);
     text_free(&recording);
+}
+
+TEST(reserved_shared_memory_stays_usable)
+{
+    const char *text = HEADER "uses_reserved_shared\nwarp 0: st.shared.b32 [0x120], 1";
+    struct outcome run = replay_text(text, NULL, NULL);
+    ck_assert_int_eq(run.status, TCEMU_OK);
+    outcome_free(&run);
+    assert_round_trip(text, false);
 }
 
 TEST(a_big_tensor_makes_a_small_file)

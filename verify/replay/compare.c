@@ -11,6 +11,9 @@ static const struct run_options in_file_order = {.max_steps = UINT64_MAX};
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options)
 {
     tcemu_status status = trace_parse(&self->source, self->findings, &self->written);
+    if (status == TCEMU_OK && self->written->uses_reserved_shared)
+        return report(self->findings, FINDING_NOT_MODELLED, &(struct place){.file = self->source.name},
+                      "a trace that uses the system's first KiB of shared memory cannot run on the GPU");
     if (status == TCEMU_OK)
         status = replay_create(self->written, self->findings, &self->rehearsal);
     if (status != TCEMU_OK)
