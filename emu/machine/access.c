@@ -105,11 +105,14 @@ static tcemu_status update_lane(struct warp *warp, const struct op *op, unsigned
         if (i < ARRAY_SIZE(access->compare) && access->compare[i])
             matches &= old[i] == (access->compare[i]->lane[lane] & width);
     }
-    bool flush = access->space == SPACE_GLOBAL; /* ISA, atom: only global f32 atomics flush subnormals */
-    for (unsigned i = 0; matches && i < access->count; i++)
-        put_element(
-            warp->cta->cluster, bytes + i * size, size,
-            reduce(access->reduction, access->type, flush, old[i], access->values[i]->lane[lane] & width));
+    for (unsigned i = 0; matches && i < access->count; i++) {
+        uint64_t operand = access->values[i]->lane[lane] & width;
+        /* ISA, atom: only global f32 atomics flush subnormals. */
+        uint64_t value = access->space == SPACE_GLOBAL
+                             ? reduce_in_l2(access->reduction, access->type, true, old[i], operand)
+                             : reduce(access->reduction, access->type, false, old[i], operand);
+        put_element(warp->cta->cluster, bytes + i * size, size, value);
+    }
     for (unsigned i = 0; i < access->count; i++)
         if (access->results[i])
             access->results[i]->lane[lane] = old[i];

@@ -11,9 +11,9 @@ void reduce_bytes(uint8_t *to, const uint8_t *from, size_t bytes, enum reduction
     }
     unsigned size = type_bytes(type);
     for (size_t i = 0; i < bytes; i += size)
-        store_bytes(to + i,
-                    reduce(reduction, type, flush, load_bytes(to + i, size), load_bytes(from + i, size)),
-                    size);
+        store_bytes(
+            to + i,
+            reduce_in_l2(reduction, type, flush, load_bytes(to + i, size), load_bytes(from + i, size)), size);
 }
 
 tcemu_status copy_destinations(struct warp *warp, const struct op *op, enum space space, uint32_t address,
@@ -31,6 +31,18 @@ tcemu_status copy_destinations(struct warp *warp, const struct op *op, enum spac
     }
     *ranks = multicast ? multicast : 1U << cta->rank;
     return TCEMU_OK;
+}
+
+tcemu_status check_signal(struct warp *warp, const struct op *op, uint32_t destination, uint32_t mbarrier)
+{
+    if (shared_rank(mbarrier) == shared_rank(destination))
+        return TCEMU_OK;
+    tcemu_status status =
+        warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
+                    "a copy to rank %u names an mbarrier in rank %u; both must be in one block",
+                    shared_rank(destination), shared_rank(mbarrier));
+    report_help(&warp->cta->cluster->findings, "use mapa on the mbarrier's address too");
+    return status;
 }
 
 static tcemu_status move(struct warp *warp, const struct op *op, enum space to_space, uint64_t to_address)
@@ -57,6 +69,8 @@ static tcemu_status copy_to_shared(struct warp *warp, const struct op *op)
     uint32_t ranks = 0;
     tcemu_status status =
         copy_destinations(warp, op, bulk->to_space, (uint32_t)bulk->to, bulk->multicast, &ranks);
+    if (status == TCEMU_OK && !bulk->multicast)
+        status = check_signal(warp, op, (uint32_t)bulk->to, bulk->mbarrier);
     FOR_EACH_BIT (rank, ranks) {
         if (status == TCEMU_OK)
             status = move(warp, op, SPACE_CLUSTER, shared_address(rank, shared_offset((uint32_t)bulk->to)));

@@ -176,7 +176,7 @@ static tcemu_status fetch_row(struct warp *warp, const struct op *op, const stru
     uint8_t *to = memcpy(buffer + part.skipped, from, part.bytes);
     /* Measured: a load flushes nothing, even through a .ftz map. */
     for (uint32_t byte = 0; box->map.round_to_tf32 && byte + 4 <= part.bytes; byte += 4)
-        store_bytes(to + byte, tma_round_to_tf32((uint32_t)load_bytes(to + byte, 4), false), 4);
+        store_bytes(to + byte, tma_round_to_tf32((uint32_t)load_bytes(to + byte, 4)), 4);
     return TCEMU_OK;
 }
 
@@ -235,6 +235,8 @@ static tcemu_status copy_box(struct warp *warp, const struct op *op,
     tcemu_status status = open_box(warp, op, &box);
     if (status == TCEMU_OK)
         status = copy_destinations(warp, op, tensor->space, tensor->shared, tensor->multicast, &ranks);
+    if (status == TCEMU_OK && op->kind == OP_TENSOR_LOAD && !tensor->multicast)
+        status = check_signal(warp, op, tensor->shared, tensor->mbarrier);
     for (unsigned i = 0; i < count_bits(op->lanes) && status == TCEMU_OK; i++)
         status = move(warp, op, &box, ranks);
     return status;

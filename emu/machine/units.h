@@ -37,6 +37,9 @@ struct mbarrier_history *mbarrier_history(const struct cta *cta, uint32_t offset
 tcemu_status copy_destinations(struct warp *warp, const struct op *op, enum space space, uint32_t address,
                                uint16_t multicast, uint32_t *ranks);
 
+/* A copy that is no multicast must signal an mbarrier in the CTA that it writes. */
+tcemu_status check_signal(struct warp *warp, const struct op *op, uint32_t destination, uint32_t mbarrier);
+
 /* Combines `bytes` of elements into memory, as the reducing copies do. */
 void reduce_bytes(uint8_t *to, const uint8_t *from, size_t bytes, enum reduction reduction, enum type type,
                   bool flush);

@@ -62,8 +62,8 @@ uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint
     return reduce(reduction, type, flush, old, operand);
 }
 
-uint32_t tma_round_to_tf32(uint32_t value, bool flush)
+uint32_t tma_round_to_tf32(uint32_t value)
 {
-    struct real x = float_unpack((struct float_mode){.type = TYPE_F32, .flush = flush}, value);
+    struct real x = float_unpack((struct float_mode){.type = TYPE_F32}, value);
     return (uint32_t)real_pack(TYPE_TF32, ROUND_NEAREST_EVEN, x);
 }

@@ -28,4 +28,4 @@ uint64_t reduce(enum reduction reduction, enum type type, bool flush, uint64_t o
 uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint64_t old, uint64_t operand);
 
 /* Rounds an f32 as TMA does when it loads through a tf32 tensor map. */
-uint32_t tma_round_to_tf32(uint32_t value, bool flush);
+uint32_t tma_round_to_tf32(uint32_t value);

@@ -7,7 +7,7 @@
 enum { SHARED_BYTES = 4096, GLOBAL_BYTES = 4096 };
 
 /* The tensor has 64 x 4 (x 1) elements and the box 16 x 4 (x 1). The body runs in CTA 1 of 2, where %t1 is
- * %shared with no rank, and %t2 is %shared of CTA 0. */
+ * %shared with no rank. */
 #define ONE_THREAD "@!%first bra DONE;\nfence.proxy.tensormap::generic.acquire.sys [%map], 128;\n"
 #define AWAIT(bytes) "mov.u32 %t0, " #bytes ";\n" RIG_AWAIT_BYTES
 #define LOAD_VIA(rank, to, map, coordinates, barrier, bytes)                                              \
@@ -59,7 +59,6 @@ static const struct trial {
     {"tensor load past shared memory", .body = LOAD(2, "%shared+8192", "0, 0")},
     {"tensor load of rank 1 with a map of rank 2", .body = LOAD(1, "%shared", "0")},
     {"tensor load of rank 3 with a map of rank 2", .body = LOAD(3, "%shared", "0, 0, 0")},
-    {"tensor load to another CTA, signalling this one", .body = LOAD(2, "%t2", "0, 0")},
     {"tensor load with a map at 64 bytes", .body = MAP_AT(64)},
     {"tensor load with a map at 32 bytes", .body = MAP_AT(32)},
     {"tensor store", .body = STORE(2, "%shared", "8, 1")},
@@ -147,8 +146,7 @@ static struct rig_shape shape(size_t form)
 
 static void put_body(struct text *ptx, size_t form)
 {
-    text_puts(ptx, "setp.ne.u32 %p0, %rank, %a0;\n@%p0 bra.uni DONE;\nand.b32 %t1, %shared, 0xffffff;\n"
-                   "mapa.shared::cluster.u32 %t2, %shared, 0;\n");
+    text_puts(ptx, "setp.ne.u32 %p0, %rank, %a0;\n@%p0 bra.uni DONE;\nand.b32 %t1, %shared, 0xffffff;\n");
     if (reduction_of(form))
         text_printf(
             ptx,
