@@ -59,9 +59,11 @@ static bool exceeds_device(dim3 grid, dim3 block)
 
 static CUresult launch(const cudaLaunchConfig_t *config, const void *kernel, void **arguments)
 {
-    /* If the kernel is not found, the driver refuses the null handle and reports the launch. */
+    /* PTX that does not load is already an error; for an absent kernel the driver must refuse the launch. */
     CUfunction function = NULL;
     CUresult lookup = registry_function(kernel, &function);
+    if (lookup != CUDA_SUCCESS && lookup != CUDA_ERROR_NOT_FOUND)
+        return lookup;
     CUresult result = cuLaunchKernelEx(DRIVER_CONFIG(config), function, arguments, NULL);
     if (result == CUDA_ERROR_INVALID_VALUE && config && exceeds_device(config->gridDim, config->blockDim))
         result = runtime_error(cudaErrorInvalidConfiguration);
