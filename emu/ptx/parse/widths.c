@@ -6,14 +6,17 @@
 static const struct {
     const char *prefix, *widths;
 } signatures[] = {
-    {"mul.", "WTT"},   {"mad.", "WTTW"},  {"shl.", "TT4"},   {"shr.", "TT4"},  {"bfe.", "TT44"},
-    {"bfi.", "TTT44"}, {"popc.", "4T"},   {"clz.", "4T"},    {"bfind.", "4T"}, {"setp.", "ppTTp"},
-    {"set.", "TUUp"},  {"selp.", "TTTp"}, {"slct.", "TTTU"}, {"testp.", "pT"}, {"cvt.", "----"},
+    {"mul.", "WTT"},   {"mad.", "WTTW"},  {"shl.", "TT4"},  {"shr.", "TT4"},
+    {"bfe.", "TT44"},  {"bfi.", "TTT44"}, {"popc.", "4T"},  {"clz.", "4T"},
+    {"bfind.", "4T"},  {"setp.", "pTTp"}, {"set.", "TUUp"}, {"selp.", "TTTp"},
+    {"slct.", "TTTU"}, {"testp.", "pT"},  {"cvt.", "----"}, {"lop3.", "TTTT-p"},
 };
 
 static unsigned width_for(const struct insn *insn, unsigned index)
 {
-    const char *widths = insn->form->operands[0] == 'p' ? "TpTTT-p" : ""; /* lop3 with a predicate */
+    if (insn->form->operands[0] == 'p' && index > 0 && --index == 0) /* the p of d|p has no letter */
+        return 1;
+    const char *widths = "";
     for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
         if (strncmp(insn->spelling->text, signatures[i].prefix, strlen(signatures[i].prefix)) == 0)
             widths = signatures[i].widths;
