@@ -12,6 +12,10 @@ lacks stderr 'killed by signal'
 mapfile -t documented <"$TCEMU_SOURCE/tests/cuda/api.documented"
 has stdout "${documented[@]}"
 
+# api.h100 is the first part of that output, as an H100 80GB HBM3 with driver 580 printed it.
+recorded=$TCEMU_SOURCE/tests/cuda/api.h100
+head -n "$(wc -l <"$recorded")" stdout | diff "$recorded" - || fail "an H100 prints otherwise"
+
 expect 0 tcemu run -- "$programs/runtime_api" copies mixed printing
 same stderr /dev/null
 [[ $(tail -n 3 stdout | cut -c-8 | xargs) == 'the host -42 and last' ]] || fail "a kernel's output does not come at the wait"

@@ -135,11 +135,13 @@ static CUresult run_with_buffer(const tcemu_kernel *kernel, const tcemu_launch_c
         return refuse_arguments(kernel, "no arguments");
     const tcemu_parameter *last = &kernel->parameters[kernel->parameter_count - 1];
     size_t wanted = last->offset + last->size;
-    if (*size != wanted)
-        report(gpu.findings, *size > wanted ? FINDING_INVALID_LAUNCH : FINDING_API_ERROR, NULL,
+    /* An H100 refuses a longer buffer; that it allows for a structure's padding is assumed. */
+    bool too_long = *size > align_up(wanted, sizeof(uint64_t));
+    if (too_long || *size < wanted)
+        report(gpu.findings, too_long ? FINDING_INVALID_LAUNCH : FINDING_API_ERROR, NULL,
                "%s is launched with %zu bytes of arguments, but its parameters end at %zu", kernel->name,
                *size, wanted);
-    if (*size > wanted)
+    if (too_long)
         return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 
     /* The driver takes a buffer that is too short. */
@@ -147,7 +149,7 @@ static CUresult run_with_buffer(const tcemu_kernel *kernel, const tcemu_launch_c
     void **arguments = calloc(kernel->parameter_count, sizeof *arguments);
     CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
     if (padded && arguments) {
-        memcpy(padded, buffer, *size);
+        memcpy(padded, buffer, MIN(*size, wanted));
         for (size_t i = 0; i < kernel->parameter_count; i++)
             arguments[i] = padded + kernel->parameters[i].offset;
         result = run_kernel(kernel, config, arguments);
