@@ -4,9 +4,6 @@
 #include "desc/field.h"
 #include "desc/swizzle.h"
 
-/* A descriptor's addresses have 18 bits, and sums wrap. */
-enum { MATRIX_ADDRESS_MASK = 0x3ffff };
-
 extern const struct format matrix_format;
 
 struct matrix_layout {
@@ -24,7 +21,7 @@ static inline uint32_t matrix_k_major_address(const struct matrix_layout *layout
     unsigned width = layout->row_bytes;
     uint32_t offset = mn % 8 * width + mn / 8 * layout->sbo;
     offset += width == NO_SWIZZLE ? k_byte % CHUNK_BYTES + k_byte / CHUNK_BYTES * layout->lbo : k_byte;
-    return swizzle(layout->start + offset, width, layout->base_offset) & MATRIX_ADDRESS_MASK;
+    return swizzle(layout->start + offset, width, layout->base_offset);
 }
 
 /* `mn_byte` counts bytes along M or N; `k` counts elements. With a swizzle, LBO and SBO trade places. */
@@ -36,5 +33,5 @@ static inline uint32_t matrix_mn_major_address(const struct matrix_layout *layou
     uint32_t k_step = width == NO_SWIZZLE ? layout->lbo : layout->sbo;
     uint32_t offset = (mn_byte & (width - 1)) + (mn_byte >> lowest_bit(width)) * mn_step;
     offset += k % 8 * width + k / 8 * k_step;
-    return swizzle(layout->start + offset, width, layout->base_offset) & MATRIX_ADDRESS_MASK;
+    return swizzle(layout->start + offset, width, layout->base_offset);
 }

@@ -12,3 +12,7 @@ expect 0 tcemu sweep --against all.sweep
 tcemu run --no-check -- tcemu sweep fault --form 'tensor store at' --threads 1 --save faults.sweep --raw >stdout 2>stderr || true
 grep -Eq '^fault .* identical$' stdout || fail "the faults were not all compared"
 grep -Eq '^case 0 4 [0-9a-f]+ 01000000$' faults.sweep || fail "no kernel faulted"
+
+# The default run has no kernel that faults.
+expect 0 tcemu run --no-check -- tcemu sweep --form 'store' --every 1000 --cases 1
+lacks stdout fault

@@ -53,7 +53,8 @@ static tcemu_status read_request(struct cli *cli, struct request *request)
     for (size_t i = 0; i < cli->operand_count && status == TCEMU_OK; i++)
         status = select_part(cli, cli->operands[i], selection);
     for (size_t i = 0; cli->operand_count == 0 && i < PART_COUNT; i++)
-        selection->parts[selection->part_count++] = sweep_parts[i];
+        if (!sweep_parts[i]->only_when_named || cli_value(cli, "against") || cli_value(cli, "list"))
+            selection->parts[selection->part_count++] = sweep_parts[i];
     if (cli_value(cli, "case") && !selection->cases)
         selection->cases = 1;
     if (status == TCEMU_OK && !cli_value(cli, "save") &&
@@ -191,7 +192,7 @@ const struct command sweep_command = {
     .summary = "run random instructions in the emulator and on the GPU, and compare the bits",
     .details =
         "The parts are wgmma, tma, bulk, tensormap, encoder, warp, atomic, mbarrier, scalar and fault.\n"
-        "The default is all. The last runs kernels that fault on purpose, which the driver logs.\n\n"
+        "The default is all but the last, whose kernels fault on purpose: keep it off a shared GPU.\n\n"
         "  tcemu sweep --save h100.sweep\n"
         "  tcemu sweep wgmma --form e4m3 --against h100.sweep\n",
     .shared_options = OPTION_JSON,

@@ -50,11 +50,12 @@ static void send_finding(FILE *to, enum message_kind kind, size_t index, const s
     text_free(&text);
 }
 
-static void measure_batch(const struct agenda *agenda, size_t index, struct device *gpu, FILE *to)
+static bool measure_batch(const struct agenda *agenda, size_t index, struct device *gpu, FILE *to)
 {
     struct batch batch = agenda->batches.items[index];
     struct sweep_case *cases;
-    if (agenda_run(agenda, batch, gpu, &cases) != TCEMU_OK)
+    bool ran = agenda_run(agenda, batch, gpu, &cases) == TCEMU_OK;
+    if (!ran)
         send_finding(to, MESSAGE_FAILURE, index, gpu->findings);
     else
         for (size_t i = 0; i < batch.count; i++)
@@ -63,9 +64,11 @@ static void measure_batch(const struct agenda *agenda, size_t index, struct devi
     fflush(to);
     agenda_free_cases(cases, batch.count);
     findings_free(gpu->findings);
+    return ran;
 }
 
-/* Takes batches until none is left or the GPU is lost. Returns the child's exit status. */
+/* Takes batches until none is left or the GPU is lost. A failure ends the sweep for every child: hundreds of
+ * faults in a row can leave a GPU unusable. Returns the child's exit status. */
 static int work(const struct crew *crew, FILE *to)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -80,7 +83,8 @@ static int work(const struct crew *crew, FILE *to)
     send(to, MESSAGE_DEVICE, 0, gpu->name, strlen(gpu->name));
     size_t index;
     while (!gpu->lost && (index = atomic_fetch_add(crew->next_batch, 1)) < crew->agenda->batches.count)
-        measure_batch(crew->agenda, index, gpu, to);
+        if (!measure_batch(crew->agenda, index, gpu, to))
+            *crew->next_batch = crew->agenda->batches.count;
     return fflush(to) == 0 && !ferror(to) ? TCEMU_OK : TCEMU_BAD_INPUT;
 }
 

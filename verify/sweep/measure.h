@@ -4,7 +4,6 @@
 #include "verify/sweep/agenda.h"
 
 /* Runs every batch on the GPU and fills in the agenda's device and entries. A batch that fails gives a
- * finding and stays unmeasured; the others go on. Call it before this process has used the driver or made a
- * thread.
+ * finding, and no more are started. Call it before this process has used the driver or made a thread.
  */
 tcemu_status measure_on_gpu(struct agenda *agenda, unsigned processes, struct findings *findings);

@@ -25,6 +25,8 @@ struct sweep_part {
     unsigned cases;    /* of each form, by default */
     unsigned batch_cases; /* the most that one call of `run` gets */
 
+    bool only_when_named; /* it is left out of a default run on the GPU */
+
     size_t (*form_count)(void);
     /* Appends a name that no other form has, on one line. */
     void (*put_form_name)(struct text *text, size_t form);

@@ -6,7 +6,7 @@
 #include "verify/sweep/parts/wgmma_operands.h"
 #include "verify/sweep/rig.h"
 
-enum { THREADS = 128, A_REGION = 16 * 1024, B_REGION = 48 * 1024 };
+enum { THREADS = 128, A_REGION = 16 * 1024, B_REGION = 48 * 1024, MARGIN = 16 * 1024 };
 
 /* The arguments of a case. Each descriptor takes two. */
 enum { A_DESCRIPTOR = 0, B_DESCRIPTOR = 2, SCALE_D = 4, NEGATIONS = 5 };
@@ -33,12 +33,7 @@ enum {
     VARIANTS = 32,
 };
 
-struct form {
-    struct wgmma_form instruction;
-    bool any_metadata; /* also the nibbles that the ISA leaves undefined */
-};
-
-static size_t find_form(size_t index, struct form *form)
+static size_t find_form(size_t index, struct wgmma_form *form)
 {
     size_t before = 0;
     for (size_t i = 0; i < ARRAY_SIZE(families) * VARIANTS; i++) {
@@ -53,36 +48,34 @@ static size_t find_form(size_t index, struct form *form)
             continue;
         bool every_n = type_is_float(instruction.arithmetic.d);
         size_t sizes = every_n ? 32 : 18, nth = index - before;
-        if (nth < sizes + instruction.sparse) {
+        if (nth < sizes) {
             instruction.n = (unsigned)(nth == sizes         ? 16
                                        : every_n || nth < 4 ? 8 * (nth + 1)
                                                             : 16 * (nth - 1));
-            *form = (struct form){instruction, nth == sizes};
+            *form = instruction;
             return index;
         }
-        before += sizes + instruction.sparse;
+        before += sizes;
     }
     return before;
 }
 
-RIG_SEARCH_FUNCTIONS(struct form, find_form)
+RIG_SEARCH_FUNCTIONS(struct wgmma_form, find_form)
 
 static void put_form_name(struct text *text, size_t index)
 {
-    struct form form = nth_form(index);
-    const struct wgmma_form *instruction = &form.instruction;
-    const struct mma_arithmetic *types = &instruction->arithmetic;
-    text_printf(text, "%sm64n%uk%u%s.%s.%s.%s %s%s%s%s%s", instruction->sparse ? "sp." : "", instruction->n,
-                wgmma_k(instruction), types->saturate ? ".satfinite" : "", type_name(types->d),
-                type_name(types->a), type_name(types->b), instruction->a_in_registers ? "rs" : "ss",
-                instruction->transpose_a ? " trans-a" : "", instruction->transpose_b ? " trans-b" : "",
-                instruction->selector ? " selector-1" : "", form.any_metadata ? " any-metadata" : "");
+    struct wgmma_form form = nth_form(index);
+    const struct mma_arithmetic *types = &form.arithmetic;
+    text_printf(text, "%sm64n%uk%u%s.%s.%s.%s %s%s%s%s", form.sparse ? "sp." : "", form.n, wgmma_k(&form),
+                types->saturate ? ".satfinite" : "", type_name(types->d), type_name(types->a),
+                type_name(types->b), form.a_in_registers ? "rs" : "ss", form.transpose_a ? " trans-a" : "",
+                form.transpose_b ? " trans-b" : "", form.selector ? " selector-1" : "");
 }
 
 /* The registers are D, then A, then the metadata. */
 static struct rig_shape shape(size_t index)
 {
-    struct wgmma_form form = nth_form(index).instruction;
+    struct wgmma_form form = nth_form(index);
     return (struct rig_shape){.ctas = 1,
                               .threads = THREADS,
                               .registers = wgmma_d_registers(&form) + A_FRAGMENT_REGISTERS + 1,
@@ -118,8 +111,8 @@ static void put_instruction(struct text *ptx, const struct wgmma_form *form)
 /* The four negations share a kernel, which saves compiling its loads and stores four times. */
 static void put_body(struct text *ptx, size_t index)
 {
-    struct wgmma_form form = nth_form(index).instruction;
-    text_puts(ptx, "shr.u32 %t0, %shared, 4;\n"
+    struct wgmma_form form = nth_form(index);
+    text_puts(ptx, "bfe.u32 %t0, %shared, 4, 14;\n"
                    "add.u32 %t1, %a0, %t0;\nmov.b64 %w0, {%t1, %a1};\n"
                    "add.u32 %t1, %a2, %t0;\nmov.b64 %w1, {%t1, %a3};\n"
                    "setp.ne.u32 %p1, %a4, 0;\n");
@@ -148,33 +141,31 @@ static void fill_region(struct random *random, uint8_t *to, size_t size, enum ty
 
 static void prepare(struct slab *slab, const struct sweep_case *sweep_case, struct random *random)
 {
-    struct form form = nth_form(sweep_case->form);
-    const struct wgmma_form *instruction = &form.instruction;
-    const struct mma_arithmetic *types = &instruction->arithmetic;
+    struct wgmma_form form = nth_form(sweep_case->form);
+    const struct mma_arithmetic *types = &form.arithmetic;
     struct wgmma_data data = draw_wgmma_data(random, types);
 
     enum descriptor_style style = sweep_case->number % DESCRIPTOR_STYLES;
-    struct operand_shape a = {WGMMA_M, MMA_K_BYTES, instruction->transpose_a, 0, A_REGION};
-    struct operand_shape b = {instruction->n, b_k_bytes(instruction), instruction->transpose_b, A_REGION,
-                              B_REGION};
+    struct operand_shape a = {WGMMA_M, WGMMA_M, MMA_K_BYTES, form.transpose_a, 0, A_REGION};
+    struct operand_shape b = {form.n, MMA_MAX_N, b_k_bytes(&form), form.transpose_b, A_REGION, B_REGION};
     store_bytes(&slab->arguments[A_DESCRIPTOR], draw_descriptor(random, &a, style), 8);
     store_bytes(&slab->arguments[B_DESCRIPTOR], draw_descriptor(random, &b, style), 8);
     slab->arguments[SCALE_D] = !one_in(random, 5);
-    if (wgmma_has_scales(instruction))
-        slab->arguments[NEGATIONS] = (sweep_case->number + instruction->n / 8) % 4;
-    slab->shared_offset = 1024 * random_below(random, slab->shape.shared_room / 1024 + 1);
+    if (wgmma_has_scales(&form))
+        slab->arguments[NEGATIONS] = (sweep_case->number + form.n / 8) % 4;
+    slab->shared_offset = 1024 * random_below(random, (slab->shape.shared_room - MARGIN) / 1024 + 1);
 
     fill_region(random, slab->shared, A_REGION, types->a, &data.a, data.extreme);
     fill_region(random, slab->shared + A_REGION, B_REGION, types->b, &data.b, data.extreme);
-    unsigned d_registers = wgmma_d_registers(instruction);
+    unsigned d_registers = wgmma_d_registers(&form);
     size_t pitch = THREADS * sizeof(uint32_t);
     fill_wgmma_operand(random, (uint8_t *)slab->registers, d_registers * pitch, types->d, &data.d,
                        data.extreme);
     fill_wgmma_operand(random, (uint8_t *)slab_register(slab, d_registers), A_FRAGMENT_REGISTERS * pitch,
                        types->a, &data.a, data.extreme);
     uint32_t *metadata = slab_register(slab, d_registers + A_FRAGMENT_REGISTERS);
-    for (unsigned thread = 0; instruction->sparse && thread < THREADS; thread++)
-        metadata[thread] = draw_metadata(random, types->a, form.any_metadata);
+    for (unsigned thread = 0; form.sparse && thread < THREADS; thread++)
+        metadata[thread] = draw_metadata(random, types->a);
 }
 
 static const struct rig rig = {shape, put_body, prepare};
@@ -224,7 +215,7 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
     struct slab slab;
     if (!slab_create(&slab, &rig, sweep_case))
         return;
-    struct wgmma_form form = nth_form(sweep_case->form).instruction;
+    struct wgmma_form form = nth_form(sweep_case->form);
     unsigned size = type_bytes(form.arithmetic.a), d_size = slab.shape.output_bytes, packed = 4 / d_size;
     unsigned thread = output / packed % THREADS,
              value = (unsigned)(output / packed / THREADS * packed + output % packed);

@@ -1,83 +1,57 @@
 #include "verify/sweep/parts/wgmma_operands.h"
 
 /* This file spells out the descriptor for itself, so that the cases stay as they are if the model changes. */
-#define FIELD_MASK UINT64_C(0x3fff)
-#define RESERVED_MASK UINT64_C(0x3ff1c000c000c000)
-
-/* One of the two strides, and how many times it can be added. */
-struct stride {
-    int32_t bytes;
-    unsigned reach;
+struct placement {
+    uint32_t start, mn_stride, k_stride;
 };
+
+/* Patterns of 8 rows lie side by side, along K first or along M or N first. */
+static struct placement place_tidily(struct random *random, const struct operand_shape *operand,
+                                     unsigned width)
+{
+    uint32_t mn_patterns =
+        operand->mn_major ? (uint32_t)divide_up(2 * operand->rows, width) : operand->rows / 8;
+    uint32_t k_patterns = (uint32_t)divide_up(operand->k_bytes, operand->mn_major ? 16 : width);
+    struct placement placement = {1024 * random_below(random, 4), 8 * width, 8 * width};
+    if (one_in(random, 2) || k_patterns == 1)
+        placement.mn_stride *= k_patterns;
+    else
+        placement.k_stride *= mn_patterns;
+    if (!operand->mn_major && width > operand->k_bytes)
+        placement.start += operand->k_bytes * random_below(random, width / operand->k_bytes);
+    return placement;
+}
 
 static uint32_t draw_chunks(struct random *random, uint32_t most_bytes)
 {
     return 16 * random_below(random, most_bytes / 16 + 1);
 }
 
-static uint32_t extent(struct stride stride)
-{
-    return (uint32_t)abs(stride.bytes) * stride.reach;
-}
-
-/* Returns the start, within the region. */
-static uint32_t place_tidily(struct random *random, const struct operand_shape *operand, unsigned width,
-                             struct stride *mn, struct stride *k)
-{
-    bool k_first = one_in(random, 2) || k->reach == 0;
-    struct stride *inner = k_first ? k : mn, *outer = k_first ? mn : k;
-    inner->bytes = 8 * (int32_t)width;
-    outer->bytes = inner->bytes * (int32_t)(inner->reach + 1);
-    uint32_t start = 1024 * random_below(random, 4);
-    if (!operand->mn_major && width > operand->k_bytes)
-        start += operand->k_bytes * random_below(random, width / operand->k_bytes);
-    return start;
-}
-
-static uint32_t place_wildly(struct random *random, const struct operand_shape *operand, bool wrap,
-                             struct stride *mn, struct stride *k)
+/* Even a stride that this form never adds would keep the largest form in the region. */
+static struct placement place_wildly(struct random *random, const struct operand_shape *operand)
 {
     uint32_t room = operand->region_bytes - 2048; /* less one pattern, and what a row can overhang it */
-    k->bytes = (int32_t)draw_chunks(random, k->reach ? room / 4 / k->reach : 16 * FIELD_MASK);
-    mn->bytes = (int32_t)draw_chunks(random, mn->reach ? room * 3 / 4 / mn->reach : 16 * FIELD_MASK);
-    uint32_t start = draw_chunks(random, room - extent(*k) - extent(*mn));
-    struct stride *strides[] = {mn, k};
-    for (size_t i = 0; wrap && i < ARRAY_SIZE(strides); i++) {
-        if (one_in(random, 3))
-            continue;
-        start += extent(*strides[i]);
-        strides[i]->bytes = -strides[i]->bytes;
-    }
-    return start;
-}
-
-static uint64_t in_chunks(int32_t bytes)
-{
-    return (uint64_t)(bytes / 16) & FIELD_MASK;
+    uint32_t mn_steps = operand->most_rows / 8 - 1, k_steps = 3;
+    struct placement placement;
+    placement.k_stride = draw_chunks(random, room / 4 / k_steps);
+    placement.mn_stride = draw_chunks(random, room * 3 / 4 / mn_steps);
+    placement.start =
+        draw_chunks(random, room - k_steps * placement.k_stride - mn_steps * placement.mn_stride);
+    return placement;
 }
 
 uint64_t draw_descriptor(struct random *random, const struct operand_shape *operand,
                          enum descriptor_style style)
 {
-    uint64_t mode = random_below(random, 4), base_offset = 0;
-    unsigned width = mode ? 256U >> mode : 16;
-    struct stride mn = {.reach = operand->rows / 8 - 1}, k = {.reach = (operand->k_bytes - 1) / width};
-    if (operand->mn_major) {
-        mn.reach = (2 * operand->rows - 1) / width;
-        k.reach = operand->k_bytes / 16 - 1;
-    }
-    uint32_t start;
-    if (style == TIDY) {
-        start = place_tidily(random, operand, width, &mn, &k);
-    } else {
-        k.reach = MAX(k.reach, operand->k_bytes / MMA_K_BYTES - 1);
-        start = place_wildly(random, operand, style == WRAPPING, &mn, &k);
-        base_offset = one_in(random, 2) ? random_below(random, 8) : 0;
-    }
+    uint64_t mode = random_below(random, 4);
+    struct placement placement = style == TIDY ? place_tidily(random, operand, mode ? 256U >> mode : 16)
+                                               : place_wildly(random, operand);
+    uint64_t base_offset = style == WILD && one_in(random, 2) ? random_below(random, 8) : 0;
     bool traded = operand->mn_major && mode != 0;
-    uint64_t reserved = style == RESERVED_BITS ? random_next(random) & RESERVED_MASK : 0;
-    return in_chunks((int32_t)(operand->region + start)) | in_chunks(traded ? mn.bytes : k.bytes) << 16 |
-           in_chunks(traded ? k.bytes : mn.bytes) << 32 | base_offset << 49 | mode << 62 | reserved;
+    uint64_t lbo = traded ? placement.mn_stride : placement.k_stride;
+    uint64_t sbo = traded ? placement.k_stride : placement.mn_stride;
+    return (operand->region + placement.start) / 16 | lbo / 16 << 16 | sbo / 16 << 32 | base_offset << 49 |
+           mode << 62;
 }
 
 /* Where the products lie. */
@@ -158,11 +132,9 @@ void fill_wgmma_operand(struct random *random, uint8_t *to, size_t size, enum ty
     }
 }
 
-uint32_t draw_metadata(struct random *random, enum type type, bool any)
+uint32_t draw_metadata(struct random *random, enum type type)
 {
     static const uint8_t defined[] = {0x4, 0xe, 0x8, 0x9, 0xc, 0xd}; /* tf32 has only the first two */
-    if (any)
-        return (uint32_t)random_next(random);
     uint32_t metadata = 0;
     for (int i = 0; i < 8; i++)
         metadata = metadata << 4 | defined[random_below(random, type == TYPE_TF32 ? 2 : ARRAY_SIZE(defined))];

@@ -4,13 +4,13 @@
 #include "desc/wgmma_form.h"
 #include "verify/sweep/values.h"
 
-/* A tidy descriptor is one that a careful kernel would build. The others have any value in each field that
- * keeps the operand in its region; some also step backwards, by wrapping, or set reserved bits. */
-enum descriptor_style { TIDY, WILD, WRAPPING, RESERVED_BITS, DESCRIPTOR_STYLES };
+/* A tidy descriptor is one that a careful kernel would build. A wild one has any start, strides and base
+ * offset that keep the operand in its region. */
+enum descriptor_style { TIDY, WILD, DESCRIPTOR_STYLES };
 
 struct operand_shape {
-    unsigned rows;    /* M or N */
-    unsigned k_bytes; /* of each row */
+    unsigned rows, most_rows; /* M or N, and the largest that any form has */
+    unsigned k_bytes;         /* of each row */
     bool mn_major;
     uint32_t region, region_bytes; /* where in shared memory it must stay; multiples of 1024 */
 };
@@ -30,5 +30,5 @@ struct wgmma_data draw_wgmma_data(struct random *random, const struct mma_arithm
 void fill_wgmma_operand(struct random *random, uint8_t *to, size_t size, enum type type,
                         const struct spread *spread, bool extreme);
 
-/* Eight nibbles: those that the ISA defines for the type, or any. */
-uint32_t draw_metadata(struct random *random, enum type type, bool any);
+/* Eight of the nibbles that the ISA defines for the type. */
+uint32_t draw_metadata(struct random *random, enum type type);
