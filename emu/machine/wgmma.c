@@ -102,14 +102,14 @@ static void gather_b_index(const struct wgmma_op *mma, uint8_t *index)
     }
 }
 
-/* The four lanes of a quad hold eight neighbouring values of a row: the even ones in one register or half,
- * the odd ones in the next. So a quad moves as one vector of pairs. */
-typedef uint64_t quad __attribute__((vector_size(32), aligned(4), may_alias));
+/* A lane holds two neighbouring values of a row, in two registers or in the halves of one, and the next lane
+ * holds the two after them. So two lanes move as one vector. */
+typedef uint64_t two_lanes __attribute__((vector_size(16), aligned(4), may_alias));
 
-static quad *tile_quad(uint32_t *tile, unsigned n, unsigned lane, unsigned index)
+static two_lanes *in_tile(uint32_t *tile, unsigned n, unsigned lane, unsigned index)
 {
     struct fragment_cell cell = d_fragment_cell(lane, index);
-    return (quad *)&tile[cell.row * n + cell.column];
+    return (two_lanes *)&tile[(size_t)cell.row * n + cell.column];
 }
 
 static void gather_d(const struct wgmma_op *mma, uint32_t *tile)
@@ -117,14 +117,12 @@ static void gather_d(const struct wgmma_op *mma, uint32_t *tile)
     unsigned n = mma->form.n;
     bool halves = mma->form.arithmetic.d == TYPE_F16;
     for (unsigned index = 0; index < n / 2; index += 2) {
-        const quad *even = (const quad *)mma->d[halves ? index / 2 : index];
-        const quad *odd = (const quad *)mma->d[halves ? index / 2 : index + 1];
-        for (unsigned q = 0; q < WARP_LANES / 4; q++) {
-            if (halves)
-                *tile_quad(tile, n, 4 * q, index) = (even[q] & 0xffff) | (odd[q] & 0xffff0000) << 16;
-            else
-                *tile_quad(tile, n, 4 * q, index) = (even[q] & 0xffffffff) | odd[q] << 32;
-        }
+        const two_lanes *even = (const two_lanes *)mma->d[halves ? index / 2 : index];
+        const two_lanes *odd = (const two_lanes *)mma->d[halves ? index / 2 : index + 1];
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < WARP_LANES / 2; i++)
+            *in_tile(tile, n, 2 * i, index) = halves ? (even[i] & 0xffff) | (odd[i] & 0xffff0000) << 16
+                                                     : (even[i] & 0xffffffff) | odd[i] << 32;
     }
 }
 
@@ -133,16 +131,13 @@ static void scatter_d(const struct wgmma_op *mma, uint32_t *tile)
     unsigned n = mma->form.n;
     bool halves = mma->form.arithmetic.d == TYPE_F16;
     for (unsigned index = 0; index < n / 2; index += 2) {
-        quad *even = (quad *)mma->d[halves ? index / 2 : index];
-        quad *odd = (quad *)mma->d[halves ? index / 2 : index + 1];
-        for (unsigned q = 0; q < WARP_LANES / 4; q++) {
-            quad pairs = *tile_quad(tile, n, 4 * q, index);
-            if (halves) {
-                even[q] = pairs | pairs >> 16;
-            } else {
-                even[q] = pairs;
-                odd[q] = pairs >> 32;
-            }
+        two_lanes *even = (two_lanes *)mma->d[halves ? index / 2 : index];
+        two_lanes *odd = (two_lanes *)mma->d[halves ? index / 2 : index + 1];
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < WARP_LANES / 2; i++) {
+            two_lanes pairs = *in_tile(tile, n, 2 * i, index);
+            odd[i] = pairs >> 32;
+            even[i] = pairs | (halves ? pairs >> 16 : (two_lanes){0});
         }
     }
 }
