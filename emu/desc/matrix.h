@@ -14,13 +14,14 @@ struct matrix_layout {
 
 struct matrix_layout matrix_decode(uint64_t descriptor);
 
-/* `mn` is a row of A or a column of B; `k_byte` counts bytes along K within one instruction. */
+/* `mn` is a row of A or a column of B; `k_byte` counts bytes along K within one instruction. LBO leads to the
+ * next pattern along K, which a swizzled operand needs only as the 64-byte B of a sparse MMA under 32B. */
 static inline uint32_t matrix_k_major_address(const struct matrix_layout *layout, unsigned mn,
                                               unsigned k_byte)
 {
     unsigned width = layout->row_bytes;
     uint32_t offset = mn % 8 * width + mn / 8 * layout->sbo;
-    offset += width == NO_SWIZZLE ? k_byte % CHUNK_BYTES + k_byte / CHUNK_BYTES * layout->lbo : k_byte;
+    offset += (k_byte & (width - 1)) + (k_byte >> lowest_bit(width)) * layout->lbo;
     return swizzle(layout->start + offset, width, layout->base_offset);
 }
 
