@@ -29,10 +29,11 @@ static tcemu_status validate_cluster(struct launch *launch)
     const struct kernel *kernel = launch->kernel;
     tcemu_dim *cluster = &launch->config.cluster, required = kernel->info.required_cluster,
               grid = launch->config.grid;
-    REQUIRE(!cluster->x || !required.x || same_dim(*cluster, required),
+    bool given = cluster->x || cluster->y || cluster->z;
+    REQUIRE(!given || !required.x || same_dim(*cluster, required),
             "it requires clusters of " DIM ", not " DIM, XYZ(required), XYZ(*cluster));
-    REQUIRE(cluster->x || required.x || !kernel->explicit_cluster, "%s", "it must be given a cluster size");
-    if (!cluster->x)
+    REQUIRE(given || required.x || !kernel->explicit_cluster, "%s", "it must be given a cluster size");
+    if (!given)
         *cluster = required.x ? required : (tcemu_dim){1, 1, 1};
     unsigned most = launch->device->max_cluster_blocks;
     if (kernel->max_cluster_blocks)

@@ -1,20 +1,18 @@
 #!/bin/bash
-# Both CUDA APIs behave as documented, and say why when they refuse a call.
+# Both CUDA APIs behave as on a GPU, and say why when they refuse a call.
 # shellcheck source=tests/support/script.sh
 source "$TCEMU_SOURCE/tests/support/script.sh"
 need_cuda
 programs=$TCEMU_BUILD/tests/cuda
 
-# api.documented has the lines that follow from CUDA's documentation or from the programs' own arithmetic.
 expect 0 bash "$TCEMU_SOURCE/tests/cuda/record-api.sh" "$programs" tcemu run --
 lacks stdout FAILED
 lacks stderr 'killed by signal'
-mapfile -t documented <"$TCEMU_SOURCE/tests/cuda/api.documented"
-has stdout "${documented[@]}"
 
-# api.h100 is the first part of that output, as an H100 80GB HBM3 with driver 580 printed it.
-recorded=$TCEMU_SOURCE/tests/cuda/api.h100
-head -n "$(wc -l <"$recorded")" stdout | diff "$recorded" - || fail "an H100 prints otherwise"
+# api.h100 is that output as an H100 80GB HBM3 printed it, with driver 580 and CUDA 13.0.
+if "$NVCC" --version | grep -q 'release 13'; then
+    diff "$TCEMU_SOURCE/tests/cuda/api.h100" stdout || fail "an H100 prints otherwise"
+fi
 
 expect 0 tcemu run -- "$programs/runtime_api" copies mixed printing
 same stderr /dev/null
@@ -36,10 +34,17 @@ has stderr 'the stream is destroyed' '[invalid-launch]'
 expect 2 tcemu run -- "$programs/runtime_api" refused_launches
 has stderr cudaFuncAttributeNonPortableClusterSizeAllowed
 
-for fault in wild_store:out-of-range misaligned_store:misaligned assertion:assertion trap:trap; do
-    expect 1 tcemu run -- "$programs/runtime_api" "${fault%:*}"
-    has stderr "[${fault#*:}]"
-done
+# faults CASE FINDING ERROR: the errors are those that CUDA documents.
+faults() {
+    expect 1 tcemu run -- "$programs/runtime_api" "$1"
+    has stderr "[$2]"
+    has stdout "cudaDeviceSynchronize(): $3"
+}
+faults misaligned_store misaligned cudaErrorMisalignedAddress
+faults assertion assertion cudaErrorAssert
+faults trap trap cudaErrorLaunchFailure
+faults wild_store out-of-range cudaErrorIllegalAddress
+has stdout 'cudaMalloc(&buffer, 4): cudaErrorIllegalAddress'
 
 expect 3 tcemu run -- "$programs/runtime_api" unmodelled_call
 has stderr 'cudaGraphCreate is not modelled [not-modelled]'

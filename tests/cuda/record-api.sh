@@ -4,12 +4,7 @@
 programs=$1
 shift
 
-# A fault is the last thing that a process can show.
-"$@" "$programs/runtime_api" device copies refused_copies host_memory printing mixed threads symbols streams reset \
-    wild_store
-"$@" "$programs/runtime_api" refused_launches attributes misaligned_store
-"$@" "$programs/runtime_api" assertion
-"$@" "$programs/runtime_api" trap
-echo "== driver"
+"$@" "$programs/runtime_api" device copies refused_copies host_memory printing mixed threads symbols streams reset
+"$@" "$programs/runtime_api" refused_launches attributes
 "$@" "$programs/driver_api" all "$(dirname "$0")/axpy.ptx"
 exit 0

@@ -60,7 +60,7 @@ const struct outcome *run(struct program program)
     text_free(&ptx);
     tcemu_launch_config config = {{MAX(program.blocks, 1U), 1, 1},
                                   {program.threads ? program.threads : 32, 1, 1},
-                                  {program.cluster, 1, 1},
+                                  program.cluster ? (tcemu_dim){program.cluster, 1, 1} : (tcemu_dim){0},
                                   program.dynamic_shared};
     if (outcome.status == TCEMU_OK)
         outcome.status = tcemu_launch(context, tcemu_find_kernel(module, "k"), &config, (void *[]){&out});

@@ -40,8 +40,8 @@ static CUresult check_setting(const tcemu_kernel *kernel, CUfunction_attribute a
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-        REQUIRE(value >= 0);
-        return kernel->required_cluster.x ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+        REQUIRE(value >= 0 && !kernel->required_cluster.x);
+        return CUDA_SUCCESS;
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
     case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
         return CUDA_SUCCESS;

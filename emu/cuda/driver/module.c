@@ -50,7 +50,9 @@ static CUresult module_open(CUmodule module)
         stop_program();
     if (status != TCEMU_OK) {
         module->code = NULL;
-        return CUDA_ERROR_INVALID_PTX;
+        /* The driver does not take just any text for PTX (measured). */
+        return strstr(text_string(&module->ptx), ".version") ? CUDA_ERROR_INVALID_PTX
+                                                             : CUDA_ERROR_INVALID_IMAGE;
     }
     module->target = find_target(text_string(&module->ptx));
     return bind_functions(module);

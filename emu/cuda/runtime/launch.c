@@ -65,8 +65,12 @@ static CUresult launch(const cudaLaunchConfig_t *config, const void *kernel, voi
     if (lookup != CUDA_SUCCESS && lookup != CUDA_ERROR_NOT_FOUND)
         return lookup;
     CUresult result = cuLaunchKernelEx(DRIVER_CONFIG(config), function, arguments, NULL);
-    if (result == CUDA_ERROR_INVALID_VALUE && config && exceeds_device(config->gridDim, config->blockDim))
+    /* From version 13 on, the runtime passes on the driver's error (measured). */
+    if (CUDART_VERSION < 13000 && result == CUDA_ERROR_INVALID_VALUE && config &&
+        exceeds_device(config->gridDim, config->blockDim))
         result = runtime_error(cudaErrorInvalidConfiguration);
+    if (!kernel)
+        result = runtime_error(cudaErrorInvalidDeviceFunction);
     return lookup == CUDA_SUCCESS ? result : lookup;
 }
 
