@@ -10,13 +10,20 @@ const char *tcemu_version(void)
     return PACKAGE_VERSION;
 }
 
+void context_use_arch(tcemu_context *context, enum arch arch)
+{
+    context->arch = arch;
+    context->device = arch_devices[arch];
+    if (context->sms)
+        context->device.sms = context->sms;
+}
+
 tcemu_context *tcemu_create(void)
 {
     tcemu_context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
-    context->arch = ARCH_SM90A;
-    context->device = arch_devices[context->arch];
+    context_use_arch(context, ARCH_SM90A);
     context->options =
         (struct run_options){.check = true, .threads = parallel_processors(), .max_steps = DEFAULT_MAX_STEPS};
     return context;

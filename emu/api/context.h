@@ -15,7 +15,9 @@ struct launch_record {
 
 struct tcemu_context {
     enum arch arch;
-    tcemu_device device; /* the architecture's, with the option `sms` applied */
+    bool arch_is_fixed;  /* by the option; otherwise it follows the input */
+    unsigned sms;        /* 0 for as many as the chip has */
+    tcemu_device device; /* the architecture's, with `sms` applied */
     struct run_options options;
     struct findings findings;
     struct global_memory global;
@@ -27,3 +29,5 @@ struct tcemu_context {
     tcemu_output_fn *output;
     void *output_user;
 };
+
+void context_use_arch(tcemu_context *context, enum arch arch);

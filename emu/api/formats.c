@@ -7,7 +7,8 @@
 #include "desc/mbarrier_word.h"
 #include "desc/tensor_map.h"
 
-static const struct format *const formats[] = {&matrix_format, &tensor_map_format, &mbarrier_format};
+static const struct format *const formats[] = {&matrix_formats[ARCH_SM90A], &tensor_map_format,
+                                               &mbarrier_format};
 
 static const struct format *find_format(const char *name)
 {

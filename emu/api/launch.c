@@ -8,10 +8,12 @@ tcemu_status tcemu_load_ptx(tcemu_context *context, const char *name, const char
     *module = NULL;
     if (!VEC_RESERVE(&context->modules, context->modules.count + 1))
         return report_out_of_memory(&context->findings);
-    *module = module_parse(name, text, size, context->arch, &context->global, &context->findings);
+    *module = module_parse(name, text, size, context->arch, context->arch_is_fixed, &context->global,
+                           &context->findings);
     if (!*module)
         return findings_get(&context->findings, findings_count(&context->findings) - 1)->status;
     context->modules.items[context->modules.count++] = *module;
+    context_use_arch(context, (*module)->arch);
     return TCEMU_OK;
 }
 
@@ -72,6 +74,7 @@ static enum recording recording_for(const tcemu_context *context, const struct l
 tcemu_status tcemu_launch(tcemu_context *context, const tcemu_kernel *kernel,
                           const tcemu_launch_config *config, void *const *arguments)
 {
+    context_use_arch(context, ((const struct kernel *)kernel)->module->arch);
     struct launch launch = {
         .kernel = (struct kernel *)kernel,
         .config = *config,

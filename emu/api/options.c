@@ -7,7 +7,9 @@
 
 static tcemu_status set_arch(tcemu_context *context, const char *value)
 {
-    return arch_parse(value, &context->arch, &context->findings, NULL);
+    tcemu_status status = arch_parse(value, &context->arch, &context->findings, NULL);
+    context->arch_is_fixed |= status == TCEMU_OK;
+    return status;
 }
 
 static tcemu_status set_check(tcemu_context *context, const char *value)
@@ -60,7 +62,7 @@ static const struct option {
     {"arch", .set = set_arch},
     {"check", .set = set_check},
     {"threads", NUMBER(options.threads, 1, 1024)},
-    {"sms", NUMBER(device.sms, 1, 1024)},
+    {"sms", NUMBER(sms, 1, 1024)},
     {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},
     {"max-steps", NUMBER(options.max_steps, 1, INT64_MAX)},
     {"record", .set = set_record},
@@ -83,8 +85,12 @@ tcemu_status tcemu_set_option(tcemu_context *context, const char *name, const ch
 {
     struct suggestion suggestion = suggestion_for(name, strlen(name));
     for (const struct option *option = options; option < options + ARRAY_SIZE(options); option++) {
-        if (strcmp(option->name, name) == 0)
-            return option->set ? option->set(context, value) : set_number(context, option, value);
+        if (strcmp(option->name, name) == 0) {
+            tcemu_status status =
+                option->set ? option->set(context, value) : set_number(context, option, value);
+            context_use_arch(context, context->arch);
+            return status;
+        }
         suggestion_offer(&suggestion, option->name, strlen(option->name));
     }
     tcemu_status status =

@@ -19,24 +19,45 @@ const tcemu_device arch_devices[ARCH_COUNT] = {
                     .shared_per_sm = 233472,
                     .max_shared_per_block = 232448,
                     .reserved_shared_per_block = 1024},
+    /* As NVIDIA's documents describe a B200. */
+    [ARCH_SM100A] = {.arch = "sm_100a",
+                     .major = 10,
+                     .minor = 0,
+                     .sms = 148,
+                     .max_threads_per_block = 1024,
+                     .max_threads_per_sm = 2048,
+                     .max_blocks_per_sm = 32,
+                     .max_cluster_blocks = 16,
+                     .registers_per_sm = 65536,
+                     .shared_per_sm = 233472,
+                     .max_shared_per_block = 232448,
+                     .reserved_shared_per_block = 1024},
 };
+
+/* Takes "sm_90a", "SM90", "compute_100f" or "100a", and leaves *rest at the letter. */
+static unsigned long read_number(const char *name, char **rest)
+{
+    if (strncasecmp(name, "compute", 7) == 0)
+        name += 7;
+    else if (strncasecmp(name, "sm", 2) == 0)
+        name += 2;
+    name += *name == '_';
+    return isdigit((unsigned char)*name) ? strtoul(name, rest, 10) : 0;
+}
 
 tcemu_status arch_parse(const char *name, enum arch *arch, struct findings *findings,
                         const struct place *place)
 {
-    static const struct {
-        const char *name;
-        enum arch arch;
-    } spellings[] = {
-        {"sm_90a", ARCH_SM90A}, {"sm90a", ARCH_SM90A}, {"sm_90", ARCH_SM90A}, {"sm90", ARCH_SM90A}};
-
-    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-        if (strcasecmp(name, spellings[i].name) == 0) {
-            *arch = spellings[i].arch;
+    char *letter = NULL;
+    unsigned long number = read_number(name, &letter);
+    if (number == 0 || (*letter && (letter[1] || !strchr("afAF", *letter))))
+        return report(findings, FINDING_BAD_INPUT, place,
+                      "`%s` is not an architecture; use sm_90a or sm_100a", name);
+    for (enum arch known = 0; known < ARCH_COUNT; known++) {
+        if (number == arch_number(known)) {
+            *arch = known;
             return TCEMU_OK;
         }
     }
-    if (strncasecmp(name, "sm_", 3) == 0 && isdigit((unsigned char)name[3]))
-        return report(findings, FINDING_NOT_MODELLED, place, "%s is not modelled; sm_90a is", name);
-    return report(findings, FINDING_BAD_INPUT, place, "`%s` is not an architecture; use sm_90a", name);
+    return report(findings, FINDING_NOT_MODELLED, place, "%s is not modelled; sm_90a and sm_100a are", name);
 }

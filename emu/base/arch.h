@@ -3,9 +3,15 @@
 
 #include <tcemu/context.h>
 
-enum arch { ARCH_SM90A, ARCH_COUNT };
+enum arch { ARCH_SM90A, ARCH_SM100A, ARCH_COUNT };
 
 extern const tcemu_device arch_devices[ARCH_COUNT];
+
+/* The 90 of sm_90a. */
+static inline unsigned arch_number(enum arch arch)
+{
+    return 10 * arch_devices[arch].major + arch_devices[arch].minor;
+}
 
 struct findings;
 struct place;

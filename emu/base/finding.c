@@ -161,6 +161,32 @@ void findings_copy(struct findings *to, const tcemu_finding *finding)
         add_note(to, finding->notes[i].where, keep(to, finding->notes[i].message));
 }
 
+static bool has_like(const struct findings *findings, const char *id, tcemu_location where)
+{
+    VEC_FOR_EACH (finding, &findings->list)
+        if (finding->where.line == where.line && finding->where.column == where.column &&
+            strcmp(finding->id, id) == 0 &&
+            strcmp(finding->where.file ? finding->where.file : "", where.file ? where.file : "") == 0)
+            return true;
+    return false;
+}
+
+bool findings_have(const struct findings *findings, enum finding_id id, const struct place *place)
+{
+    return has_like(findings, catalogue[id].id, input_location(place));
+}
+
+size_t findings_merge(struct findings *to, const struct findings *from)
+{
+    size_t before = findings_count(to);
+    for (size_t i = 0; i < findings_count(from); i++) {
+        const tcemu_finding *finding = findings_get(from, i);
+        if (finding->status != TCEMU_OK || !has_like(to, finding->id, finding->where))
+            findings_copy(to, finding);
+    }
+    return findings_count(to) - before;
+}
+
 void findings_free(struct findings *findings)
 {
     VEC_FREE(&findings->list);

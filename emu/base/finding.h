@@ -52,5 +52,11 @@ tcemu_status findings_status(const struct findings *findings);
 /* Adds a copy of a finding from another list. */
 void findings_copy(struct findings *to, const tcemu_finding *finding);
 
+/* Whether the list has a finding of that kind at that place. */
+bool findings_have(const struct findings *findings, enum finding_id id, const struct place *place);
+
+/* Copies all the findings of another list, but for warnings that are there already. Returns how many. */
+size_t findings_merge(struct findings *to, const struct findings *from);
+
 /* Leaves the list empty and usable. */
 void findings_free(struct findings *findings);

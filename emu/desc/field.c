@@ -6,19 +6,27 @@
 
 #include "base/number.h"
 #include "base/suggest.h"
-#include "base/text.h"
 
-/* No run of bits crosses a 64-bit word. */
+/* No run of bits crosses a 64-bit word, and no byte beyond it is touched. */
+static size_t bytes_spanned(unsigned first, unsigned bits)
+{
+    return divide_up(first % 8 + bits, 8);
+}
+
 static uint64_t get_bits(const void *bytes, unsigned first, unsigned bits)
 {
-    return load_bytes((const uint8_t *)bytes + first / 64 * 8, 8) >> first % 64 & low_mask(bits);
+    uint64_t word = 0;
+    for (size_t i = bytes_spanned(first, bits); i-- > 0;)
+        word = word << 8 | ((const uint8_t *)bytes)[first / 8 + i];
+    return word >> first % 8 & low_mask(bits);
 }
 
 static void put_bits(void *bytes, unsigned first, unsigned bits, uint64_t value)
 {
-    uint8_t *word = (uint8_t *)bytes + first / 64 * 8;
-    uint64_t mask = low_mask(bits) << first % 64;
-    store_bytes(word, (load_bytes(word, 8) & ~mask) | (value << first % 64 & mask), 8);
+    uint8_t *start = (uint8_t *)bytes + first / 8;
+    size_t size = bytes_spanned(first, bits);
+    uint64_t mask = low_mask(bits) << first % 8;
+    store_bytes(start, (load_bytes(start, size) & ~mask) | (value << first % 8 & mask), size);
 }
 
 static uint64_t largest_stored(const struct field *field)
@@ -72,16 +80,45 @@ bool field_put(const struct field *field, void *bytes, uint64_t value)
     return true;
 }
 
+const char *field_value_name(const struct field *field, uint64_t value)
+{
+    for (size_t i = 0; field->names && field->names[i]; i++)
+        if (i == value && *field->names[i])
+            return field->names[i];
+    return NULL;
+}
+
 void field_print(const struct field *field, const void *bytes, char *text, size_t size)
 {
     uint64_t value = field_get(field, bytes);
-    for (size_t i = 0; field->names && field->names[i]; i++) {
-        if (i == value) {
-            snprintf(text, size, "%s", field->names[i]);
-            return;
-        }
+    const char *name = field_value_name(field, value);
+    if (name)
+        snprintf(text, size, "%s", name);
+    else
+        snprintf(text, size, field->style == STYLE_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, value);
+}
+
+void field_put_names(struct text *text, const struct field *field, bool with_codes)
+{
+    size_t left = 0, start = text->length;
+    for (size_t i = 0; field->names[i]; i++)
+        left += *field->names[i] != '\0';
+    for (size_t i = 0; field->names[i]; i++) {
+        if (!*field->names[i])
+            continue;
+        text_puts(text, text->length == start ? "" : left > 1 ? ", " : " or ");
+        left--;
+        if (with_codes)
+            text_printf(text, "%zu (%s)", i, field->names[i]);
+        else
+            text_puts(text, field->names[i]);
     }
-    snprintf(text, size, field->style == STYLE_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, value);
+}
+
+void field_put_title(struct text *text, const struct field *field)
+{
+    text_printf(text, field->bits > 1 ? "`%s` (bits %u-%u)" : "`%s` (bit %u)", field->name, field->first_bit,
+                field->first_bit + field->bits - 1);
 }
 
 static tcemu_status report_bad_value(const struct field *field, const char *value, size_t length,
@@ -89,8 +126,7 @@ static tcemu_status report_bad_value(const struct field *field, const char *valu
 {
     struct text legal = {0};
     if (field->names) {
-        for (size_t i = 0; field->names[i]; i++)
-            text_printf(&legal, "%s%s", i == 0 ? "" : field->names[i + 1] ? ", " : " or ", field->names[i]);
+        field_put_names(&legal, field, false);
     } else {
         uint64_t largest = (largest_stored(field) + field->bias) * field->unit;
         if (field->unit > 1)
@@ -108,7 +144,8 @@ static tcemu_status assign_field(const struct field *field, void *bytes, const c
                                  struct findings *findings, const struct place *place)
 {
     for (size_t i = 0; field->names && field->names[i]; i++) {
-        if (strlen(field->names[i]) == length && strncasecmp(field->names[i], value, length) == 0) {
+        if (length > 0 && strlen(field->names[i]) == length &&
+            strncasecmp(field->names[i], value, length) == 0) {
             put_stored(field, bytes, i);
             return TCEMU_OK;
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/finding.h"
+#include "base/text.h"
 
 enum { FORMAT_MAX_BYTES = 128 };
 
@@ -14,7 +15,7 @@ struct field {
     unsigned first_bit, bits;
     unsigned unit, bias;
     enum field_style style;
-    const char *const *names;         /* of the stored values, ending with NULL; or NULL */
+    const char *const *names; /* of the stored values, "" where there is a gap, ending with NULL; or NULL */
     unsigned top_first_bit, top_bits; /* where a split field keeps its top bits */
 };
 
@@ -36,6 +37,13 @@ void field_put_truncated(const struct field *field, void *bytes, uint64_t value)
 
 /* The value as format_assign reads it. */
 void field_print(const struct field *field, const void *bytes, char *text, size_t size);
+
+/* NULL if the field has no name for that value. */
+const char *field_value_name(const struct field *field, uint64_t value);
+
+/* Append "f16 or bf16" or "0 (f16) or 1 (bf16)", and "`a_type` (bits 7-9)". */
+void field_put_names(struct text *text, const struct field *field, bool with_codes);
+void field_put_title(struct text *text, const struct field *field);
 
 /* Sets a field from its name and the text of a value. "box" with "64,8" sets box0 and box1. */
 tcemu_status format_assign(const struct format *format, void *bytes, const char *name, const char *value,

@@ -74,12 +74,6 @@ void warp_release(struct warp *warp)
     announce_completion(warp, &warp->waits_on);
 }
 
-/* These always block, even if only to be released at once, and complete when they are released. */
-static bool blocks(const struct op *op)
-{
-    return op->kind == OP_BARRIER_SYNC || op->kind == OP_CLUSTER_WAIT || op->kind == OP_WGMMA;
-}
-
 tcemu_status machine_execute(struct warp *warp, struct op *op)
 {
     for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
@@ -90,7 +84,7 @@ tcemu_status machine_execute(struct warp *warp, struct op *op)
                            "%s needs all 32 lanes of a warp, but only %u execute it",
                            kinds[op->kind].needs_all_lanes, count_bits(op->lanes));
     tcemu_status status = kinds[op->kind].execute(warp, op);
-    if (status == TCEMU_OK && !blocks(op))
+    if (status == TCEMU_OK && !op_blocks(op))
         announce_completion(warp, op);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "desc/fragment.h"
 #include "desc/tensor_map.h"
+#include "desc/tmem.h"
 #include "desc/wgmma_form.h"
 #include "num/reduce.h"
 
@@ -67,6 +68,7 @@ enum op_kind {
     OP_CLUSTER_WAIT,
     /* bulk */
     OP_BULK_COPY,
+    OP_BULK_CLEAR, /* st.bulk */
     /* tensor */
     OP_TENSOR_LOAD,
     OP_TENSOR_STORE,
@@ -75,6 +77,22 @@ enum op_kind {
     OP_TENSORMAP_COPY, /* tensormap.cp_fenceproxy */
     /* wgmma */
     OP_WGMMA,
+    /* allocation; the whole warp takes part */
+    OP_TMEM_ALLOC,
+    OP_TMEM_DEALLOC,
+    OP_TMEM_RELINQUISH,
+    /* tmem_access */
+    OP_TMEM_LOAD,
+    OP_TMEM_STORE,
+    /* tmem_copy */
+    OP_TMEM_COPY,
+    OP_TMEM_SHIFT,
+    /* tcgen05 */
+    OP_TCGEN05_MMA,
+    /* commit */
+    OP_TCGEN05_COMMIT,
+    /* cancel */
+    OP_TRY_CANCEL,
     /* group */
     OP_COMMIT_GROUP,
     OP_WAIT_GROUP,
@@ -107,8 +125,13 @@ struct cp_async_op {
     const struct row *source_bytes; /* the rest is filled with zeros; NULL for all */
 };
 
-/* `count` 8x8 matrices of 16-bit elements. movmatrix transposes values[0] into results[0]. */
+/* The elements of an 8x8 matrix have 16 bits, and those of the others 8. */
+enum matrix_shape { MATRIX_8X8, MATRIX_16X16, MATRIX_8X16, MATRIX_16X8 };
+
+/* `count` matrices. movmatrix transposes values[0] into results[0]. */
 struct matrix_op {
+    enum matrix_shape shape;
+    unsigned padded_bits; /* 4 or 6 if memory has elements that narrow, in padded chunks; else 0 */
     unsigned count;
     bool transpose;
     const struct row *address;
@@ -148,7 +171,8 @@ struct bulk_op {
     uint32_t mbarrier;
     uint16_t multicast; /* ranks; 0 if it is no multicast */
     enum reduction reduction;
-    enum type type; /* of a reduction */
+    enum type type;         /* of a reduction */
+    uint16_t skipped_bytes; /* of every 16: the complement of .cp_mask */
 };
 
 /* Each lane copies once. */
@@ -161,6 +185,8 @@ struct tensor_op {
     uint32_t mbarrier;        /* loads */
     uint16_t multicast;       /* loads: ranks; 0 if it is no multicast */
     enum reduction reduction; /* stores */
+    bool paired;              /* loads with cta_group::2: the mbarrier may be in the destination's peer */
+    bool four_rows;           /* gather4 and scatter4: the coordinates are a column and four rows */
 };
 
 struct map_edit_op {
@@ -181,7 +207,62 @@ struct wgmma_op {
     struct row *const *d; /* must last while the warp is blocked */
 };
 
-enum group_kind { GROUP_CP_ASYNC, GROUP_BULK, GROUP_WGMMA };
+/* In what follows, `paired` is cta_group::2. An allocation blocks until there is room; with a pair, it and a
+ * deallocation also wait for a warp of the peer. */
+struct allocation_op {
+    bool paired;
+    unsigned columns;
+    enum space space; /* alloc: of `address` */
+    uint32_t address; /* alloc: where in shared memory the result goes; dealloc: that result */
+};
+
+struct tmem_access_op {
+    enum tmem_shape shape;
+    unsigned repeats; /* the N of .xN */
+    bool halves;      /* pack::16b or unpack::16b */
+    uint32_t address;
+    uint32_t split;               /* immHalfSplitoff */
+    struct row *const *registers; /* repeats * tmem_shape_registers(shape); a store only reads them */
+};
+
+/* Each lane copies or shifts once. A shift has only the first two. */
+struct tmem_copy_op {
+    bool paired;
+    uint32_t address;
+    enum tmem_copy_shape shape;
+    unsigned padded_bits; /* 4 or 6 to decompress; else 0 */
+    uint64_t descriptor;
+};
+
+/* Each lane multiplies once. What the form does not have is 0. */
+struct tcgen05_op {
+    struct tcgen05_form form;
+    uint32_t d, a; /* in TMEM */
+    uint64_t a_descriptor, b_descriptor;
+    uint32_t idesc;
+    uint32_t metadata, a_scales, b_scales; /* in TMEM */
+    bool accumulate;                       /* enable-input-d */
+    uint32_t disabled_lanes[2 * QUARTERS];
+    uint64_t zero_columns;
+};
+
+/* Each lane arrives once. */
+struct commit_op {
+    bool paired;
+    uint32_t mbarrier;  /* in shared::cluster */
+    uint16_t multicast; /* ranks; 0 if it is no multicast */
+};
+
+/* clusterlaunchcontrol.try_cancel. Whoever runs the grid decides the answer, and the machine delivers it. */
+struct cancel_op {
+    uint32_t response, mbarrier; /* in shared::cta */
+    bool multicast;
+    bool cancelled;
+    uint32_t first_block[3];
+};
+
+/* tcgen05.wait::ld and ::st wait for all earlier loads or stores, which need no commit. */
+enum group_kind { GROUP_CP_ASYNC, GROUP_BULK, GROUP_WGMMA, GROUP_TMEM_LOAD, GROUP_TMEM_STORE };
 
 struct group_op {
     enum group_kind kind;
@@ -199,6 +280,8 @@ enum fence_kind {
     FENCE_PROXY_ASYNC_CLUSTER,
     FENCE_PROXY_TENSORMAP,
     FENCE_WGMMA,
+    FENCE_BEFORE_THREAD_SYNC, /* tcgen05.fence */
+    FENCE_AFTER_THREAD_SYNC,
 };
 
 struct fence_op {
@@ -227,8 +310,21 @@ struct op {
         struct tensor_op tensor;
         struct map_edit_op map_edit;
         struct wgmma_op wgmma;
+        struct allocation_op allocation;
+        struct tmem_access_op tmem_access;
+        struct tmem_copy_op tmem_copy;
+        struct tcgen05_op tcgen05;
+        struct commit_op commit;
+        struct cancel_op cancel;
         struct group_op group;
         struct fence_op fence;
         struct registers_op registers;
     };
 };
+
+/* These always block, even if only to be released at once, and complete when they are released. */
+static inline bool op_blocks(const struct op *op)
+{
+    return op->kind == OP_BARRIER_SYNC || op->kind == OP_CLUSTER_WAIT || op->kind == OP_WGMMA ||
+           op->kind == OP_TMEM_ALLOC || op->kind == OP_TMEM_DEALLOC;
+}

@@ -32,7 +32,7 @@ static struct operand describe_operand(char name, uint64_t descriptor, bool tran
 
 static tcemu_status fetch(struct warp *warp, const struct op *op, struct operand operand, uint8_t *to)
 {
-    struct matrix_layout layout = matrix_decode(operand.descriptor);
+    struct matrix_layout layout = matrix_decode(ARCH_SM90A, operand.descriptor);
     for (unsigned row = 0; row < operand.rows; row++) {
         for (unsigned byte = 0; byte < operand.row_bytes; byte += CHUNK_BYTES, to += CHUNK_BYTES) {
             uint32_t address = operand.transposed ? matrix_mn_major_address(&layout, byte, row)

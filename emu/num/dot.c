@@ -11,6 +11,11 @@ static const struct dot_rule rules[] = {
     {ARCH_SM90A, {TYPE_E4M3, TYPE_E5M2}, TYPE_F16,   13,    -21,  ROUND_NEAREST_EVEN, 0},
     {ARCH_SM90A, {TYPE_S8,   TYPE_U8},   .accumulator = TYPE_S32},
     {ARCH_SM90A, {TYPE_B1,   TYPE_B1},   .accumulator = TYPE_S32},
+    {ARCH_SM100A, {TYPE_F16,  TYPE_F16},  TYPE_F32,  25,    -133, ROUND_TO_ZERO,      0},
+    {ARCH_SM100A, {TYPE_F16,  TYPE_F16},  TYPE_F16,  25,    -21,  ROUND_NEAREST_EVEN, 0},
+    {ARCH_SM100A, {TYPE_BF16, TYPE_BF16}, TYPE_F32,  25,    -133, ROUND_TO_ZERO,      0},
+    {ARCH_SM100A, {TYPE_TF32, TYPE_TF32}, TYPE_F32,  25,    -133, ROUND_TO_ZERO,      0},
+    {ARCH_SM100A, {TYPE_S8,   TYPE_U8},   .accumulator = TYPE_S32},
 };
 /* clang-format on */
 

@@ -41,6 +41,10 @@ int real_log2(struct real x)
 
 struct real real_unpack(enum type type, uint64_t bits)
 {
+    if (type == TYPE_UE8M0)
+        return (uint8_t)bits == 0xff ? not_a_number : number(false, 1, (uint8_t)bits - float_bias(type));
+    if (type == TYPE_UE4M3)
+        return real_unpack(TYPE_E4M3, bits & 0x7f);
     unsigned fraction_bits = type_table[type].fraction_bits;
     bool negative = bits & float_sign_bit(type);
     uint64_t magnitude = bits & float_nan(type);

@@ -53,7 +53,7 @@ static inline uint64_t float_infinity(enum type type)
 
 static inline uint64_t float_largest(enum type type)
 {
-    return float_infinity(type) - (UINT64_C(1) << float_padding(type));
+    return float_infinity(type) - ((uint64_t)!type_table[type].no_nan << float_padding(type));
 }
 
 static inline uint64_t float_one(enum type type)
@@ -61,7 +61,8 @@ static inline uint64_t float_one(enum type type)
     return (uint64_t)float_bias(type) << (type_table[type].fraction_bits + float_padding(type));
 }
 
-/* The significand is the stored one with its hidden bit: a subnormal is not normalised. */
+/* The significand is the stored one with its hidden bit: a subnormal is not normalised. Of the functions
+ * here, only this one takes the unsigned scale formats, ue8m0 and ue4m3. */
 struct real real_unpack(enum type type, uint64_t bits);
 
 /* Rounds as IEEE 754 does. NaN becomes the canonical one. */

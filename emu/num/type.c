@@ -42,6 +42,11 @@ const struct type_info type_table[TYPE_COUNT] = {
     PAIR(TYPE_E5M2X2, "e5m2x2", 16, KIND_FLOAT, TYPE_E5M2),
     PAIR(TYPE_F16X2, "f16x2", 32, KIND_FLOAT, TYPE_F16),
     PAIR(TYPE_BF16X2, "bf16x2", 32, KIND_FLOAT, TYPE_BF16),
+    FLOAT(TYPE_E2M1, "e2m1", 4, 2, 1, .no_infinity = true, .no_nan = true),
+    FLOAT(TYPE_E2M3, "e2m3", 6, 2, 3, .no_infinity = true, .no_nan = true),
+    FLOAT(TYPE_E3M2, "e3m2", 6, 3, 2, .no_infinity = true, .no_nan = true),
+    FLOAT(TYPE_UE8M0, "ue8m0", 8, 8, 0, .no_infinity = true),
+    FLOAT(TYPE_UE4M3, "ue4m3", 8, 4, 3, .no_infinity = true),
 };
 
 enum type type_from_name(const char *name, size_t length)

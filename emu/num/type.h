@@ -12,6 +12,7 @@ enum type {
     TYPE_S2, TYPE_S4, TYPE_S8, TYPE_S16, TYPE_S32, TYPE_S64, TYPE_S16X2,
     TYPE_E4M3, TYPE_E5M2, TYPE_F16, TYPE_BF16, TYPE_TF32, TYPE_F32, TYPE_F64,
     TYPE_E4M3X2, TYPE_E5M2X2, TYPE_F16X2, TYPE_BF16X2,
+    TYPE_E2M1, TYPE_E2M3, TYPE_E3M2, TYPE_UE8M0, TYPE_UE4M3,
     TYPE_COUNT
 };
 /* clang-format on */
@@ -26,6 +27,7 @@ struct type_info {
     /* Floats only. The fields sit at the top of the storage: tf32 leaves 13 bits unused below them. */
     unsigned exponent_bits, fraction_bits;
     bool no_infinity; /* the top exponent is ordinary, and only an all-ones magnitude is NaN */
+    bool no_nan;      /* nor is that */
 };
 
 extern const struct type_info type_table[TYPE_COUNT];

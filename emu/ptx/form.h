@@ -11,7 +11,9 @@ enum form_flag {
     FORM_BRANCH = 1 << 4,        /* goes on at its label or labels */
     FORM_LEAVES = 1 << 5,        /* does not go on in this function */
     FORM_TENSOR_CORE = 1 << 6,   /* part of a tensor-core pipeline, which makes a launch worth recording */
-    FORM_ARCH_SPECIFIC = 1 << 7, /* needs a target such as sm_90a */
+    FORM_ARCH_SPECIFIC = 1 << 7, /* needs a target such as sm_90a or sm_100f */
+    FORM_SM90_ONLY = 1 << 8,     /* later architectures dropped it */
+    FORM_SM100 = 1 << 9,         /* needs sm_100 or later */
 };
 
 /* `syntax` is the mnemonic, then groups of modifiers joined by dots: "add.[rn|rz].[ftz].f32|f64". A group

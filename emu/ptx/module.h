@@ -59,6 +59,7 @@ struct kernel {
 };
 
 struct tcemu_module {
+    enum arch arch;
     struct arena arena;
     struct global_memory *global;
     char *text;
@@ -68,9 +69,10 @@ struct tcemu_module {
     VEC(struct variable *) shared_variables;
 };
 
-/* The module's variables are allocated in `global`. NULL after a finding. */
+/* The module is for `arch`, unless its target needs another and that is not fixed. Its variables are
+ * allocated in `global`. NULL after a finding. */
 tcemu_module *module_parse(const char *name, const char *text, size_t size, enum arch arch,
-                           struct global_memory *global, struct findings *findings);
+                           bool arch_is_fixed, struct global_memory *global, struct findings *findings);
 void module_destroy(tcemu_module *module);
 
 /* NULL if no function is at that address. */

@@ -92,5 +92,5 @@ tcemu_status expr_report(const struct evaluation *evaluation, struct findings *f
     uint64_t descriptor = 0;
     snprintf(value, sizeof value, expr->field->style == STYLE_ADDRESS ? "0x%" PRIx64 : "%" PRId64,
              evaluation->bad_value);
-    return format_assign(&matrix_format, &descriptor, expr->field->name, value, findings, place);
+    return format_assign(&matrix_formats[ARCH_SM90A], &descriptor, expr->field->name, value, findings, place);
 }

@@ -182,7 +182,8 @@ static const struct expr *parse_descriptor(struct parser *parser)
     do {
         struct word name = expect_name(parser, "a descriptor field, such as start=");
         struct suggestion suggestion = suggestion_for(name.text, name.length);
-        const struct field *field = matrix_format.fields, *end = field + matrix_format.field_count;
+        const struct field *field = matrix_formats[ARCH_SM90A].fields,
+                           *end = field + matrix_formats[ARCH_SM90A].field_count;
         for (; field < end && !word_is(name, field->name); field++)
             suggestion_offer(&suggestion, field->name, strlen(field->name));
         if (field == end)
@@ -193,8 +194,8 @@ static const struct expr *parse_descriptor(struct parser *parser)
         const char *value_name = accept_value_name(parser, field);
         uint64_t bits = 0;
         if (value_name)
-            require(parser,
-                    format_assign(&matrix_format, &bits, field->name, value_name, parser->findings, &place));
+            require(parser, format_assign(&matrix_formats[ARCH_SM90A], &bits, field->name, value_name,
+                                          parser->findings, &place));
         const struct expr *value = value_name ? number(parser, field_get(field, &bits)) : parse_expr(parser);
         if (value->buffer && value->buffer->space == SPACE_GLOBAL)
             fail(parser, at, "`%s` is in global memory; a descriptor reads shared memory",

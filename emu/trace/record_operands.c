@@ -228,8 +228,8 @@ static void put_values(struct statement *self, const struct row *row, unsigned b
 static void put_descriptor(struct statement *self, uint64_t descriptor)
 {
     struct text *text = self->printer.text;
-    for (size_t i = 0; i < matrix_format.field_count; i++) {
-        const struct field *field = &matrix_format.fields[i];
+    for (size_t i = 0; i < matrix_formats[ARCH_SM90A].field_count; i++) {
+        const struct field *field = &matrix_formats[ARCH_SM90A].fields[i];
         char value[32];
         field_print(field, &descriptor, value, sizeof value);
         if (field->style == STYLE_ADDRESS) {
@@ -240,7 +240,7 @@ static void put_descriptor(struct statement *self, uint64_t descriptor)
         }
     }
     text_puts(text, ")");
-    format_clear_fields(&matrix_format, &descriptor);
+    format_clear_fields(&matrix_formats[ARCH_SM90A], &descriptor);
     if (descriptor)
         text_printf(text, " | 0x%" PRIx64, descriptor);
 }

@@ -5,7 +5,7 @@
 
 TEST(a_descriptor_decodes_to_bytes)
 {
-    struct matrix_layout layout = matrix_decode(0xc00a002000100042);
+    struct matrix_layout layout = matrix_decode(ARCH_SM90A, 0xc00a002000100042);
     ck_assert_uint_eq(layout.start, 0x420);
     ck_assert_uint_eq(layout.lbo, 256);
     ck_assert_uint_eq(layout.sbo, 512);
@@ -19,12 +19,12 @@ static const struct {
     unsigned mn, k; /* of a 16-bit element */
     uint32_t address;
 } addresses[] = {
-    {{0x420, 0, 1024, 0, 128}, false, 11, 9, 0x982},
-    {{0x400, 128, 256, 0, NO_SWIZZLE}, false, 9, 10, 0x400 + 256 + 16 + 128 + 4},
-    {{0x400, 0, 512, 0, 64}, false, 7, 0, 0x5c0 ^ 0x30},
-    {{0x480, 0, 1024, 1, 128}, false, 1, 0, 0x500 ^ 0x10},
-    {{0x400, 128, 256, 0, NO_SWIZZLE}, true, 9, 10, 0x400 + 2 + 256 + 32 + 128},
-    {{0x400, 2048, 1024, 0, 128}, true, 65, 10, (0x400 + 2 + 2048 + 256 + 1024) ^ 0x20},
+    {{0x420, 0, 1024, 0, 128, false}, false, 11, 9, 0x982},
+    {{0x400, 128, 256, 0, NO_SWIZZLE, false}, false, 9, 10, 0x400 + 256 + 16 + 128 + 4},
+    {{0x400, 0, 512, 0, 64, false}, false, 7, 0, 0x5c0 ^ 0x30},
+    {{0x480, 0, 1024, 1, 128, false}, false, 1, 0, 0x500 ^ 0x10},
+    {{0x400, 128, 256, 0, NO_SWIZZLE, false}, true, 9, 10, 0x400 + 2 + 256 + 32 + 128},
+    {{0x400, 2048, 1024, 0, 128, false}, true, 65, 10, (0x400 + 2 + 2048 + 256 + 1024) ^ 0x20},
 };
 
 TEST_ROWS(an_element_is_where_the_isa_puts_it, ARRAY_SIZE(addresses))
@@ -38,7 +38,7 @@ TEST_ROWS(an_element_is_where_the_isa_puts_it, ARRAY_SIZE(addresses))
 
 TEST(a_field_never_truncates_silently)
 {
-    const struct field *start = &matrix_format.fields[0];
+    const struct field *start = &matrix_formats[ARCH_SM90A].fields[0];
     uint64_t bits = 0x40;
     ck_assert(!field_put(start, &bits, 0x408));
     ck_assert(!field_put(start, &bits, 0x40000));

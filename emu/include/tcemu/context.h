@@ -32,7 +32,7 @@ tcemu_context *tcemu_create(void);
 void tcemu_destroy(tcemu_context *context);
 
 /* Options have the names and values of the command line:
- *   arch           sm_90a
+ *   arch           sm_90a or sm_100a; by default, what the PTX or trace was written for
  *   check          yes or no: look for mistakes that do not stop the kernel
  *   threads        host threads; default: one for each processor
  *   sms            multiprocessors of the emulated chip

@@ -129,7 +129,7 @@ static void wgmma_fence(struct exec *exec, const struct insn *insn)
 
 #define MATRICES ".sync.aligned.m8n8.x1|x2|x4.[trans].[" SHARED "].b16"
 #define INPUT "f16|bf16|tf32|e4m3|e5m2|s8|u8"
-#define WARPGROUP .flags = FORM_ALIGNED | FORM_ARCH_SPECIFIC | FORM_TENSOR_CORE
+#define WARPGROUP .flags = FORM_ALIGNED | FORM_ARCH_SPECIFIC | FORM_SM90_ONLY | FORM_TENSOR_CORE
 #define WGMMA_OPERANDS "MSsss?s?s?s?s?s?"
 
 const struct form matrix_forms[] = {

@@ -53,6 +53,21 @@ static const struct known_spelling *parse_spelling(struct parser *parser, const 
     give_up(parser);
 }
 
+static void check_target(struct parser *parser, const struct insn *insn)
+{
+    unsigned flags = insn->form->flags, sm100 = arch_number(ARCH_SM100A);
+    bool is_sm100 = parser->target.number >= sm100;
+    if (!(flags & (is_sm100 ? FORM_SM90_ONLY : FORM_SM100)) &&
+        (parser->target.is_specific || !(flags & FORM_ARCH_SPECIFIC)))
+        return;
+    unsigned needed =
+        flags & FORM_SM100 || (is_sm100 && !(flags & FORM_SM90_ONLY)) ? sm100 : arch_number(ARCH_SM90A);
+    report(parser->findings, FINDING_SYNTAX, &insn->place, "`%s` needs .target sm_%ua", insn->spelling->text,
+           needed);
+    report_help(parser->findings, "compile with -gencode arch=compute_%ua,code=compute_%ua", needed, needed);
+    give_up(parser);
+}
+
 /* instruction: [@ [!] predicate] mnemonic { .modifier } operands ; */
 static void parse_instruction(struct parser *parser, struct insn insn, const struct token *mnemonic)
 {
@@ -61,12 +76,7 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
     insn.spelling = &known->spelling;
     insn.form = known->match.form;
     insn.execute = insn.form->execute;
-    if (insn.form->flags & FORM_ARCH_SPECIFIC && !parser->arch_specific) {
-        report(parser->findings, FINDING_SYNTAX, &insn.place, "`%s` needs .target sm_90a",
-               insn.spelling->text);
-        report_help(parser->findings, "compile with -gencode arch=compute_90a,code=compute_90a");
-        give_up(parser);
-    }
+    check_target(parser, &insn);
     if (insn.form == &unmodelled_form)
         skip_statement(parser);
     else

@@ -54,17 +54,22 @@ struct body {
     struct source_position position; /* from the latest .loc */
 };
 
+struct target {
+    unsigned long number; /* the 90 of sm_90a */
+    bool is_specific;     /* it ends in "a" or "f" */
+};
+
 struct parser {
     jmp_buf on_error;
     struct findings *findings;
     tcemu_module *module;
-    enum arch arch;
+    bool arch_is_fixed;
     const char *file;
     struct lexer lexer;
     struct token token; /* the next one */
     unsigned depth;     /* of nested braces or parentheses */
     bool newer_isa;     /* than the instruction table, so that an unknown word may well be valid */
-    bool arch_specific; /* the target ends in "a" */
+    struct target target;
 
     struct arena scratch;
     struct name_scope *scope;

@@ -5,18 +5,38 @@
 /* The version of the ISA whose words the instruction table knows. */
 enum { KNOWN_MAJOR = 9, KNOWN_MINOR = 1 };
 
+/* Code for sm_90a runs on that chip alone; code for sm_80 or sm_90 also runs on every later one. */
+static bool runs_on(const struct target *target, enum arch arch)
+{
+    return target->is_specific ? target->number == arch_number(arch) : target->number <= arch_number(arch);
+}
+
+static void choose_arch(struct parser *parser, const struct token *name)
+{
+    if (runs_on(&parser->target, parser->module->arch))
+        return;
+    enum arch fitting = 0;
+    while (fitting < ARCH_COUNT && !runs_on(&parser->target, fitting))
+        fitting++;
+    if (fitting == ARCH_COUNT)
+        fail_with(parser, FINDING_NOT_MODELLED, name,
+                  "the target %.*s is not modelled; sm_90a and sm_100a are", (int)name->length, name->text);
+    if (parser->arch_is_fixed)
+        fail_with(parser, FINDING_BAD_INPUT, name, "code for %.*s does not run on %s; use --arch %s",
+                  (int)name->length, name->text, arch_devices[parser->module->arch].arch,
+                  arch_devices[fitting].arch);
+    parser->module->arch = fitting;
+}
+
 static void parse_target(struct parser *parser)
 {
-    struct token target = demand_kind(parser, TOKEN_WORD, "a target such as sm_90a");
-    const tcemu_device *device = &arch_devices[parser->arch];
-    const char *digits = memchr(target.text, '_', target.length);
-    unsigned long number = digits ? strtoul(digits + 1, NULL, 10) : 0;
-    if (number == 0)
-        fail(parser, &target, "`%.*s` is not a target such as sm_90a", (int)target.length, target.text);
-    if (number > 10 * device->major + device->minor)
-        fail_with(parser, FINDING_NOT_MODELLED, &target, "the target %.*s is not modelled; %s is",
-                  (int)target.length, target.text, device->arch);
-    parser->arch_specific = target.text[target.length - 1] == 'a';
+    struct token name = demand_kind(parser, TOKEN_WORD, "a target such as sm_90a");
+    const char *digits = memchr(name.text, '_', name.length);
+    char last = name.text[name.length - 1];
+    parser->target = (struct target){digits ? strtoul(digits + 1, NULL, 10) : 0, last == 'a' || last == 'f'};
+    if (parser->target.number == 0)
+        fail(parser, &name, "`%.*s` is not a target such as sm_90a", (int)name.length, name.text);
+    choose_arch(parser, &name);
     while (consume(parser, ","))
         demand_kind(parser, TOKEN_WORD, "a target option");
 }
@@ -135,7 +155,7 @@ static void parse_function(struct parser *parser)
     head->results = parse_parameter_list(parser);
     struct token name = demand_kind(parser, TOKEN_WORD, "the function's name");
     head->parameters = parse_parameter_list(parser);
-    struct kernel kernel = {.info.max_threads = arch_devices[parser->arch].max_threads_per_block,
+    struct kernel kernel = {.info.max_threads = arch_devices[parser->module->arch].max_threads_per_block,
                             .module = parser->module,
                             .function = function_named(parser, module_scope, &name)};
     parse_tuning(parser, &kernel);
@@ -278,15 +298,16 @@ static bool try_to_parse(struct parser *parser, const char *name, const char *te
 }
 
 tcemu_module *module_parse(const char *name, const char *text, size_t size, enum arch arch,
-                           struct global_memory *global, struct findings *findings)
+                           bool arch_is_fixed, struct global_memory *global, struct findings *findings)
 {
     tcemu_module *module = calloc(1, sizeof *module);
     if (!module) {
         report_out_of_memory(findings);
         return NULL;
     }
+    module->arch = arch;
     module->global = global;
-    struct parser parser = {.findings = findings, .module = module, .arch = arch};
+    struct parser parser = {.findings = findings, .module = module, .arch_is_fixed = arch_is_fixed};
     bool parsed = try_to_parse(&parser, name, text, size);
     parser_free(&parser);
     if (parsed)

@@ -178,7 +178,7 @@ static tcemu_status run(struct device *device, struct sweep_case *cases, size_t 
 static void put_shared_row(struct text *text, const struct slab *slab, unsigned argument, bool mn_major,
                            unsigned row, unsigned k_bytes, unsigned size)
 {
-    struct matrix_layout layout = matrix_decode(load_bytes(&slab->arguments[argument], 8));
+    struct matrix_layout layout = matrix_decode(ARCH_SM90A, load_bytes(&slab->arguments[argument], 8));
     for (unsigned k = 0; k < k_bytes / size; k++) {
         uint32_t at = mn_major ? matrix_mn_major_address(&layout, row * size, k)
                                : matrix_k_major_address(&layout, row, k * size);
