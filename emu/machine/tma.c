@@ -180,6 +180,32 @@ static tcemu_status fetch_row(struct warp *warp, const struct op *op, const stru
     return TCEMU_OK;
 }
 
+/* ISA, cp.async.bulk.tensor: under cta_group::2 the mbarrier's address picks one block of each pair. */
+static uint32_t signalled_mbarrier(const struct tensor_op *load, unsigned destination)
+{
+    unsigned rank = load->paired ? (destination & ~1U) | (shared_rank(load->mbarrier) & 1) : destination;
+    return shared_address(rank, shared_offset(load->mbarrier));
+}
+
+static tcemu_status check_load_signal(struct warp *warp, const struct op *op)
+{
+    const struct tensor_op *load = &op->tensor;
+    unsigned destination = shared_rank(load->shared), signalled = shared_rank(load->mbarrier);
+    if (load->multicast || destination == signalled)
+        return TCEMU_OK;
+    bool is_peer = (destination ^ signalled) == 1;
+    if (load->paired)
+        return is_peer ? TCEMU_OK
+                       : warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
+                                     "a copy to rank %u names an mbarrier in rank %u; with cta_group::2 it "
+                                     "must be in rank %u or %u",
+                                     destination, signalled, destination & ~1U, destination | 1);
+    tcemu_status status = check_signal(warp, op, load->shared, load->mbarrier);
+    if (is_peer && warp->cta->cluster->shape->arch == ARCH_SM100A)
+        report_help(&warp->cta->cluster->findings, "or add .cta_group::2 to signal the peer's mbarrier");
+    return status;
+}
+
 static tcemu_status load_box(struct warp *warp, const struct op *op, const struct box *box, uint32_t ranks)
 {
     uint32_t offset = shared_offset(op->tensor.shared);
@@ -193,8 +219,8 @@ static tcemu_status load_box(struct warp *warp, const struct op *op, const struc
                 return TCEMU_FAULT;
     }
     FOR_EACH_BIT (rank, ranks)
-        if (mbarrier_deliver(warp, op, shared_address(rank, shared_offset(op->tensor.mbarrier)),
-                             box->rows * box->row_bytes) != TCEMU_OK)
+        if (mbarrier_deliver(warp, op, signalled_mbarrier(&op->tensor, rank), box->rows * box->row_bytes) !=
+            TCEMU_OK)
             return TCEMU_FAULT;
     return TCEMU_OK;
 }
@@ -235,8 +261,8 @@ static tcemu_status copy_box(struct warp *warp, const struct op *op,
     tcemu_status status = open_box(warp, op, &box);
     if (status == TCEMU_OK)
         status = copy_destinations(warp, op, tensor->space, tensor->shared, tensor->multicast, &ranks);
-    if (status == TCEMU_OK && op->kind == OP_TENSOR_LOAD && !tensor->multicast)
-        status = check_signal(warp, op, tensor->shared, tensor->mbarrier);
+    if (status == TCEMU_OK && op->kind == OP_TENSOR_LOAD)
+        status = check_load_signal(warp, op);
     for (unsigned i = 0; i < count_bits(op->lanes) && status == TCEMU_OK; i++)
         status = move(warp, op, &box, ranks);
     return status;

@@ -104,7 +104,8 @@ UNIFORM_HANDLER(copy_tensor)
                                .space = copy_space(insn, tile),
                                .shared = (uint32_t)uniform_address(exec, insn, tile),
                                .mbarrier = is_load ? (uint32_t)uniform_address(exec, insn, 2) : 0,
-                               .reduction = reduction_of(insn)}};
+                               .reduction = reduction_of(insn),
+                               .paired = has(insn, MOD_PAIRED)}};
     for (unsigned i = 0; i < op.tensor.rank; i++)
         op.tensor.coordinates[i] =
             (int32_t)value_in(exec, &insn->operands[tensor].items[i], lowest_bit(exec->lanes));
@@ -164,6 +165,8 @@ static void publish_map(struct exec *exec, const struct insn *insn)
 #define TENSOR ".tensor.1d|2d|3d|4d|5d.[tile]"
 #define OPERATION ".add|min|max|inc|dec|and|or|xor"
 #define REPLACE(field, type) "tensormap.replace.tile." field ".[global|shared::cta].b1024." type
+#define CTA_GROUPS "cta_group::1|cta_group::2"
+#define SM100A_PIPELINE .flags = FORM_TENSOR_CORE | FORM_SM100 | FORM_ARCH_SPECIFIC
 #define EDIT .flags = FORM_ARCH_SPECIFIC
 
 const struct form copy_forms[] = {
@@ -180,6 +183,8 @@ const struct form copy_forms[] = {
     {"cp.reduce.async.bulk" TO_GLOBAL OPERATION ".[noftz].f16|bf16|b32|u32|s32|b64|u64|s64|f32|f64", "aass?",
      copy_bulk, PIPELINE},
     {"cp.async.bulk" TENSOR TO_SHARED, "atas?s?", copy_tensor, OP_TENSOR_LOAD, PIPELINE, prepare_tensor},
+    {"cp.async.bulk" TENSOR TO_SHARED "." CTA_GROUPS, "atas?s?", copy_tensor, OP_TENSOR_LOAD, SM100A_PIPELINE,
+     prepare_tensor},
     {"cp.async.bulk" TENSOR TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
     {"cp.reduce.async.bulk" TENSOR TO_GLOBAL OPERATION, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE,
      prepare_tensor},
