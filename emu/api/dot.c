@@ -19,7 +19,7 @@ static void put_forms(struct text *text, enum arch arch)
             const struct dot_rule *rule = dot_rule_for(&(struct mma_arithmetic){arch, input, input, .d = d});
             if (rule && rule->inputs[0] == input)
                 text_printf(text, "%s%s,%s,%s", text->length ? "  " : "", type_name(input),
-                            type_name(rule->inputs[1]), type_name(d));
+                            type_name(rule->inputs[1] ? rule->inputs[1] : input), type_name(d));
         }
     }
 }
@@ -48,15 +48,16 @@ static tcemu_status read_form(tcemu_context *context, const tcemu_dot_form *form
     return TCEMU_OK;
 }
 
-static void pack_elements(enum type type, const uint32_t *elements, size_t first, size_t count,
-                          uint8_t *bytes)
+static void pack_elements(const struct mma_arithmetic *arithmetic, const uint32_t *elements, size_t first,
+                          size_t count, uint8_t *bytes)
 {
+    unsigned bits = dot_element_bits(arithmetic);
     memset(bytes, 0, MMA_K_BYTES);
-    for (size_t k = 0; k < dot_length(type) && first + k < count; k++) {
-        if (type == TYPE_B1)
-            bytes[k / 8] |= (elements[first + k] & 1) << k % 8;
+    for (size_t k = 0; k < dot_length(arithmetic) && first + k < count; k++) {
+        if (bits < 8)
+            bytes[k * bits / 8] |= (elements[first + k] & low_mask(bits)) << k * bits % 8;
         else
-            store_bytes(bytes + k * type_bytes(type), elements[first + k], type_bytes(type));
+            store_bytes(bytes + k * bits / 8, elements[first + k], bits / 8);
     }
 }
 
@@ -71,13 +72,14 @@ tcemu_status tcemu_dot(tcemu_context *context, const tcemu_dot_form *form, const
         return status;
 
     struct text text = {0};
-    for (size_t first = 0; first < MAX(count, 1); first += dot_length(arithmetic.a)) {
+    for (size_t first = 0; first < MAX(count, 1); first += dot_length(&arithmetic)) {
         uint8_t row[MMA_K_BYTES], column[MMA_K_BYTES];
         struct dot_working working;
-        pack_elements(arithmetic.a, a, first, count, row);
-        pack_elements(arithmetic.b, b, first, count, column);
-        c = explanation ? dot_explain(&text, &arithmetic, row, column, c, first)
-                        : dot_product(&arithmetic, row, column, c, &working);
+        pack_elements(&arithmetic, a, first, count, row);
+        pack_elements(&arithmetic, b, first, count, column);
+        struct dot_operands operands = {row, column, .c = c};
+        c = explanation ? dot_explain(&text, &arithmetic, &operands, first)
+                        : dot_product(&arithmetic, &operands, &working);
     }
     *d = c;
     if (!explanation)

@@ -343,7 +343,7 @@ AVX2 __attribute__((noinline)) static void multiply_tile(const struct mma_arithm
         .rule = rule,
         .accumulate = tile->accumulate,
         .saturate = arithmetic->saturate,
-        .length = dot_length(arithmetic->a),
+        .length = dot_length(arithmetic),
         .b = &b,
     };
     decode_a(arithmetic, tile, a);
@@ -371,12 +371,14 @@ AVX2 static void count_common_bits(const struct mma_tile *tile)
 /* Each product is below 4 * 2^window units. */
 static bool products_fit_int32(const struct mma_arithmetic *arithmetic)
 {
-    return (uint64_t)dot_length(arithmetic->a) << (dot_rule_for(arithmetic)->window + 2) <= UINT64_C(1) << 31;
+    return (uint64_t)dot_length(arithmetic) << (dot_rule_for(arithmetic)->window + 2) <= UINT64_C(1) << 31;
 }
 
 bool mma_compute_avx2(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
 {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !products_fit_int32(arithmetic))
+        return false;
+    if (arithmetic->d_shift)
         return false;
     if (arithmetic->a == TYPE_B1) {
         count_common_bits(tile);

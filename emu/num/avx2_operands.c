@@ -62,7 +62,7 @@ AVX2 void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_til
     struct decoder decoder = decoder_for(arithmetic->a);
     __m256i negation = splat(arithmetic->negate_a != arithmetic->negate_b ? INT32_MIN : 0);
     for (unsigned m = 0; m < tile->m; m++) {
-        for (unsigned k = 0; k < dot_length(decoder.type); k += VECTOR_LANES) {
+        for (unsigned k = 0; k < dot_length(arithmetic); k += VECTOR_LANES) {
             __m256i top = load_elements(decoder.bits, tile->a + m * MMA_K_BYTES + k * decoder.bits / 8);
             top = _mm256_and_si256(_mm256_xor_si256(top, negation), decoder.used_bits);
             _mm256_store_ps(rows[m].values + k, values_of(decoder.type, top));

@@ -53,20 +53,20 @@ static void put_floats(struct text *text, const struct dot_rule *rule, const str
         type_table[rule->accumulator].fraction_bits - rule->cleared_bits);
 }
 
-uint32_t dot_explain(struct text *text, const struct mma_arithmetic *arithmetic, const uint8_t *a,
-                     const uint8_t *b, uint32_t c, size_t first)
+uint32_t dot_explain(struct text *text, const struct mma_arithmetic *arithmetic,
+                     const struct dot_operands *operands, size_t first)
 {
     struct dot_working working;
-    uint32_t d = dot_product(arithmetic, a, b, c, &working);
-    text_printf(text, "# products %zu to %zu\n", first, first + dot_length(arithmetic->a) - 1);
+    uint32_t d = dot_product(arithmetic, operands, &working);
+    text_printf(text, "# products %zu to %zu\n", first, first + dot_length(arithmetic) - 1);
     if (type_is_float(arithmetic->d)) {
         put_floats(text, dot_rule_for(arithmetic), &working, d, first);
         return d;
     }
-    int64_t products = sign_extend(dot_product(arithmetic, a, b, 0, &working), 32),
-            sum = products + sign_extend(c, 32);
-    text_printf(text, "#   c %" PRId64 " + products %" PRId64 " = %" PRId64, sign_extend(c, 32), products,
-                sum);
+    struct dot_operands without_c = {operands->a, operands->b, .c = 0};
+    int64_t products = sign_extend(dot_product(arithmetic, &without_c, &working), 32),
+            c = sign_extend(operands->c, 32), sum = products + c;
+    text_printf(text, "#   c %" PRId64 " + products %" PRId64 " = %" PRId64, c, products, sum);
     if (sum != sign_extend(d, 32))
         text_printf(text, ", %s to %" PRId64, arithmetic->saturate ? "clamped" : "wrapped",
                     sign_extend(d, 32));

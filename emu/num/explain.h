@@ -5,5 +5,5 @@
 #include "num/dot.h"
 
 /* Computes as dot_product does, and appends the table. The products are numbered from `first`. */
-uint32_t dot_explain(struct text *text, const struct mma_arithmetic *arithmetic, const uint8_t *a,
-                     const uint8_t *b, uint32_t c, size_t first);
+uint32_t dot_explain(struct text *text, const struct mma_arithmetic *arithmetic,
+                     const struct dot_operands *operands, size_t first);

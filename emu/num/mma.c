@@ -24,8 +24,13 @@ void mma_compute_plain(const struct mma_arithmetic *arithmetic, const struct mma
         for (unsigned n = 0; n < tile->n; n++) {
             uint32_t *d = &tile->d[m * tile->n + n];
             gather_column(tile, type_bytes(arithmetic->b), m, n, column);
-            *d = dot_product(arithmetic, tile->a + m * MMA_K_BYTES, column, tile->accumulate ? *d : 0,
-                             &working);
+            struct dot_operands operands = {tile->a + m * MMA_K_BYTES, column,
+                                            .c = tile->accumulate ? *d : 0};
+            if (arithmetic->scale_count) {
+                operands.a_scales = tile->a_scales + m * MMA_MAX_SCALES;
+                operands.b_scales = tile->b_scales + n * MMA_MAX_SCALES;
+            }
+            *d = dot_product(arithmetic, &operands, &working);
         }
     }
 }

@@ -39,7 +39,7 @@ static double best_gmacs(const struct benchmark *benchmark)
     struct mma_arithmetic arithmetic = {ARCH_SM90A, benchmark->input, benchmark->input,
                                         .d = benchmark->accumulator};
     unsigned tiles = benchmark->plain ? 1 : TILES_PER_CHAIN;
-    double best = 0, products = (double)tiles * MMA_MAX_M * MMA_MAX_N * dot_length(benchmark->input);
+    double best = 0, products = (double)tiles * MMA_MAX_M * MMA_MAX_N * dot_length(&arithmetic);
     fill_tile(&test, &arithmetic, benchmark->distribution, benchmark->sparse, &(struct random){1});
     for (unsigned repeat = 0; repeat < REPEATS; repeat++) {
         double start = processor_seconds();
