@@ -77,6 +77,8 @@ AS_IF([test -z "$cuda_absent"],
     [cuda_summary="no ($cuda_absent): 'tcemu run' and the kernels are left out"])
 AC_DEFINE_UNQUOTED([CUDA_ABSENT], ["$cuda_absent"], [Why the CUDA Toolkit is not used; empty if it is.])
 AM_CONDITIONAL([HAVE_CUDA], [test -z "$cuda_absent"])
+# nvcc knows Blackwell from 12.8 on.
+AM_CONDITIONAL([HAVE_SM100], [test -z "$cuda_absent" && "$NVCC" --list-gpu-arch | grep -qx compute_100])
 AC_SUBST([CUDA_ABSENT], [$cuda_absent])
 AC_SUBST([CUDA_INCLUDE])
 AC_SUBST([CUDA_LIBDIR])

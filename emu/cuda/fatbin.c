@@ -11,7 +11,7 @@
 #define CONTAINER_MAGIC "\x50\xed\x55\xba"
 
 enum { LINKED_WRAPPER_VERSION = 2, KIND_PTX = 1, LARGEST_PTX = 1 << 30 };
-enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ARCH_SPECIFIC = 0x100000 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
 
 struct wrapper {
     uint32_t magic, version;
@@ -49,8 +49,9 @@ struct reader {
 /* What a container offers the device. */
 struct survey {
     struct entry ptx;
-    bool has_usable_code, has_arch_specific_code; /* machine code */
-    struct entry newer;                           /* something for a later chip */
+    struct code_target code;  /* the machine code that the GPU would choose */
+    struct code_target other; /* what says most about another chip that it is for */
+    enum aim aims[ARCH_COUNT];
 };
 
 static bool starts_with(const void *image, size_t size, const char magic[4])
@@ -58,9 +59,23 @@ static bool starts_with(const void *image, size_t size, const char magic[4])
     return size >= 4 && strncmp(image, magic, 4) == 0;
 }
 
-static bool is_arch_specific(const struct entry *entry)
+static struct code_target entry_target(const struct entry *entry)
 {
-    return entry->header.flags & FLAG_ARCH_SPECIFIC;
+    uint64_t flags = entry->header.flags;
+    enum aim aim = flags & FLAG_SPECIFIC ? AIM_SPECIFIC : flags & FLAG_FAMILY ? AIM_FAMILY : AIM_GENERIC;
+    return (struct code_target){entry->header.arch, aim};
+}
+
+static bool is_better(struct code_target a, struct code_target b)
+{
+    return a.number != b.number ? a.number > b.number : a.aim > b.aim;
+}
+
+static void raise_aim(enum aim aims[ARCH_COUNT], struct code_target target)
+{
+    for (enum arch arch = 0; arch < ARCH_COUNT; arch++)
+        if (target.number == arch_number(arch))
+            aims[arch] = MAX(aims[arch], target.aim);
 }
 
 static tcemu_status report_damage(const struct reader *reader, const char *what)
@@ -82,14 +97,16 @@ static tcemu_status report_no_ptx(const struct reader *reader)
 
 static void consider(struct survey *survey, const struct entry *entry, const tcemu_device *device)
 {
-    unsigned arch = entry->header.arch, device_arch = device->major * 10 + device->minor;
-    if (arch > device_arch) {
-        if (!survey->newer.payload || is_arch_specific(entry))
-            survey->newer = *entry;
+    struct code_target target = entry_target(entry);
+    unsigned number = device->major * 10 + device->minor;
+    raise_aim(survey->aims, target);
+    if (target.aim == AIM_GENERIC ? target.number > number : target.number != number) {
+        if (is_better(target, survey->other))
+            survey->other = target;
     } else if (entry->header.kind != KIND_PTX) {
-        survey->has_usable_code = true;
-        survey->has_arch_specific_code |= arch == device_arch && is_arch_specific(entry);
-    } else if (is_arch_specific(entry) ? arch == device_arch : arch > survey->ptx.header.arch) {
+        if (is_better(target, survey->code))
+            survey->code = target;
+    } else if (is_better(target, entry_target(&survey->ptx))) {
         survey->ptx = *entry;
     }
 }
@@ -158,6 +175,19 @@ static tcemu_status append_entry(const struct reader *reader, const struct entry
     return status;
 }
 
+static tcemu_status report_other_chip(const struct reader *reader, struct code_target target)
+{
+    const char *letter = target.aim == AIM_SPECIFIC ? "a" : target.aim == AIM_FAMILY ? "f" : "";
+    for (enum arch arch = 0; arch < ARCH_COUNT; arch++)
+        if (target.number == arch_number(arch))
+            return report(reader->findings, FINDING_BAD_INPUT, NULL,
+                          "%s is built for sm_%u%s, but the device is %s", reader->origin, target.number,
+                          letter, reader->device->arch);
+    return report(reader->findings, FINDING_NOT_MODELLED, NULL,
+                  "%s is built for sm_%u%s, which is not modelled; sm_90a and sm_100a are", reader->origin,
+                  target.number, letter);
+}
+
 static tcemu_status read_container(const struct reader *reader, const void *container, size_t size,
                                    struct text *ptx)
 {
@@ -166,13 +196,10 @@ static tcemu_status read_container(const struct reader *reader, const void *cont
     if (status != TCEMU_OK)
         return status;
     /* Generic PTX beside sm_90a machine code is another program than the GPU runs: it has no wgmma. */
-    if (survey.ptx.payload && (is_arch_specific(&survey.ptx) || !survey.has_arch_specific_code))
+    if (survey.ptx.payload && entry_target(&survey.ptx).aim >= survey.code.aim)
         return append_entry(reader, &survey.ptx, ptx);
-    if (survey.has_usable_code || !survey.newer.payload)
-        return report_no_ptx(reader);
-    return report(reader->findings, FINDING_NOT_MODELLED, NULL,
-                  "%s is built for sm_%u%s, which is not modelled; %s is", reader->origin,
-                  survey.newer.header.arch, is_arch_specific(&survey.newer) ? "a" : "", reader->device->arch);
+    return survey.code.number || !survey.other.number ? report_no_ptx(reader)
+                                                      : report_other_chip(reader, survey.other);
 }
 
 static tcemu_status read_wrapper(const struct reader *reader, const struct wrapper *wrapper, struct text *ptx)
@@ -203,6 +230,46 @@ tcemu_status image_extract_ptx(const void *image, size_t size, const char *origi
         text_append(ptx, image, size == UNKNOWN_SIZE ? strlen(image) : size);
     }
     return ptx->failed ? report_out_of_memory(findings) : status;
+}
+
+/* Comments may mention a target too. */
+struct code_target ptx_target(const char *ptx)
+{
+    for (const char *at = ptx; *at; at++) {
+        if (strncmp(at, "//", 2) == 0 || strncmp(at, "/*", 2) == 0) {
+            at = strstr(at + 2, at[1] == '/' ? "\n" : "*/");
+            if (!at)
+                break;
+            at += *at == '*';
+        } else if (strncmp(at, ".target", strlen(".target")) == 0) {
+            const char *digits = strchr(at, '_');
+            char *letter = NULL;
+            unsigned number = digits ? (unsigned)strtoul(digits + 1, &letter, 10) : 0;
+            if (number == 0)
+                break;
+            return (struct code_target){number, *letter == 'a'   ? AIM_SPECIFIC
+                                                : *letter == 'f' ? AIM_FAMILY
+                                                                 : AIM_GENERIC};
+        }
+    }
+    return (struct code_target){0};
+}
+
+void image_raise_aims(const void *image, size_t size, enum aim aims[ARCH_COUNT])
+{
+    if (size == UNKNOWN_SIZE && starts_with(image, size, WRAPPER_MAGIC))
+        image = ((const struct wrapper *)image)->container;
+    if (!image_is_binary(image)) {
+        raise_aim(aims, ptx_target(image));
+        return;
+    }
+    /* Damage is reported if the image is loaded. */
+    struct findings ignored = {0};
+    struct survey survey = {0};
+    survey_container(&(struct reader){"", &arch_devices[0], &ignored}, image, size, &survey);
+    findings_free(&ignored);
+    for (enum arch arch = 0; arch < ARCH_COUNT; arch++)
+        aims[arch] = MAX(aims[arch], survey.aims[arch]);
 }
 
 bool image_is_binary(const void *image)

@@ -15,6 +15,9 @@ struct services {
 
     PRINTF_LIKE(2) CUresult (*refuse)(CUresult error, const char *format, ...);
     __attribute__((noreturn)) void (*not_modelled)(const char *what);
+
+    /* Tells of a fat binary that may be loaded later, so that the device can be the chip it is for. */
+    void (*register_image)(const void *image);
 };
 
 /* The body of a function that returns a value through a pointer. */

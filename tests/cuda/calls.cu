@@ -32,22 +32,30 @@ __host__ __device__ int work(int i)
     return chosen(i % 8) + 100 * pair.low + int(pair.high) + counters[i % 5];
 }
 
-__global__ void calls(int *out, bool *arch_specific)
+__global__ void calls(int *out, int *arch_specific)
 {
     out[threadIdx.x] = work(threadIdx.x);
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    *arch_specific = true;
+#if defined __CUDA_ARCH_FEAT_SM90_ALL || defined __CUDA_ARCH_FEAT_SM100_ALL
+    *arch_specific = __CUDA_ARCH__ / 10;
 #else
-    *arch_specific = false;
+    *arch_specific = 0;
 #endif
 }
 
 int main()
 {
+    cudaDeviceProp device;
+    OK(cudaGetDeviceProperties(&device, 0));
+    printf("%s: capability %d.%d, %d SMs\n", device.name, device.major, device.minor,
+           device.multiProcessorCount);
     Array<int> out(70);
-    Array<bool> arch_specific(1);
+    Array<int> arch_specific(1);
     calls<<<1, 70>>>(out, arch_specific);
+    OK(cudaPeekAtLastError());
     CHECK(out.equals(work));
-    printf("ran the %s code\n", arch_specific[0] ? "sm_90a" : "generic");
+    if (arch_specific[0])
+        printf("ran the sm_%da code\n", arch_specific[0]);
+    else
+        puts("ran the generic code");
     return 0;
 }

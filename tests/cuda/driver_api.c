@@ -3,6 +3,9 @@
  *   driver_api all FILE        every call below, on the module in FILE, which is axpy.ptx
  *   driver_api run FILE        just load the module and run its kernel
  *   driver_api clusters FILE   how many clusters of each size fit, which differs from chip to chip
+ *   driver_api early FILE      describe the device, then load the module and run its kernel
+ *   driver_api late FILE       describe it afterwards
+ *   driver_api prefer FILE     launch with preferred clusters
  *   driver_api open LIBRARY    name the device through a library that is opened with dlopen()
  *   driver_api blas LIBRARY    call cuBLAS */
 #include <cuda.h>
@@ -174,6 +177,39 @@ static void cluster_occupancy(void)
     }
 }
 
+static void describe_device(void)
+{
+    char name[64];
+    int major, sms;
+    OK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0));
+    OK(cuDeviceGetAttribute(&sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0));
+    OK(cuDeviceGetName(name, sizeof name, 0));
+    printf("%s: capability %d, %d SMs\n", name, major, sms);
+}
+
+/* Clusters of 2 in a grid of 48. */
+static void preferred_clusters(void)
+{
+#if CUDA_VERSION >= 12080
+    static const unsigned sizes[] = {0, 4, 16, 3, 10};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        unsigned one = sizes[i] > 0;
+        CUlaunchAttribute clusters[] = {
+            {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {2, 1, 1}},
+            {CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION,
+             .value.preferredClusterDim = {sizes[i], one, one}}};
+        CUlaunchConfig config = {48, 1, 1, 1, 1, 1, .attrs = clusters, .numAttrs = 2};
+        CUfunction kernel;
+        OK(cuModuleGetFunction(&kernel, module, "cluster_size"));
+        CUresult result = cuLaunchKernelEx(&config, kernel, (void *[]){&out}, NULL);
+        if (result == CUDA_SUCCESS)
+            printf("%u gives %u\n", sizes[i], read_word(out));
+        else
+            printf("%u gives %s\n", sizes[i], error_name(result));
+    }
+#endif
+}
+
 static void launches(void)
 {
     struct {
@@ -299,6 +335,19 @@ int main(int argc, char **argv)
         start();
         load_and_run(argv[2]);
         cluster_occupancy();
+    } else if (strcmp(mode, "early") == 0) {
+        start();
+        describe_device();
+        load_and_run(argv[2]);
+    } else if (strcmp(mode, "late") == 0) {
+        start();
+        OK(cuDeviceGetAttribute(&(int){0}, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 0));
+        load_and_run(argv[2]);
+        describe_device();
+    } else if (strcmp(mode, "prefer") == 0) {
+        start();
+        load_and_run(argv[2]);
+        preferred_clusters();
     } else if (strcmp(mode, "open") == 0) {
         char name[64];
         OK(((CUresult(*)(unsigned))find_in(argv[2], "cuInit"))(0));

@@ -73,9 +73,3 @@ for image in hopper.cubin mismatched.fatbin; do
     load 2 $image
     has stderr '[no-ptx]'
 done
-
-sed 's/sm_75/sm_100a/; s/version 8.0/version 8.6/' axpy.ptx >blackwell.ptx
-if pack blackwell.fatbin --image3=kind=ptx,sm=100a,file=blackwell.ptx; then
-    load 3 blackwell.fatbin
-    has stderr 'built for sm_100a, which is not modelled'
-fi

@@ -3,39 +3,13 @@
 
 #include <stdio.h>
 
-#define IS(name) [CU_DEVICE_ATTRIBUTE_##name]
-
-/* Those that the emulator's own description of the chip does not give. */
-static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
-#include "cuda/driver/h100.inc"
-};
-
-static int attribute_value(CUdevice_attribute attribute)
-{
-    const tcemu_device *device = gpu.device;
-    const unsigned emulated[CU_DEVICE_ATTRIBUTE_MAX] = {
-        IS(COMPUTE_CAPABILITY_MAJOR) = device->major,
-        IS(COMPUTE_CAPABILITY_MINOR) = device->minor,
-        IS(MULTIPROCESSOR_COUNT) = device->sms,
-        IS(MAX_THREADS_PER_BLOCK) = device->max_threads_per_block,
-        IS(MAX_THREADS_PER_MULTIPROCESSOR) = device->max_threads_per_sm,
-        IS(MAX_BLOCKS_PER_MULTIPROCESSOR) = device->max_blocks_per_sm,
-        IS(MAX_REGISTERS_PER_BLOCK) = device->registers_per_sm,
-        IS(MAX_REGISTERS_PER_MULTIPROCESSOR) = device->registers_per_sm,
-        IS(MAX_SHARED_MEMORY_PER_BLOCK) = DEFAULT_SHARED_BYTES,
-        IS(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) = device->max_shared_per_block,
-        IS(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) = device->shared_per_sm,
-        IS(RESERVED_SHARED_MEMORY_PER_BLOCK) = device->reserved_shared_per_block,
-        IS(WARP_SIZE) = WARP_THREADS,
-    };
-    return emulated[attribute] ? (int)emulated[attribute] : fixed_attributes[attribute];
-}
+#include "cuda/driver/chip.h"
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     DEVICE_CALL(device);
     REQUIRE(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX);
-    return GIVE(value, attribute_value(attribute));
+    return GIVE(value, chip_attribute(attribute));
 }
 
 CUresult cuDeviceGetCount(int *count)
@@ -60,7 +34,9 @@ static CUresult give_string(char *buffer, int size, const char *string)
 CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 {
     DEVICE_CALL(device);
-    return give_string(name, size, "NVIDIA H100 (emulated by tcemu)");
+    char full_name[64];
+    snprintf(full_name, sizeof full_name, "%s (emulated by tcemu)", chip_settle()->name);
+    return give_string(name, size, full_name);
 }
 
 CUresult cuDeviceGetPCIBusId(char *id, int size, CUdevice device)
@@ -78,14 +54,14 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 {
     DEVICE_CALL(device);
-    return GIVE(bytes, DEVICE_MEMORY_BYTES);
+    return GIVE(bytes, chip_settle()->memory_bytes);
 }
 
 CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice device)
 {
     DEVICE_CALL(device);
-    TRY(GIVE(major, (int)gpu.device->major));
-    return GIVE(minor, (int)gpu.device->minor);
+    TRY(GIVE(major, chip_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)));
+    return GIVE(minor, chip_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
 }
 
 CUresult cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice peer)

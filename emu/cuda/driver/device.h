@@ -2,9 +2,6 @@
 
 #include "cuda/driver/call.h"
 
-/* As on an H100 80GB HBM3. */
-#define DEVICE_MEMORY_BYTES ((size_t)85017493504)
-
 enum {
     WARP_THREADS = 32,
     DEFAULT_SHARED_BYTES = 48 * 1024,

@@ -4,11 +4,19 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 
-#include "cuda/driver/call.h"
+#include "cuda/driver/chip.h"
+#include "cuda/fatbin.h"
 
 enum { DEEPEST_CALL = 64 };
 
-static const struct services services = {call_begin, call_end, refuse, not_modelled};
+static void register_image(const void *image)
+{
+    call_begin(__func__);
+    chip_consider(image, UNKNOWN_SIZE);
+    call_end();
+}
+
+static const struct services services = {call_begin, call_end, refuse, not_modelled, register_image};
 
 static const char *const closed_libraries[] = {
     "libcublas", "libcudnn",    "libcudss",    "libcufft",    "libcufile", "libcupti",

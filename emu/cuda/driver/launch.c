@@ -1,6 +1,7 @@
 /* Launches. The emulator checks their shape; the limits that a program can raise are checked here. */
 #include "cuda/driver/launch.h"
 
+#include "api/context.h"
 #include "cuda/driver/device.h"
 #include "cuda/driver/stream.h"
 
@@ -86,14 +87,48 @@ static CUresult check_opt_ins(CUfunction function, const tcemu_launch_config *co
     return CUDA_SUCCESS;
 }
 
+static bool divides(tcemu_dim part, tcemu_dim whole)
+{
+    return dim_volume(part) > 0 && whole.x % part.x == 0 && whole.y % part.y == 0 && whole.z % part.z == 0;
+}
+
+#if CUDA_VERSION >= 12080
+/* Blackwell groups blocks into larger, preferred clusters where it has room, and a kernel must work either
+ * way. Here all clusters of a launch are alike: preferred, unless they do not fit or the schedule's seed is
+ * odd. */
+static CUresult prefer_cluster(const CUlaunchConfig *request, CUfunction function,
+                               tcemu_launch_config *config)
+{
+    const CUlaunchAttributeValue *asked =
+        find_attribute(request, CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION);
+    if (!asked || gpu.emulator->arch < ARCH_SM100A || !divides(config->cluster, config->grid))
+        return CUDA_SUCCESS;
+    tcemu_dim preferred = {asked->preferredClusterDim.x, asked->preferredClusterDim.y,
+                           asked->preferredClusterDim.z};
+    if (!preferred.x && !preferred.y && !preferred.z)
+        return CUDA_SUCCESS;
+    if (!divides(config->cluster, preferred) || !divides(preferred, config->grid)) {
+        report(
+            gpu.findings, FINDING_INVALID_LAUNCH, NULL,
+            "%s is launched with a preferred cluster of (%u,%u,%u), which must be a multiple of its cluster and divide its grid",
+            function->kernel->name, preferred.x, preferred.y, preferred.z);
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    }
+    bool fits = dim_volume(preferred) <= MIN(largest_cluster(function), gpu.device->sms) &&
+                !function->kernel->required_cluster.x;
+    if (fits && gpu.emulator->options.schedule % 2 == 0)
+        config->cluster = preferred;
+    return CUDA_SUCCESS;
+}
+#endif
+
 /* The driver has one error for a bad cluster, and one for all else that is wrong with a launch's shape. */
 static CUresult refusal_error(const tcemu_kernel *kernel, const tcemu_launch_config *config)
 {
     tcemu_dim grid = config->grid, cluster = config->cluster, required = kernel->required_cluster;
     if (!cluster.x && !cluster.y && !cluster.z)
         return CUDA_ERROR_INVALID_VALUE;
-    bool fits = dim_volume(cluster) > 0 && dim_volume(cluster) <= gpu.device->max_cluster_blocks &&
-                grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0 &&
+    bool fits = divides(cluster, grid) && dim_volume(cluster) <= gpu.device->max_cluster_blocks &&
                 (!required.x || memcmp(&required, &cluster, sizeof cluster) == 0);
     return fits ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_CLUSTER_SIZE;
 }
@@ -169,11 +204,14 @@ static CUresult launch(const CUlaunchConfig *request, CUfunction function, void 
         not_modelled("a cooperative launch");
 
     const tcemu_kernel *kernel = function->kernel;
-    const tcemu_launch_config config = {.grid = {request->gridDimX, request->gridDimY, request->gridDimZ},
-                                        .block = {request->blockDimX, request->blockDimY, request->blockDimZ},
-                                        .cluster = launch_cluster(request, function),
-                                        .dynamic_shared_bytes = request->sharedMemBytes};
+    tcemu_launch_config config = {.grid = {request->gridDimX, request->gridDimY, request->gridDimZ},
+                                  .block = {request->blockDimX, request->blockDimY, request->blockDimZ},
+                                  .cluster = launch_cluster(request, function),
+                                  .dynamic_shared_bytes = request->sharedMemBytes};
     TRY(check_opt_ins(function, &config));
+#if CUDA_VERSION >= 12080
+    TRY(prefer_cluster(request, function, &config));
+#endif
     if (arguments && extra)
         return refuse_arguments(kernel, "both `kernelParams` and `extra`");
     if (!arguments && kernel->parameter_count > 0)

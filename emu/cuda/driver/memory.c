@@ -1,6 +1,7 @@
 /* Allocation. Device memory has addresses of its own, which the host cannot touch, as on a GPU; pinned and
  * managed memory is host memory that kernels see at the same address. */
 #include "cuda/driver/memory.h"
+#include "cuda/driver/chip.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -111,7 +112,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
     DRIVER_CALL(NEEDS_CONTEXT);
     REQUIRE(address && size > 0);
     *address = 0;
-    if (size > DEVICE_MEMORY_BYTES - device_bytes_used)
+    if (size > chip_so_far()->memory_bytes - device_bytes_used)
         return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes are more than the device has free", size);
     if (VEC_RESERVE(&blocks, blocks.count + 1))
         *address = tcemu_alloc(gpu.emulator, size);
@@ -214,9 +215,9 @@ CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
     if (free_bytes)
-        *free_bytes = DEVICE_MEMORY_BYTES - device_bytes_used;
+        *free_bytes = chip_settle()->memory_bytes - device_bytes_used;
     if (total_bytes)
-        *total_bytes = DEVICE_MEMORY_BYTES;
+        *total_bytes = chip_settle()->memory_bytes;
     return CUDA_SUCCESS;
 }
 

@@ -4,22 +4,12 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "cuda/driver/chip.h"
 #include "cuda/driver/handle.h"
 #include "cuda/driver/memory.h"
 #include "cuda/fatbin.h"
 
 static VEC(CUmodule) modules;
-
-static unsigned find_target(const char *ptx)
-{
-    for (const char *at = ptx; (at = strstr(at, ".target")) != NULL;) {
-        at += strlen(".target");
-        at += strspn(at, " \t");
-        if (strncmp(at, "sm_", 3) == 0)
-            return (unsigned)strtoul(at + 3, NULL, 10);
-    }
-    return 0;
-}
 
 static CUresult bind_functions(CUmodule module)
 {
@@ -50,11 +40,12 @@ static CUresult module_open(CUmodule module)
         stop_program();
     if (status != TCEMU_OK) {
         module->code = NULL;
+        chip_explain_mismatch(text_string(&module->ptx), module->ptx.length);
         /* The driver does not take just any text for PTX (measured). */
         return strstr(text_string(&module->ptx), ".version") ? CUDA_ERROR_INVALID_PTX
                                                              : CUDA_ERROR_INVALID_IMAGE;
     }
-    module->target = find_target(text_string(&module->ptx));
+    module->target = ptx_target(text_string(&module->ptx)).number;
     return bind_functions(module);
 }
 
@@ -99,9 +90,13 @@ void modules_reset(void)
 
 static CUresult read_image(CUmodule module, const void *image, size_t size, const char *origin)
 {
+    chip_consider(image, size);
+    chip_settle();
     tcemu_status status = image_extract_ptx(image, size, origin, gpu.device, &module->ptx, gpu.findings);
     if (status == TCEMU_OK)
         return module_open(module);
+    if (chip_explain_mismatch(image, size))
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
     /* The driver too would refuse a damaged image, but it would run a sound one that has no PTX. */
     if (strcmp(findings_get(gpu.findings, findings_count(gpu.findings) - 1)->id, "bad-input") != 0)
         stop_program();

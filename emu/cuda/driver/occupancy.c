@@ -1,4 +1,5 @@
 /* How many blocks and clusters the chip holds at once. */
+#include "cuda/driver/chip.h"
 #include "cuda/driver/device.h"
 #include "cuda/driver/launch.h"
 
@@ -84,17 +85,15 @@ static unsigned launch_blocks_per_sm(CUfunction function, const CUlaunchConfig *
     return blocks_per_sm(function, dim_volume(block), config->sharedMemBytes);
 }
 
-/* A cluster stays within a group that has a multiprocessor for each of its blocks. The groups differ from
- * chip to chip; these give the answers of one H100 for every cluster size, at 1, 2 and 8 blocks to a
- * multiprocessor. */
-static const unsigned group_sms[] = {18, 18, 16, 16, 16, 16, 16, 8, 2, 2, 2, 2};
 enum { CLUSTERED_BLOCKS_PER_SM = 8 };
 
+/* A cluster stays within a group that has a multiprocessor for each of its blocks. */
 static unsigned active_clusters(uint64_t size, unsigned per_sm)
 {
+    const struct chip *chip = chip_settle();
     uint64_t clusters = 0;
     for (unsigned group = 0, left = gpu.device->sms; left > 0; group++) {
-        unsigned sms = MIN(group_sms[group % ARRAY_SIZE(group_sms)], left);
+        unsigned sms = MIN(chip->group_sms[group % chip->group_count], left);
         if (size > 0 && size <= sms)
             clusters += sms * MIN(per_sm, CLUSTERED_BLOCKS_PER_SM) / size;
         left -= sms;

@@ -99,6 +99,7 @@ void **__cudaRegisterFatBinary(void *image)
     struct binary *binary = calloc(1, sizeof *binary);
     if (binary)
         binary->image = image;
+    services->register_image(image);
     return (void **)binary;
 }
 
