@@ -121,6 +121,15 @@ void field_put_title(struct text *text, const struct field *field)
                 field->first_bit + field->bits - 1);
 }
 
+void format_put_fields(struct text *text, const struct format *format, const void *bytes)
+{
+    for (size_t i = 0; i < format->field_count; i++) {
+        char value[32];
+        field_print(&format->fields[i], bytes, value, sizeof value);
+        text_printf(text, "%s%s=%s", i ? " " : "", format->fields[i].name, value);
+    }
+}
+
 static tcemu_status report_bad_value(const struct field *field, const char *value, size_t length,
                                      struct findings *findings, const struct place *place)
 {

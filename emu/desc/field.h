@@ -45,6 +45,9 @@ const char *field_value_name(const struct field *field, uint64_t value);
 void field_put_names(struct text *text, const struct field *field, bool with_codes);
 void field_put_title(struct text *text, const struct field *field);
 
+/* Appends "m=128 n=256 ...". */
+void format_put_fields(struct text *text, const struct format *format, const void *bytes);
+
 /* Sets a field from its name and the text of a value. "box" with "64,8" sets box0 and box1. */
 tcemu_status format_assign(const struct format *format, void *bytes, const char *name, const char *value,
                            struct findings *findings, const struct place *place);

@@ -47,6 +47,12 @@ static inline unsigned tmem_shape_registers(enum tmem_shape shape)
     return shape == SHAPE_16X256B ? 4 : shape == SHAPE_16X128B ? 2 : 1;
 }
 
+/* The columns that .x1 spans; with 16x32bx2, that each half spans. */
+static inline unsigned tmem_shape_columns(enum tmem_shape shape)
+{
+    return shape == SHAPE_32X32B || shape == SHAPE_16X32BX2 ? 1 : 2 * tmem_shape_registers(shape);
+}
+
 /* The cell of a thread's register, from the instruction's address. Packing doubles the column. With
  * 16x32bx2, threads 16 to 31 then add the instruction's offset. */
 static inline struct tmem_cell tmem_register_cell(enum tmem_shape shape, unsigned thread, unsigned index)

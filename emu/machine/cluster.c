@@ -1,4 +1,4 @@
-#include "machine/units.h"
+#include "machine/tmem.h"
 
 static bool cta_init(struct cta *cta, struct cluster *cluster, unsigned rank)
 {
@@ -47,13 +47,23 @@ void cluster_destroy(struct cluster *cluster)
     for (unsigned rank = 0; cluster->ctas && rank < cluster->shape->cta_count; rank++) {
         struct cta *cta = &cluster->ctas[rank];
         free(cta->shared);
+        free(cta->tmem);
         free(cta->warps);
         VEC_FREE(&cta->mbarriers);
     }
     findings_free(&cluster->findings);
-    free(cluster->wgmma_buffers);
+    free(cluster->mma_buffers);
     free(cluster->ctas);
     free(cluster);
+}
+
+struct mma_buffers *cluster_mma_buffers(struct cluster *cluster)
+{
+    if (!cluster->mma_buffers)
+        cluster->mma_buffers = aligned_alloc(alignof(struct mma_buffers), sizeof *cluster->mma_buffers);
+    if (!cluster->mma_buffers)
+        report_out_of_memory(&cluster->findings);
+    return cluster->mma_buffers;
 }
 
 tcemu_status execute_exit(struct warp *warp, struct op *op)
@@ -67,5 +77,5 @@ tcemu_status execute_exit(struct warp *warp, struct op *op)
         cta->cluster->live_warps--;
         barriers_after_exit(warp);
     }
-    return TCEMU_OK;
+    return was_alive && !cta->live_warps ? tmem_check_freed(warp, op) : TCEMU_OK;
 }

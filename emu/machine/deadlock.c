@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "desc/mbarrier_word.h"
-#include "machine/units.h"
+#include "machine/tmem.h"
 
 static struct mbarrier awaited_state(const struct warp *warp)
 {
@@ -57,6 +57,8 @@ static void describe_wait(struct text *text, const struct warp *warp)
         text_puts(text, "for ");
         describe_set(text, "warp", warpgroup & ~warp->cta->at_wgmma);
         text_puts(text, " to issue this wgmma too");
+    } else if (op->kind == OP_TMEM_ALLOC || op->kind == OP_TMEM_DEALLOC) {
+        tmem_describe_wait(text, warp);
     } else if (op->kind == OP_WARP_SYNC) {
         text_puts(text, "for ");
         describe_set(text, "lane", warp->alive & ~op->lanes);
@@ -124,7 +126,7 @@ static int likelihood_of_cause(const struct warp *warp)
     if (lacks_only_bytes(warp))
         return 3;
     enum op_kind kind = warp->waits_on.kind;
-    if (kind == OP_WGMMA || kind == OP_WARP_SYNC)
+    if (kind == OP_WGMMA || kind == OP_WARP_SYNC || kind == OP_TMEM_ALLOC)
         return 2;
     return kind != OP_BARRIER_SYNC && kind != OP_CLUSTER_WAIT;
 }
@@ -148,6 +150,8 @@ tcemu_status cluster_report_deadlock(struct cluster *cluster)
     text_free(&block);
     for (const struct cta *cta = cluster->ctas; cta < end; cta++)
         note_waits(cta);
+    if (cause->waits_on.kind == OP_TMEM_ALLOC)
+        tmem_note_allocations(cause->cta);
     if (lacks_only_bytes(cause)) {
         const struct mbarrier_history *history = awaited_history(cause);
         report_note(&cluster->findings, history->expected_bytes,

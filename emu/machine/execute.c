@@ -20,16 +20,16 @@ static tcemu_status execute_fence(struct warp *warp, struct op *op)
 
 static const struct {
     op_handler *execute;
-    const char *needs_all_lanes; /* its name, if it is only defined for a whole warp */
+    bool needs_all_lanes;
 } kinds[OP_KIND_COUNT] = {
     [OP_LOAD] = {.execute = execute_load},
     [OP_STORE] = {.execute = execute_store},
     [OP_ATOMIC] = {.execute = execute_atomic},
     [OP_STORE_ASYNC] = {.execute = execute_store_async},
     [OP_CP_ASYNC] = {.execute = execute_cp_async},
-    [OP_LDMATRIX] = {execute_ldmatrix, "ldmatrix"},
-    [OP_STMATRIX] = {execute_stmatrix, "stmatrix"},
-    [OP_MOVMATRIX] = {execute_movmatrix, "movmatrix"},
+    [OP_LDMATRIX] = {execute_ldmatrix, true},
+    [OP_STMATRIX] = {execute_stmatrix, true},
+    [OP_MOVMATRIX] = {execute_movmatrix, true},
     [OP_MBARRIER_INIT] = {.execute = execute_mbarrier_init},
     [OP_MBARRIER_INVAL] = {.execute = execute_mbarrier_inval},
     [OP_MBARRIER_ARRIVE] = {.execute = execute_mbarrier_arrive},
@@ -46,7 +46,17 @@ static const struct {
     [OP_TENSOR_STORE] = {.execute = execute_tensor_store},
     [OP_TENSORMAP_REPLACE] = {.execute = execute_tensormap_replace},
     [OP_TENSORMAP_COPY] = {.execute = execute_tensormap_copy},
-    [OP_WGMMA] = {execute_wgmma, "wgmma"},
+    [OP_WGMMA] = {execute_wgmma, true},
+    [OP_TMEM_ALLOC] = {execute_tmem_alloc, true},
+    [OP_TMEM_DEALLOC] = {execute_tmem_dealloc, true},
+    [OP_TMEM_RELINQUISH] = {execute_tmem_relinquish, true},
+    [OP_TMEM_LOAD] = {execute_tmem_load, true},
+    [OP_TMEM_STORE] = {execute_tmem_store, true},
+    [OP_TMEM_COPY] = {.execute = execute_tmem_copy},
+    [OP_TMEM_SHIFT] = {.execute = execute_tmem_shift},
+    [OP_TCGEN05_MMA] = {.execute = execute_tcgen05_mma},
+    [OP_TCGEN05_COMMIT] = {.execute = execute_tcgen05_commit},
+    [OP_TRY_CANCEL] = {.execute = execute_try_cancel},
     [OP_COMMIT_GROUP] = {.execute = execute_nothing},
     [OP_WAIT_GROUP] = {.execute = execute_nothing},
     [OP_FENCE] = {.execute = execute_fence},
@@ -81,8 +91,8 @@ tcemu_status machine_execute(struct warp *warp, struct op *op)
             observer->issue(observer, warp, op);
     if (kinds[op->kind].needs_all_lanes && op->lanes != ALL_LANES)
         return warp_report(warp, op->lanes, FINDING_WRONG_THREADS, op->place,
-                           "%s needs all 32 lanes of a warp, but only %u execute it",
-                           kinds[op->kind].needs_all_lanes, count_bits(op->lanes));
+                           "%s needs all 32 lanes of a warp, but only %u execute it", op_noun(op),
+                           count_bits(op->lanes));
     tcemu_status status = kinds[op->kind].execute(warp, op);
     if (status == TCEMU_OK && !op_blocks(op))
         announce_completion(warp, op);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "machine/global.h"
-#include "machine/op.h"
+#include "machine/operand.h"
 
 enum {
     SHARED_START = 0x400, /* the system keeps the first KiB */
@@ -57,6 +57,19 @@ struct mbarrier_history {
     const struct place *initialised, *expected_bytes;
 };
 
+/* Tensor memory is allocated in blocks of 32 columns. */
+enum { TMEM_BLOCK_COLUMNS = 32, TMEM_BLOCKS = TMEM_COLUMNS / TMEM_BLOCK_COLUMNS };
+
+struct tmem_allocator {
+    uint32_t taken; /* blocks */
+    struct tmem_allocation {
+        unsigned columns; /* 0 unless a live allocation starts at this block */
+        const struct place *made, *freed;
+    } at[TMEM_BLOCKS];
+    struct tmem_allocation latest;
+    const struct place *relinquished;
+};
+
 struct cta {
     struct cluster *cluster;
     unsigned rank;
@@ -68,9 +81,20 @@ struct cta {
     struct named_barrier barriers[NAMED_BARRIERS];
     uint32_t at_wgmma; /* warps that wait for the rest of their warpgroup */
     VEC(struct mbarrier_history) mbarriers;
+    uint32_t *tmem; /* [TMEM_LANES][TMEM_COLUMNS]; NULL until it is first used */
+    struct tmem_allocator allocator;
 };
 
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE };
+
+/* Some columns of tensor memory, in some lanes of one quarter. */
+struct tmem_span {
+    const char *name; /* what the instruction keeps there: "D", or NULL */
+    unsigned rank, quarter;
+    uint32_t lanes;
+    unsigned column, columns;
+    enum access access;
+};
 
 /* Watches a cluster and changes nothing in it. Any callback may be NULL. */
 struct observer {
@@ -82,11 +106,17 @@ struct observer {
     void (*touch)(struct observer *observer, const struct warp *warp, const struct op *op, enum space space,
                   uint64_t address, uint64_t size, enum access access);
     struct observer *next;
+    /* In place of that, before it reads a matrix through a legal descriptor, in range or not. */
+    void (*fetch)(struct observer *observer, const struct warp *warp, const struct op *op,
+                  const struct shared_operand *operand);
+    void (*touch_tmem)(struct observer *observer, const struct warp *warp, const struct op *op,
+                       const struct tmem_span *span);
 };
 
 struct cluster {
     const struct cluster_shape *shape;
     struct cta *ctas;
+    bool check; /* also report what the GPU would let pass */
     unsigned live_warps;
     uint64_t barrier_phase; /* of barrier.cluster */
     unsigned barrier_arrivals;
@@ -98,7 +128,9 @@ struct cluster {
     void (*wait_turn)(void *user);
     void *wait_turn_user;
     const tcemu_allocation *recent_allocation;
-    struct wgmma_buffers *wgmma_buffers;
+    struct mma_buffers *mma_buffers;
+    const struct place *first_tcgen05; /* of those that name a cta_group */
+    bool paired;                       /* whether it named 2 */
 };
 
 /* Shared memory starts as poison. NULL when out of memory. */
@@ -130,4 +162,9 @@ static inline unsigned shared_rank(uint32_t address)
 static inline uint32_t shared_offset(uint32_t address)
 {
     return address & ((1U << RANK_SHIFT) - 1);
+}
+
+static inline bool owns_shared(const struct cluster_shape *shape, uint32_t offset, uint64_t size)
+{
+    return (offset >= SHARED_START || shape->uses_reserved_shared) && offset + size <= shape->shared_end;
 }

@@ -218,3 +218,11 @@ tcemu_status mbarrier_deliver(struct warp *warp, const struct op *op, uint32_t a
     write_back(&barrier);
     return TCEMU_OK;
 }
+
+tcemu_status mbarrier_signal(struct warp *warp, const struct op *op, uint32_t address)
+{
+    struct open_barrier barrier;
+    if (!open_barrier(&barrier, warp, op, SPACE_CLUSTER, address, ACCESS_UPDATE))
+        return TCEMU_FAULT;
+    return arrive(&barrier, 1, false, false);
+}

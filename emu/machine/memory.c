@@ -5,26 +5,6 @@
 /* An address further than this past an allocation has probably nothing to do with it. */
 enum { NEARBY_BYTES = 1 << 20 };
 
-static const char *op_noun(const struct op *op)
-{
-    static const char *const nouns[OP_KIND_COUNT] = {
-        [OP_LOAD] = "a load",
-        [OP_STORE] = "a store",
-        [OP_ATOMIC] = "an atomic",
-        [OP_STORE_ASYNC] = "an asynchronous store",
-        [OP_CP_ASYNC] = "cp.async",
-        [OP_LDMATRIX] = "ldmatrix",
-        [OP_STMATRIX] = "stmatrix",
-        [OP_BULK_COPY] = "a bulk copy",
-        [OP_TENSOR_LOAD] = "a TMA load",
-        [OP_TENSOR_STORE] = "a TMA store",
-        [OP_TENSORMAP_REPLACE] = "tensormap.replace",
-        [OP_TENSORMAP_COPY] = "tensormap.cp_fenceproxy",
-        [OP_WGMMA] = "wgmma",
-    };
-    return nouns[op->kind] ? nouns[op->kind] : "an mbarrier operation";
-}
-
 static void explain_global(struct cluster *cluster, uint64_t address)
 {
     const tcemu_allocation *below = global_at_or_below(cluster->shape->global, address);
@@ -59,8 +39,6 @@ static void explain_shared(struct warp *warp, struct span span)
 
 void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span)
 {
-    static const char *const verbs[] = {
-        [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
     struct cluster *cluster = warp->cta->cluster;
     bool global = span.space == SPACE_GLOBAL;
     const char *space = global ? "global" : "shared";
@@ -68,12 +46,12 @@ void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, str
     if (find_span(warp, span)) {
         warp_report(warp, lanes, FINDING_MISALIGNED, op->place,
                     "%s %s %s address 0x%" PRIx64 ", which is not a multiple of %u", op_noun(op),
-                    verbs[span.access], space, span.address, span.alignment);
+                    access_verbs[span.access], space, span.address, span.alignment);
         return;
     }
     warp_report(warp, lanes, FINDING_OUT_OF_RANGE, op->place,
                 "%s %s %" PRIu64 " byte%s at %s address 0x%" PRIx64 ", which is out of range", op_noun(op),
-                verbs[span.access], span.size, span.size == 1 ? "" : "s", space, span.address);
+                access_verbs[span.access], span.size, span.size == 1 ? "" : "s", space, span.address);
     if (global)
         explain_global(cluster, span.address);
     else

@@ -24,11 +24,7 @@ static inline uint8_t *find_shared(const struct warp *warp, struct span span)
 {
     const struct cta *cta = addressed_cta(warp, span.space, span.address);
     uint32_t offset = shared_offset((uint32_t)span.address);
-    const struct cluster_shape *shape = warp->cta->cluster->shape;
-    if (!cta || (offset < SHARED_START && !shape->uses_reserved_shared) ||
-        offset + span.size > shape->shared_end)
-        return NULL;
-    return cta->shared + offset;
+    return cta && owns_shared(warp->cta->cluster->shape, offset, span.size) ? cta->shared + offset : NULL;
 }
 
 static inline uint8_t *find_global(struct cluster *cluster, struct span span)

@@ -1,7 +1,9 @@
 /* What the machine's units offer one another. Nothing outside emu/machine includes this. */
 #pragma once
 
-#include "machine/machine.h"
+#include <stdalign.h>
+
+#include "machine/describe.h"
 
 typedef tcemu_status op_handler(struct warp *warp, struct op *op);
 
@@ -13,6 +15,21 @@ op_handler execute_barrier, execute_cluster_arrive, execute_cluster_wait, execut
 op_handler execute_bulk_copy, execute_tensor_load, execute_tensor_store;
 op_handler execute_tensormap_replace, execute_tensormap_copy;
 op_handler execute_wgmma;
+op_handler execute_tmem_alloc, execute_tmem_dealloc, execute_tmem_relinquish;
+op_handler execute_tmem_load, execute_tmem_store, execute_tmem_copy, execute_tmem_shift;
+op_handler execute_tcgen05_mma, execute_tcgen05_commit, execute_try_cancel;
+
+/* Where an MMA's operands are laid out for the arithmetic. */
+struct mma_buffers {
+    alignas(64) uint32_t d[MMA_MAX_M * MMA_MAX_N];
+    uint8_t a[MMA_MAX_M][MMA_K_BYTES];
+    uint8_t b[OPERAND_MAX_BYTES];
+    uint8_t b_index[MMA_MAX_M * MMA_K_BYTES];
+    uint8_t a_scales[MMA_MAX_M][MMA_MAX_SCALES], b_scales[QUARTERS][MMA_MAX_N][MMA_MAX_SCALES];
+};
+
+/* NULL after a finding. */
+struct mma_buffers *cluster_mma_buffers(struct cluster *cluster);
 
 /* The operation is kept in warp->waits_on until the warp is released. */
 void warp_block(struct warp *warp, const struct op *op);
@@ -30,6 +47,9 @@ void barriers_after_exit(struct warp *warp);
 /* Tells an mbarrier, in shared::cluster, that a copy has delivered bytes. */
 tcemu_status mbarrier_deliver(struct warp *warp, const struct op *op, uint32_t address, uint32_t bytes);
 
+/* One arrival at an mbarrier in shared::cluster. */
+tcemu_status mbarrier_signal(struct warp *warp, const struct op *op, uint32_t address);
+
 /* NULL if mbarrier.init never ran at that offset. */
 struct mbarrier_history *mbarrier_history(const struct cta *cta, uint32_t offset);
 
@@ -43,10 +63,3 @@ tcemu_status check_signal(struct warp *warp, const struct op *op, uint32_t desti
 /* Combines `bytes` of elements into memory, as the reducing copies do. */
 void reduce_bytes(uint8_t *to, const uint8_t *from, size_t bytes, enum reduction reduction, enum type type,
                   bool flush);
-
-/* Append "`tile`+0x40 (shared 0x440)", and "(1,0,0)". */
-void describe_shared(struct text *text, const struct cluster *cluster, uint32_t offset);
-void describe_block(struct text *text, const struct cta *cta);
-
-/* Appends "warp 3" or "warps 0-3", given "warp". */
-void describe_set(struct text *text, const char *noun, uint32_t mask);

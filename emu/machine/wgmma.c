@@ -1,57 +1,19 @@
 /* wgmma.mma_async. The last of a warpgroup's four warps to issue it multiplies all 64 rows, so that B is
  * fetched and decoded once. */
-#include <inttypes.h>
-#include <stdalign.h>
+#include "machine/units.h"
 
-#include "desc/matrix.h"
-#include "machine/memory.h"
-
-struct wgmma_buffers {
-    alignas(64) uint32_t d[WGMMA_M * MMA_MAX_N];
-    uint8_t a[WGMMA_M][MMA_K_BYTES];
-    uint8_t b[MMA_MAX_N * 2 * MMA_K_BYTES];
-    uint8_t b_index[WGMMA_M * MMA_K_BYTES];
-};
-
-/* An operand in shared memory, as `rows` runs of `row_bytes`: along K, or along M or N if it is transposed.
- */
-struct operand {
-    char name;
-    uint64_t descriptor;
-    bool transposed;
-    unsigned rows, row_bytes;
-};
-
-static struct operand describe_operand(char name, uint64_t descriptor, bool transposed, unsigned mn,
-                                       unsigned k_bytes)
+static struct shared_operand describe_operand(const struct warp *warp, const struct wgmma_op *mma, bool is_b)
 {
-    if (transposed)
-        return (struct operand){name, descriptor, true, k_bytes / 2, mn * 2};
-    return (struct operand){name, descriptor, false, mn, k_bytes};
-}
-
-static tcemu_status fetch(struct warp *warp, const struct op *op, struct operand operand, uint8_t *to)
-{
-    struct matrix_layout layout = matrix_decode(ARCH_SM90A, operand.descriptor);
-    for (unsigned row = 0; row < operand.rows; row++) {
-        for (unsigned byte = 0; byte < operand.row_bytes; byte += CHUNK_BYTES, to += CHUNK_BYTES) {
-            uint32_t address = operand.transposed ? matrix_mn_major_address(&layout, byte, row)
-                                                  : matrix_k_major_address(&layout, row, byte);
-            address = shared_address(warp->cta->rank, address);
-            const uint8_t *chunk = memory_at(
-                warp, op, ALL_LANES, (struct span){SPACE_SHARED, address, CHUNK_BYTES, 1, ACCESS_READ});
-            if (!chunk) {
-                report_note(&warp->cta->cluster->findings, NULL,
-                            "that is %s %u of %c, whose descriptor 0x%016" PRIx64
-                            " has start 0x%x, LBO %u and SBO %u",
-                            operand.name == 'A' ? "row" : "column", operand.transposed ? byte / 2 : row,
-                            operand.name, operand.descriptor, layout.start, layout.lbo, layout.sbo);
-                return TCEMU_FAULT;
-            }
-            memcpy(to, chunk, CHUNK_BYTES);
-        }
-    }
-    return TCEMU_OK;
+    const struct wgmma_form *form = &mma->form;
+    enum type type = is_b ? form->arithmetic.b : form->arithmetic.a;
+    return (struct shared_operand){.name = is_b ? "B" : "A",
+                                   .descriptor = is_b ? mma->b_descriptor : mma->a_descriptor,
+                                   .rank = warp->cta->rank,
+                                   .transposed = is_b ? form->transpose_b : form->transpose_a,
+                                   .mn = is_b ? form->n : WGMMA_M,
+                                   .k_bytes = MMA_K_BYTES << (is_b && form->sparse),
+                                   .element_bytes = type_bytes(type),
+                                   .type = type};
 }
 
 static void gather_a(const struct wgmma_op *mma, uint8_t (*rows)[MMA_K_BYTES])
@@ -64,40 +26,14 @@ static void gather_a(const struct wgmma_op *mma, uint8_t (*rows)[MMA_K_BYTES])
     }
 }
 
-static tcemu_status fetch_a(struct warp *group, struct warp *warp, struct wgmma_buffers *buffers)
-{
-    const struct op *op = &warp->waits_on;
-    const struct wgmma_form *form = &op->wgmma.form;
-    if (form->a_in_registers) {
-        for (unsigned i = 0; i < WARPGROUP_WARPS; i++)
-            gather_a(&group[i].waits_on.wgmma, &buffers->a[FRAGMENT_ROWS * i]);
-        return TCEMU_OK;
-    }
-    struct operand a = describe_operand('A', op->wgmma.a_descriptor, form->transpose_a, WGMMA_M, MMA_K_BYTES);
-    if (!a.transposed)
-        return fetch(warp, op, a, (uint8_t *)buffers->a);
-    uint16_t columns[MMA_K_BYTES / 2][WGMMA_M] = {{0}};
-    tcemu_status status = fetch(warp, op, a, (uint8_t *)columns);
-    for (unsigned row = 0; row < WGMMA_M; row++)
-        for (unsigned k = 0; k < MMA_K_BYTES / 2; k++)
-            store_bytes(&buffers->a[row][2 * k], columns[k][row], 2);
-    return status;
-}
-
-/* A nibble places two stored elements among four. For tf32 it places two halves, so one element among two. */
 static void gather_b_index(const struct wgmma_op *mma, uint8_t *index)
 {
-    unsigned bits = type_bits(mma->form.arithmetic.a), groups = bits == 8 ? 16 : 8;
+    unsigned bytes = type_bytes(mma->form.arithmetic.a);
     for (unsigned row = 0; row < FRAGMENT_ROWS; row++) {
-        for (unsigned group = 0; group < groups; group++) {
-            struct metadata_nibble where = metadata_nibble(bits, mma->form.selector, row, group);
-            unsigned nibble = mma->metadata->lane[where.lane] >> 4 * where.nibble & 15;
-            if (bits == 32) {
-                *index++ = (uint8_t)(2 * group + (nibble & 3) / 2);
-            } else {
-                *index++ = (uint8_t)(4 * group + (nibble & 3));
-                *index++ = (uint8_t)(4 * group + (nibble >> 2));
-            }
+        for (unsigned group = 0; group < sparse_groups(bytes); group++) {
+            struct metadata_nibble where = metadata_nibble(8 * bytes, mma->form.selector, row, group);
+            index = place_sparse_group(index, group, mma->metadata->lane[where.lane] >> 4 * where.nibble & 15,
+                                       bytes);
         }
     }
 }
@@ -142,16 +78,18 @@ static void scatter_d(const struct wgmma_op *mma, uint32_t *tile)
     }
 }
 
-static tcemu_status multiply(struct warp *group, struct warp *warp, struct wgmma_buffers *buffers)
+static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_buffers *buffers)
 {
     const struct op *op = &warp->waits_on;
     const struct wgmma_op *mma = &op->wgmma;
     const struct wgmma_form *form = &mma->form;
-    struct operand b = describe_operand('B', mma->b_descriptor, form->transpose_b, form->n,
-                                        MMA_K_BYTES * (form->sparse ? 2 : 1));
-    if (fetch_a(group, warp, buffers) != TCEMU_OK || fetch(warp, op, b, buffers->b) != TCEMU_OK)
+    struct shared_operand a = describe_operand(warp, mma, false), b = describe_operand(warp, mma, true);
+    if ((!form->a_in_registers && fetch_operand(warp, op, &a, (uint8_t *)buffers->a) != TCEMU_OK) ||
+        fetch_operand(warp, op, &b, buffers->b) != TCEMU_OK)
         return TCEMU_FAULT;
     for (unsigned i = 0; i < WARPGROUP_WARPS; i++) {
+        if (form->a_in_registers)
+            gather_a(&group[i].waits_on.wgmma, &buffers->a[FRAGMENT_ROWS * i]);
         if (form->sparse)
             gather_b_index(&group[i].waits_on.wgmma,
                            &buffers->b_index[i * FRAGMENT_ROWS * wgmma_k(form) / 2]);
@@ -162,7 +100,6 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct wgmma
                                                       .n = form->n,
                                                       .a = (const uint8_t *)buffers->a,
                                                       .b = buffers->b,
-                                                      .b_transposed = form->transpose_b,
                                                       .b_index = form->sparse ? buffers->b_index : NULL,
                                                       .d = buffers->d,
                                                       .accumulate = mma->accumulate});
@@ -214,11 +151,8 @@ tcemu_status execute_wgmma(struct warp *warp, struct op *op)
     if ((cta->at_wgmma & members) != members)
         return TCEMU_OK;
 
-    if (!cluster->wgmma_buffers)
-        cluster->wgmma_buffers = aligned_alloc(alignof(struct wgmma_buffers), sizeof *cluster->wgmma_buffers);
-    if (!cluster->wgmma_buffers)
-        return report_out_of_memory(&cluster->findings);
-    if (multiply(&cta->warps[first], warp, cluster->wgmma_buffers) != TCEMU_OK)
+    struct mma_buffers *buffers = cluster_mma_buffers(cluster);
+    if (!buffers || multiply(&cta->warps[first], warp, buffers) != TCEMU_OK)
         return TCEMU_FAULT;
     cta->at_wgmma &= ~members;
     cluster->changes++;

@@ -45,7 +45,7 @@ struct operand {
     enum operand_kind kind;
     uint32_t row;  /* in its bank */
     uint16_t bits; /* as the register was declared */
-    bool is_sink;
+    bool is_sink, is_address;
     bool is_written, is_read;
     uint32_t count; /* of items: the parts of a D, S or M, even a single one, or a tensor's coordinates */
     struct operand *items;

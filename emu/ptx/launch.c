@@ -22,11 +22,13 @@ struct slot {
     enum run_state state;
     bool changed_something;
     struct text output;
+    struct findings warnings; /* of a cluster that has finished */
 };
 
 struct runner {
     const struct launch *launch;
     struct grid grid;
+    struct backlog backlog;
     VEC(struct slot) slots; /* those set aside, then the wave */
     size_t first_slot;      /* of those being run */
     _Atomic uint64_t first_fault;
@@ -89,10 +91,19 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
     }
     if (slot->state == RUN_FAULTED)
         lower_to(&runner->first_fault, slot->index);
+    if (slot->state == RUN_FINISHED)
+        findings_merge(&slot->warnings, &slot->run->cluster->findings);
     if (slot->state == RUN_FINISHED && slot->index != runner->recorded_index) {
         cluster_run_destroy(slot->run);
         slot->run = NULL;
     }
+}
+
+static void pass_on(const struct launch *launch, const struct findings *findings)
+{
+    if (findings_merge(launch->findings, findings))
+        report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
+                    launch->kernel->shown_name);
 }
 
 static tcemu_status take_findings(const struct runner *runner, const struct slot *slot)
@@ -101,10 +112,7 @@ static tcemu_status take_findings(const struct runner *runner, const struct slot
     if (!slot->run || findings_count(&slot->run->cluster->findings) == 0)
         return report_out_of_memory(launch->findings);
     const struct findings *findings = &slot->run->cluster->findings;
-    for (size_t i = 0; i < findings_count(findings); i++)
-        findings_copy(launch->findings, findings_get(findings, i));
-    report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
-                launch->kernel->shown_name);
+    pass_on(launch, findings);
     tcemu_dim block = slot->run->cluster->ctas[0].id;
     if (launch->options->record && slot->index != runner->recorded_index)
         report_note(launch->findings, NULL,
@@ -122,6 +130,7 @@ static tcemu_status retire(struct runner *runner, struct slot *slot)
     }
     cluster_run_destroy(slot->run);
     text_free(&slot->output);
+    findings_free(&slot->warnings);
     return status;
 }
 
@@ -140,6 +149,8 @@ static tcemu_status run_slots(struct runner *runner, size_t first, unsigned thre
             launch->output(launch->output_user, slot->output.data, slot->output.length);
         text_free(&slot->output);
         *progress |= slot->changed_something;
+        if (status == TCEMU_OK)
+            pass_on(launch, &slot->warnings);
         if (status == TCEMU_OK && slot->state == RUN_FAULTED)
             status = take_findings(runner, slot);
         if (status == TCEMU_OK && slot->state == RUN_FINISHED)
@@ -193,14 +204,15 @@ static bool is_deadlocked(const struct runner *runner)
 
 static tcemu_status run_grid(struct runner *runner)
 {
-    uint64_t total = volume(grid_clusters(&runner->grid)), started = 0;
+    uint64_t total = volume(grid_clusters(&runner->grid));
     size_t room = (size_t)MIN(resident_clusters(&runner->grid), total);
-    if (!VEC_RESERVE(&runner->slots, room))
+    runner->grid.backlog = &runner->backlog;
+    if (!VEC_RESERVE(&runner->slots, room) || !backlog_init(&runner->backlog, total, room))
         return report_out_of_memory(runner->launch->findings);
-    while (started < total || runner->slots.count) {
+    while (runner->backlog.next < total || runner->slots.count) {
         size_t set_aside = runner->slots.count;
-        while (started < total && runner->slots.count < room)
-            runner->slots.items[runner->slots.count++] = (struct slot){.index = started++};
+        for (uint64_t index; runner->slots.count < room && backlog_start(&runner->backlog, &index);)
+            runner->slots.items[runner->slots.count++] = (struct slot){.index = index};
         bool progress = runner->slots.count > set_aside;
         tcemu_status status = run_slots(runner, set_aside, runner->launch->options->threads, &progress);
         if (status == TCEMU_OK)
@@ -211,7 +223,7 @@ static tcemu_status run_grid(struct runner *runner)
             if (progress)
                 cluster_run_wake(slot->run);
         if (is_deadlocked(runner))
-            return report_grid_deadlock(runner, total - started);
+            return report_grid_deadlock(runner, backlog_length(&runner->backlog));
     }
     return TCEMU_OK;
 }
@@ -283,6 +295,7 @@ tcemu_status launch_run(const struct launch *launch, bool has_clusters)
     VEC_FOR_EACH (slot, &runner.slots)
         retire(&runner, slot);
     VEC_FREE(&runner.slots);
+    backlog_free(&runner.backlog);
     global_free(kernel->module->global, PARAMETER_ADDRESS);
     return status;
 }

@@ -30,16 +30,22 @@ tcemu_dim grid_clusters(const struct grid *grid)
     return (tcemu_dim){blocks->x / cluster->x, blocks->y / cluster->y, blocks->z / cluster->z};
 }
 
+tcemu_dim first_block_of(const struct grid *grid, uint64_t cluster)
+{
+    tcemu_dim size = grid->config.cluster, position = position_in(grid_clusters(grid), cluster);
+    return (tcemu_dim){position.x * size.x, position.y * size.y, position.z * size.z};
+}
+
 static bool start_warps(struct cluster_run *run)
 {
     const struct grid *grid = run->grid;
-    tcemu_dim size = grid->config.cluster, origin = position_in(grid_clusters(grid), run->index);
+    tcemu_dim origin = first_block_of(grid, run->index);
+    run->cluster->check = grid->options->check;
     run->warps = calloc((size_t)grid->shape.cta_count * run->cluster->ctas[0].warp_count, sizeof *run->warps);
     for (unsigned rank = 0; run->warps && rank < grid->shape.cta_count; rank++) {
         struct cta *cta = &run->cluster->ctas[rank];
-        tcemu_dim within = position_in(size, rank);
-        cta->id = (tcemu_dim){origin.x * size.x + within.x, origin.y * size.y + within.y,
-                              origin.z * size.z + within.z};
+        tcemu_dim within = position_in(grid->config.cluster, rank);
+        cta->id = (tcemu_dim){origin.x + within.x, origin.y + within.y, origin.z + within.z};
         for (unsigned i = 0; i < cta->warp_count; i++)
             if (!warp_start(&run->warps[run->warp_count++], run, &cta->warps[i]))
                 return false;

@@ -31,6 +31,7 @@ tcemu_status cluster_run_report_deadlock(struct cluster_run *run);
 /* How many clusters the grid has along each axis, and where one of them, or a block within one, lies. */
 tcemu_dim grid_clusters(const struct grid *grid);
 tcemu_dim position_in(tcemu_dim extent, uint64_t index);
+tcemu_dim first_block_of(const struct grid *grid, uint64_t cluster);
 
 static inline uint64_t volume(tcemu_dim extent)
 {

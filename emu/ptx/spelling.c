@@ -6,13 +6,14 @@
 enum { MAX_WORDS = 24, MAX_GROUPS = 24, SCALAR_TABLES = 5 };
 
 static const struct form *const tables[] = {
-    integer_forms, bit_forms,  float_forms, compare_forms,  convert_forms, move_forms,   memory_forms,
-    control_forms, warp_forms, sync_forms,  mbarrier_forms, copy_forms,    matrix_forms,
+    integer_forms,  bit_forms,    float_forms,   compare_forms, convert_forms,
+    move_forms,     memory_forms, control_forms, warp_forms,    sync_forms,
+    mbarrier_forms, copy_forms,   matrix_forms,  tcgen05_forms, cancel_forms,
 };
 
 /* The rest of PTX ISA 9.1: whole instructions, and modifiers of instructions that have rows. */
 static const char unmodelled_mnemonics[] =
-    "mma|wmma|tcgen05|clusterlaunchcontrol|multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
+    "mma|wmma|multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
     "stackrestore|vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|"
     "vset2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4|vset4";
 static const char unmodelled_modifiers[] =

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "machine/options.h"
+#include "ptx/backlog.h"
 #include "ptx/module.h"
 
 /* One launch. It does not change while clusters run. */
@@ -15,6 +16,7 @@ struct grid {
     const tcemu_device *device;
     const struct run_options *options;
     struct cluster_shape shape;
+    struct backlog *backlog;
 };
 
 /* One activation of a function. Strands that split inside it share it. */

@@ -53,7 +53,7 @@ bool uniform_shared_address(struct exec *exec, const struct insn *insn, unsigned
     return is_shared;
 }
 
-static uint32_t lanes_that_agree(const struct exec *exec, const struct operand *operand, unsigned with)
+uint32_t lanes_that_agree(const struct exec *exec, const struct operand *operand, unsigned with)
 {
     if (operand->kind != OPERAND_REGISTER || !operand->is_read)
         return ALL_LANES;

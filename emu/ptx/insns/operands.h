@@ -78,6 +78,9 @@ static inline enum space shared_space(enum state_space space)
     return space == STATE_SHARED ? SPACE_SHARED : SPACE_CLUSTER;
 }
 
+/* The lanes in which an operand has the value that it has in the lane `with`. */
+uint32_t lanes_that_agree(const struct exec *exec, const struct operand *operand, unsigned with);
+
 /* Calls `execute` once for each set of lanes whose sources are all the same. */
 void for_like_lanes(struct exec *exec, const struct insn *insn, execute_fn *execute);
 

@@ -244,6 +244,7 @@ static struct operand parse_address(struct parser *parser, const struct insn *in
                           ? window_of(insn, look_up(parser->scope, &parser->token, &index))
                           : 0;
     struct operand address = parse_scalar(parser, insn, append_source);
+    address.is_address = true;
     address.offset = (int64_t)(window + (uint64_t)parse_offset(parser));
     if (is_tensor) {
         demand(parser, ",");
@@ -328,6 +329,10 @@ static void parse_operand(struct parser *parser, struct insn *insn, char letter)
     case 'd':
     case 's':
         *operand = parse_single(parser, insn, letter == 'd' ? append_destination : append_source);
+        break;
+    case 'e':
+        *operand =
+            at(parser, "[") ? parse_address(parser, insn, false) : parse_single(parser, insn, append_source);
         break;
     case 'p':
         operand[0] = parse_single(parser, insn, append_destination);
