@@ -1,5 +1,6 @@
 /* tcemu dot. */
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "base/number.h"
@@ -7,13 +8,15 @@
 
 #define BLANKS " \t\v\f,;"
 
-enum field { FIELD_A, FIELD_B, FIELD_C, FIELD_D, FIELD_COUNT };
+/* Only block-scaled lines have the first two. */
+enum field { FIELD_A_SCALES, FIELD_B_SCALES, FIELD_A, FIELD_B, FIELD_C, FIELD_D, FIELD_COUNT };
 
 enum { MISMATCHES_SHOWN = 10 };
 
 struct reader {
     struct cli *cli;
     tcemu_dot_form form;
+    tcemu_dot_scaling scaling;
     const char *types[FIELD_COUNT];
     struct place line;
     VEC(uint32_t) values[FIELD_COUNT];
@@ -66,7 +69,7 @@ static tcemu_status read_value(struct reader *reader, enum field field, const ch
                       "`%.*s` does not fit in the %u bits of %s", shown, word, tcemu_type_bits(type), type);
     if (field >= FIELD_C && reader->values[field].count > 0)
         return report(findings, FINDING_SYNTAX, place_of(reader, word),
-                      "%c is one value, and this is a second", 'a' + field);
+                      "%c is one value, and this is a second", 'a' + field - FIELD_A);
     if (reader->values[field].count == 0)
         reader->starts[field] = word;
     return VEC_PUSH(&reader->values[field], (uint32_t)value) ? TCEMU_OK : report_out_of_memory(findings);
@@ -75,13 +78,15 @@ static tcemu_status read_value(struct reader *reader, enum field field, const ch
 static tcemu_status wrong_fields(struct reader *reader, const char *at, const char *problem)
 {
     report(reader->cli->findings, FINDING_SYNTAX, place_of(reader, at), "%s", problem);
-    report_help(reader->cli->findings, "a line is `a0 a1 .. | b0 b1 .. | c`, and may end with `| d`");
+    report_help(reader->cli->findings, "a line is `%sa0 a1 .. | b0 b1 .. | c`, and may end with `| d`",
+                reader->scaling.type ? "scales of a | scales of b | " : "");
     return TCEMU_BAD_INPUT;
 }
 
 static tcemu_status read_fields(struct reader *reader, const char *at)
 {
-    enum field field = FIELD_A;
+    enum field field = reader->scaling.type ? FIELD_A_SCALES : FIELD_A;
+    reader->starts[field] = at;
     for (size_t i = 0; i < FIELD_COUNT; i++)
         reader->values[i].count = 0;
     for (; !ends_line(at); at = skip_blanks(at)) {
@@ -98,6 +103,9 @@ static tcemu_status read_fields(struct reader *reader, const char *at)
     }
     if (reader->values[FIELD_C].count == 0)
         return wrong_fields(reader, field < FIELD_C ? at : reader->starts[FIELD_C], "the line has no c");
+    if (reader->values[FIELD_A_SCALES].count != reader->values[FIELD_B_SCALES].count)
+        return wrong_fields(reader, reader->starts[FIELD_B_SCALES],
+                            "a and b have different numbers of scales");
     return TCEMU_OK;
 }
 
@@ -110,16 +118,29 @@ static tcemu_status pad_with_zeros(struct reader *reader, size_t count)
     return TCEMU_OK;
 }
 
-static tcemu_status answer_line(struct reader *reader)
+static tcemu_status compute(struct reader *reader, uint32_t *d, char **explanation)
 {
     size_t count = MAX(reader->values[FIELD_A].count, reader->values[FIELD_B].count);
+    tcemu_status status = pad_with_zeros(reader, count);
+    if (status != TCEMU_OK)
+        return status;
+    reader->scaling.a = reader->values[FIELD_A_SCALES].items;
+    reader->scaling.b = reader->values[FIELD_B_SCALES].items;
+    reader->scaling.count = reader->values[FIELD_A_SCALES].count;
+    status = tcemu_dot_scaled(reader->cli->context, &reader->form, &reader->scaling,
+                              reader->values[FIELD_A].items, reader->values[FIELD_B].items, count,
+                              reader->values[FIELD_C].items[0], d, explanation);
+    if (status == TCEMU_BAD_INPUT && reader->scaling.type)
+        report_note(reader->cli->findings, place_of(reader, reader->starts[FIELD_A_SCALES]),
+                    "the scales start here");
+    return status;
+}
+
+static tcemu_status answer_line(struct reader *reader)
+{
     char *explanation = NULL;
     uint32_t d;
-    tcemu_status status = pad_with_zeros(reader, count);
-    if (status == TCEMU_OK)
-        status = tcemu_dot(reader->cli->context, &reader->form, reader->values[FIELD_A].items,
-                           reader->values[FIELD_B].items, count, reader->values[FIELD_C].items[0], &d,
-                           cli_value(reader->cli, "explain") ? &explanation : NULL);
+    tcemu_status status = compute(reader, &d, cli_value(reader->cli, "explain") ? &explanation : NULL);
     if (status != TCEMU_OK)
         return status;
     int digits = (int)tcemu_type_bits(reader->form.d_type) / 4;
@@ -175,8 +196,22 @@ static tcemu_status read_types(struct reader *reader, char *names)
     form->d_type = reader->types[FIELD_C] = reader->types[FIELD_D] = strtok_r(NULL, ", ", &rest);
     if (!form->d_type || strtok_r(NULL, ", ", &rest))
         return cli_usage_error(reader->cli, "give the types of a, b and d, such as --types bf16,bf16,f32");
-    /* An empty product checks the types before any input is read. */
-    return tcemu_dot(reader->cli->context, form, NULL, NULL, 0, 0, &(uint32_t){0}, NULL);
+    return TCEMU_OK;
+}
+
+static tcemu_status read_scaling(struct reader *reader)
+{
+    struct cli *cli = reader->cli;
+    const char *kind = cli_value(cli, "kind"), *type = cli_value(cli, "scale");
+    uint64_t block = 0, d_shift = 0;
+    if (!type && kind && strncasecmp(kind, "mx", 2) == 0)
+        type = "ue8m0";
+    tcemu_status status = cli_number(cli, "block", 16, 32, &block);
+    if (status == TCEMU_OK)
+        status = cli_number(cli, "scale-input-d", 0, 15, &d_shift);
+    reader->scaling = (tcemu_dot_scaling){kind, type, (unsigned)block, .d_shift = (unsigned)d_shift};
+    reader->types[FIELD_A_SCALES] = reader->types[FIELD_B_SCALES] = type;
+    return status;
 }
 
 static tcemu_status read_input(struct reader *reader, struct text *input)
@@ -202,6 +237,11 @@ static int dot(struct cli *cli)
     char *names = strdup(cli_value(cli, "types") ? cli_value(cli, "types") : "");
     tcemu_status status = names ? read_types(&reader, names) : report_out_of_memory(cli->findings);
     if (status == TCEMU_OK)
+        status = read_scaling(&reader);
+    if (status == TCEMU_OK) /* an empty product checks the options before any input is read */
+        status = tcemu_dot_scaled(cli->context, &reader.form, &reader.scaling, NULL, NULL, 0, 0,
+                                  &(uint32_t){0}, NULL);
+    if (status == TCEMU_OK)
         status = read_input(&reader, &input);
     if (status == TCEMU_OK)
         status = answer_lines(&reader, &input);
@@ -219,12 +259,20 @@ const struct command dot_command = {
     .details =
         "Each line is `a0 a1 .. | b0 b1 .. | c`, in hexadecimal bit patterns, and prints c + a . b. A line that\n"
         "ends with `| d` is also compared. Short lines are padded with zeros; long ones take several\n"
-        "instructions. With no FILE, it reads standard input.\n\n"
-        "  echo '3f80 3300 | 3f80 3fc0 | 0' | tcemu dot --types bf16,bf16,f32 --explain\n",
+        "instructions. With no FILE, it reads standard input. With block scales, a line starts with\n"
+        "`scales of a | scales of b |`.\n\n"
+        "  echo '3f80 3300 | 3f80 3fc0 | 0' | tcemu dot --types bf16,bf16,f32 --explain\n"
+        "  echo '40 | 38 | 2 3 | 4 7 | 0' | tcemu dot --arch sm_100a --types e2m1,e2m1,f32 --scale ue4m3\n",
     .shared_options = OPTION_ARCH | OPTION_JSON,
-    .options = (const struct cli_option[]){{"types", "A,B,D", "the types of a, of b, and of c and d"},
-                                           {"satfinite", NULL, "clamp an integer sum instead of wrapping it"},
-                                           {"explain", NULL, "show the bits that each term loses"},
-                                           {0}},
+    .options =
+        (const struct cli_option[]){
+            {"types", "A,B,D", "the types of a, of b, and of c and d"},
+            {"satfinite", NULL, "clamp an integer sum instead of wrapping it"},
+            {"scale", "TYPE", "take block scales of type ue8m0 or ue4m3"},
+            {"block", "N", "elements to a scale; by default 32, or 16 for ue4m3"},
+            {"kind", "KIND", "of tcgen05.mma; scaled e2m1 by e2m1 is mxf4nvf4 unless told"},
+            {"scale-input-d", "N", "multiply c by 2^-N"},
+            {"explain", NULL, "show the bits that each term loses"},
+            {0}},
     .run = dot,
 };

@@ -88,17 +88,18 @@ static struct real from_units(int64_t units, int unit_exponent)
 static struct dot_term stored(enum type type, uint64_t bits)
 {
     struct real x = real_unpack(type, bits);
-    return (struct dot_term){x, x.exponent + (int)type_table[type].fraction_bits, 0};
+    return (struct dot_term){x, x.exponent + (int)type_table[type].fraction_bits, x.class == REAL_FINITE, 0};
 }
 
 static struct dot_term times(struct dot_term x, struct dot_term y)
 {
-    return (struct dot_term){real_multiply(x.exact, y.exact), x.exponent + y.exponent, 0};
+    return (struct dot_term){real_multiply(x.exact, y.exact), x.exponent + y.exponent, x.has_say && y.has_say,
+                             0};
 }
 
 static struct dot_term power_of_two(int exponent)
 {
-    return (struct dot_term){real_from_integer(false, 1, exponent), exponent, 0};
+    return (struct dot_term){real_from_integer(false, 1, exponent), exponent, true, 0};
 }
 
 /* The bits above a 4-bit or 6-bit element are left for real_unpack to ignore. */
@@ -115,14 +116,19 @@ static struct dot_term product(const struct mma_arithmetic *arithmetic, const st
                  stored(arithmetic->b, element(operands->b, bits, k)));
 }
 
-/* However large its sum, a group has no exponent but that of its scales. */
+/* However large its sum, a group has no exponent but that of its scales. That counts if any product is
+ * nonzero, even if they cancel (SF Tensor, on a B200). */
 static struct dot_term group(const struct mma_arithmetic *arithmetic, const struct dot_operands *operands,
                              unsigned index)
 {
     int64_t quarters = 0;
-    for (unsigned k = 0; k < DOT_GROUP_PRODUCTS; k++)
-        quarters += whole_units(product(arithmetic, operands, index * DOT_GROUP_PRODUCTS + k).exact, -2);
-    return (struct dot_term){.exact = from_units(quarters, -2)};
+    bool has_say = false;
+    for (unsigned k = 0; k < DOT_GROUP_PRODUCTS; k++) {
+        struct dot_term term = product(arithmetic, operands, index * DOT_GROUP_PRODUCTS + k);
+        quarters += whole_units(term.exact, -2);
+        has_say |= term.has_say;
+    }
+    return (struct dot_term){from_units(quarters, -2), .has_say = has_say};
 }
 
 static void list_terms(const struct mma_arithmetic *arithmetic, const struct dot_operands *operands,
@@ -152,7 +158,7 @@ static void add_terms(const struct dot_rule *rule, struct dot_working *working)
     struct real special = {.class = REAL_ZERO};
     int largest = rule->exponent_floor;
     for (const struct dot_term *term = working->terms; term < end; term++) {
-        if (term->exact.class == REAL_FINITE)
+        if (term->has_say)
             largest = MAX(largest, term->exponent);
         else if (term->exact.class != REAL_ZERO)
             special = real_add(special, term->exact, rule->rounding);

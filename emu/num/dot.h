@@ -37,8 +37,9 @@ struct dot_operands {
 struct dot_working {
     struct dot_term {
         struct real exact;
-        int exponent;                    /* the sum of the stored exponents: a product is not renormalised */
-        int64_t kept;                    /* in units */
+        int exponent; /* the sum of the stored exponents: a product is not renormalised */
+        bool has_say; /* in the largest exponent: it is finite and nonzero, or a group that cancelled */
+        int64_t kept; /* in units */
     } terms[DOT_MAX_FLOAT_PRODUCTS + 1]; /* the products or groups, then c */
     unsigned term_count;
     int unit_exponent;

@@ -1,24 +1,14 @@
 #!/bin/bash
 # tcemu dot, as it is typed. The expected values are worked by hand from docs/numerics.md.
-# shellcheck source=tests/support/script.sh
-. "$TCEMU_SOURCE/tests/support/script.sh"
-
-# gives TYPES LINE D [OPTION...]
-gives() {
-    echo "$2" >line
-    expect 0 tcemu dot --arch sm_90a --types "$1" "${@:4}" line
-    [[ $(<stdout) == "$3" ]] || fail "$2 does not give $3"
-}
+# shellcheck source=tests/num/dot_support.sh
+. "$TCEMU_SOURCE/tests/num/dot_support.sh"
+arch=sm_90a
 
 # refuses LINE TEXT...
 refuses() {
     printf '# a comment\n%s\n' "$1" >bad
     expect 2 tcemu dot --types bf16,bf16,f32 bad
     has stderr "${@:2}"
-}
-
-repeat() {
-    printf "$2 %.0s" $(seq "$1")
 }
 
 gives bf16,bf16,f32 '3f80 4000 | 4040 4080 | 3f800000' 41400000 # 1*3 + 2*4 + 1

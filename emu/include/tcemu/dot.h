@@ -14,6 +14,17 @@ typedef struct tcemu_dot_form {
     bool saturate; /* .satfinite, for s8 and u8 */
 } tcemu_dot_form;
 
+/* What tcgen05.mma, on sm_100a, can add to a dot product. A zeroed one adds nothing. */
+typedef struct tcemu_dot_scaling {
+    /* Such as "mxf8f6f4". NULL follows the types: scaled e2m1 by e2m1 is then "mxf4nvf4". */
+    const char *kind;
+    const char *type; /* of the block scales: "ue8m0" or "ue4m3"; NULL if there are none */
+    unsigned block;   /* the elements that share a scale; 0 means 32 for ue8m0 and 16 for ue4m3 */
+    const uint32_t *a, *b;
+    size_t count;     /* of the scales in each of a and b: one for every block */
+    unsigned d_shift; /* scale-input-d, 0 to 15: the first instruction takes c * 2^-d_shift */
+} tcemu_dot_scaling;
+
 /* The width of a type, or 0 if there is no such type. */
 unsigned tcemu_type_bits(const char *type);
 
@@ -24,6 +35,11 @@ unsigned tcemu_type_bits(const char *type);
  * If `explanation` is not NULL, it receives text for the caller to free() that shows what each term lost. */
 tcemu_status tcemu_dot(tcemu_context *context, const tcemu_dot_form *form, const uint32_t *a,
                        const uint32_t *b, size_t count, uint32_t c, uint32_t *d, char **explanation);
+
+/* The same, with block scales or a scaled c. `scaling` may be NULL. */
+tcemu_status tcemu_dot_scaled(tcemu_context *context, const tcemu_dot_form *form,
+                              const tcemu_dot_scaling *scaling, const uint32_t *a, const uint32_t *b,
+                              size_t count, uint32_t c, uint32_t *d, char **explanation);
 
 #ifdef __cplusplus
 }
