@@ -14,10 +14,16 @@ tcemu_status tcemu_parse_trace(tcemu_context *context, const char *name, const c
     *trace = calloc(1, sizeof **trace);
     if (!*trace)
         return report_out_of_memory(&context->findings);
-    struct trace_source source = {.name = name, .folder = folder, .text = text, .size = size};
+    struct trace_source source = {.name = name,
+                                  .folder = folder,
+                                  .text = text,
+                                  .size = size,
+                                  .arch = context->arch_is_fixed ? &context->arch : NULL};
     tcemu_status status = trace_parse(&source, &context->findings, &(*trace)->parsed);
-    if (status == TCEMU_OK)
+    if (status == TCEMU_OK) {
+        context_use_arch(context, (*trace)->parsed->arch);
         status = replay_create((*trace)->parsed, &context->findings, &(*trace)->replay);
+    }
     if (status != TCEMU_OK) {
         tcemu_free_trace(*trace);
         *trace = NULL;

@@ -56,9 +56,10 @@ tcemu_status bind_step(const struct step *step, const struct warp *warp, uint32_
     binding->literal_count = 0;
     for (const struct operand *operand = step->syntax->operands; operand->role; operand++, argument++) {
         for (unsigned i = 0; i < argument->count; i++) {
-            if (operand->role == ROLE_ACCUMULATOR) {
-                binding->accumulator[i] = bind_row(argument->items[i], lanes, &thread, binding);
-                op->wgmma.d = binding->accumulator;
+            if (operand->indirect) {
+                struct row *row = bind_row(argument->items[i], lanes, &thread, binding);
+                binding->list[i] = row ? row : binding->literals; /* results have no other use for them */
+                member_set(op, operand->member, 0, (uintptr_t)binding->list);
             } else if (operand->role >= ROLE_LANE_ADDRESS) {
                 operand_set_row(operand, op, i, bind_row(argument->items[i], lanes, &thread, binding));
             } else {
@@ -70,7 +71,7 @@ tcemu_status bind_step(const struct step *step, const struct warp *warp, uint32_
                     return report(findings, FINDING_BAD_INPUT, &step->place,
                                   "%s cannot be %" PRId64 ": it has %u bits", operand->name, (int64_t)value,
                                   bits);
-                member_set(op, operand->member, i, value);
+                member_set(op, operand->member, i, operand->role == ROLE_COMPLEMENT ? ~value : value);
             }
         }
     }

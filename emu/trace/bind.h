@@ -3,15 +3,16 @@
 
 #include "trace/syntax.h"
 
-/* Rows for operands that are not registers: an address, an mbarrier, and two vectors. */
-enum { BINDING_ROWS = 2 + 2 * MAX_VECTOR };
+/* The longest operand. No instruction has more rows that are not registers. */
+enum { MAX_LIST_ROWS = TMEM_MAX_REGISTERS };
+_Static_assert((int)WGMMA_MAX_D_REGISTERS <= MAX_LIST_ROWS, "an accumulator is a list of rows");
 
 /* What an operation points to. It must last while the warp is blocked. */
 struct binding {
     struct row *registers;
-    struct row literals[BINDING_ROWS];
+    struct row literals[MAX_LIST_ROWS];
     unsigned literal_count;
-    struct row *accumulator[WGMMA_MAX_D_REGISTERS];
+    struct row *list[MAX_LIST_ROWS]; /* of an indirect operand */
 };
 
 /* The lanes that run the step, whether or not they are alive. */

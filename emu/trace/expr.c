@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "desc/matrix.h"
 #include "machine/machine.h"
 
 static uint64_t give_up(struct evaluation *evaluation, const struct expr *expr, uint64_t value)
@@ -92,5 +91,6 @@ tcemu_status expr_report(const struct evaluation *evaluation, struct findings *f
     uint64_t descriptor = 0;
     snprintf(value, sizeof value, expr->field->style == STYLE_ADDRESS ? "0x%" PRIx64 : "%" PRId64,
              evaluation->bad_value);
-    return format_assign(&matrix_formats[ARCH_SM90A], &descriptor, expr->field->name, value, findings, place);
+    const struct format format = {.fields = expr->field, .field_count = 1};
+    return format_assign(&format, &descriptor, expr->field->name, value, findings, place);
 }

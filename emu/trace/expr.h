@@ -31,6 +31,7 @@ struct expr {
     const uint64_t *lanes;
     const struct field *field;
     const struct buffer *buffer; /* what it is an address in, if it was made from a name */
+    bool in_tmem;                /* it was made from a TMEM address */
 };
 
 /* The thread to evaluate for, and the first thing that went wrong. */

@@ -388,6 +388,7 @@ static bool parse_all(struct parser *parser)
     if (setjmp(on_error) == 0) {
         load_text(parser);
         parse_version(parser);
+        choose_arch(parser);
         parse_lines(parser);
         if (!trace->cta_threads)
             trace->cta_threads =

@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "base/random.h"
-#include "num/real.h"
+#include "trace/element.h"
 #include "trace/parser.h"
 
 enum { RANDOM_FRACTION_BITS = 23 };
@@ -15,7 +15,6 @@ struct filling {
     struct cursor at;
     struct data data;
     enum type element;
-    size_t element_bytes;
     enum extent extent;
 };
 
@@ -53,31 +52,32 @@ static uint64_t encode_integer(enum type type, int64_t value, int exponent)
     if (!type_is_float(type))
         return (uint64_t)value;
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    return real_pack(type, ROUND_NEAREST_EVEN, real_from_integer(value < 0, magnitude, exponent));
+    return element_round(type, real_from_integer(value < 0, magnitude, exponent));
 }
 
+/* The last element may be cut short, so there is room for all of it. */
 static uint8_t *make_room(struct filling *self)
 {
-    uint8_t *bytes = parser_alloc(self->parser, align_up(self->data.size, self->element_bytes), 1);
+    uint8_t *bytes = parser_alloc(self->parser, self->data.size + sizeof(uint64_t), 1);
     self->data.bytes = bytes;
     return bytes;
 }
 
-#define FOR_EACH_ELEMENT(element, self)                                                         \
-    for (uint8_t *element = make_room(self), *end = element + (self)->data.size; element < end; \
-         element += (self)->element_bytes)
+#define FOR_EACH_ELEMENT(i, self) \
+    for (uint64_t i = 0; i * type_bits((self)->element) < 8 * (self)->data.size; i++)
 
 static void generate_random(struct filling *self)
 {
     struct setting seed = {"seed", 0};
     parse_settings(self->parser, &seed, 1);
     struct random random = {(uint64_t)seed.value};
-    FOR_EACH_ELEMENT (element, self) {
+    uint8_t *bytes = make_room(self);
+    FOR_EACH_ELEMENT (i, self) {
         uint64_t bits = random_next(&random);
         if (type_is_float(self->element))
             bits = encode_integer(self->element, (int64_t)bits >> (63 - RANDOM_FRACTION_BITS),
                                   -RANDOM_FRACTION_BITS);
-        store_bytes(element, bits, self->element_bytes);
+        element_set(self->element, bytes, i, bits);
     }
 }
 
@@ -89,9 +89,10 @@ static void generate_integers(struct filling *self)
     if (settings[1].value < settings[0].value || span >= UINT32_MAX)
         fail(self->parser, self->at, "max must be at least min, and less than 2^32 - 1 above it");
     struct random random = {(uint64_t)settings[2].value};
-    FOR_EACH_ELEMENT (element, self) {
+    uint8_t *bytes = make_room(self);
+    FOR_EACH_ELEMENT (i, self) {
         uint64_t value = least + random_below(&random, (uint32_t)span + 1);
-        store_bytes(element, encode_integer(self->element, (int64_t)value, 0), self->element_bytes);
+        element_set(self->element, bytes, i, encode_integer(self->element, (int64_t)value, 0));
     }
 }
 
@@ -100,8 +101,9 @@ static void generate_iota(struct filling *self)
     struct setting settings[] = {{"start", 0}, {"step", 1}};
     parse_settings(self->parser, settings, ARRAY_SIZE(settings));
     uint64_t value = (uint64_t)settings[0].value;
-    FOR_EACH_ELEMENT (element, self) {
-        store_bytes(element, encode_integer(self->element, (int64_t)value, 0), self->element_bytes);
+    uint8_t *bytes = make_room(self);
+    FOR_EACH_ELEMENT (i, self) {
+        element_set(self->element, bytes, i, encode_integer(self->element, (int64_t)value, 0));
         value += (uint64_t)settings[1].value;
     }
 }
@@ -130,8 +132,9 @@ static uint64_t parse_value(struct filling *self)
     bool is_bits = word.text[0] == '0' && tolower((unsigned char)word.text[1]) == 'x';
     uint64_t value;
     if (type_is_float(self->element) && !is_bits) {
-        if (read_decimal(self->parser, word, &value))
-            return real_pack(self->element, ROUND_NEAREST_EVEN, real_unpack(TYPE_F64, value));
+        if (read_decimal(self->parser, word, &value) &&
+            element_admits(self->element, real_unpack(TYPE_F64, value)))
+            return element_round(self->element, real_unpack(TYPE_F64, value));
     } else if (parse_integer(word.text, word.length, 10, &value)) {
         enum type_kind kind = is_bits ? KIND_BITS : type_table[self->element].kind;
         bool fits_signed = sign_extend(value, bits) == (int64_t)value,
@@ -139,15 +142,17 @@ static uint64_t parse_value(struct filling *self)
         if ((fits_signed && kind != KIND_UNSIGNED) || (fits_unsigned && kind != KIND_SIGNED))
             return value;
     }
-    fail(self->parser, word.start, "`%.*s` is not a value of type %s", (int)MIN(word.length, 80U), word.text,
-         type_name(self->element));
+    fail(self->parser, word.start, "`%.*s` is not a value of type %s%s", (int)MIN(word.length, 80U),
+         word.text, type_name(self->element),
+         self->element == TYPE_UE8M0 ? ": write a power of two, or bits such as 0x7f" : "");
 }
 
 static void generate_fill(struct filling *self)
 {
     uint64_t value = parse_value(self);
-    FOR_EACH_ELEMENT (element, self)
-        store_bytes(element, value, self->element_bytes);
+    uint8_t *bytes = make_room(self);
+    FOR_EACH_ELEMENT (i, self)
+        element_set(self->element, bytes, i, value);
 }
 
 static void keep_scratch(struct filling *self, size_t from)
@@ -158,9 +163,10 @@ static void keep_scratch(struct filling *self, size_t from)
     if (size == 0)
         fail(self->parser, self->at, "there is no data here");
     if (size > room || (size < room && self->extent == EXTENT_EXACT)) {
-        size_t unit = size % self->element_bytes || room % self->element_bytes ? 1 : self->element_bytes;
+        unsigned width = type_bits(self->element);
+        enum type unit = 8 * size % width || 8 * room % width ? TYPE_B8 : self->element;
         fail(self->parser, self->at, "there are %" PRIu64 " %s here, for a place that has %" PRIu64,
-             size / unit, unit == 1 ? "bytes" : "elements", room / unit);
+             elements_in(unit, size), type_bits(unit) == 8 ? "bytes" : "elements", elements_in(unit, room));
     }
     self->data.size = size;
     memcpy(make_room(self), scratch->data + from, size);
@@ -168,11 +174,18 @@ static void keep_scratch(struct filling *self, size_t from)
 
 static void read_values(struct filling *self)
 {
-    while (peek(self->parser) != ')') {
+    struct text *scratch = &self->parser->scratch;
+    uint64_t count = 0;
+    for (; peek(self->parser) != ')'; accept_mark(self->parser, ",")) {
         uint64_t value = parse_value(self);
-        text_append(&self->parser->scratch, (const char *)&value, self->element_bytes);
-        accept_mark(self->parser, ",");
+        text_append(scratch, (const char[sizeof value]){0},
+                    bytes_of_elements(self->element, count + 1) - scratch->length);
+        require_memory(self->parser, !scratch->failed);
+        element_set(self->element, (uint8_t *)scratch->data, count++, value);
     }
+    if (count * type_bits(self->element) % 8 != 0)
+        fail(self->parser, self->at, "%" PRIu64 " elements of %s do not fill whole bytes", count,
+             type_name(self->element));
     keep_scratch(self, 0);
 }
 
@@ -205,15 +218,15 @@ static void read_hashes(struct filling *self)
 {
     struct filling hashes = *self;
     hashes.element = TYPE_B64;
-    hashes.element_bytes = sizeof(uint64_t);
     hashes.extent = EXTENT_AT_MOST;
     hashes.data.size = UINT32_MAX;
     read_values(&hashes);
     self->data.hashes = (const void *)hashes.data.bytes;
     self->data.hash_count = hashes.data.size / sizeof(uint64_t);
-    if (self->data.size % (self->data.hash_count * self->element_bytes) != 0)
+    if (self->data.size % self->data.hash_count != 0 ||
+        8 * (self->data.size / self->data.hash_count) % type_bits(self->element) != 0)
         fail(self->parser, self->at, "%" PRIu64 " elements do not make %zu equal parts",
-             self->data.size / self->element_bytes, self->data.hash_count);
+             elements_in(self->element, self->data.size), self->data.hash_count);
 }
 
 static void generate_zeros(struct filling *self)
@@ -260,8 +273,7 @@ struct data parse_data(struct parser *parser, enum type type, uint64_t size, enu
         fail(parser, name.start, "only `expect` can take a hash");
 
     enum type element = type_table[type].element;
-    struct filling self = {parser,  name.start,          {.type = element, .size = size},
-                           element, type_bytes(element), extent};
+    struct filling self = {parser, name.start, {.type = element, .size = size}, element, extent};
     text_free(&parser->scratch);
     bool open = accept_mark(parser, "(");
     if (generator->has_arguments && !open)

@@ -23,9 +23,7 @@ static void require_early(struct parser *parser, const char *keyword)
 static void parse_arch(struct parser *parser)
 {
     require_early(parser, "arch");
-    struct word name = expect_name(parser, "an architecture, such as sm_90a");
-    struct place place = place_at(parser, name.start);
-    require(parser, arch_parse(keep_word(parser, name), &parser->trace->arch, parser->findings, &place));
+    parse_arch_name(parser);
 }
 
 static void parse_cluster(struct parser *parser)
@@ -81,26 +79,34 @@ static enum type parse_type(struct parser *parser)
         suggestion_offer(&suggestion, type_name(known), strlen(type_name(known)));
     if (!type)
         fail_unknown(parser, word, "a type", &suggestion);
-    if (type_bits(type) < 8 || type_bits(type) > 64)
-        fail(parser, word.start, "an element has 8 to 64 bits; keep %s data as b8", type_name(type));
+    if (type == TYPE_PRED || type_bits(type) > 64)
+        fail(parser, word.start, "an element has 1 to 64 bits; keep %s data as b8", type_name(type));
+    if (type_bits(type) % type_bits(type_table[type].element) != 0)
+        fail(parser, word.start, "%s has padding; write %s for packed elements, or b8", type_name(type),
+             type_name(type_table[type].element));
     return type;
 }
 
 /* shape = ["[" constant ("," constant)* "]"] */
 static void parse_shape(struct parser *parser, struct buffer *buffer)
 {
-    buffer->size = type_bytes(buffer->type);
-    if (!accept_mark(parser, "["))
-        return;
-    buffer->rank = 0;
-    do {
-        if (buffer->rank == MAX_RANK)
-            fail(parser, here(parser), "a buffer has at most %d dimensions", MAX_RANK);
-        buffer->dims[buffer->rank] =
-            parse_constant(parser, "this dimension", 1, MAX_GLOBAL_BYTES / buffer->size);
-        buffer->size *= buffer->dims[buffer->rank++];
-    } while (accept_mark(parser, ","));
-    expect_mark(parser, "]");
+    struct cursor at = here(parser);
+    uint64_t width = type_bits(buffer->type), bits = width, innermost = 1;
+    if (accept_mark(parser, "[")) {
+        buffer->rank = 0;
+        do {
+            if (buffer->rank == MAX_RANK)
+                fail(parser, here(parser), "a buffer has at most %d dimensions", MAX_RANK);
+            innermost = parse_constant(parser, "this dimension", 1, 8 * MAX_GLOBAL_BYTES / bits);
+            buffer->dims[buffer->rank++] = innermost;
+            bits *= innermost;
+        } while (accept_mark(parser, ","));
+        expect_mark(parser, "]");
+    }
+    if (innermost * width % 8 != 0)
+        fail(parser, at, "a row of %s must fill whole bytes, so the last dimension is a multiple of %u",
+             type_name(buffer->type), 8U >> lowest_bit(width));
+    buffer->size = bits / 8;
 }
 
 static struct buffer *new_buffer(struct parser *parser, enum buffer_role role, enum space space,
@@ -293,6 +299,29 @@ static void parse_registers(struct parser *parser)
     require_memory(parser, VEC_PUSH(&trace->arrays, symbol->array));
 }
 
+/* "tmem" name type ["[" constant "]"] ["at" "=" constant] */
+static void parse_tmem(struct parser *parser)
+{
+    struct word name = expect_name(parser, "a name for the columns");
+    struct cursor at = here(parser);
+    struct buffer shape = {.type = parse_type(parser)};
+    parse_shape(parser, &shape);
+    if (shape.rank > 1)
+        fail(parser, at, "TMEM has %d lanes; give only the number of elements in each", TMEM_LANES);
+    uint64_t columns = divide_up(shape.size, sizeof(uint32_t)), first = parser->next_column;
+    if (accept_setting(parser, "at"))
+        first = parse_constant(parser, "the first column", 0, TMEM_COLUMNS - 1);
+    if (first + columns > TMEM_COLUMNS)
+        reject_trace(parser, FINDING_BAD_INPUT, name.start,
+                     "this would take columns %" PRIu64 " to %" PRIu64 ", but the last of TMEM is %d", first,
+                     first + columns - 1, TMEM_COLUMNS - 1);
+    struct symbol *symbol = declare_symbol(parser, name);
+    symbol->value = new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = first, .in_tmem = true});
+    struct tmem_area area = {symbol->name, shape.type, (unsigned)first, (unsigned)columns};
+    parser->next_column = MAX(parser->next_column, area.first_column + area.columns);
+    require_memory(parser, VEC_PUSH(&parser->trace->areas, area));
+}
+
 /* "data" memory data. An address made with mapa is one CTA's; any other shared address is every CTA's. */
 static void parse_contents(struct parser *parser)
 {
@@ -324,6 +353,7 @@ static const struct {
     {"mbarrier", parse_mbarrier},
     {"tensormap", parse_tensormap},
     {"registers", parse_registers},
+    {"tmem", parse_tmem},
     {"data", parse_contents},
     {"uses_reserved_shared", parse_reserved_shared},
 };

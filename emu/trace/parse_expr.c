@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "desc/matrix.h"
 #include "trace/parser.h"
 
 static const struct {
@@ -81,7 +80,7 @@ const struct expr *new_expr(struct parser *parser, struct expr expr)
     return memcpy(parser_alloc(parser, 1, sizeof expr), &expr, sizeof expr);
 }
 
-static const struct expr *number(struct parser *parser, uint64_t value)
+const struct expr *new_number(struct parser *parser, uint64_t value)
 {
     return new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = value});
 }
@@ -96,8 +95,7 @@ static uint64_t evaluate_now(struct parser *parser, const struct expr *expr, str
     return value;
 }
 
-/* Completes a node with two operands. What is the same in every thread is computed, or checked, at once. */
-static const struct expr *join(struct parser *parser, struct cursor at, struct expr expr)
+const struct expr *join_exprs(struct parser *parser, struct cursor at, struct expr expr)
 {
     expr.uses = expr.left->uses | expr.right->uses;
     expr.nodes = expr.left->nodes + expr.right->nodes + 1;
@@ -107,17 +105,21 @@ static const struct expr *join(struct parser *parser, struct cursor at, struct e
         expr.buffer = expr.left->buffer ? expr.left->buffer : expr.right->buffer;
     else if (expr.kind != EXPR_FIELD && expr.kind != EXPR_SHIFT_RIGHT && !expr.right->buffer)
         expr.buffer = expr.left->buffer;
+    if (expr.kind == EXPR_ADD || expr.kind == EXPR_OR)
+        expr.in_tmem = expr.left->in_tmem || expr.right->in_tmem;
     if (expr.uses & ~USES_RANK)
         return new_expr(parser, expr);
-    struct expr folded = {
-        .kind = EXPR_NUMBER, .value = evaluate_now(parser, &expr, at), .buffer = expr.buffer};
+    struct expr folded = {.kind = EXPR_NUMBER,
+                          .value = evaluate_now(parser, &expr, at),
+                          .buffer = expr.buffer,
+                          .in_tmem = expr.in_tmem};
     return new_expr(parser, expr.uses ? expr : folded);
 }
 
 static const struct expr *binary(struct parser *parser, struct cursor at, enum expr_kind kind,
                                  const struct expr *left, const struct expr *right)
 {
-    return join(parser, at, (struct expr){.kind = kind, .left = left, .right = right});
+    return join_exprs(parser, at, (struct expr){.kind = kind, .left = left, .right = right});
 }
 
 uint64_t constant_of(struct parser *parser, const struct expr *expr, struct cursor at, const char *what)
@@ -164,49 +166,6 @@ uint32_t parse_set(struct parser *parser, const char *what, unsigned limit)
     return (uint32_t)set;
 }
 
-const char *accept_value_name(struct parser *parser, const struct field *field)
-{
-    if (!field->names)
-        return NULL;
-    struct word word = read_word(parser, ".");
-    if (word.length && !find_symbol(parser, word))
-        return keep_word(parser, word);
-    parser->cursor = word.start;
-    return NULL;
-}
-
-/* descriptor = "desc" "(" name "=" (value name | expression) ("," ...)* ")" */
-static const struct expr *parse_descriptor(struct parser *parser)
-{
-    const struct expr *descriptor = number(parser, 0);
-    do {
-        struct word name = expect_name(parser, "a descriptor field, such as start=");
-        struct suggestion suggestion = suggestion_for(name.text, name.length);
-        const struct field *field = matrix_formats[ARCH_SM90A].fields,
-                           *end = field + matrix_formats[ARCH_SM90A].field_count;
-        for (; field < end && !word_is(name, field->name); field++)
-            suggestion_offer(&suggestion, field->name, strlen(field->name));
-        if (field == end)
-            fail_unknown(parser, name, "a descriptor field", &suggestion);
-        expect_mark(parser, "=");
-        struct cursor at = here(parser);
-        struct place place = place_at(parser, at);
-        const char *value_name = accept_value_name(parser, field);
-        uint64_t bits = 0;
-        if (value_name)
-            require(parser, format_assign(&matrix_formats[ARCH_SM90A], &bits, field->name, value_name,
-                                          parser->findings, &place));
-        const struct expr *value = value_name ? number(parser, field_get(field, &bits)) : parse_expr(parser);
-        if (value->buffer && value->buffer->space == SPACE_GLOBAL)
-            fail(parser, at, "`%s` is in global memory; a descriptor reads shared memory",
-                 value->buffer->name);
-        descriptor =
-            join(parser, at,
-                 (struct expr){.kind = EXPR_FIELD, .left = descriptor, .right = value, .field = field});
-    } while (accept_mark(parser, ",") || is_name_character(peek(parser)));
-    return descriptor;
-}
-
 /* "mapa" "(" expression "," expression ")" */
 static const struct expr *parse_mapa(struct parser *parser)
 {
@@ -233,7 +192,10 @@ static const struct expr *parse_by_lane(struct parser *parser)
 static const struct {
     const char *name;
     const struct expr *(*parse)(struct parser *parser);
-} functions[] = {{"desc", parse_descriptor}, {"mapa", parse_mapa}, {"by_lane", parse_by_lane}};
+} functions[] = {
+    {"desc", parse_descriptor},   {"idesc", parse_idesc}, {"zero_columns", parse_zero_columns},
+    {"tmem", parse_tmem_address}, {"mapa", parse_mapa},   {"by_lane", parse_by_lane},
+};
 
 static const struct expr *parse_call(struct parser *parser, struct word name)
 {
@@ -259,7 +221,7 @@ static const struct expr *parse_element(struct parser *parser, const struct buff
                                                                 .buffer = buffer});
     if (!accept_mark(parser, "["))
         return address;
-    uint64_t stride = buffer->size;
+    uint64_t stride = 8 * buffer->size; /* in bits */
     unsigned axis = 0;
     do {
         struct cursor at = here(parser);
@@ -271,8 +233,14 @@ static const struct expr *parse_element(struct parser *parser, const struct buff
             fail(parser, at, "the index is %" PRId64 ", but that of `%s` runs from 0 to %" PRIu64,
                  (int64_t)index->value, buffer->name, extent - 1);
         stride /= extent;
-        address = binary(parser, at, EXPR_ADD, address,
-                         binary(parser, at, EXPR_MULTIPLY, number(parser, stride), index));
+        if (!index->uses && index->value * stride % 8 != 0)
+            fail(parser, at, "element %" PRIu64 " of a row of `%s` does not start a byte", index->value,
+                 buffer->name);
+        const struct expr *offset =
+            binary(parser, at, EXPR_MULTIPLY, new_number(parser, stride % 8 ? stride : stride / 8), index);
+        if (stride % 8)
+            offset = binary(parser, at, EXPR_DIVIDE, offset, new_number(parser, 8));
+        address = binary(parser, at, EXPR_ADD, address, offset);
     } while (accept_mark(parser, ","));
     expect_mark(parser, "]");
     return address;
@@ -304,7 +272,7 @@ static const struct expr *parse_number(struct parser *parser)
     if (!parse_integer(word.text, word.length, 10, &value))
         fail(parser, word.start, "`%.*s` is not an integer of at most 64 bits", (int)MIN(word.length, 80U),
              word.text);
-    return number(parser, value);
+    return new_number(parser, value);
 }
 
 /* primary = number | name | element | call | "(" expression ")" | ("-" | "+" | "~" | "!") primary */
@@ -318,13 +286,13 @@ const struct expr *parse_primary(struct parser *parser)
         result = parse_expr(parser);
         expect_mark(parser, ")");
     } else if (accept_mark(parser, "-") || accept_mark(parser, "−")) {
-        result = binary(parser, at, EXPR_SUBTRACT, number(parser, 0), parse_primary(parser));
+        result = binary(parser, at, EXPR_SUBTRACT, new_number(parser, 0), parse_primary(parser));
     } else if (accept_mark(parser, "+")) {
         result = parse_primary(parser);
     } else if (accept_mark(parser, "~")) {
-        result = binary(parser, at, EXPR_XOR, parse_primary(parser), number(parser, UINT64_MAX));
+        result = binary(parser, at, EXPR_XOR, parse_primary(parser), new_number(parser, UINT64_MAX));
     } else if (accept_mark(parser, "!")) {
-        result = binary(parser, at, EXPR_EQUAL, number(parser, 0), parse_primary(parser));
+        result = binary(parser, at, EXPR_EQUAL, new_number(parser, 0), parse_primary(parser));
     } else if (is_name_character(*at.at)) {
         result = isdigit((unsigned char)*at.at) ? parse_number(parser) : parse_name(parser);
     } else {

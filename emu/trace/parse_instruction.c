@@ -51,7 +51,7 @@ static void parse_list(struct instruction *self, const struct operand *operand, 
     do {
         struct cursor at = here(parser);
         struct register_span span = {0};
-        if (operand->role != ROLE_COORDINATES)
+        if (operand->role >= ROLE_VALUES)
             span = accept_registers(parser);
         if (span.array) {
             add_registers(self, operand, argument, span, at);
@@ -78,10 +78,38 @@ static const struct expr *parse_address(struct instruction *self, const struct o
     struct cursor at = here(parser);
     const struct expr *address = parse_expr(parser);
     bool global = operand_space(operand, &self->step->op) == SPACE_GLOBAL;
+    if (address->in_tmem)
+        fail(parser, at, "this is a TMEM address, but %s must be in %s memory", operand->name,
+             global ? "global" : "shared");
     if (address->buffer && (address->buffer->space == SPACE_GLOBAL) != global)
         fail(parser, at, "`%s` is in %s memory, but %s must be in %s memory", address->buffer->name,
              global ? "shared" : "global", operand->name, global ? "global" : "shared");
     return address;
+}
+
+static const struct expr *parse_tmem_operand(struct instruction *self, const struct operand *operand)
+{
+    struct parser *parser = self->parser;
+    self->in_brackets = accept_mark(parser, "[");
+    struct cursor at = here(parser);
+    if (!self->in_brackets && operand->brackets == BRACKETS_ALWAYS)
+        fail_expected(parser, "`[`");
+    const struct expr *address = parse_expr(parser);
+    if (address->buffer)
+        fail(parser, at, "`%s` is in %s memory, but %s must be in TMEM, as tmem(0, 0) is",
+             address->buffer->name, address->buffer->space == SPACE_GLOBAL ? "global" : "shared",
+             operand->name);
+    return address;
+}
+
+static const struct expr *parse_descriptor_operand(struct parser *parser, const struct operand *operand)
+{
+    struct cursor at = here(parser);
+    const struct expr *descriptor = parse_expr(parser);
+    if (descriptor->in_tmem)
+        fail(parser, at, "this is a TMEM address, not %s; only A can be in TMEM, and is then written in [ ]",
+             operand->name);
+    return descriptor;
 }
 
 static void parse_immediate(struct parser *parser, const struct operand *operand, struct op *op)
@@ -89,7 +117,8 @@ static void parse_immediate(struct parser *parser, const struct operand *operand
     struct cursor at = here(parser);
     uint64_t value;
     if (operand->role == ROLE_LITERAL) {
-        parse_constant(parser, "the size", operand->fallback, operand->fallback);
+        if (parse_constant(parser, operand->name, 0, UINT64_MAX) != operand->fallback)
+            fail(parser, at, "%s is always %u", operand->name, operand->fallback);
         return;
     }
     if (operand->role == ROLE_SIGN) {
@@ -106,6 +135,12 @@ static void parse_immediate(struct parser *parser, const struct operand *operand
     member_set(op, operand->member, 0, value);
 }
 
+static bool is_warp_wide(const struct op *op)
+{
+    return op_blocks(op) || op->kind == OP_MBARRIER_WAIT || op->kind == OP_BARRIER_ARRIVE ||
+           op->kind == OP_TMEM_LOAD || op->kind == OP_TMEM_STORE;
+}
+
 static void parse_operand(struct instruction *self, const struct operand *operand, struct argument *argument)
 {
     struct parser *parser = self->parser;
@@ -114,8 +149,19 @@ static void parse_operand(struct instruction *self, const struct operand *operan
     switch (operand->role) {
     case ROLE_NUMBER:
     case ROLE_MASK:
+    case ROLE_COMPLEMENT:
+    case ROLE_IDESC:
+    case ROLE_ZERO_COLUMNS:
+        if (operand->count)
+            parse_list(self, operand, argument);
+        else
+            add_item(parser, argument, 1, parse_expr(parser));
+        break;
     case ROLE_DESCRIPTOR:
-        add_item(parser, argument, 1, parse_expr(parser));
+        add_item(parser, argument, 1, parse_descriptor_operand(parser, operand));
+        break;
+    case ROLE_TMEM:
+        add_item(parser, argument, 1, parse_tmem_operand(self, operand));
         break;
     case ROLE_ADDRESS:
     case ROLE_LANE_ADDRESS:
@@ -140,9 +186,7 @@ static void parse_operand(struct instruction *self, const struct operand *operan
         expect_mark(parser, "]");
         self->in_brackets = false;
     }
-    bool waits = op->kind == OP_WGMMA || op->kind == OP_MBARRIER_WAIT || op->kind == OP_BARRIER_SYNC ||
-                 op->kind == OP_BARRIER_ARRIVE;
-    if (waits && operand->role <= ROLE_ADDRESS && argument->items[0]->uses & USES_LANE)
+    if (is_warp_wide(op) && operand->role <= ROLE_ADDRESS && argument->items[0]->uses & USES_LANE)
         fail(parser, at, "%s is the same in all lanes of a warp", operand->name);
 }
 
@@ -166,6 +210,16 @@ static bool at_source_line(struct parser *parser)
     return found;
 }
 
+/* A list that may be left out is known by its brace. */
+static bool accept_comma_before(struct parser *parser, const struct operand *operand)
+{
+    struct cursor start = parser->cursor;
+    if (accept_mark(parser, ",") && (operand->presence != OPTIONAL || !operand->count || peek(parser) == '{'))
+        return true;
+    parser->cursor = start;
+    return false;
+}
+
 static void parse_operands(struct parser *parser, struct step *step)
 {
     struct instruction self = {parser, step, false};
@@ -177,7 +231,7 @@ static void parse_operands(struct parser *parser, struct step *step)
         bool leading = operand == operands && operand->presence == OPTIONAL_IN_TRACES;
         bool present = leading ? has_leading_result(parser, operand)
                        : first ? !at_line_end(parser) && !at_source_line(parser)
-                               : accept_mark(parser, ",");
+                               : accept_comma_before(parser, operand);
         if (present) {
             parse_operand(&self, operand, &step->arguments[operand - operands]);
             first = false;
@@ -191,6 +245,38 @@ static void parse_operands(struct parser *parser, struct step *step)
         fail(parser, here(parser), "this instruction takes no more operands");
 }
 
+static void check_tcgen05_form(struct parser *parser, struct tcgen05_form *form, struct cursor at)
+{
+    if (mma_is_scaled(form->kind) && (form->scale_count == 0 || form->scale_count >= 16))
+        form->scale_count = tcgen05_scale_count(form->kind, form->scale_count);
+    const char *problem = tcgen05_form_problem(form);
+    if (problem)
+        fail(parser, at, "%s", problem);
+}
+
+/* NULL if the instruction has this size. */
+static const char *size_problem(const struct op *op)
+{
+    switch (op->kind) {
+    case OP_CP_ASYNC:
+        return op->cp_async.bytes == 4 || op->cp_async.bytes == 8 || op->cp_async.bytes == 16
+                   ? NULL
+                   : "cp.async copies 4, 8 or 16 bytes";
+    case OP_LDMATRIX:
+        return op->matrix.shape == MATRIX_16X16 && op->matrix.count > 2 ? ".m16n16 takes .x1 or .x2" : NULL;
+    case OP_TENSOR_LOAD:
+    case OP_TENSOR_STORE:
+        return op->tensor.four_rows && op->tensor.rank != 2 ? "gather4 and scatter4 need .2d" : NULL;
+    case OP_TMEM_LOAD:
+    case OP_TMEM_STORE:
+        return op->tmem_access.repeats * tmem_shape_registers(op->tmem_access.shape) > TMEM_MAX_REGISTERS
+                   ? "this would take more than 128 registers; .16x128b goes up to .x64, and .16x256b to .x32"
+                   : NULL;
+    default:
+        return NULL;
+    }
+}
+
 static void check_form(struct parser *parser, struct op *op, const struct name_match *match, struct cursor at)
 {
     if (op->kind == OP_WGMMA) {
@@ -201,15 +287,16 @@ static void check_form(struct parser *parser, struct op *op, const struct name_m
             fail(parser, at, "%s", problem);
         if (match->m != WGMMA_M || match->k != wgmma_k(form))
             fail(parser, at, "the shape for these types is m%dn%uk%u", WGMMA_M, form->n, wgmma_k(form));
+    } else if (op->kind == OP_TCGEN05_MMA) {
+        check_tcgen05_form(parser, &op->tcgen05.form, at);
     } else if (op->kind <= OP_STORE_ASYNC || (op->kind == OP_BULK_COPY && op->bulk.reduction)) {
         unsigned bits = type_bits(op->kind == OP_BULK_COPY ? op->bulk.type : op->access.type);
         if (bits < 8 || bits > 64)
             fail(parser, at, "an element has 8 to 64 bits; write .v2.b64 for .b128");
         if (op->kind == OP_ATOMIC && op->access.reduction == REDUCE_NONE && op->access.count > 2)
             fail(parser, at, "an exchange has at most two elements");
-    } else if (op->kind == OP_CP_ASYNC && op->cp_async.bytes != 4 && op->cp_async.bytes != 8 &&
-               op->cp_async.bytes != 16) {
-        fail(parser, at, "cp.async copies 4, 8 or 16 bytes, not %u", op->cp_async.bytes);
+    } else if (size_problem(op)) {
+        fail(parser, at, "%s", size_problem(op));
     }
 }
 
@@ -249,6 +336,8 @@ void parse_instruction(struct parser *parser, struct step *step)
         struct findings findings = {0};
         if (!match.complete)
             continue;
+        if (!furthest)
+            require_arch(parser, &step->op, name);
         if (try_row(parser, step, &match, name, &findings)) {
             findings_free(&nearest);
             return;

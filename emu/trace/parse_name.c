@@ -165,9 +165,7 @@ static _Noreturn void fail_missing(struct parser *parser, struct word name, cons
 void fail_name(struct parser *parser, struct word name)
 {
     FOR_EACH_PIECE (word, name, '.')
-        if (is_spelt(
-                word,
-                "tcgen05|clusterlaunchcontrol|multimem|mma|wmma|im2col|im2col_*|im2col::*|tile::*|cta_group::2"))
+        if (is_spelt(word, word.text == name.text ? "multimem|mma|wmma" : "im2col|im2col_*|im2col::*"))
             reject_trace(parser, FINDING_NOT_MODELLED, word.start, "%.*s is not modelled", (int)word.length,
                          word.text);
 

@@ -54,12 +54,14 @@ struct parser {
     uint64_t passes, bytes_reread; /* of loops */
     uint64_t bytes_allocated, global_bytes;
 
-    uint32_t ctas, warps; /* of the current section; no warps before the first and in `finally` */
+    struct cursor arch_chosen_at; /* no line if it is the option's or the default */
+    uint32_t ctas, warps;         /* of the current section; no warps before the first and in `finally` */
     bool in_finally;
     uint32_t warps_named;
     size_t allocation_count;
     uint64_t next_global;
     uint32_t next_shared;
+    unsigned next_column;
     VEC(struct step *) prologue;
 };
 
@@ -98,12 +100,21 @@ void finish_line(struct parser *parser);
 bool word_is(struct word word, const char *keyword);
 bool is_name_character(char c);
 
+/* parse_arch.c */
+void choose_arch(struct parser *parser);
+void parse_arch_name(struct parser *parser);
+/* Gives up unless the trace's architecture has the instruction. */
+void require_arch(struct parser *parser, const struct op *op, struct word name);
+
 /* parse_expr.c */
 bool is_reserved(struct word word);
 struct symbol *find_symbol(const struct parser *parser, struct word word);
 struct symbol *declare_symbol(struct parser *parser, struct word word);
 void forget_symbols(struct parser *parser, size_t kept);
 const struct expr *new_expr(struct parser *parser, struct expr expr);
+const struct expr *new_number(struct parser *parser, uint64_t value);
+/* Completes a node with two operands. What is the same in every thread is computed, or checked, at once. */
+const struct expr *join_exprs(struct parser *parser, struct cursor at, struct expr expr);
 const struct expr *parse_expr(struct parser *parser);
 const struct expr *parse_primary(struct parser *parser);
 /* The same in every thread. A shared address comes without its rank. */
@@ -111,8 +122,6 @@ uint64_t constant_of(struct parser *parser, const struct expr *expr, struct curs
 uint64_t parse_constant(struct parser *parser, const char *what, uint64_t least, uint64_t most);
 /* "0-3, 7" */
 uint32_t parse_set(struct parser *parser, const char *what, unsigned limit);
-/* After "name =": a value's name, or NULL if an expression follows. */
-const char *accept_value_name(struct parser *parser, const struct field *field);
 
 struct register_span {
     struct register_array *array; /* NULL if no register's name is next */
@@ -120,6 +129,14 @@ struct register_span {
 };
 
 struct register_span accept_registers(struct parser *parser);
+
+/* parse_fields.c: the arguments of desc(), idesc(), zero_columns() and tmem(). */
+const struct expr *parse_descriptor(struct parser *parser);
+const struct expr *parse_idesc(struct parser *parser);
+const struct expr *parse_zero_columns(struct parser *parser);
+const struct expr *parse_tmem_address(struct parser *parser);
+/* After "name =": a value's name, or NULL if an expression follows. */
+const char *accept_value_name(struct parser *parser, const struct field *field);
 
 /* parse_data.c */
 bool at_data(struct parser *parser);

@@ -22,11 +22,22 @@ static const unsigned effects_of[OP_KIND_COUNT] = {
     [OP_BARRIER_SYNC] = EFFECT_GATHERS,
     [OP_BARRIER_ARRIVE] = EFFECT_GATHERS,
     [OP_BULK_COPY] = EFFECT_WRITES | EFFECT_SIGNALS,
+    [OP_BULK_CLEAR] = EFFECT_WRITES,
     [OP_TENSOR_LOAD] = EFFECT_WRITES | EFFECT_SIGNALS,
     [OP_TENSOR_STORE] = EFFECT_WRITES,
     [OP_TENSORMAP_REPLACE] = EFFECT_WRITES,
     [OP_TENSORMAP_COPY] = EFFECT_WRITES,
     [OP_WGMMA] = EFFECT_READS,
+    [OP_TMEM_ALLOC] = EFFECT_ANY,
+    [OP_TMEM_DEALLOC] = EFFECT_ANY,
+    [OP_TMEM_RELINQUISH] = EFFECT_ANY,
+    [OP_TMEM_LOAD] = EFFECT_READS,
+    [OP_TMEM_STORE] = EFFECT_WRITES,
+    [OP_TMEM_COPY] = EFFECT_WRITES,
+    [OP_TMEM_SHIFT] = EFFECT_WRITES,
+    [OP_TCGEN05_MMA] = EFFECT_WRITES,
+    [OP_TCGEN05_COMMIT] = EFFECT_SIGNALS,
+    [OP_TRY_CANCEL] = EFFECT_WRITES | EFFECT_SIGNALS,
     [OP_EXIT] = EFFECT_GATHERS,
 };
 
@@ -103,6 +114,23 @@ void record_line(struct recorder *recorder, const struct warp *warp, struct text
         append(recorder, line);
 }
 
+/* For an operation that waits or signals. */
+static uint32_t mbarrier_of(const struct op *op)
+{
+    switch (op->kind) {
+    case OP_BULK_COPY:
+        return op->bulk.mbarrier;
+    case OP_TENSOR_LOAD:
+        return op->tensor.mbarrier;
+    case OP_TCGEN05_COMMIT:
+        return op->commit.mbarrier;
+    case OP_TRY_CANCEL:
+        return op->cancel.mbarrier;
+    default:
+        return op->mbarrier.address;
+    }
+}
+
 static struct line describe(struct recorder *recorder, const struct warp *warp, const struct op *op)
 {
     struct text text = {0};
@@ -110,9 +138,7 @@ static struct line describe(struct recorder *recorder, const struct warp *warp, 
     struct line line = line_from(recorder, warp, &text);
     line.place = op->place;
     line.effects = effects_of[op->kind];
-    line.mbarrier = shared_offset(op->kind == OP_BULK_COPY     ? op->bulk.mbarrier
-                                  : op->kind == OP_TENSOR_LOAD ? op->tensor.mbarrier
-                                                               : op->mbarrier.address);
+    line.mbarrier = shared_offset(mbarrier_of(op));
     return line;
 }
 
@@ -130,7 +156,7 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
         /* Most polls fail, so a wait is described only once it has passed or faulted. */
         recorder->polling = warp;
         recorder->poll = *op;
-    } else if (op->kind == OP_WGMMA || op->kind == OP_BARRIER_SYNC || op->kind == OP_CLUSTER_WAIT) {
+    } else if (op_blocks(op)) {
         append_blocking(recorder, warp, describe(recorder, warp, op));
     } else {
         recorder->pending = describe(recorder, warp, op);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "desc/matrix.h"
+#include "desc/idesc.h"
 #include "trace/recorder.h"
 
 struct statement {
@@ -46,14 +46,35 @@ static bool choose_name(struct recorder *recorder, const struct recorded_warp *w
         number += array->name[0] == stem[0];
     }
     snprintf(wanted->name, sizeof wanted->name, "%s%u", stem, number);
+    recorder->register_count += wanted->count;
     return VEC_PUSH(&recorder->arrays, *wanted);
 }
 
-static enum type array_type(const struct operand *operand, const struct op *op)
+static enum type array_type(const struct recorder *recorder, const struct op *op,
+                            const struct operand *operand)
 {
-    if (operand->role != ROLE_ACCUMULATOR)
+    if (operand->role == ROLE_ACCUMULATOR)
+        return op->wgmma.form.arithmetic.d == TYPE_F16 ? TYPE_F16X2 : op->wgmma.form.arithmetic.d;
+    if (!operand->indirect || !recorder->tmem_type ||
+        (recorder->tmem_type == TYPE_F16) != op->tmem_access.halves)
         return TYPE_B32;
-    return op->wgmma.form.arithmetic.d == TYPE_F16 ? TYPE_F16X2 : op->wgmma.form.arithmetic.d;
+    return op->tmem_access.halves ? TYPE_F16X2 : recorder->tmem_type;
+}
+
+/* The array that stood for these registers before. When a trace's registers run short, any of that shape. */
+static struct held_array *find_held(const struct recorder *recorder, const struct recorded_warp *state,
+                                    const struct recorded_array *wanted, const struct row *first)
+{
+    struct held_array *alike = NULL;
+    VEC_FOR_EACH (held, &state->arrays) {
+        const struct recorded_array *array = &recorder->arrays.items[held->array];
+        if (array->type != wanted->type || array->count != wanted->count)
+            continue;
+        if (held->rows[0] == first)
+            return held;
+        alike = held;
+    }
+    return recorder->register_count > TRACE_MAX_REGISTERS / 2 ? alike : NULL;
 }
 
 /* The array that stands for an operand's registers. NULL when out of memory. */
@@ -61,16 +82,15 @@ static struct held_array *hold(struct recorder *recorder, const struct warp *war
                                const struct operand *operand, const struct op *op)
 {
     struct recorded_warp *state = recorded_warp(recorder, warp);
-    struct recorded_array wanted = {.type = array_type(operand, op), .count = operand_count(operand, op)};
+    struct recorded_array wanted = {.type = array_type(recorder, op, operand),
+                                    .count = operand_count(operand, op)};
     struct held_array added = {0};
     for (unsigned i = 0; i < wanted.count; i++)
         added.rows[i] = operand_row(operand, op, i);
-    VEC_FOR_EACH (held, &state->arrays) {
-        const struct recorded_array *array = &recorder->arrays.items[held->array];
-        if (array->type == wanted.type && array->count == wanted.count && held->rows[0] == added.rows[0]) {
-            memcpy(held->rows, added.rows, sizeof added.rows);
-            return held;
-        }
+    struct held_array *held = find_held(recorder, state, &wanted, added.rows[0]);
+    if (held) {
+        memcpy(held->rows, added.rows, sizeof added.rows);
+        return held;
     }
     added.values = arena_alloc(&recorder->arena, wanted.count, sizeof *added.values);
     if (!added.values || !choose_name(recorder, state, &wanted, &added.array) ||
@@ -107,7 +127,7 @@ static size_t gather(const struct held_array *held, unsigned count, uint32_t *wo
 static void record_set(struct recorder *recorder, const struct warp *warp, const struct held_array *held)
 {
     const struct recorded_array *array = &recorder->arrays.items[held->array];
-    uint32_t words[WARP_LANES * WGMMA_MAX_D_REGISTERS] = {0};
+    uint32_t words[WARP_LANES * MAX_LIST_ROWS] = {0};
     size_t size = gather(held, array->count, words);
     bool uniform = memcmp(words, words + 1, size - sizeof *words) == 0;
     struct text text = {0};
@@ -122,8 +142,10 @@ static void record_set(struct recorder *recorder, const struct warp *warp, const
 
 static bool has_array(const struct operand *operand, const struct op *op)
 {
+    if (operand->indirect)
+        return true;
     if (op->kind == OP_WGMMA)
-        return operand->role == ROLE_ACCUMULATOR || (operand->role == ROLE_VALUES && operand->count);
+        return operand->role == ROLE_VALUES && operand->count;
     return operand->role == ROLE_RESULTS && (op->kind == OP_LDMATRIX || op->kind == OP_MOVMATRIX);
 }
 
@@ -194,7 +216,7 @@ static void put_lane_addresses(struct statement *self, const struct operand *ope
     uint32_t lanes = op->lanes;
     /* Lanes that give no row, or copy nothing, may hold anything. */
     if (op->kind == OP_LDMATRIX || op->kind == OP_STMATRIX)
-        lanes &= (uint32_t)low_mask(8 * op->matrix.count);
+        lanes &= (uint32_t)low_mask((op->matrix.shape == MATRIX_16X16 ? 16 : 8) * op->matrix.count);
     lanes = lanes ? lanes : 1;
     uint64_t base = row->lane[lowest_bit(lanes)], differences[WARP_LANES] = {0}, any = 0;
     FOR_EACH_LANE (lane, lanes) {
@@ -225,26 +247,6 @@ static void put_values(struct statement *self, const struct row *row, unsigned b
     text_puts(text, ")");
 }
 
-static void put_descriptor(struct statement *self, uint64_t descriptor)
-{
-    struct text *text = self->printer.text;
-    for (size_t i = 0; i < matrix_formats[ARCH_SM90A].field_count; i++) {
-        const struct field *field = &matrix_formats[ARCH_SM90A].fields[i];
-        char value[32];
-        field_print(field, &descriptor, value, sizeof value);
-        if (field->style == STYLE_ADDRESS) {
-            text_printf(text, "desc(%s=", field->name);
-            put_address(self->recorder, text, self->warp, SPACE_SHARED, field_get(field, &descriptor));
-        } else if (field_stored(field, &descriptor)) {
-            text_printf(text, ", %s=%s", field->name, value);
-        }
-    }
-    text_puts(text, ")");
-    format_clear_fields(&matrix_formats[ARCH_SM90A], &descriptor);
-    if (descriptor)
-        text_printf(text, " | 0x%" PRIx64, descriptor);
-}
-
 static void put_item(struct statement *self, const struct operand *operand, unsigned index)
 {
     struct text *text = self->printer.text;
@@ -256,7 +258,13 @@ static void put_item(struct statement *self, const struct operand *operand, unsi
         text_printf(text, "%" PRId64, sign_extend(value, bits));
         break;
     case ROLE_DESCRIPTOR:
-        put_descriptor(self, value);
+    case ROLE_IDESC:
+    case ROLE_ZERO_COLUMNS:
+    case ROLE_TMEM:
+        put_fields(self->recorder, text, self->warp, op, operand->role, value);
+        break;
+    case ROLE_COMPLEMENT:
+        text_printf(text, "0x%" PRIx64, ~value & low_mask(bits));
         break;
     case ROLE_ADDRESS:
         put_address(self->recorder, text, self->warp, operand_space(operand, op), value);
@@ -297,7 +305,10 @@ static void put_operand(struct printer *printer, const struct operand *operand)
 static bool omits(struct printer *printer, const struct operand *operand)
 {
     const struct op *op = ((struct statement *)printer)->op;
-    return operand->role == ROLE_RESULTS || member_get(op, operand->member, 0) == operand->fallback;
+    bool is_default = true;
+    for (unsigned i = 0; i < operand_count(operand, op); i++)
+        is_default &= member_get(op, operand->member, i) == operand->fallback;
+    return operand->role == ROLE_RESULTS || is_default;
 }
 
 void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op)
@@ -308,35 +319,38 @@ void put_statement(struct recorder *recorder, struct text *text, const struct wa
     syntax_print(&self.printer, syntax, op);
 }
 
-static void record_expectations(struct recorder *recorder, const struct warp *warp, unsigned pending_groups)
+static void record_expectation(struct recorder *recorder, const struct warp *warp, struct held_array *held)
 {
-    struct recorded_warp *state = recorded_warp(recorder, warp);
-    VEC_FOR_EACH (held, &state->arrays) {
-        if (!held->unchecked_group || held->unchecked_group + pending_groups > state->wgmma_groups)
-            continue;
-        const struct recorded_array *array = &recorder->arrays.items[held->array];
-        uint32_t words[WARP_LANES * WGMMA_MAX_D_REGISTERS];
-        uint64_t hash = hash_bytes(HASH_START, words, gather(held, array->count, words));
-        struct text text = {0};
-        text_printf(&text, "expect %s hash(0x%016" PRIx64 ") from=emulator", array->name, hash);
-        record_line(recorder, warp, &text, LISTS_VALUES);
-        held->unchecked_group = 0;
-    }
+    const struct recorded_array *array = &recorder->arrays.items[held->array];
+    uint32_t words[WARP_LANES * MAX_LIST_ROWS];
+    uint64_t hash = hash_bytes(HASH_START, words, gather(held, array->count, words));
+    struct text text = {0};
+    text_printf(&text, "expect %s hash(0x%016" PRIx64 ") from=emulator", array->name, hash);
+    record_line(recorder, warp, &text, LISTS_VALUES);
+    held->unchecked_group = 0;
 }
 
+/* A tcgen05.ld is checked at once: a kernel may use its results with no wait. */
 void record_results(struct recorder *recorder, const struct warp *warp, const struct op *op)
 {
     struct recorded_warp *state = recorded_warp(recorder, warp);
     if (op->kind == OP_COMMIT_GROUP && op->group.kind == GROUP_WGMMA)
         state->wgmma_groups++;
     if (op->kind == OP_WAIT_GROUP && op->group.kind == GROUP_WGMMA)
-        record_expectations(recorder, warp, op->group.pending);
-    if (op->kind != OP_WGMMA && op->kind != OP_LDMATRIX && op->kind != OP_MOVMATRIX)
+        VEC_FOR_EACH (held, &state->arrays)
+            if (held->unchecked_group && held->unchecked_group + op->group.pending <= state->wgmma_groups)
+                record_expectation(recorder, warp, held);
+    if (op->kind == OP_TCGEN05_MMA)
+        recorder->tmem_type = idesc_decode(&op->tcgen05.form, op->tcgen05.idesc).arithmetic.d;
+    if (op->kind != OP_WGMMA && op->kind != OP_TMEM_LOAD && op->kind != OP_LDMATRIX &&
+        op->kind != OP_MOVMATRIX)
         return;
     const struct operand *results = syntax_of(op)->operands;
     struct held_array *held = hold(recorder, warp, results, op);
-    if (held) {
-        take_values(held, operand_count(results, op));
-        held->unchecked_group = op->kind == OP_WGMMA ? state->wgmma_groups + 1 : 0;
-    }
+    if (!held)
+        return;
+    take_values(held, operand_count(results, op));
+    held->unchecked_group = op->kind == OP_WGMMA ? state->wgmma_groups + 1 : 0;
+    if (op->kind == OP_TMEM_LOAD)
+        record_expectation(recorder, warp, held);
 }

@@ -1,8 +1,8 @@
 /* What the parts of the recorder share. */
 #pragma once
 
+#include "trace/bind.h"
 #include "trace/record.h"
-#include "trace/syntax.h"
 
 /* Registers, as the recording names them. Each warp has its own rows behind a name. */
 struct recorded_array {
@@ -13,9 +13,9 @@ struct recorded_array {
 
 struct held_array {
     size_t array;
-    const struct row *rows[WGMMA_MAX_D_REGISTERS]; /* the run's; they identify it, and are not read later */
-    uint32_t (*values)[WARP_LANES];                /* what the replay will hold */
-    uint64_t unchecked_group; /* 1 + the wgmma group that wrote it since its last expect */
+    const struct row *rows[MAX_LIST_ROWS]; /* the run's; they identify it, and are not read later */
+    uint32_t (*values)[WARP_LANES];        /* what the replay will hold */
+    uint64_t unchecked_group;              /* 1 + the wgmma group that wrote it since its last expect */
 };
 
 struct recorded_warp {
@@ -86,6 +86,8 @@ struct recorder {
     const tcemu_finding *stop; /* what ended the run, if no statement did */
     struct recorded_warp *warps;
     VEC(struct recorded_array) arrays;
+    unsigned register_count;
+    enum type tmem_type; /* of the latest tcgen05.mma's D; a guess at what tcgen05.ld loads */
 
     VEC(tcemu_allocation) allocations;
     VEC(struct recorded_map) maps;
@@ -114,6 +116,10 @@ void put_address(struct recorder *recorder, struct text *text, const struct warp
                  uint64_t address);
 void put_memory_declarations(struct recorder *recorder, struct text *text);
 void put_memory_contents(struct recorder *recorder, struct text *text);
+
+/* record_fields.c: a descriptor or a TMEM address, by its fields. */
+void put_fields(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op,
+                enum role role, uint64_t bits);
 
 /* record_operands.c */
 void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp,

@@ -120,6 +120,7 @@ static void count_operation(tcemu_replay_summary *summary, const struct op *op, 
     bool bulk = op->kind == OP_BULK_COPY;
     summary->operations++;
     summary->mmas += op->kind == OP_WGMMA && !warp->blocked;
+    summary->mmas += op->kind == OP_TCGEN05_MMA ? count_bits(op->lanes) : 0;
     if (bulk || op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE) {
         bool stores = op->kind == OP_TENSOR_STORE || (bulk && op->bulk.to_space == SPACE_GLOBAL);
         *(stores ? &summary->tma_stores : &summary->tma_loads) += count_bits(op->lanes);
@@ -332,8 +333,7 @@ tcemu_status replay_run(struct replay *replay, const struct run_options *options
     if (options->record && !recorder)
         return report_out_of_memory(findings);
     tcemu_status status = run_warps(replay, options);
-    for (size_t i = 0; i < findings_count(&cluster->findings); i++)
-        findings_copy(findings, findings_get(&cluster->findings, i));
+    findings_merge(findings, &cluster->findings);
     tcemu_status recorded = recorder ? recorder_finish(recorder, options->record, findings) : TCEMU_OK;
     return status != TCEMU_OK ? status : recorded;
 }

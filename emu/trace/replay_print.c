@@ -1,13 +1,17 @@
 /* Buffers and registers as rows of numbers. */
 #include "trace/replay.h"
 
-enum { BYTES_IN_A_ROW = 32 };
+/* Where the shape does not say: 32 bytes, or 32 elements if they are narrower. */
+static uint64_t bytes_in_a_row(enum type type)
+{
+    return MIN(32, bytes_of_elements(type, 32));
+}
 
 static void put_row(struct text *text, enum type type, const uint8_t *bytes, uint64_t size)
 {
-    for (uint64_t at = 0; at < size; at += type_bytes(type)) {
-        text_puts(text, at ? " " : "");
-        put_number(text, type, load_bytes(bytes + at, type_bytes(type)));
+    for (uint64_t i = 0; i < elements_in(type, size); i++) {
+        text_puts(text, i ? " " : "");
+        put_number(text, type, element_get(type, bytes, i));
     }
     text_puts(text, "\n");
 }
@@ -22,8 +26,8 @@ static void put_heading(struct text *text, const struct site *site, const char *
 static void print_buffer(const struct replay *replay, const struct buffer *buffer, struct text *text)
 {
     bool shared = buffer->space != SPACE_GLOBAL;
-    uint64_t row =
-        buffer->rank > 1 ? buffer->dims[buffer->rank - 1] * type_bytes(buffer->type) : BYTES_IN_A_ROW;
+    uint64_t row = buffer->rank > 1 ? bytes_of_elements(buffer->type, buffer->dims[buffer->rank - 1])
+                                    : bytes_in_a_row(buffer->type);
     for (unsigned cta = 0; cta < (shared ? replay->trace->cta_count : 1); cta++) {
         struct site site = {replay->trace, cta, .buffer = buffer};
         const uint8_t *bytes = replay_buffer(replay, buffer, cta);

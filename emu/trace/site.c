@@ -1,9 +1,6 @@
 #include "trace/site.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-#include "num/float.h"
 
 enum type site_type(const struct site *site)
 {
@@ -13,7 +10,7 @@ enum type site_type(const struct site *site)
 static void put_register(struct text *text, const struct site *site, uint64_t at)
 {
     const struct register_array *array = site->array;
-    unsigned bytes = type_bytes(array->type), per_register = bytes / type_bytes(site_type(site));
+    unsigned bytes = type_bytes(array->type), per_register = (unsigned)elements_in(site_type(site), bytes);
     unsigned lane = (unsigned)(at / bytes / site->count),
              index = site->first + (unsigned)(at / bytes % site->count);
     text_printf(text, "%s[%u] of warp %u, lane %u", array->name, index, site->warp, lane);
@@ -25,56 +22,26 @@ static void put_register(struct text *text, const struct site *site, uint64_t at
     }
 }
 
-static void put_indices(struct text *text, const struct buffer *buffer, uint64_t offset)
+static void put_indices(struct text *text, const struct buffer *buffer, uint64_t bit)
 {
-    uint64_t stride = buffer->size;
+    uint64_t stride = 8 * buffer->size;
     text_puts(text, buffer->name);
     for (unsigned axis = 0; axis < buffer->rank; axis++) {
         stride /= buffer->dims[axis];
-        text_printf(text, "%c%" PRIu64, axis ? ',' : '[', offset / stride % buffer->dims[axis]);
+        text_printf(text, "%c%" PRIu64, axis ? ',' : '[', bit / stride % buffer->dims[axis]);
     }
     text_puts(text, "]");
 }
 
-void site_put_element(struct text *text, const struct site *site, uint64_t at)
+/* Names the element that holds a bit of the site, as "C[3,5]". */
+static void put_element(struct text *text, const struct site *site, uint64_t bit)
 {
     if (site->array)
-        put_register(text, site, at);
+        put_register(text, site, bit / 8);
     else
-        put_indices(text, site->buffer, site->offset + at);
+        put_indices(text, site->buffer, 8 * site->offset + bit);
     if (site->trace->cta_count > 1 && (site->array || site->buffer->space != SPACE_GLOBAL))
         text_printf(text, " in CTA %u", site->cta);
-}
-
-static void put_float(struct text *text, enum type type, uint64_t bits)
-{
-    uint64_t wide = real_pack(TYPE_F64, ROUND_NEAREST_EVEN, real_unpack(type, bits));
-    double value;
-    memcpy(&value, &wide, sizeof value);
-    char digits[32];
-    for (int precision = 3; precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, value);
-        double read = strtod(digits, NULL);
-        memcpy(&wide, &read, sizeof wide);
-        if (real_pack(type, ROUND_NEAREST_EVEN, real_unpack(TYPE_F64, wide)) == bits)
-            break;
-    }
-    char *comma = strchr(digits, ','); /* the locale's */
-    if (comma)
-        *comma = '.';
-    text_puts(text, digits);
-}
-
-void put_number(struct text *text, enum type type, uint64_t bits)
-{
-    if (type_is_float(type) && !float_is_nan(type, bits) && !(bits & low_mask(float_padding(type))))
-        put_float(text, type, bits);
-    else if (type_is_signed(type))
-        text_printf(text, "%" PRId64, sign_extend(bits, type_bits(type)));
-    else if (type_table[type].kind == KIND_UNSIGNED)
-        text_printf(text, "%" PRIu64, bits);
-    else
-        text_printf(text, "0x%0*" PRIx64, 2 * (int)type_bytes(type), bits);
 }
 
 static void put_value(struct text *text, enum type type, uint64_t bits)
@@ -82,16 +49,16 @@ static void put_value(struct text *text, enum type type, uint64_t bits)
     put_number(text, type, bits);
     if (!type_is_float(type))
         return;
-    if (float_is_nan(type, bits))
+    if (real_unpack(type, bits).class == REAL_NAN)
         text_puts(text, bits == low_mask(type_bits(type)) ? " (poison: never written)" : " (NaN)");
     else
-        text_printf(text, " (0x%0*" PRIx64 ")", 2 * (int)type_bytes(type), bits);
+        text_printf(text, " (0x%0*" PRIx64 ")", (int)divide_up(type_bits(type), 4), bits);
 }
 
 /* NULL stands for poison. */
-static uint64_t element_at(const uint8_t *bytes, uint64_t at, size_t size)
+static uint64_t element_at(enum type type, const uint8_t *bytes, uint64_t index)
 {
-    return bytes ? load_bytes(bytes + at, size) : low_mask(8 * (unsigned)size);
+    return bytes ? element_get(type, bytes, index) : low_mask(type_bits(type));
 }
 
 tcemu_status site_compare(const struct site *site, const uint8_t *actual, const uint8_t *wanted,
@@ -100,23 +67,23 @@ tcemu_status site_compare(const struct site *site, const uint8_t *actual, const 
 {
     if (wanted && memcmp(actual, wanted, size) == 0)
         return TCEMU_OK;
-    enum type type = size % type_bytes(site_type(site)) ? TYPE_B8 : site_type(site);
-    uint64_t bytes = type_bytes(type), first = 0, differing = 0;
-    for (uint64_t at = 0; at < size; at += bytes)
-        if (element_at(actual, at, bytes) != element_at(wanted, at, bytes) && differing++ == 0)
-            first = at;
+    enum type type = 8 * size % type_bits(site_type(site)) ? TYPE_B8 : site_type(site);
+    uint64_t count = elements_in(type, size), first = 0, differing = 0;
+    for (uint64_t i = 0; i < count; i++)
+        if (element_at(type, actual, i) != element_at(type, wanted, i) && differing++ == 0)
+            first = i;
     if (!differing)
         return TCEMU_OK;
 
     struct text message = {0};
-    site_put_element(&message, site, first);
+    put_element(&message, site, first * type_bits(type));
     text_puts(&message, " is ");
-    put_value(&message, type, element_at(actual, first, bytes));
+    put_value(&message, type, element_at(type, actual, first));
     text_printf(&message, ", but %s ", wanted_by);
-    put_value(&message, type, element_at(wanted, first, bytes));
+    put_value(&message, type, element_at(type, wanted, first));
     tcemu_status status = report(findings, FINDING_MISMATCH, place, "%s", text_string(&message));
     report_note(findings, NULL, "%" PRIu64 " of %s %" PRIu64 " elements differ%s", differing,
-                site->array ? "this warp's" : "these", size / bytes, differing == 1 ? "s" : "");
+                site->array ? "this warp's" : "these", count, differing == 1 ? "s" : "");
     text_free(&message);
     return status;
 }
@@ -137,10 +104,10 @@ tcemu_status site_check(const struct site *site, const uint8_t *actual, const st
         if (hash == wanted)
             continue;
         struct text first = {0};
-        site_put_element(&first, site, at);
+        put_element(&first, site, 8 * at);
         tcemu_status status = report(
             findings, FINDING_MISMATCH, &step->place, "the %" PRIu64 " elements from %s on are not what %s",
-            part / type_bytes(site_type(site)), text_string(&first), phrases[step->witness]);
+            elements_in(site_type(site), part), text_string(&first), phrases[step->witness]);
         report_note(findings, NULL, "their hash is 0x%016" PRIx64 ", not 0x%016" PRIx64, hash, wanted);
         report_help(findings, "`--print %s` shows the values",
                     site->array ? site->array->name : site->buffer->name);

@@ -1,7 +1,7 @@
 /* Where some values of a trace are kept, and how to tell a person about them. */
 #pragma once
 
-#include "base/text.h"
+#include "trace/element.h"
 #include "trace/trace.h"
 
 /* Part of a buffer, or some registers of one warp, lane after lane. */
@@ -16,12 +16,6 @@ struct site {
 
 /* Of one element; a packed register has two. */
 enum type site_type(const struct site *site);
-
-/* Names the element that holds byte `at` of the site, as "C[3,5]". */
-void site_put_element(struct text *text, const struct site *site, uint64_t at);
-
-/* With the fewest digits that read back as the same bits; a NaN in hexadecimal. */
-void put_number(struct text *text, enum type type, uint64_t bits);
 
 /* Reports the first element in which `actual` differs from `wanted`, if one does. `wanted_by` is a phrase
  * such as "the trace expects". */

@@ -2,10 +2,11 @@
 
 const struct row *operand_row(const struct operand *operand, const struct op *op, unsigned index)
 {
-    if (operand->role == ROLE_ACCUMULATOR)
-        return op->wgmma.d[index];
+    const char *list = (const char *)op + operand->member.offset;
     const struct row *row;
-    memcpy(&row, (const char *)op + operand->member.offset + index * sizeof row, sizeof row);
+    if (operand->indirect)
+        memcpy(&list, list, sizeof list);
+    memcpy(&row, list + index * sizeof row, sizeof row);
     return row;
 }
 
@@ -42,10 +43,27 @@ enum space operand_space(const struct operand *operand, const struct op *op)
     return operand->space_member.size ? (enum space)member_get(op, operand->space_member, 0) : operand->space;
 }
 
+bool operand_is_vector(const struct operand *operand, const struct op *op)
+{
+    return operand->count || (operand->count_member.size && op->kind >= OP_LDMATRIX);
+}
+
+/* A tensor-map field with an ordinal lies between two choices; it belongs to the lower. */
+static const struct choice *chosen(const struct part *part, const struct op *op)
+{
+    uint64_t value = member_get(op, part->member, 0);
+    const struct choice *found = NULL;
+    for (const struct choice *choice = part->choices; choice->words; choice++)
+        if (choice->value == value || (op->kind == OP_TENSORMAP_REPLACE && choice->value < value))
+            found = choice;
+    return found;
+}
+
 static bool describes(const struct syntax *syntax, const struct op *op)
 {
     for (const struct part *part = syntax->parts; part->kind; part++)
-        if (part->kind == PART_FIXED && member_get(op, part->member, 0) != part->value)
+        if ((part->kind == PART_FIXED && member_get(op, part->member, 0) != part->value) ||
+            (part->required && !chosen(part, op)))
             return false;
     return !syntax->applies || syntax->applies(op);
 }
@@ -61,17 +79,6 @@ const struct syntax *syntax_of(const struct op *op)
             break;
     }
     return last;
-}
-
-/* A tensor-map field with an ordinal lies between two choices; it belongs to the lower. */
-static const struct choice *chosen(const struct part *part, const struct op *op)
-{
-    uint64_t value = member_get(op, part->member, 0);
-    const struct choice *found = NULL;
-    for (const struct choice *choice = part->choices; choice->words; choice++)
-        if (choice->value == value || (op->kind == OP_TENSORMAP_REPLACE && choice->value < value))
-            found = choice;
-    return found;
 }
 
 static bool is_default(const struct part *part, const struct op *op)
@@ -172,8 +179,9 @@ void syntax_print(struct printer *printer, const struct syntax *syntax, const st
     for (const struct operand *operand = syntax->operands; operand->role; operand++) {
         if (is_omitted(printer, operand, op))
             continue;
-        bool is_address = operand->role == ROLE_ADDRESS || operand->role == ROLE_LANE_ADDRESS;
-        bool brackets = printer->dialect == DIALECT_PTX || op->kind <= OP_STORE_ASYNC;
+        bool in_tmem = operand->role == ROLE_TMEM && operand->brackets != BRACKETS_NEVER;
+        bool is_address = in_tmem || operand->role == ROLE_ADDRESS || operand->role == ROLE_LANE_ADDRESS;
+        bool brackets = in_tmem || printer->dialect == DIALECT_PTX || op->kind <= OP_STORE_ASYNC;
         text_printf(text, "%s%s", separator, brackets && is_address ? "[" : "");
         if (is_constant(operand))
             text_printf(text, "%d", constant_value(syntax, operand, op));

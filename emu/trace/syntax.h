@@ -41,9 +41,13 @@ struct part {
 enum role {
     ROLE_END,
     ROLE_NUMBER,
-    ROLE_MASK, /* a number that reads best in hexadecimal */
+    ROLE_MASK,       /* a number that reads best in hexadecimal */
+    ROLE_COMPLEMENT, /* a mask whose member has the other bits */
     ROLE_DESCRIPTOR,
+    ROLE_IDESC,
+    ROLE_ZERO_COLUMNS,
     ROLE_COORDINATES,
+    ROLE_TMEM,
     ROLE_ADDRESS,
     /* These members point to rows. */
     ROLE_LANE_ADDRESS,
@@ -62,6 +66,9 @@ enum role {
 
 enum presence { ALWAYS, OPTIONAL, OPTIONAL_IN_TRACES, OPTIONAL_IN_PTX };
 
+/* Of a TMEM address. They are needed where they tell it from a descriptor. */
+enum brackets { BRACKETS_IN_PTX, BRACKETS_ALWAYS, BRACKETS_NEVER };
+
 struct operand {
     enum role role;
     const char *name; /* for messages */
@@ -73,7 +80,9 @@ struct operand {
     struct member space_member;             /* what an address is in, */
     enum space space;                       /* or this */
     unsigned bits;                          /* of values and results; 0 for those of the access's type */
-    bool (*applies)(const struct op *);     /* NULL for always */
+    bool indirect;                          /* the member points to the list of rows */
+    enum brackets brackets;
+    bool (*applies)(const struct op *); /* NULL for always */
 };
 
 struct syntax {
@@ -105,6 +114,9 @@ bool operand_applies(const struct operand *operand, const struct op *op);
 unsigned operand_count(const struct operand *operand, const struct op *op);
 unsigned operand_bits(const struct operand *operand, const struct op *op);
 enum space operand_space(const struct operand *operand, const struct op *op);
+
+/* Whether PTX writes it in braces even if it has one item. */
+bool operand_is_vector(const struct operand *operand, const struct op *op);
 
 /* The row that prints an operation. */
 const struct syntax *syntax_of(const struct op *op);

@@ -26,7 +26,20 @@ static const struct choice
     map_fields[] = {{"global_address", MAP_ADDRESS}, {"rank", MAP_RANK}, {"elemtype", MAP_TYPE},
                     {"interleave_layout", MAP_INTERLEAVE}, {"swizzle_mode", MAP_SWIZZLE}, {"fill_mode", MAP_FILL},
                     {"global_stride", MAP_STRIDE}, {"global_dim", MAP_DIM}, {"element_stride", MAP_STEP},
-                    {"box_dim", MAP_BOX}, {0}};
+                    {"box_dim", MAP_BOX}, {0}},
+    paddings[] = {{"b4x16_p64", 4}, {"b6x16_p32", 6}, {0}},
+    cta_groups[] = {{"cta_group::1", false}, {"cta_group::2", true}, {0}},
+    tmem_shapes[] = {{"32x32b", SHAPE_32X32B}, {"16x64b", SHAPE_16X64B}, {"16x128b", SHAPE_16X128B},
+                     {"16x256b", SHAPE_16X256B}, {"16x32bx2", SHAPE_16X32BX2}, {0}},
+    repeats[] = {{"x1", 1}, {"x2", 2}, {"x4", 4}, {"x8", 8}, {"x16", 16}, {"x32", 32}, {"x64", 64}, {"x128", 128}, {0}},
+    copy_shapes[] = {{"128x256b", COPY_128X256B}, {"128x128b", COPY_128X128B}, {"4x256b", COPY_4X256B}, {0}},
+    warp_pairs[] = {{"warpx2::02_13", COPY_64X128B_02_13}, {"warpx2::01_23", COPY_64X128B_01_23}, {0}},
+    plain_kinds[] = {{"kind::f16", MMA_F16}, {"kind::tf32", MMA_TF32}, {"kind::f8f6f4", MMA_F8F6F4},
+                     {"kind::i8", MMA_I8}, {0}},
+    scaled_kinds[] = {{"kind::mxf8f6f4", MMA_MXF8F6F4}, {"kind::mxf4", MMA_MXF4}, {"kind::mxf4nvf4", MMA_MXF4NVF4}, {0}},
+    /* The parser turns the size of a block into a count. */
+    scale_vectors[] = {{"scale_vec::1X", 1}, {"scale_vec::2X", 2}, {"scale_vec::4X", 4}, {"block16", 16},
+                       {"block32", 32}, {0}};
 
 static bool is_half(enum type type)
 {
@@ -53,6 +66,21 @@ static bool has_transposes(const struct op *op)   { return wgmma_has_transposes(
 static bool transposes_a(const struct op *op)     { return has_transposes(op) && !op->wgmma.form.a_in_registers; }
 static unsigned d_registers(const struct op *op)  { return wgmma_d_registers(&op->wgmma.form); }
 static unsigned a_registers(const struct op *op)  { return op->wgmma.form.a_in_registers ? A_FRAGMENT_REGISTERS : 0; }
+static bool masks_bytes(const struct op *op)      { return op->bulk.skipped_bytes != 0; }
+static bool copies_all(const struct op *op)       { return !masks_bytes(op); }
+static bool loads_paired(const struct op *op)     { return op->tensor.paired; }
+static bool loads_alone(const struct op *op)      { return !loads_paired(op); }
+static bool pads_matrix(const struct op *op)      { return op->matrix.padded_bits != 0; }
+static bool moves_bytes(const struct op *op)      { return !pads_matrix(op); }
+static bool splits_halves(const struct op *op)    { return op->tmem_access.shape == SHAPE_16X32BX2; }
+static bool decompresses(const struct op *op)     { return op->tmem_copy.padded_bits != 0; }
+static bool has_metadata(const struct op *op)     { return op->tcgen05.form.sparse; }
+static bool commit_multicasts(const struct op *op) { return op->commit.multicast != 0; }
+static unsigned coordinates(const struct op *op)  { return op->tensor.four_rows ? 1 + 4 : op->tensor.rank; }
+static unsigned matrix_registers(const struct op *op)  { return op->matrix.count << (op->matrix.shape == MATRIX_16X16); }
+static unsigned tmem_registers(const struct op *op)    { return op->tmem_access.repeats * tmem_shape_registers(op->tmem_access.shape); }
+static unsigned mask_words(const struct op *op)   { return (unsigned)QUARTERS << op->tcgen05.form.paired; }
+static unsigned block_axes(const struct op *op)   { return ARRAY_SIZE(op->cancel.first_block); }
 
 static bool fences_async_proxy(const struct op *op)
 {
@@ -90,6 +118,31 @@ static bool fences_async_proxy(const struct op *op)
          {.kind = PART_SHAPE}, FLAG("satfinite", wgmma.form.arithmetic.saturate),                          \
          TYPE(wgmma.form.arithmetic.d), TYPE(wgmma.form.arithmetic.a), TYPE(wgmma.form.arithmetic.b),      \
          PTX_IF(is_binary, "and"), PTX_IF(is_binary, "popc"), FIXED(wgmma.form.a_in_registers, in_registers))
+#define TCGEN05(word)           WORD("tcgen05"), WORD(word)
+#define CTA_GROUP(path)         MAYBE(cta_groups, path, false)
+#define TMEM_ACCESS(word, packing)                                                                         \
+    NAME(TCGEN05(word), SYNC_ALIGNED, ONE_OF(tmem_shapes, tmem_access.shape),                              \
+         ONE_OF(repeats, tmem_access.repeats), FLAG(packing, tmem_access.halves), PTX("b32"))
+#define TMEM_COPY(...)                                                                                     \
+    NAME(TCGEN05("cp"), CTA_GROUP(tmem_copy.paired), __VA_ARGS__, PTX_IF(decompresses, "b8x16"),           \
+         MAYBE(paddings, tmem_copy.padded_bits, 0))
+#define MMA_OPTIONS(kinds, in_tmem)                                                                        \
+    FLAG("sp", tcgen05.form.sparse), CTA_GROUP(tcgen05.form.paired), ONE_OF(kinds, tcgen05.form.kind),     \
+    HINT("collector::*"), FIXED(tcgen05.form.a_in_tmem, in_tmem)
+#define PLAIN_MMA(in_tmem)                                                                                 \
+    NAME(TCGEN05("mma"), MMA_OPTIONS(plain_kinds, in_tmem), FLAG("ashift", tcgen05.form.shift_a),          \
+         FIXED(tcgen05.form.weight_stationary, false))
+#define STATIONARY_MMA(in_tmem)                                                                            \
+    NAME(TCGEN05("mma"), WORD("ws"), MMA_OPTIONS(plain_kinds, in_tmem), FIXED(tcgen05.form.weight_stationary, true))
+#define SCALED_MMA(in_tmem)                                                                                \
+    NAME(TCGEN05("mma"), MMA_OPTIONS(scaled_kinds, in_tmem), PTX("block_scale"),                           \
+         MAYBE(scale_vectors, tcgen05.form.scale_count, 0))
+#define TRY_CANCEL(answer)                                                                                 \
+    NAME(WORD("clusterlaunchcontrol"), WORD("try_cancel"), PTX("async"), PTX("shared::cta|shared"), SIGNALS, \
+         FLAG("multicast::cluster::all", cancel.multicast), PTX("b128"), FIXED(cancel.cancelled, answer))
+#define STORE_BULK(...)                                                                                    \
+    NAME(CP_BULK, TO_GLOBAL, PTX("bulk_group"), HINT("L2::*"), __VA_ARGS__, FIXED(bulk.to_space, SPACE_GLOBAL), \
+         DEFAULT(bulk.from_space, SPACE_SHARED), FIXED(bulk.reduction, REDUCE_NONE))
 
 #define OPERANDS(...)            .operands = (const struct operand[]){__VA_ARGS__, {0}}
 #define NO_OPERANDS              .operands = (const struct operand[]){{0}}
@@ -97,10 +150,11 @@ static bool fences_async_proxy(const struct op *op)
 #define SHARED(what, path)       {AS(ADDRESS, what, path), .space = SPACE_SHARED}
 #define GLOBAL(what, path)       {AS(ADDRESS, what, path), .space = SPACE_GLOBAL}
 #define NUMBER(what, path)       {AS(NUMBER, what, path)}
+#define TMEM(what, path)         {AS(TMEM, what, path)}
 #define IN(path)                 .space_member = MEMBER(path)
 #define TIMES(path)              .count_member = MEMBER(path)
 #define IGNORED(what)            {ROLE_IGNORED, .name = what, .presence = OPTIONAL}
-#define MAP_SIZE                 {ROLE_LITERAL, .name = "the size, 128", .presence = OPTIONAL_IN_TRACES, .fallback = 128}
+#define MAP_SIZE                 {ROLE_LITERAL, .name = "the size", .presence = OPTIONAL_IN_TRACES, .fallback = 128}
 
 #define LANE_ADDRESS    {AS(LANE_ADDRESS, "an address", access.address), IN(access.space)}
 #define VALUES          {AS(VALUES, "the values", access.values[0]), TIMES(access.count)}
@@ -117,10 +171,10 @@ static bool fences_async_proxy(const struct op *op)
                         NUMBER("a byte count", bulk.bytes)
 #define BULK_MBARRIER   {AS(ADDRESS, "an mbarrier", bulk.mbarrier), IN(bulk.to_space)}
 #define BOX             GLOBAL("a tensor map", tensor.map),                                 \
-                        {AS(COORDINATES, "the coordinates", tensor.coordinates[0]), TIMES(tensor.rank)}
+                        {AS(COORDINATES, "the coordinates", tensor.coordinates[0]), .count = coordinates}
 #define POLICY          IGNORED("a cache policy")
 #define PENDING         {AS(IMMEDIATE, "how many groups may be pending", group.pending)}
-#define ACCUMULATOR     {AS(ACCUMULATOR, "the accumulator", wgmma.d), .count = d_registers, .bits = 32}
+#define ACCUMULATOR     {AS(ACCUMULATOR, "the accumulator", wgmma.d), .count = d_registers, .bits = 32, .indirect = true}
 #define WGMMA_OPTION(role_, what, path, test) \
     {AS(role_, what, wgmma.form.path), .presence = OPTIONAL_IN_TRACES, .applies = test}
 #define FROM_B_ON                                                                           \
@@ -132,6 +186,29 @@ static bool fences_async_proxy(const struct op *op)
     WGMMA_OPTION(SIGN, "scale-b", arithmetic.negate_b, has_scales),                         \
     WGMMA_OPTION(IMMEDIATE, "trans-a", transpose_a, transposes_a),                          \
     WGMMA_OPTION(IMMEDIATE, "trans-b", transpose_b, has_transposes)
+#define MATRIX_RESULTS  {AS(RESULTS, "the results", matrix.results[0]), .count = matrix_registers, .bits = 32}
+#define MATRIX_VALUES   {AS(VALUES, "the values", matrix.values[0]), .count = matrix_registers, .bits = 32}
+#define BYTE_MASK       {AS(COMPLEMENT, "a mask of bytes", bulk.skipped_bytes), .applies = masks_bytes}
+#define COLUMNS         NUMBER("a number of columns", allocation.columns)
+#define TMEM_REGISTERS  .count = tmem_registers, .bits = 32, .indirect = true
+#define TMEM_CELLS      TMEM("a TMEM address", tmem_access.address),                        \
+                        {AS(IMMEDIATE, "the offset of the second half", tmem_access.split), .applies = splits_halves}
+#define COPY_ENDS       TMEM("the destination", tmem_copy.address),                         \
+                        {AS(DESCRIPTOR, "the descriptor of the source", tmem_copy.descriptor)}
+#define A_DESCRIPTOR    {AS(DESCRIPTOR, "the descriptor of A", tcgen05.a_descriptor)}
+#define A_IN_TMEM       {AS(TMEM, "the address of A", tcgen05.a), .brackets = BRACKETS_ALWAYS}
+#define MATRICES(a)     TMEM("the address of D", tcgen05.d), a,                             \
+                        {AS(DESCRIPTOR, "the descriptor of B", tcgen05.b_descriptor)},      \
+                        {AS(TMEM, "the address of the metadata", tcgen05.metadata), .applies = has_metadata}, \
+                        {AS(IDESC, "the instruction descriptor", tcgen05.idesc)}
+#define INPUT_D         NUMBER("enable-input-d", tcgen05.accumulate)
+#define PLAIN_INPUT_D   {AS(MASK, "disable-output-lane", tcgen05.disabled_lanes[0]), .count = mask_words,   \
+                         .presence = OPTIONAL}, INPUT_D,                                    \
+                        {AS(IMMEDIATE, "scale-input-d", tcgen05.form.d_shift), .presence = OPTIONAL}
+#define ZERO_COLUMNS    {AS(ZERO_COLUMNS, "the zero-column mask", tcgen05.zero_columns), .presence = OPTIONAL}
+#define SCALES          TMEM("the address of A's scales", tcgen05.a_scales),                \
+                        TMEM("the address of B's scales", tcgen05.b_scales)
+#define RESPONSE        SHARED("the response", cancel.response), SHARED("an mbarrier", cancel.mbarrier)
 
 const struct syntax syntax_table[] = {
     /* Loads, stores and atomics */
@@ -161,13 +238,25 @@ const struct syntax syntax_table[] = {
               {AS(IMMEDIATE, "a byte count", cp_async.bytes)},
               {AS(VALUES, "the bytes to read", cp_async.source_bytes), .presence = OPTIONAL, .bits = 32})},
 
-    /* Matrices of 8x8 */
+    /* Small matrices */
     {OP_LDMATRIX, NAME(WORD("ldmatrix"), SYNC_ALIGNED, PTX("m8n8"), ONE_OF(matrices, matrix.count),
-                       FLAG("trans", matrix.transpose), PTX("shared|shared::cta"), PTX("b16")),
-     OPERANDS({AS(RESULTS, "the results", matrix.results[0]), TIMES(matrix.count), .bits = 32}, MATRIX_ROWS)},
+                       FLAG("trans", matrix.transpose), PTX("shared|shared::cta"), PTX("b16"), FIXED(matrix.shape, MATRIX_8X8)),
+     OPERANDS(MATRIX_RESULTS, MATRIX_ROWS)},
+    {OP_LDMATRIX, NAME(WORD("ldmatrix"), SYNC_ALIGNED, WORD("m16n16"), ONE_OF(matrices, matrix.count), WORD("trans"),
+                       PTX("shared|shared::cta"), PTX_IF(moves_bytes, "b8"), PTX_IF(pads_matrix, "b8x16"),
+                       MAYBE(paddings, matrix.padded_bits, 0), DEFAULT(matrix.transpose, true),
+                       FIXED(matrix.shape, MATRIX_16X16)),
+     OPERANDS(MATRIX_RESULTS, MATRIX_ROWS)},
+    {OP_LDMATRIX, NAME(WORD("ldmatrix"), SYNC_ALIGNED, WORD("m8n16"), ONE_OF(matrices, matrix.count),
+                       PTX("shared|shared::cta"), PTX("b8x16"), ONE_OF(paddings, matrix.padded_bits),
+                       FIXED(matrix.shape, MATRIX_8X16)),
+     OPERANDS(MATRIX_RESULTS, MATRIX_ROWS)},
     {OP_STMATRIX, NAME(WORD("stmatrix"), SYNC_ALIGNED, PTX("m8n8"), ONE_OF(matrices, matrix.count),
-                       FLAG("trans", matrix.transpose), PTX("shared|shared::cta"), PTX("b16")),
-     OPERANDS(MATRIX_ROWS, {AS(VALUES, "the values", matrix.values[0]), TIMES(matrix.count), .bits = 32})},
+                       FLAG("trans", matrix.transpose), PTX("shared|shared::cta"), PTX("b16"), FIXED(matrix.shape, MATRIX_8X8)),
+     OPERANDS(MATRIX_ROWS, MATRIX_VALUES)},
+    {OP_STMATRIX, NAME(WORD("stmatrix"), SYNC_ALIGNED, WORD("m16n8"), ONE_OF(matrices, matrix.count), WORD("trans"),
+                       PTX("shared|shared::cta"), PTX("b8"), DEFAULT(matrix.transpose, true), FIXED(matrix.shape, MATRIX_16X8)),
+     OPERANDS(MATRIX_ROWS, MATRIX_VALUES)},
     {OP_MOVMATRIX, NAME(WORD("movmatrix"), SYNC_ALIGNED, PTX("m8n8"), PTX("trans"), PTX("b16"),
                         DEFAULT(matrix.count, 1), DEFAULT(matrix.transpose, true)),
      OPERANDS({AS(RESULTS, "the result", matrix.results[0]), .bits = 32},
@@ -218,9 +307,11 @@ const struct syntax syntax_table[] = {
                         HINT("L2::*"), FIXED(bulk.from_space, SPACE_GLOBAL)),
      OPERANDS(BULK_ENDS, BULK_MBARRIER, {AS(MASK, "a mask of CTAs", bulk.multicast), .applies = bulk_multicasts}, POLICY),
      .elected = true},
-    {OP_BULK_COPY, NAME(CP_BULK, TO_GLOBAL, PTX("bulk_group"), HINT("L2::*"), FIXED(bulk.to_space, SPACE_GLOBAL),
-                        DEFAULT(bulk.from_space, SPACE_SHARED), FIXED(bulk.reduction, REDUCE_NONE)),
-     OPERANDS(BULK_ENDS, POLICY), .elected = true},
+    {OP_BULK_COPY, STORE_BULK(FLAG("cp_mask", bulk.skipped_bytes)),
+     OPERANDS(BULK_ENDS, {ROLE_IGNORED, .name = "a cache policy", .presence = OPTIONAL, .applies = copies_all}, BYTE_MASK),
+     .elected = true},
+    {OP_BULK_COPY, STORE_BULK(WORD("cp_mask"), DEFAULT(bulk.skipped_bytes, 1)),
+     OPERANDS(BULK_ENDS, POLICY, BYTE_MASK), .elected = true},
     {OP_BULK_COPY, NAME(CP_BULK, TO_CLUSTER, DEFAULT(bulk.to_space, SPACE_CLUSTER),
                         DEFAULT(bulk.from_space, SPACE_SHARED), FIXED(bulk.reduction, REDUCE_NONE)),
      OPERANDS(BULK_ENDS, BULK_MBARRIER), .elected = true},
@@ -231,19 +322,26 @@ const struct syntax syntax_table[] = {
     {OP_BULK_COPY, NAME(CP_REDUCE, TO_CLUSTER, ONE_OF(reductions + 1, bulk.reduction), TYPE(bulk.type),
                         DEFAULT(bulk.to_space, SPACE_CLUSTER), DEFAULT(bulk.from_space, SPACE_SHARED)),
      OPERANDS(BULK_ENDS, BULK_MBARRIER), .elected = true},
+    {OP_BULK_CLEAR, NAME(WORD("st"), WORD("bulk"), HINT("weak"), PTX("shared::cta|shared"),
+                         DEFAULT(bulk.to_space, SPACE_SHARED)),
+     OPERANDS({AS(ADDRESS, "the destination", bulk.to), IN(bulk.to_space)}, NUMBER("a byte count", bulk.bytes),
+              {ROLE_LITERAL, .name = "the value", .presence = OPTIONAL_IN_TRACES}),
+     .elected = true},
 
     /* TMA */
     {OP_TENSOR_LOAD, NAME(CP_BULK, WORD("tensor"), ONE_OF(ranks, tensor.rank),
-                          MAYBE(shared_spaces, tensor.space, SPACE_CLUSTER), PTX("global"), HINT("tile"), SIGNALS,
+                          MAYBE(shared_spaces, tensor.space, SPACE_CLUSTER), PTX("global"), HINT("tile"),
+                          FLAG("tile::gather4", tensor.four_rows), SIGNALS,
                           {PART_FLAG, .words = "multicast::cluster", .member = MEMBER(tensor.multicast), .value = 1},
-                          HINT("cta_group::1"), HINT("L2::*")),
+                          HINT("cta_group::1"), FLAG("cta_group::2", tensor.paired), HINT("L2::*")),
      OPERANDS({AS(ADDRESS, "the destination", tensor.shared), IN(tensor.space)}, BOX,
-              {AS(ADDRESS, "an mbarrier", tensor.mbarrier), IN(tensor.space)},
+              {AS(ADDRESS, "an mbarrier", tensor.mbarrier), IN(tensor.space), .applies = loads_alone},
+              {AS(ADDRESS, "an mbarrier", tensor.mbarrier), .space = SPACE_CLUSTER, .applies = loads_paired},
               {AS(MASK, "a mask of CTAs", tensor.multicast), .applies = tensor_multicasts}, POLICY),
      .elected = true},
     {OP_TENSOR_STORE, NAME(CP_BULK, WORD("tensor"), ONE_OF(ranks, tensor.rank), TO_GLOBAL, HINT("tile"),
-                           PTX("bulk_group"), HINT("L2::*"), DEFAULT(tensor.space, SPACE_SHARED),
-                           FIXED(tensor.reduction, REDUCE_NONE)),
+                           FLAG("tile::scatter4", tensor.four_rows), PTX("bulk_group"), HINT("L2::*"),
+                           DEFAULT(tensor.space, SPACE_SHARED), FIXED(tensor.reduction, REDUCE_NONE)),
      OPERANDS(BOX, SHARED("the source", tensor.shared), POLICY), .elected = true},
     {OP_TENSOR_STORE, NAME(CP_REDUCE, WORD("tensor"), ONE_OF(ranks, tensor.rank), TO_GLOBAL,
                            ONE_OF(reductions + 1, tensor.reduction), HINT("tile"), PTX("bulk_group"), HINT("L2::*"),
@@ -267,6 +365,43 @@ const struct syntax syntax_table[] = {
     {OP_WGMMA, WGMMA_NAME(true),
      OPERANDS(ACCUMULATOR, {AS(VALUES, "the registers of A", wgmma.a[0]), .count = a_registers, .bits = 32}, FROM_B_ON)},
 
+    /* Tensor memory */
+    {OP_TMEM_ALLOC, NAME(TCGEN05("alloc"), CTA_GROUP(allocation.paired), SYNC_ALIGNED, PTX("shared::cta|shared"), PTX("b32"),
+                         DEFAULT(allocation.space, SPACE_SHARED)),
+     OPERANDS({AS(ADDRESS, "the place for the result", allocation.address), IN(allocation.space)}, COLUMNS)},
+    {OP_TMEM_DEALLOC, NAME(TCGEN05("dealloc"), CTA_GROUP(allocation.paired), SYNC_ALIGNED, PTX("b32")),
+     OPERANDS({AS(TMEM, "the allocation", allocation.address), .brackets = BRACKETS_NEVER}, COLUMNS)},
+    {OP_TMEM_RELINQUISH, NAME(TCGEN05("relinquish_alloc_permit"), CTA_GROUP(allocation.paired), SYNC_ALIGNED), NO_OPERANDS},
+    {OP_TMEM_LOAD, TMEM_ACCESS("ld", "pack::16b"),
+     OPERANDS({AS(RESULTS, "the results", tmem_access.registers), TMEM_REGISTERS}, TMEM_CELLS)},
+    {OP_TMEM_STORE, TMEM_ACCESS("st", "unpack::16b"),
+     OPERANDS(TMEM_CELLS, {AS(VALUES, "the values", tmem_access.registers), TMEM_REGISTERS})},
+    {OP_TMEM_COPY, TMEM_COPY(ONE_OF(copy_shapes, tmem_copy.shape)), OPERANDS(COPY_ENDS), .elected = true},
+    {OP_TMEM_COPY, TMEM_COPY(WORD("64x128b"), ONE_OF(warp_pairs, tmem_copy.shape)), OPERANDS(COPY_ENDS), .elected = true},
+    {OP_TMEM_COPY, TMEM_COPY(WORD("32x128b"), WORD("warpx4"), FIXED(tmem_copy.shape, COPY_32X128B)), OPERANDS(COPY_ENDS),
+     .elected = true},
+    {OP_TMEM_SHIFT, NAME(TCGEN05("shift"), CTA_GROUP(tmem_copy.paired), PTX("down")),
+     OPERANDS(TMEM("a TMEM address", tmem_copy.address)), .elected = true},
+
+    /* tcgen05.mma */
+    {OP_TCGEN05_MMA, PLAIN_MMA(false), OPERANDS(MATRICES(A_DESCRIPTOR), PLAIN_INPUT_D), .elected = true},
+    {OP_TCGEN05_MMA, PLAIN_MMA(true), OPERANDS(MATRICES(A_IN_TMEM), PLAIN_INPUT_D), .elected = true},
+    {OP_TCGEN05_MMA, STATIONARY_MMA(false), OPERANDS(MATRICES(A_DESCRIPTOR), INPUT_D, ZERO_COLUMNS), .elected = true},
+    {OP_TCGEN05_MMA, STATIONARY_MMA(true), OPERANDS(MATRICES(A_IN_TMEM), INPUT_D, ZERO_COLUMNS), .elected = true},
+    {OP_TCGEN05_MMA, SCALED_MMA(false), OPERANDS(MATRICES(A_DESCRIPTOR), SCALES, INPUT_D), .elected = true},
+    {OP_TCGEN05_MMA, SCALED_MMA(true), OPERANDS(MATRICES(A_IN_TMEM), SCALES, INPUT_D), .elected = true},
+    {OP_TCGEN05_COMMIT, NAME(TCGEN05("commit"), CTA_GROUP(commit.paired), PTX("mbarrier::arrive::one"), PTX("shared::cluster"),
+                             FLAG("multicast::cluster", commit.multicast), PTX("b64")),
+     OPERANDS({AS(ADDRESS, "an mbarrier", commit.mbarrier), .space = SPACE_CLUSTER},
+              {AS(MASK, "a mask of CTAs", commit.multicast), .applies = commit_multicasts}),
+     .elected = true},
+
+    /* Cluster launch control. A trace has no grid, so it gives the answer itself. */
+    {OP_TRY_CANCEL, TRY_CANCEL(false), OPERANDS(RESPONSE), .elected = true},
+    {OP_TRY_CANCEL, TRY_CANCEL(true),
+     OPERANDS(RESPONSE, {AS(COORDINATES, "the cancelled block", cancel.first_block[0]), .count = block_axes}),
+     .elected = true},
+
     /* Groups */
     {OP_COMMIT_GROUP, NAME(CP_ASYNC, WORD("commit_group"), FIXED(group.kind, GROUP_CP_ASYNC)), NO_OPERANDS},
     {OP_COMMIT_GROUP, NAME(CP_BULK, WORD("commit_group"), FIXED(group.kind, GROUP_BULK)), NO_OPERANDS, .elected = true},
@@ -276,6 +411,8 @@ const struct syntax syntax_table[] = {
      OPERANDS(PENDING), .elected = true},
     {OP_WAIT_GROUP, NAME(WORD("wgmma"), WORD("wait_group"), SYNC_ALIGNED, FIXED(group.kind, GROUP_WGMMA)),
      OPERANDS(PENDING)},
+    {OP_WAIT_GROUP, NAME(TCGEN05("wait::ld"), SYNC_ALIGNED, FIXED(group.kind, GROUP_TMEM_LOAD)), NO_OPERANDS},
+    {OP_WAIT_GROUP, NAME(TCGEN05("wait::st"), SYNC_ALIGNED, FIXED(group.kind, GROUP_TMEM_STORE)), NO_OPERANDS},
 
     /* Fences */
     {OP_FENCE, NAME(WORD("fence"), MAYBE(orders, order, ORDER_ACQ_REL), ONE_OF(scopes, scope),
@@ -291,6 +428,8 @@ const struct syntax syntax_table[] = {
     {OP_FENCE, NAME(WORD("fence"), WORD("proxy"), WORD("tensormap::generic"), WORD("release"), ONE_OF(scopes, scope),
                     DEFAULT(order, ORDER_RELEASE), FIXED(fence.kind, FENCE_PROXY_TENSORMAP)), NO_OPERANDS},
     {OP_FENCE, NAME(WORD("wgmma"), WORD("fence"), SYNC_ALIGNED, FIXED(fence.kind, FENCE_WGMMA)), NO_OPERANDS},
+    {OP_FENCE, NAME(TCGEN05("fence::before_thread_sync"), FIXED(fence.kind, FENCE_BEFORE_THREAD_SYNC)), NO_OPERANDS},
+    {OP_FENCE, NAME(TCGEN05("fence::after_thread_sync"), FIXED(fence.kind, FENCE_AFTER_THREAD_SYNC)), NO_OPERANDS},
 
     {OP_SETMAXNREG, NAME(WORD("setmaxnreg"), ONE_OF(directions, registers.increase), SYNC_ALIGNED, PTX("u32")),
      OPERANDS({AS(IMMEDIATE, "a register count", registers.count)})},

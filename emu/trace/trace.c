@@ -14,6 +14,7 @@ void trace_free(struct trace *trace)
         return;
     VEC_FREE(&trace->buffers);
     VEC_FREE(&trace->arrays);
+    VEC_FREE(&trace->areas);
     VEC_FREE(&trace->contents);
     VEC_FREE(&trace->steps);
     VEC_FREE(&trace->final_checks);
@@ -34,6 +35,14 @@ const struct register_array *trace_find_array(const struct trace *trace, const c
     VEC_FOR_EACH (array, &trace->arrays)
         if (strcmp((*array)->name, name) == 0)
             return *array;
+    return NULL;
+}
+
+const struct tmem_area *trace_find_area(const struct trace *trace, const char *name)
+{
+    VEC_FOR_EACH (area, &trace->areas)
+        if (strcmp(area->name, name) == 0)
+            return area;
     return NULL;
 }
 
@@ -60,6 +69,10 @@ tcemu_status trace_report_unknown_name(const struct trace *trace, const char *na
         suggestion_offer(&suggestion, (*buffer)->name, strlen((*buffer)->name));
     VEC_FOR_EACH (array, &trace->arrays)
         suggestion_offer(&suggestion, (*array)->name, strlen((*array)->name));
+    VEC_FOR_EACH (area, &trace->areas)
+        suggestion_offer(&suggestion, area->name, strlen(area->name));
+    if (trace->arch == ARCH_SM100A)
+        suggestion_offer(&suggestion, "tmem", strlen("tmem"));
     tcemu_status status = report(findings, FINDING_BAD_INPUT, NULL,
                                  "%s has no buffer or registers named `%s`", trace->name, name);
     suggestion_help(&suggestion, findings);

@@ -31,6 +31,13 @@ struct register_array {
     uint32_t result_ctas, result_warps; /* in which an instruction writes it */
 };
 
+/* Consecutive columns of tensor memory, in every lane of every CTA. It only names them. */
+struct tmem_area {
+    const char *name;
+    enum type type;
+    unsigned first_column, columns;
+};
+
 /* What a declaration, `set` or `write` stores and `expect` looks for. Register data runs over the statement's
  * CTAs, then its warps, then 32 lanes, then the registers. */
 struct data {
@@ -104,6 +111,7 @@ struct trace {
     unsigned register_count;
     VEC(struct buffer *) buffers;
     VEC(struct register_array *) arrays;
+    VEC(struct tmem_area) areas;
     VEC(struct contents) contents;
     VEC(struct step *) steps;
     VEC(struct step *) final_checks;
@@ -115,6 +123,7 @@ struct trace_source {
     const char *text;
     size_t size;
     const uint64_t *addresses; /* NULL, or another address for each allocation, in their order */
+    const enum arch *arch;     /* NULL, or what the option `arch` demands */
 };
 
 tcemu_status trace_parse(const struct trace_source *source, struct findings *findings, struct trace **trace);
@@ -128,6 +137,7 @@ void trace_free(struct trace *trace);
 /* NULL if there is none. */
 const struct buffer *trace_find_buffer(const struct trace *trace, const char *name);
 const struct register_array *trace_find_array(const struct trace *trace, const char *name);
+const struct tmem_area *trace_find_area(const struct trace *trace, const char *name);
 const struct register_array *trace_array_of(const struct trace *trace, unsigned register_number);
 
 tcemu_status trace_report_unknown_name(const struct trace *trace, const char *name,

@@ -60,8 +60,8 @@ static const struct {
 } refusals[] = {
     {"", 2, "t:1:1: error: this is not a trace", ""},
     {"tcemu-trace 2\nnew words", 2, "t:1:13:", "needs a newer tcemu"},
-    {HEADER "arch sm_100a", 3, "t:2:6:", "not modelled"},
-    {HEADER "warp 0: tcgen05.alloc x", 3, "t:2:9:", "tcgen05 is not modelled"},
+    {HEADER "arch sm_120a", 3, "t:2:6:", "not modelled"},
+    {HEADER "warp 0: multimem.st x", 3, "t:2:9:", "multimem is not modelled"},
     {HEADER "gloabl A bytes=4", 2, "t:2:1:", "did you mean `global`?"},
     {HEADER "global A bf61[4]", 2, "t:2:10:", "did you mean `bf16`?"},
     {HEADER "global A f32[4] randon(seed=1)", 2, "t:2:17:", "did you mean `random`?"},
@@ -139,7 +139,7 @@ TEST(every_operation_has_a_statement)
 TEST(every_statement_is_exercised)
 {
     bool seen[128] = {0};
-    for (size_t i = 0; i < GOOD_TRACES; i++) {
+    for (size_t i = 0; i < ALL_TRACES; i++) {
         struct text text = read_source(good_traces[i]);
         struct findings findings = {0};
         struct trace *trace;

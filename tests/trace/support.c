@@ -1,6 +1,6 @@
 #include "tests/trace/support.h"
 
-const char *const good_traces[GOOD_TRACES] = {
+const char *const good_traces[ALL_TRACES] = {
     "traces/a-from-registers.trace",
     "traces/base-offset.trace",
     "traces/fp8.trace",
@@ -18,6 +18,9 @@ const char *const good_traces[GOOD_TRACES] = {
     "traces/sparse.trace",
     "traces/tma-store.trace",
     "tests/trace/every-statement.trace",
+    "tests/trace/every-tcgen05.trace",
+    "tests/trace/every-copy.trace",
+    "tests/trace/try-cancel.trace",
 };
 
 struct outcome replay_text(const char *text, const char *option, const char *value)

@@ -24,4 +24,4 @@ struct text read_source(const char *path);
 
 /* The traces that must run to their end. */
 extern const char *const good_traces[];
-enum { GOOD_TRACES = 17 };
+enum { GOOD_TRACES = 17, ALL_TRACES = 20 };

@@ -103,7 +103,8 @@ static void put_register_item(struct emitter *self, const struct operand *operan
 static void put_expression(struct emitter *self, const struct operand *operand, const struct expr *item)
 {
     const struct op *op = &self->step->op;
-    unsigned bits = operand_bits(operand, op);
+    bool wide_size = op->kind == OP_BULK_CLEAR && operand->role == ROLE_NUMBER; /* before PTX ISA 9.0 */
+    unsigned bits = wide_size ? 64 : operand_bits(operand, op);
     bool is_address = operand->role == ROLE_ADDRESS || operand->role == ROLE_LANE_ADDRESS;
     uint64_t value;
     evaluate(self, item);
@@ -116,7 +117,8 @@ static void put_expression(struct emitter *self, const struct operand *operand, 
         else if (op->kind == OP_MBARRIER_WAIT)
             *own &= 1;
     }
-    if (operand->role == ROLE_NUMBER && threads_agree(self, &value))
+    bool needs_register = op->kind == OP_TCGEN05_MMA; /* enable-input-d is a predicate */
+    if (operand->role == ROLE_NUMBER && !needs_register && threads_agree(self, &value))
         text_printf(&self->statement, "%" PRIu64, value);
     else
         text_puts(&self->statement, load_values(self, bits).name);
@@ -170,8 +172,7 @@ static void put_operand(struct printer *printer, const struct operand *operand)
 {
     struct emitter *self = (struct emitter *)printer;
     const struct argument *argument = argument_for(self, operand);
-    bool braces = argument->count > 1 || operand->role == ROLE_COORDINATES ||
-                  (operand->count_member.size && self->step->op.kind >= OP_LDMATRIX);
+    bool braces = argument->count > 1 || operand_is_vector(operand, &self->step->op);
     if (operand->role == ROLE_PREDICATE)
         text_puts(printer->text, "%passed");
     else if (!argument->count && operand->role == ROLE_RESULTS)

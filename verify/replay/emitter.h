@@ -3,7 +3,7 @@
 
 #include "verify/replay/translate.h"
 
-enum { TEMPORARIES = 32 };
+enum { TEMPORARIES = MAX_LIST_ROWS + 2 };
 
 struct emitter {
     struct printer printer; /* prints into `statement` */

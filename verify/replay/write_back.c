@@ -36,19 +36,19 @@ static void put_values(struct text *block, enum type type, const uint8_t *bytes,
 {
     size_t line_start = 0;
     text_puts(block, "values(");
-    for (size_t at = 0; at < size; at += type_bytes(type)) {
-        if (at == 0 || block->length - line_start > LINE_COLUMNS - 12) {
+    for (size_t i = 0; i < elements_in(type, size); i++) {
+        if (i == 0 || block->length - line_start > LINE_COLUMNS - 12) {
             text_puts(block, "\n       ");
             line_start = block->length - 7;
         }
         text_puts(block, " ");
-        put_number(block, type, load_bytes(bytes + at, type_bytes(type)));
+        put_number(block, type, element_get(type, bytes, i));
     }
 }
 
 static void put_data(struct text *block, enum type type, const uint8_t *bytes, size_t size, size_t parts)
 {
-    if (size / type_bytes(type) <= MOST_VALUES) {
+    if (elements_in(type, size) <= MOST_VALUES) {
         put_values(block, type, bytes, size);
     } else {
         for (size_t i = 0; i < parts; i++)
