@@ -11,7 +11,7 @@ static uint64_t magnitude_of(enum type type, uint64_t a)
 bool float_is_nan(enum type type, uint64_t a)
 {
     uint64_t magnitude = magnitude_of(type, a);
-    return type_table[type].no_infinity ? magnitude == float_nan(type) : magnitude > float_infinity(type);
+    return magnitude > (type_table[type].no_infinity ? float_largest(type) : float_infinity(type));
 }
 
 bool float_is_subnormal(enum type type, uint64_t a)

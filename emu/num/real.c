@@ -137,6 +137,14 @@ struct real real_add(struct real x, struct real y, enum rounding rounding)
     return sum;
 }
 
+struct real real_round_stochastic(struct real x, enum type type, uint32_t dither)
+{
+    if (x.class != REAL_FINITE)
+        return x;
+    int unit = MAX(real_log2(x), 1 - float_bias(type)) - (int)type_table[type].fraction_bits;
+    return real_round(real_add(x, number(x.negative, dither, unit - 32), ROUND_TO_ZERO), unit, ROUND_TO_ZERO);
+}
+
 struct real real_multiply(struct real x, struct real y)
 {
     bool negative = x.negative != y.negative;

@@ -65,7 +65,8 @@ static inline uint64_t float_one(enum type type)
  * here, only this one takes the unsigned scale formats, ue8m0 and ue4m3. */
 struct real real_unpack(enum type type, uint64_t bits);
 
-/* Rounds as IEEE 754 does. NaN becomes the canonical one. */
+/* Rounds as IEEE 754 does. NaN becomes the canonical one. A format with no NaN has its largest number for
+ * that, and for infinity. */
 uint64_t real_pack(enum type type, enum rounding rounding, struct real x);
 
 struct real real_from_integer(bool negative, uint64_t magnitude, int exponent);
@@ -75,6 +76,10 @@ int real_log2(struct real x);
 
 /* Rounds to a multiple of 2^exponent. */
 struct real real_round(struct real x, int exponent, enum rounding rounding);
+
+/* Rounds to the precision of `type`: away from zero if adding `dither` to what is cut off carries, else
+ * towards it. `dither` is a fraction of the last place, in units of 2^-32. */
+struct real real_round_stochastic(struct real x, enum type type, uint32_t dither);
 
 /* Operands come from real_unpack; one of a sum may also be a product. `rounding` only signs a zero sum. */
 struct real real_add(struct real x, struct real y, enum rounding rounding);

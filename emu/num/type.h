@@ -13,6 +13,8 @@ enum type {
     TYPE_E4M3, TYPE_E5M2, TYPE_F16, TYPE_BF16, TYPE_TF32, TYPE_F32, TYPE_F64,
     TYPE_E4M3X2, TYPE_E5M2X2, TYPE_F16X2, TYPE_BF16X2,
     TYPE_E2M1, TYPE_E2M3, TYPE_E3M2, TYPE_UE8M0, TYPE_UE4M3,
+    TYPE_E2M1X2, TYPE_E2M3X2, TYPE_E3M2X2, TYPE_UE8M0X2, TYPE_S2F6X2, TYPE_F32X2,
+    TYPE_E2M1X4, TYPE_E2M3X4, TYPE_E3M2X4, TYPE_E4M3X4, TYPE_E5M2X4,
     TYPE_COUNT
 };
 /* clang-format on */
@@ -23,7 +25,7 @@ struct type_info {
     const char *name;
     unsigned bits; /* of storage, for all elements of a packed type */
     enum type_kind kind;
-    enum type element; /* the type itself unless it is packed */
+    enum type element; /* the type itself unless it is packed; a 6-bit one takes a byte there */
     /* Floats only. The fields sit at the top of the storage: tf32 leaves 13 bits unused below them. */
     unsigned exponent_bits, fraction_bits;
     bool no_infinity; /* the top exponent is ordinary, and only an all-ones magnitude is NaN */

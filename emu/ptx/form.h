@@ -14,6 +14,7 @@ enum form_flag {
     FORM_ARCH_SPECIFIC = 1 << 7, /* needs a target such as sm_90a or sm_100f */
     FORM_SM90_ONLY = 1 << 8,     /* later architectures dropped it */
     FORM_SM100 = 1 << 9,         /* needs sm_100 or later */
+    FORM_ISA_9_1 = 1 << 10,      /* needs the assembler of CUDA 13.1 */
 };
 
 /* `syntax` is the mnemonic, then groups of modifiers joined by dots: "add.[rn|rz].[ftz].f32|f64". A group

@@ -17,7 +17,6 @@ static const char unmodelled_mnemonics[] =
     "stackrestore|vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|"
     "vset2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4|vset4";
 static const char unmodelled_modifiers[] =
-    "f32x2|rs|e2m1x2|e2m3x2|e3m2x2|e2m1x4|e2m3x4|e3m2x4|e4m3x4|e5m2x4|ue8m0x2|s2f6x2|scaled::n2::ue8m0|"
     "b8x16|b6x16_p32|b4x16_p64|m16n16|m8n16|m16n8|im2col|im2col::w|im2col::w::128|im2col_no_offs|tile::gather4|"
     "tile::scatter4|cp_mask|swizzle_atomicity|unified|mmio";
 

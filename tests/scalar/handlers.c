@@ -2,37 +2,9 @@
 #include <inttypes.h>
 
 #include "ptx/spelling.h"
-#include "tests/support/suite.h"
+#include "tests/scalar/bench.h"
 #include "verify/scalar/bounds.h"
 #include "verify/scalar/inputs.h"
-
-enum { MOST_OPERANDS = 2 + SCALAR_MAX_SOURCES };
-
-/* One instruction whose operand i is register i. */
-struct bench {
-    struct spelling spelling;
-    struct operand operands[MOST_OPERANDS];
-    struct insn insn;
-    struct row registers[MOST_OPERANDS], carry;
-    struct exec exec;
-    unsigned first_source;
-};
-
-static void set_up(struct bench *bench, const char *spelling)
-{
-    *bench = (struct bench){.spelling.text = spelling};
-    struct spelling_match match = spelling_match(&bench->spelling);
-    if (match.verdict != SPELLING_MODELLED)
-        ck_abort_msg("%s has no row", spelling);
-    bench->first_source = match.form->operands[0] == 'p' ? 2 : 1;
-    for (unsigned i = 0; i < MOST_OPERANDS; i++)
-        bench->operands[i] = (struct operand){.row = i, .is_sink = i == 1 && bench->first_source == 2};
-    bench->insn = (struct insn){match.form->execute, bench->operands,
-                                (unsigned)strlen(match.form->operands) + bench->first_source - 1,
-                                .form = match.form, .spelling = &bench->spelling};
-    bench->exec = (struct exec){{bench->registers}, ALL_LANES, .carry = &bench->carry};
-    match.form->prepare(&bench->insn);
-}
 
 /* With random bits above each value, which a handler must ignore. */
 static void load_inputs(struct bench *bench, const struct scalar_form *form, size_t first,
@@ -70,10 +42,10 @@ static void compare_with_plain(struct bench *bench, const struct scalar_form *fo
 TEST(fast_handlers_equal_the_plain_ones)
 {
     struct bench bench;
-    ck_assert_uint_gt(scalar_form_count(), 0);
-    for (size_t i = 0; i < scalar_form_count(); i++) {
+    ck_assert_uint_gt(scalar_form_count(ARCH_SM100A), 0);
+    for (size_t i = 0; i < scalar_form_count(ARCH_SM100A); i++) {
         const struct scalar_form *form = scalar_form_at(i);
-        set_up(&bench, form->spelling);
+        bench_set_up(&bench, form->spelling, form->source_count);
         if (bench.insn.form != form->row)
             ck_abort_msg("two rows accept %s", form->spelling);
         if (bench.insn.execute != form->row->execute)
@@ -81,21 +53,7 @@ TEST(fast_handlers_equal_the_plain_ones)
     }
 }
 
-/* Runs an instruction in lane 0, and keeps the carry for the next. */
-static uint64_t run(const char *spelling, const uint64_t sources[SCALAR_MAX_SOURCES], bool *carry)
-{
-    struct bench bench;
-    set_up(&bench, spelling);
-    for (unsigned i = 0; i < SCALAR_MAX_SOURCES; i++)
-        bench.registers[bench.first_source + i].lane[0] = sources[i];
-    bench.carry.lane[0] = *carry;
-    bench.exec.lanes = 1;
-    bench.insn.execute(&bench.exec, &bench.insn);
-    *carry = bench.carry.lane[0] & 1;
-    return bench.registers[0].lane[0];
-}
-
-#define RUN(spelling, ...) run(spelling, (uint64_t[SCALAR_MAX_SOURCES]){__VA_ARGS__}, &carry)
+#define RUN(spelling, ...) bench_run(spelling, SOURCES(__VA_ARGS__), &carry)
 
 TEST(carry_chains_make_wider_arithmetic)
 {
@@ -140,8 +98,8 @@ static const struct {
 TEST_ROWS(corners_are_the_gpus, ARRAY_SIZE(corners))
 {
     bool carry = false;
-    ck_assert_uint_eq(run(corners[row].spelling, corners[row].sources, &carry) & low_mask(corners[row].bits),
-                      corners[row].result);
+    uint64_t result = bench_run(corners[row].spelling, corners[row].sources, SCALAR_MAX_SOURCES, &carry);
+    ck_assert_uint_eq(result & low_mask(corners[row].bits), corners[row].result);
 }
 
 TEST(the_bounds_excuse_only_small_errors)
@@ -155,12 +113,19 @@ TEST(the_bounds_excuse_only_small_errors)
     ck_assert_uint_eq(scalar_excuse_error(form, infinity, 0x7f7fffff), 0x7f7fffff);
 }
 
-/* ptxas 13.0 refuses each of these for sm_90a. */
+/* ptxas 13.0 refuses each of these for sm_90a and for sm_100a. */
 static const char *const refused[] = {
-    "add.sat.u32",     "add.rz.f16",      "mul.wide.s64", "mad.f32",           "div.f32",
-    "min.xorsign.f32", "setp.lo.s32",     "setp.lt.b32",  "setp.eq.ftz.f64",   "cvt.f16.f32",
-    "cvt.rn.f64.f32",  "cvt.sat.s32.s16", "cvt.s32.f32",  "cvt.rn.e4m3x2.f32", "cvt.rn.satfinite.tf32.f32",
-    "ex2.approx.bf16", "sub.s16x2",
+    "add.sat.u32",       "add.rz.f16",
+    "mul.wide.s64",      "mad.f32",
+    "div.f32",           "min.xorsign.f32",
+    "setp.lo.s32",       "setp.lt.b32",
+    "setp.eq.ftz.f64",   "cvt.f16.f32",
+    "cvt.rn.f64.f32",    "cvt.sat.s32.s16",
+    "cvt.s32.f32",       "cvt.rn.e4m3x2.f32",
+    "ex2.approx.bf16",   "sub.s16x2",
+    "add.sat.f32x2",     "fma.f32x2",
+    "add.ftz.f32.f16",   "cvt.rn.ue8m0x2.f32",
+    "cvt.rs.e4m3x4.f32", "cvt.rz.satfinite.e2m1x2.f32",
 };
 
 TEST_ROWS(rows_refuse_what_ptxas_refuses, ARRAY_SIZE(refused))

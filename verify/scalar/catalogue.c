@@ -6,18 +6,20 @@
 #include "base/vec.h"
 
 /* A letter for the destination and each source of the instructions that have a word in their spelling:
- *   T  the first type   U  the second type   W  twice the first type   X  the first type, or 64 bits if an
- * integer w  a word           p  a predicate       n, b, i  an amount, a position, a table */
+ *   T  the first type   U  the last type   W  twice the first   X  the first, or 64 bits if an integer
+ *   w  a word           p  a predicate     n, b, i  an amount, a position, a table */
 static const struct {
     const char *word, *letters;
 } signatures[] = {
     {"wide", "WTTW"}, {"shl", "TTn"},  {"shr", "TTn"},   {"szext", "TTn"}, {"bmsk", "Tnn"},
     {"shf", "TTTn"},  {"bfe", "TTnn"}, {"bfi", "TTTnn"}, {"fns", "TTbn"},  {"popc", "wT"},
     {"clz", "wT"},    {"bfind", "wT"}, {"selp", "TTTp"}, {"slct", "TTTU"}, {"testp", "pT"},
-    {"setp", "pTTp"}, {"set", "TUUp"}, {"pack", "wUUw"}, {"cvt", "XUU"},   {"lop3", "TTTTip"},
+    {"setp", "pTTp"}, {"set", "TUUp"}, {"pack", "wUUw"}, {"cvt", "XUUw"},  {"lop3", "TTTTip"},
+    {"add", "TUT"},   {"sub", "TUT"},  {"fma", "TUUT"},
 };
 
 static VEC(struct scalar_form) catalogue;
+static size_t sm90_count;
 
 bool scalar_form_has(const struct scalar_form *form, const char *word)
 {
@@ -35,6 +37,8 @@ static void find_types(const char *spelling, enum type types[2])
         types[found] = type_from_name(dot + 1, strcspn(dot + 1, "."));
         found += types[found] != TYPE_NONE;
     }
+    if (found == 1)
+        types[1] = types[0];
 }
 
 static struct scalar_operand operand_for(char letter, const enum type types[2])
@@ -65,6 +69,8 @@ static struct scalar_operand operand_for(char letter, const enum type types[2])
 
 static const char *signature_of(const struct scalar_form *form)
 {
+    if (form->has_vector)
+        return "XUUUUw";
     for (size_t i = 0; i < ARRAY_SIZE(signatures); i++)
         if (scalar_form_has(form, signatures[i].word))
             return signatures[i].letters;
@@ -94,10 +100,14 @@ static void add_spelling(void *user, const char *spelling)
     enum type types[2] = {TYPE_NONE, TYPE_NONE};
     find_types(spelling, types);
 
+    const char *operands = form.row->operands;
+    form.has_vector = strchr(operands, 'S');
+    /* With its optional operand, an instruction is the next row's. */
+    size_t operand_count = strlen(operands) + (form.has_vector ? 3 : 0) - (strchr(operands, '?') ? 2 : 0);
     const char *letters = signature_of(&form);
     form.result = operand_for(letters[0], types).type;
     form.sets_carry = scalar_form_has(&form, "cc");
-    for (size_t i = 1; form.row->operands[i]; i++)
+    for (size_t i = 1; i < operand_count; i++)
         form.sources[form.source_count++] = operand_for(letters[i], types);
     if (scalar_form_has(&form, "addc") || scalar_form_has(&form, "subc") || scalar_form_has(&form, "madc"))
         form.sources[form.source_count++] = (struct scalar_operand){TYPE_PRED, ROLE_CARRY};
@@ -105,25 +115,33 @@ static void add_spelling(void *user, const char *spelling)
     listing->failed |= !VEC_PUSH(&catalogue, form);
 }
 
-static void build_catalogue(void)
+static void add_rows(struct listing *listing, unsigned generation)
 {
     const struct form *const lists[] = {integer_forms, bit_forms, float_forms, convert_forms, compare_forms};
-    struct listing listing = {0};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-        for (listing.row = lists[i]; listing.row->syntax; listing.row++)
-            form_each_spelling(listing.row, add_spelling, &listing);
+        for (listing->row = lists[i]; listing->row->syntax; listing->row++)
+            if ((listing->row->flags & (FORM_SM100 | FORM_ISA_9_1)) == generation)
+                form_each_spelling(listing->row, add_spelling, listing);
+}
+
+static void build_catalogue(void)
+{
+    struct listing listing = {0};
+    add_rows(&listing, 0);
+    sm90_count = catalogue.count;
+    add_rows(&listing, FORM_SM100);
     if (listing.failed)
         VEC_FREE(&catalogue);
 }
 
-size_t scalar_form_count(void)
+size_t scalar_form_count(enum arch arch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build_catalogue);
-    return catalogue.count;
+    return arch == ARCH_SM90A ? MIN(sm90_count, catalogue.count) : catalogue.count;
 }
 
 const struct scalar_form *scalar_form_at(size_t index)
 {
-    return index < scalar_form_count() ? &catalogue.items[index] : NULL;
+    return index < scalar_form_count(ARCH_SM100A) ? &catalogue.items[index] : NULL;
 }

@@ -1,6 +1,7 @@
 /* Every spelling of every scalar row of the instruction table, with what its operands mean. */
 #pragma once
 
+#include "base/arch.h"
 #include "ptx/form.h"
 
 enum { SCALAR_MAX_SOURCES = 5 };
@@ -24,14 +25,16 @@ struct scalar_form {
     enum type result;
     bool has_predicate; /* its destination is d|p */
     bool sets_carry;
+    bool has_vector; /* its first four sources are one operand */
     unsigned source_count;
     struct scalar_operand sources[SCALAR_MAX_SOURCES];
     size_t input_count; /* of a full case: a power of two, at least 256 */
     bool exhaustive;    /* the inputs hold every value of an element */
 };
 
-/* The catalogue is built on first use. It is empty if memory ran out. */
-size_t scalar_form_count(void);
+/* The catalogue is built on first use. It is empty if memory ran out. An architecture has its first so many
+ * forms. Those of PTX ISA 9.1 are left out, since CUDA 13.0 cannot assemble them. */
+size_t scalar_form_count(enum arch arch);
 const struct scalar_form *scalar_form_at(size_t index);
 
 /* Whether the mnemonic, or one of the modifiers, is `word`. */

@@ -176,14 +176,15 @@ static void fill_element(const struct scalar_form *form, size_t index, struct ra
     for (unsigned i = 0; i < form->source_count; i++) {
         struct scalar_operand operand = form->sources[i];
         size_t crossed = (i == 0 ? index : index / EDGES) % EDGES;
-        if (operand.type == TYPE_PRED || operand.role == ROLE_POSITION)
+        if (form->exhaustive)
+            sources[i] = index;
+        else if (operand.type == TYPE_PRED || operand.role == ROLE_POSITION)
             sources[i] = random_below(random, 32);
         else if (index < edge_inputs)
             sources[i] = edge(operand, i < 2 ? crossed : random_below(random, EDGES));
         else
             sources[i] = random_element(form, i, sources, random);
-        sources[i] =
-            (form->exhaustive ? index : sources[i]) & low_mask(type_bits(type_table[operand.type].element));
+        sources[i] &= low_mask(type_bits(type_table[operand.type].element));
     }
 }
 
@@ -205,8 +206,8 @@ void scalar_input(const struct scalar_form *form, const struct sweep_case *sweep
     if (type_table[first].element != first) {
         uint64_t upper[SCALAR_MAX_SOURCES];
         /* An odd multiple visits every index once, in another order. */
-        size_t other =
-            form->exhaustive && type_bits(first) == 16 ? index >> 8 : (index * 40503 + 1) % form->input_count;
+        size_t other = form->exhaustive && type_bits(first) <= 16 ? index >> type_bits(first) / 2
+                                                                  : (index * 40503 + 1) % form->input_count;
         fill_element(form, other, &random, upper);
         for (unsigned i = 0; i < form->source_count; i++)
             if (form->sources[i].type == first)

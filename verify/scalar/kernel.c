@@ -28,7 +28,9 @@ static void put_instruction(struct text *ptx, const struct scalar_form *form, un
         if (form->sources[i].role == ROLE_TABLE)
             text_printf(ptx, ", %u", table);
         else if (form->sources[i].role != ROLE_CARRY)
-            text_printf(ptx, ", %s%u", type_bits(form->sources[i].type) < 16 ? "narrow" : "s", i);
+            text_printf(ptx, ", %s%s%u%s", form->has_vector && i == 0 ? "{" : "",
+                        type_bits(form->sources[i].type) < 16 ? "narrow" : "s", i,
+                        form->has_vector && i == 3 ? "}" : "");
     }
     text_puts(ptx, ";\n");
 }
@@ -43,6 +45,12 @@ static void put_stores(struct text *ptx, const struct scalar_form *form)
     text_printf(ptx, "  st.global.b%u [out], d;\n", 8 * bytes);
     if (scalar_outputs_per_input(form) == 2)
         text_printf(ptx, "  selp.b%u d, 1, 0, q;\n  st.global.b%u [out+%u], d;\n", bits, 8 * bytes, bytes);
+}
+
+void scalar_put_header(struct text *ptx, enum arch arch)
+{
+    text_printf(ptx, ".version %s\n.target %s\n.address_size 64\n", arch == ARCH_SM90A ? "8.2" : "8.8",
+                arch_devices[arch].arch);
 }
 
 void scalar_put_kernel(struct text *ptx, const char *name, const struct scalar_form *form, unsigned table)

@@ -11,13 +11,13 @@
 
 enum { SCALAR_BLOCK_THREADS = 256 };
 
-#define SCALAR_MODULE_HEADER ".version 8.2\n.target sm_90a\n.address_size 64\n"
-
 /* A thread writes its result, then the second predicate or the carry if there is one. */
 static inline unsigned scalar_outputs_per_input(const struct scalar_form *form)
 {
     return 1 + (form->has_predicate || form->sets_carry);
 }
+
+void scalar_put_header(struct text *ptx, enum arch arch);
 
 /* `table` is the constant of lop3. */
 void scalar_put_kernel(struct text *ptx, const char *name, const struct scalar_form *form, unsigned table);

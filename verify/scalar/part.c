@@ -27,9 +27,16 @@ static struct kernel_name kernel_name(size_t index)
     return name;
 }
 
+static size_t form_count(void)
+{
+    return scalar_form_count(ARCH_SM90A);
+}
+
 static void put_form_name(struct text *text, size_t form)
 {
-    text_puts(text, scalar_form_at(form)->spelling);
+    const struct scalar_form *scalar = scalar_form_at(form);
+    bool is_extreme = scalar_form_has(scalar, "min") || scalar_form_has(scalar, "max");
+    text_printf(text, "%s%s", scalar->spelling, is_extreme && scalar->source_count == 3 ? " of three" : "");
 }
 
 static void excuse_errors(const struct scalar_form *form, struct sweep_case *sweep_case)
@@ -73,7 +80,7 @@ static tcemu_status run(struct device *device, struct sweep_case *cases, size_t 
 {
     struct text ptx = {0};
     size_t most_bytes = 1;
-    text_puts(&ptx, SCALAR_MODULE_HEADER);
+    scalar_put_header(&ptx, ARCH_SM90A);
     for (size_t i = 0; i < count; i++) {
         const struct scalar_form *form = scalar_form_at(cases[i].form);
         if (kernel_owner(cases, i) == i)
@@ -116,7 +123,7 @@ const struct sweep_part scalar_part = {
     .revision = 1,
     .cases = 2,
     .batch_cases = 128,
-    .form_count = scalar_form_count,
+    .form_count = form_count,
     .put_form_name = put_form_name,
     .run = run,
     .describe = describe,

@@ -1,5 +1,6 @@
 /* Instructions in which the lanes of a warp exchange values. Each lane has its own mask of members. */
 #include "ptx/insns/operands.h"
+#include "ptx/scalar/lane.h"
 
 static uint32_t members(const struct exec *exec, const struct insn *insn, unsigned lane)
 {
@@ -65,11 +66,19 @@ static void match(struct exec *exec, const struct insn *insn)
     write_result(exec, insn, 1, &all_equal);
 }
 
+static uint64_t reduce_two(const struct insn *insn, uint64_t total, uint32_t value)
+{
+    if (insn_type(insn, 0) != TYPE_F32)
+        return reduce(reduction_of(insn), insn_type(insn, 0), false, total, value);
+    return extreme_of(insn, (struct float_mode){.type = TYPE_F32}, has(insn, MOD_MIN) ? LESS : GREATER, total,
+                      value);
+}
+
 /* redux.sync d, a, members */
 static void reduce_across(struct exec *exec, const struct insn *insn)
 {
     const struct row *values = source(exec, insn, 1);
-    enum reduction reduction = reduction_of(insn);
+    bool is_float = insn_type(insn, 0) == TYPE_F32; /* then even a lone value goes through .abs, or is NaN */
     struct row result = {0};
     uint32_t summed = 0;
     uint64_t total = 0;
@@ -77,8 +86,8 @@ static void reduce_across(struct exec *exec, const struct insn *insn)
         uint32_t group = members(exec, insn, lane);
         if (group != summed) {
             total = (uint32_t)values->lane[lowest_bit(group)];
-            FOR_EACH_LANE (other, group & (group - 1))
-                total = reduce(reduction, insn_type(insn, 0), false, total, (uint32_t)values->lane[other]);
+            FOR_EACH_LANE (other, is_float ? group : group & (group - 1))
+                total = reduce_two(insn, total, (uint32_t)values->lane[other]);
             summed = group;
         }
         result.lane[lane] = total;
@@ -115,6 +124,8 @@ const struct form warp_forms[] = {
     {"match.any|all.sync.b32|b64", "pss", match, .flags = FORM_MEMBERS},
     {"redux.sync.add|min|max.u32|s32", "dss", reduce_across, .flags = FORM_MEMBERS},
     {"redux.sync.and|or|xor.b32", "dss", reduce_across, .flags = FORM_MEMBERS},
+    {"redux.sync.min|max.[abs].[NaN].f32", "dss", reduce_across,
+     .flags = FORM_MEMBERS | FORM_SM100 | FORM_ARCH_SPECIFIC},
     {"elect.sync", "ps", elect, .flags = FORM_MEMBERS},
     {"activemask.b32", "d", .execute = active_mask},
     {"bar.warp.sync", "s", synchronise, .flags = FORM_MEMBERS},

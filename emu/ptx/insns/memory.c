@@ -81,6 +81,11 @@ static void route(struct exec *exec, const struct insn *insn, struct op *op, str
         if ((shared | local) >> lane & 1)
             *address = (uint32_t)*address;
     }
+    if ((shared | local) && insn->form->flags & FORM_SM100) {
+        warp_fail(exec, insn, shared | local, FINDING_OUT_OF_RANGE, "`%s` works only on global memory",
+                  insn->spelling->text);
+        return;
+    }
     if (op->access.results[0] && op->order != ORDER_WEAK && exec->lanes & ~local)
         note_poll(exec->warp, addresses->lane[lowest_bit(exec->lanes & ~local)]);
     if (local)
@@ -178,15 +183,23 @@ static void create_policy(struct exec *exec, const struct insn *insn)
         "red" ATOMIC syntax, "aSs?", ACCESS(RED)   \
     }
 
+#define LD(spaces)                                                                                       \
+    "ld.[mmio].[weak|volatile|relaxed|acquire].[" SCOPES "].[" spaces "].[ca|cg|cs|lu|cv].[nc]" EVICTION \
+    ".[L2::64B|L2::128B|L2::256B]"
+#define ST(spaces) \
+    "st.[mmio].[weak|volatile|relaxed|release].[" SCOPES "].[" spaces "].[wb|cg|cs|wt]" EVICTION
+#define SM100_ACCESS(variant) access_memory, variant, FORM_SM100, prepare_access
+
 const struct form memory_forms[] = {
-    {"ld.[mmio].[weak|volatile|relaxed|acquire].[" SCOPES
-     "].[global|local|const|param|param::entry|param::func|" ANY_SHARED "].[ca|cg|cs|lu|cv].[nc]" EVICTION
-     ".[L2::64B|L2::128B|L2::256B].[v2|v4]." DATA,
-     "Das?", ACCESS(LOAD)},
+    /* Those of 256 bits come first, or the next rows would take them. */
+    {LD("global") ".v8.b32|u32|s32|f32", "Das?", SM100_ACCESS(LOAD)},
+    {LD("global") ".v4.b64|u64|s64|f64", "Das?", SM100_ACCESS(LOAD)},
+    {ST("global") ".v8.b32|u32|s32|f32", "aSs?", SM100_ACCESS(STORE)},
+    {ST("global") ".v4.b64|u64|s64|f64", "aSs?", SM100_ACCESS(STORE)},
+    {LD("global|local|const|param|param::entry|param::func|" ANY_SHARED) ".[v2|v4]." DATA, "Das?",
+     ACCESS(LOAD)},
     {"ldu.[global].[v2|v4]." DATA, "Da", ACCESS(LOAD)},
-    {"st.[mmio].[weak|volatile|relaxed|release].[" SCOPES "].[global|local|param|param::func|" ANY_SHARED
-     "].[wb|cg|cs|wt]" EVICTION ".[v2|v4]." DATA,
-     "aSs?", ACCESS(STORE)},
+    {ST("global|local|param|param::func|" ANY_SHARED) ".[v2|v4]." DATA, "aSs?", ACCESS(STORE)},
 
     ATOM_AND_RED(".and|or|xor.b32|b64"),
     ATOM_AND_RED(".inc|dec.u32"),
@@ -200,6 +213,9 @@ const struct form memory_forms[] = {
     {"st.async.[weak].[cluster]" TO_PEER ".[v2|v4].b32|b64|u32|u64|s32|s64|f32|f64", "aSa", ACCESS(ASYNC)},
     {"red.async.relaxed.cluster" TO_PEER ".add|min|max|inc|dec|and|or|xor.b32|u32|s32|u64", "aSa",
      ACCESS(ASYNC)},
+    {"st.async.[mmio].release.gpu|sys.[global].b8|b16|b32|b64|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64", "aS",
+     SM100_ACCESS(STORE)},
+    {"red.async.[mmio].release.gpu|sys.[global].add.u32|s32|u64|s64", "aS", SM100_ACCESS(RED)},
 
     {"prefetch.[global|local|const|param].L1|L2|L2::evict_last|L2::evict_normal|tensormap", "a",
      .execute = do_nothing},

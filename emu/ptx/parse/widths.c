@@ -1,15 +1,15 @@
 /* The width that each register of a scalar instruction must have. */
 #include "ptx/parse/parser.h"
 
-/* A letter for each operand: T the first type, U the second, W the first but doubled by .wide, 4 four bytes,
+/* A letter for each operand: T the first type, U the last, W the first but doubled by .wide, 4 four bytes,
  * p a predicate, - anything. Every operand of an instruction that is not listed is a T. */
 static const struct {
     const char *prefix, *widths;
 } signatures[] = {
-    {"mul.", "WTT"},   {"mad.", "WTTW"},  {"shl.", "TT4"},  {"shr.", "TT4"},
-    {"bfe.", "TT44"},  {"bfi.", "TTT44"}, {"popc.", "4T"},  {"clz.", "4T"},
-    {"bfind.", "4T"},  {"setp.", "pTTp"}, {"set.", "TUUp"}, {"selp.", "TTTp"},
-    {"slct.", "TTTU"}, {"testp.", "pT"},  {"cvt.", "----"}, {"lop3.", "TTTT-p"},
+    {"mul.", "WTT"},     {"mad.", "WTTW"},  {"shl.", "TT4"},   {"shr.", "TT4"},  {"bfe.", "TT44"},
+    {"bfi.", "TTT44"},   {"popc.", "4T"},   {"clz.", "4T"},    {"bfind.", "4T"}, {"setp.", "pTTp"},
+    {"set.", "TUUp"},    {"selp.", "TTTp"}, {"slct.", "TTTU"}, {"testp.", "pT"}, {"cvt.", "----"},
+    {"lop3.", "TTTT-p"}, {"add.", "TUT"},   {"sub.", "TUT"},   {"fma.", "TUUT"},
 };
 
 static unsigned width_for(const struct insn *insn, unsigned index)
@@ -25,7 +25,7 @@ static unsigned width_for(const struct insn *insn, unsigned index)
     case 'T':
         return bits;
     case 'U':
-        return type_bits(insn_type(insn, 1));
+        return insn_type(insn, 1) == TYPE_NONE ? bits : type_bits(insn_type(insn, 1));
     case 'W':
         return has(insn, MOD_WIDE) ? 2 * bits : bits;
     case '4':

@@ -61,10 +61,25 @@ static uint64_t carry_nan(enum type to, enum type from, uint64_t nan)
     return (nan & float_sign_bit(from) ? float_sign_bit(to) : 0) | float_infinity(to) | payload;
 }
 
+/* As cuda_fp8.h does it on the host: the sign is dropped first, and nothing is less than 2^-127. */
+static uint64_t to_power_of_two(const struct lane *x, struct real value)
+{
+    enum { NOT_A_NUMBER = 0xff };
+    if (value.class == REAL_NAN || value.class == REAL_ZERO)
+        return value.class == REAL_NAN ? NOT_A_NUMBER : 0;
+    int code = NOT_A_NUMBER;
+    value.negative = false;
+    if (value.class == REAL_FINITE)
+        code = real_log2(real_round(value, real_log2(value), x->mode.rounding)) + float_bias(TYPE_UE8M0);
+    return (uint64_t)MIN(MAX(code, 0), NOT_A_NUMBER - has(x->insn, MOD_SATFINITE));
+}
+
 static uint64_t convert_element(const struct lane *x, uint64_t bits)
 {
     enum type from = source_type(x);
     struct real value = float_unpack(mode_for(x, from), bits);
+    if (x->type == TYPE_UE8M0)
+        return to_power_of_two(x, value);
     if (value.class == REAL_NAN && !has(x->insn, MOD_SAT) && (from == TYPE_F64 || x->type == TYPE_F64))
         return carry_nan(x->type, from, mode_for(x, from).flush ? float_nan(from) : bits);
     if (which_of(x->insn, MOD_RNI, MOD_RPI, -1) >= 0)
@@ -96,14 +111,112 @@ SCALAR(round_away_to_tf32)
                : result;
 }
 
+static uint64_t join_halves(const struct lane *x, uint64_t upper, uint64_t lower)
+{
+    return upper << type_bits(insn_type(x->insn, 0)) / 2 | lower;
+}
+
+static uint64_t upper_half_of_source(const struct lane *x)
+{
+    return x->a >> type_bits(insn_type(x->insn, 1)) / 2;
+}
+
 SCALAR(two_floats_to_pair)
 {
-    return convert_element(x, x->a) << x->bits | convert_element(x, x->b);
+    return join_halves(x, convert_element(x, x->a), convert_element(x, x->b));
 }
 
 SCALAR(pair_to_pair)
 {
-    return convert_element(x, x->a >> type_bits(source_type(x))) << x->bits | convert_element(x, x->a);
+    return join_halves(x, convert_element(x, upper_half_of_source(x)), convert_element(x, x->a));
+}
+
+/* The low `count` bits of `random` line up with the first bits that are cut off. */
+static uint64_t dithered(const struct lane *x, uint64_t bits, uint64_t random, unsigned count)
+{
+    uint32_t dither = (uint32_t)(random << (32 - count));
+    return finish_float(x, real_round_stochastic(real_unpack(TYPE_F32, bits), x->type, dither));
+}
+
+SCALAR(stochastic_pair)
+{
+    unsigned count = type_table[TYPE_F32].fraction_bits - type_table[x->type].fraction_bits;
+    return join_halves(x, dithered(x, x->a, x->c >> 16, count), dithered(x, x->b, x->c, count));
+}
+
+static uint64_t reversed_16(uint64_t bits)
+{
+    uint64_t result = 0;
+    FOR_EACH_BIT (bit, (uint16_t)bits)
+        result |= 0x8000U >> bit;
+    return result;
+}
+
+/* The ISA says which 16 random bits go to each two values. FlashInfer found on a B200 that for e4m3 both use
+ * all 16, the first in reverse; the other 8-bit and 6-bit types are assumed to do so too. For e2m1 each value
+ * has a byte, and it is assumed that the first has the upper one. */
+SCALAR(stochastic_four)
+{
+    const uint64_t values[] = {x->a, x->b, x->c, x->d}, random = x->e;
+    const uint64_t bytes[] = {random >> 24, random >> 8, random >> 16, random};
+    const uint64_t halves[] = {reversed_16(random >> 16), random >> 16, reversed_16(random), random};
+    uint64_t result = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+        result = x->type == TYPE_E2M1 ? result << 4 | dithered(x, values[i], bytes[i], 8)
+                                      : result << 8 | dithered(x, values[i], halves[i], 16);
+    return result;
+}
+
+static const char *prepare_four(struct insn *insn)
+{
+    return insn->operands[1].count == 4 ? NULL : "it converts a vector of four values";
+}
+
+/* s2f6 is a signed byte that counts 64ths. Its conversions may end with two ue8m0 scales. */
+enum { FIXED_POINT = 6, UNSCALED = 0x7f7f };
+
+static uint64_t scales_of(const struct lane *x, uint64_t last_source)
+{
+    return has(x->insn, MOD_SCALED) ? last_source : UNSCALED;
+}
+
+/* Assumed: the lower limit is -2, which the ISA calls the format's negative maximum. */
+static uint64_t to_fixed(const struct lane *x, uint64_t bits, uint64_t scale)
+{
+    struct real value = real_divide(real_unpack(source_type(x), bits), real_unpack(TYPE_UE8M0, scale));
+    value = real_round(value, -FIXED_POINT, ROUND_NEAREST_EVEN);
+    if (value.class == REAL_NAN)
+        return INT8_MAX;
+    if (value.class == REAL_ZERO || (value.negative && has(x->insn, MOD_RELU)))
+        return 0;
+    bool huge = value.class == REAL_INFINITE || real_log2(value) > 0;
+    int128 steps = huge ? -INT8_MIN : (int128)(value.significand << (value.exponent + FIXED_POINT));
+    return (uint8_t)clamp_to(TYPE_S8, value.negative ? -steps : steps);
+}
+
+static uint64_t from_fixed(const struct lane *x, uint64_t bits, uint64_t scale)
+{
+    int64_t steps = sign_extend(bits, 8);
+    struct real value = real_from_integer(steps < 0, (uint64_t)(steps < 0 ? -steps : steps), -FIXED_POINT);
+    return finish_float(x, real_multiply(value, real_unpack(TYPE_UE8M0, scale)));
+}
+
+SCALAR(two_floats_to_fixed)
+{
+    uint64_t scales = scales_of(x, x->c);
+    return join_halves(x, to_fixed(x, x->a, scales >> 8), to_fixed(x, x->b, scales));
+}
+
+SCALAR(pair_to_fixed)
+{
+    uint64_t scales = scales_of(x, x->b);
+    return join_halves(x, to_fixed(x, upper_half_of_source(x), scales >> 8), to_fixed(x, x->a, scales));
+}
+
+SCALAR(fixed_to_pair)
+{
+    uint64_t scales = scales_of(x, x->b);
+    return join_halves(x, from_fixed(x, upper_half_of_source(x), scales >> 8), from_fixed(x, x->a, scales));
 }
 
 SCALAR(pack)
@@ -115,6 +228,13 @@ SCALAR(pack)
 
 #define ANY_INTEGER "u8|s8|" INTEGERS
 #define TO_INTEGER "rni|rzi|rmi|rpi"
+#define SUB_BYTE_PAIRS "e2m1x2|e2m3x2|e3m2x2"
+#define SCALED ".scaled::n2::ue8m0"
+#define ISA_9_1_ROW(syntax, operands, handler)                                              \
+    {                                                                                       \
+        syntax, operands, handler, .flags = FORM_SM100 | FORM_ARCH_SPECIFIC | FORM_ISA_9_1, \
+                                   choose_fast_handler                                      \
+    }
 
 const struct form convert_forms[] = {
     ROW("cvt." ANY_INTEGER "." ANY_INTEGER, "ds", integer_to_integer),
@@ -162,5 +282,24 @@ const struct form convert_forms[] = {
 
     ROW("cvt.pack.sat.u16|s16.s32", "dss", pack),
     ROW("cvt.pack.sat.u2|s2|u4|s4|u8|s8.s32.b32", "dsss", pack),
+
+    SM100_ROW("cvt.rn|rz.satfinite.[relu].tf32.f32", "ds", float_to_float),
+    SM100A_ROW("cvt.rn.satfinite.[relu]." SUB_BYTE_PAIRS ".f32", "dss", two_floats_to_pair),
+    SM100A_ROW("cvt.rn.[relu].f16x2." SUB_BYTE_PAIRS, "ds", pair_to_pair),
+    SM100A_ROW("cvt.rz|rp.[satfinite].ue8m0x2.f32", "dss", two_floats_to_pair),
+    SM100A_ROW("cvt.rz|rp.[satfinite].ue8m0x2.bf16x2", "ds", pair_to_pair),
+    SM100A_ROW("cvt.rn.bf16x2.ue8m0x2", "ds", pair_to_pair),
+    SM100A_ROW("cvt.rs.[relu].[satfinite].f16x2|bf16x2.f32", "dsss", stochastic_pair),
+    {"cvt.rs.[relu].satfinite.e2m1x4|e2m3x4|e3m2x4|e4m3x4|e5m2x4.f32", "dSs", stochastic_four,
+     .flags = FORM_SM100 | FORM_ARCH_SPECIFIC, prepare_four},
+
+    ISA_9_1_ROW("cvt.rn.satfinite.[relu]." SUB_BYTE_PAIRS ".f16x2|bf16x2", "ds", pair_to_pair),
+    ISA_9_1_ROW("cvt.rn.satfinite.[relu].e4m3x2|e5m2x2.bf16x2", "ds", pair_to_pair),
+    ISA_9_1_ROW("cvt.rn.satfinite.[relu].s2f6x2.f32", "dss", two_floats_to_fixed),
+    ISA_9_1_ROW("cvt.rn.satfinite.[relu]" SCALED ".s2f6x2.f32", "dsss", two_floats_to_fixed),
+    ISA_9_1_ROW("cvt.rn.satfinite.[relu].s2f6x2.bf16x2", "ds", pair_to_fixed),
+    ISA_9_1_ROW("cvt.rn.satfinite.[relu]" SCALED ".s2f6x2.bf16x2", "dss", pair_to_fixed),
+    ISA_9_1_ROW("cvt.rn.[satfinite].[relu].bf16x2.s2f6x2", "ds", fixed_to_pair),
+    ISA_9_1_ROW("cvt.rn.[satfinite].[relu]" SCALED ".bf16x2.s2f6x2", "dss", fixed_to_pair),
     {0},
 };

@@ -43,6 +43,37 @@ INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn
             write_result(exec, insn, 0, &result);                                      \
     }
 
+/* The same for f32x2, where a, b, c and r are the halves of the registers. */
+#define PAIR_HANDLER(name, value, doubtful)                                                              \
+    VECTOR_TARGET static void name(struct exec *exec, const struct insn *insn)                           \
+    {                                                                                                    \
+        const uint8_t *as = (const uint8_t *)lanes_of(exec, insn, 1);                                    \
+        const uint8_t *bs = (const uint8_t *)lanes_of(exec, insn, 2);                                    \
+        const uint8_t *cs = (const uint8_t *)lanes_of(exec, insn, 3);                                    \
+        uint32_t doubts = 0;                                                                             \
+        union {                                                                                          \
+            struct row row;                                                                              \
+            uint32_t halves[2 * WARP_LANES];                                                             \
+        } result;                                                                                        \
+        for (size_t i = 0; i < ARRAY_SIZE(result.halves); i++) {                                         \
+            __attribute__((unused)) uint32_t a = word_at(as, i), b = word_at(bs, i), c = word_at(cs, i); \
+            uint32_t r = (value);                                                                        \
+            result.halves[i] = r;                                                                        \
+            doubts |= (doubtful);                                                                        \
+        }                                                                                                \
+        if (doubts)                                                                                      \
+            insn->form->execute(exec, insn);                                                             \
+        else                                                                                             \
+            write_result(exec, insn, 0, &result.row);                                                    \
+    }
+
+INLINE uint32_t word_at(const uint8_t *bytes, size_t index)
+{
+    uint32_t word;
+    memcpy(&word, bytes + index * sizeof word, sizeof word);
+    return word;
+}
+
 enum { F32_NAN = INT32_MAX, F32_INFINITY = 0x7f800000, F32_LEAST_NORMAL = 0x00800000 };
 
 union f32 {
@@ -141,24 +172,60 @@ INLINE uint32_t max_of(uint32_t a, uint32_t b)
     return pick_number(a, b, rank(a) > rank(b));
 }
 
+INLINE uint32_t max_or_nan(uint32_t a, uint32_t b)
+{
+    return canonical(max_of(a, b) | (MAX(magnitude(a), magnitude(b)) > F32_INFINITY ? F32_NAN : 0));
+}
+
+/* The host rounds to nearest. Taking the larger operand from that sum is exact, and shows if it went up. */
+INLINE uint32_t sum_rounded_down(uint32_t a, uint32_t b)
+{
+    float sum = f32(a) + f32(b);
+    uint32_t bits = from_f32(sum), went_up = (sum - f32(a) > f32(b)) | (sum - f32(b) > f32(a));
+    uint32_t zero_sign = magnitude(bits) == 0 ? (a | b) & 0x80000000 : 0;
+    return (s32(bits) < 0 ? bits + went_up : bits - went_up) | zero_sign;
+}
+
 INLINE uint32_t to_bf16(uint64_t x)
 {
     return is_nan(x) ? 0x7fff : (u32(x) + 0x7fff + (u32(x) >> 16 & 1)) >> 16;
 }
 
-/* Adding a power of two whose last place is the f16's makes the host do the rounding, subnormals included. */
+/* Adding a power of two whose last place is the result's makes the host do the rounding, subnormals included.
+ * Nothing comes out above `limit`, and NaN sets every bit but the sign. */
+INLINE uint32_t narrowed(uint64_t x, unsigned exponent_bits, unsigned fraction_bits, float limit)
+{
+    unsigned dropped = 23 - fraction_bits, sign_at = exponent_bits + fraction_bits;
+    int32_t least_normal = (129 - (1 << (exponent_bits - 1))) << 23;
+    int32_t size = MIN(magnitude(x), s32(from_f32(limit))), binade = MAX(size & F32_INFINITY, least_normal);
+    uint32_t rounder = u32(binade) + (dropped << 23),
+             sum = (union f32){.value = f32(size) + f32(rounder)}.bits;
+    uint32_t result = (u32(binade - least_normal) >> dropped) + (sum - rounder), nan = (1U << sign_at) - 1;
+    return (result | u32(x) >> 31 << sign_at | (is_nan(x) ? nan : 0)) & (is_nan(x) ? nan : UINT32_MAX);
+}
+
 INLINE uint32_t to_f16(uint64_t x)
 {
-    int32_t size = MIN(magnitude(x), 0x47800000), binade = MAX(size & F32_INFINITY, 0x38800000);
-    uint32_t rounder = u32(binade) + (13 << 23), sum = (union f32){.value = f32(size) + f32(rounder)}.bits;
-    uint32_t result = (u32(binade - 0x38800000) >> 13) + (sum - rounder);
-    return (result | (u32(x) >> 16 & 0x8000) | (is_nan(x) ? 0x7fff : 0)) & (is_nan(x) ? 0x7fff : 0xffff);
+    return narrowed(x, 5, 10, 0x1p16F);
+}
+
+/* Each byte of the constant is the top of an f16. */
+INLINE uint64_t e2m1_to_f16(uint64_t x)
+{
+    return (UINT64_C(0x464442403e3c3800) >> 8 * (x & 7) & 0xff) << 8 | (x & 8) << 12;
 }
 
 INLINE uint32_t from_f16(uint64_t x)
 {
     uint32_t fields = (u32(x) & 0x7fff) << 13, special = s32(fields) >= 0x0f800000 ? F32_INFINITY : 0;
     return canonical((union f32){.value = f32(fields) * 0x1p112F}.bits | special | (u32(x) & 0x8000) << 16);
+}
+
+/* Read as an f16, its fields give 1/256 of its value. */
+INLINE uint32_t e4m3_to_f16(uint64_t x)
+{
+    float value = f32(from_f16((u32(x) & 0x7f) << 7 | (u32(x) & 0x80) << 8)) * 256;
+    return to_f16(from_f32(value) | ((u32(x) & 0x7f) == 0x7f ? F32_NAN : 0));
 }
 
 #define COMPARE(x, y)                                                              \
@@ -175,17 +242,27 @@ INLINE uint32_t from_f16(uint64_t x)
 #define FLUSHED(name, syntax, value) \
     ENTRY(name, syntax, 1, flush(from_f32(value)), magnitude(r) == F32_LEAST_NORMAL)
 
+#define EXACT_PAIR(name, syntax, value) PAIR_ENTRY(name, syntax, value, 0)
+#define FLUSHED_PAIR(name, syntax, value) \
+    PAIR_ENTRY(name, syntax, flush(from_f32(value)), magnitude(r) == F32_LEAST_NORMAL)
+
 #define ENTRY(name, syntax, first_source, value, doubtful) HANDLER(name, first_source, value, doubtful)
+#define PAIR_ENTRY(name, syntax, value, doubtful) PAIR_HANDLER(name, value, doubtful)
+#define OF_THREE(name, syntax, value) HANDLER(name, 1, value, 0)
 #include "ptx/scalar/fast.def"
 #undef ENTRY
+#undef PAIR_ENTRY
+#undef OF_THREE
 
 static const struct {
     const char *syntax;
     execute_fn *execute;
+    bool needs_three_sources;
 } fast_handlers[] = {
-#define ENTRY(name, syntax, first_source, value, doubtful) {syntax, name},
+#define ENTRY(name, syntax, first_source, value, doubtful) {syntax, name, false},
+#define PAIR_ENTRY(name, syntax, value, doubtful) {syntax, name, false},
+#define OF_THREE(name, syntax, value) {syntax, name, true},
 #include "ptx/scalar/fast.def"
-#undef ENTRY
 };
 
 static bool group_offers(const char *group, const char *word, size_t length)
@@ -223,7 +300,8 @@ const char *choose_fast_handler(struct insn *insn)
         return NULL;
     for (size_t i = 0; i < ARRAY_SIZE(fast_handlers); i++) {
         const char *syntax = fast_handlers[i].syntax, *spelling = insn->spelling->text;
-        if (memcmp(syntax, spelling, 2) == 0 && matches(syntax, spelling)) {
+        if (memcmp(syntax, spelling, 2) == 0 && matches(syntax, spelling) &&
+            (is_given(insn, 3) || !fast_handlers[i].needs_three_sources)) {
             insn->execute = fast_handlers[i].execute;
             break;
         }

@@ -1,4 +1,4 @@
-/* Floating-point arithmetic: PTX ISA 9.7.3 and 9.7.4. */
+/* Floating-point arithmetic: PTX ISA 9.7.3 to 9.7.5. */
 #include <math.h>
 
 #include "ptx/scalar/lane.h"
@@ -34,6 +34,27 @@ ELEMENTWISE(fused)
         ((x->a & 0x7fff) == OUT_OF_BOUNDS_NAN || (x->b & 0x7fff) == OUT_OF_BOUNDS_NAN))
         return 0;
     return clamp(x, float_fma(x->mode, x->a, x->b, x->c));
+}
+
+/* Mixed precision: an f16 or bf16 source as the f32 that it equals. */
+static uint64_t widened(const struct lane *x, uint64_t half)
+{
+    return real_pack(TYPE_F32, ROUND_NEAREST_EVEN, real_unpack(insn_type(x->insn, 1), half));
+}
+
+SCALAR(mixed_add)
+{
+    return clamp(x, float_add(x->mode, widened(x, x->a), x->b));
+}
+
+SCALAR(mixed_sub)
+{
+    return clamp(x, float_subtract(x->mode, widened(x, x->a), x->b));
+}
+
+SCALAR(mixed_fused)
+{
+    return clamp(x, float_fma(x->mode, widened(x, x->a), widened(x, x->b), x->c));
 }
 
 SCALAR(quotient)
@@ -76,23 +97,46 @@ SCALAR(copy_sign)
     return (x->a & sign) | (x->b & ~sign);
 }
 
-static uint64_t extreme(const struct lane *x, enum ordering wanted)
+uint64_t extreme_of(const struct insn *insn, struct float_mode mode, enum ordering wanted, uint64_t a,
+                    uint64_t b)
 {
-    uint64_t sign = has(x->insn, MOD_XORSIGN) ? float_sign_bit(x->type) : 0;
-    if (has(x->insn, MOD_KEEP_NAN) && float_compare(x->mode, x->a, x->b) == UNORDERED)
-        return float_nan(x->type);
-    uint64_t result = float_extreme(x->mode, wanted, x->a & ~sign, x->b & ~sign);
-    return float_is_nan(x->type, result) ? result : result | ((x->a ^ x->b) & sign);
+    uint64_t sign = has(insn, MOD_ABS) ? float_sign_bit(mode.type) : 0;
+    if (has(insn, MOD_KEEP_NAN) && float_compare(mode, a, b) == UNORDERED)
+        return float_nan(mode.type);
+    uint64_t result = float_extreme(mode, wanted, a & ~sign, b & ~sign);
+    return has(insn, MOD_XORSIGN) && !float_is_nan(mode.type, result) ? result | ((a ^ b) & sign) : result;
 }
 
 ELEMENTWISE(min)
 {
-    return extreme(x, LESS);
+    return extreme_of(x->insn, x->mode, LESS, x->a, x->b);
 }
 
 ELEMENTWISE(max)
 {
-    return extreme(x, GREATER);
+    return extreme_of(x->insn, x->mode, GREATER, x->a, x->b);
+}
+
+SCALAR(min_of_three)
+{
+    return extreme_of(x->insn, x->mode, LESS, min_element(x), x->c);
+}
+
+SCALAR(max_of_three)
+{
+    return extreme_of(x->insn, x->mode, GREATER, max_element(x), x->c);
+}
+
+/* The spelling does not say whether there is a third source. If there is, the next row applies. */
+static const char *prepare_two_or_three(struct insn *insn)
+{
+    if (!is_given(insn, 3))
+        insn->operand_count--;
+    else if (insn_type(insn, 0) == TYPE_F32)
+        insn->execute = (++insn->form)->execute;
+    else
+        return "only f32 takes a third source";
+    return choose_fast_handler(insn);
 }
 
 SCALAR(testp)
@@ -168,12 +212,14 @@ SCALAR(approximate_quotient)
     ROW(mnemonic ".[" ROUNDING "].[ftz].[sat].f32", "dss", handler), \
         ROW(mnemonic ".[" ROUNDING "].f64", "dss", handler),         \
         ROW(mnemonic ".[rn].[ftz].[sat]." F16S, "dss", handler),     \
-        ROW(mnemonic ".[rn]." BF16S, "dss", handler)
+        ROW(mnemonic ".[rn]." BF16S, "dss", handler),                \
+        SM100_ROW(mnemonic ".[" ROUNDING "].[ftz].f32x2", "dss", handler)
 
-#define EXTREME_ROWS(mnemonic, handler)                                     \
-    ROW(mnemonic ".[ftz].[NaN].f32|" F16S, "dss", handler),                 \
-        ROW(mnemonic ".[ftz].[NaN].xorsign.abs.f32|" F16S, "dss", handler), \
-        ROW(mnemonic ".[NaN]." BF16S, "dss", handler),                      \
+#define EXTREME_ROWS(mnemonic, handler)                                                     \
+    {mnemonic ".[ftz].[NaN].f32|" F16S, "dsss?", handler, .prepare = prepare_two_or_three}, \
+        SM100_ROW(mnemonic ".[ftz].[NaN].[abs].f32", "dsss", handler##_of_three),           \
+        ROW(mnemonic ".[ftz].[NaN].xorsign.abs.f32|" F16S, "dss", handler),                 \
+        ROW(mnemonic ".[NaN]." BF16S, "dss", handler),                                      \
         ROW(mnemonic ".[NaN].xorsign.abs." BF16S, "dss", handler), ROW(mnemonic ".f64", "dss", handler)
 
 #define APPROXIMATE_ROW(syntax, operands, handler, function)                       \
@@ -189,6 +235,10 @@ const struct form float_forms[] = {
     ROW("fma." ROUNDING ".f64", "dsss", fused),
     ROW("fma.rn.[ftz|oob].[sat|relu]." F16S, "dsss", fused),
     ROW("fma.rn.[oob].[relu]." BF16S, "dsss", fused),
+    SM100_ROW("fma." ROUNDING ".[ftz].f32x2", "dsss", fused),
+    SM100_ROW("add.[" ROUNDING "].[sat].f32.f16|bf16", "dss", mixed_add),
+    SM100_ROW("sub.[" ROUNDING "].[sat].f32.f16|bf16", "dss", mixed_sub),
+    SM100_ROW("fma." ROUNDING ".[sat].f32.f16|bf16", "dsss", mixed_fused),
     ROW("mad." ROUNDING ".[ftz].[sat].f32", "dsss", fused),
     ROW("mad." ROUNDING ".f64", "dsss", fused),
     ROW("div." ROUNDING ".[ftz].f32", "dss", quotient),

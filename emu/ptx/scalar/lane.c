@@ -4,9 +4,13 @@ void run_lanes(struct exec *exec, const struct insn *insn, lane_fn *compute)
 {
     static const struct row zeros;
     bool has_second = insn->form->operands[0] == 'p', writes_carry = has(insn, MOD_CC);
-    const struct row *in[5];
-    for (unsigned i = 0, operand = 1 + has_second; i < ARRAY_SIZE(in); i++, operand++)
-        in[i] = is_given(insn, operand) ? source(exec, insn, operand) : &zeros;
+    const struct row *in[] = {&zeros, &zeros, &zeros, &zeros, &zeros};
+    for (unsigned count = 0, index = 1 + has_second; is_given(insn, index); index++) {
+        const struct operand *operand = &insn->operands[index];
+        bool is_vector = operand->kind == OPERAND_VECTOR;
+        for (unsigned i = 0; i < (is_vector ? operand->count : 1) && count < ARRAY_SIZE(in); i++)
+            in[count++] = row_of(exec, is_vector ? &operand->items[i] : operand);
+    }
 
     enum type type = type_table[insn_type(insn, 0)].element;
     enum rounding rounding =

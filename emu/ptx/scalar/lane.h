@@ -17,6 +17,16 @@
         syntax, operands, handler, .prepare = choose_fast_handler \
     }
 
+/* The same, for one that needs sm_100, or sm_100a. */
+#define SM100_ROW(syntax, operands, handler)                                \
+    {                                                                       \
+        syntax, operands, handler, .flags = FORM_SM100, choose_fast_handler \
+    }
+#define SM100A_ROW(syntax, operands, handler)                                                    \
+    {                                                                                            \
+        syntax, operands, handler, .flags = FORM_SM100 | FORM_ARCH_SPECIFIC, choose_fast_handler \
+    }
+
 __extension__ typedef __int128 int128;
 
 struct lane {
@@ -24,7 +34,7 @@ struct lane {
     enum type type; /* the instruction's first, or an element of it */
     unsigned bits;  /* of that type */
     struct float_mode mode;
-    uint64_t a, b, c, d, e; /* the sources; bits above each one's width are unspecified */
+    uint64_t a, b, c, d, e; /* the sources, a vector's one by one; bits above their widths are unspecified */
     bool carry;             /* in and out */
     bool second;            /* out: the predicate of a destination d|p */
 };
@@ -55,6 +65,10 @@ uint64_t each_element(struct lane *x, lane_fn *compute);
     static uint64_t name##_element(struct lane *x)
 
 const char *choose_fast_handler(struct insn *insn);
+
+/* The min or max of two floats, as the instruction's .NaN, .abs and .xorsign say. */
+uint64_t extreme_of(const struct insn *insn, struct float_mode mode, enum ordering wanted, uint64_t a,
+                    uint64_t b);
 
 static inline int128 integer_of(enum type type, uint64_t bits)
 {
