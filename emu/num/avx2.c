@@ -7,9 +7,8 @@
 #include "num/mma_paths.h"
 
 #ifdef __x86_64__
-#include "num/avx2_operands.h"
-
-#define UNROLLED _Pragma("GCC unroll 8")
+#include "num/avx2_groups.h"
+#include "num/avx2_wide.h"
 
 enum {
     /* Exceptions are masked, and results that underflow are flushed: they are below every unit in use. */
@@ -17,33 +16,41 @@ enum {
     /* Between these, a unit is a normal f32 and 2^31 units are finite. */
     LEAST_NARROW_EXPONENT = -100,
     MOST_NARROW_EXPONENT = 120,
-    /* The products fit in int32 and c is below 2^26 units, so a sum that wrapped around is beyond this. */
-    MOST_NARROW_SUM = INT32_MAX - (1 << 26),
 };
 
 struct work {
     /* In memory, because compilers would rather rebuild a vector constant in every iteration. The first six
      * hold biased exponents, in 16-bit lanes. */
     __m256i below_nonzero, least_narrow, most_narrow, floor, least_of_c, window;
+    __m256i c_shift; /* scale-input-d, in 16-bit lanes */
     __m256i upper_halves, most_sum, result_bits;
     __m256i reciprocal_sum; /* of the bits of any power of two and of its reciprocal */
 
     const struct dot_rule *rule;
-    bool accumulate, saturate;
-    unsigned length;
+    bool accumulate, saturate, scaled;
+    unsigned length, d_shift;
+    double c_factor; /* 2^-d_shift */
     const struct decoded_row *a;
     const struct decoded_panel *b;
     const uint8_t *b_index; /* of this row of A; NULL if dense */
 };
 
+/* What a loop is compiled for. */
+struct variant {
+    unsigned vectors;
+    bool sparse;
+    bool half;   /* the accumulator is f16 */
+    bool scaled; /* by block scales or scale-input-d */
+};
+
+AVX2_INLINE __m256i biased(int exponent)
+{
+    return _mm256_set1_epi16((int16_t)(exponent + F32_BIAS));
+}
+
 AVX2_INLINE const struct panel_row *b_row(const struct work *work, bool sparse, size_t k)
 {
     return &work->b->rows[sparse ? work->b_index[k] : k];
-}
-
-AVX2_INLINE __m256i bits_of(__m256 x)
-{
-    return _mm256_castps_si256(x);
 }
 
 AVX2_INLINE bool any(__m256i lanes)
@@ -64,65 +71,27 @@ AVX2_INLINE __m256 c_value(bool half, __m256i c)
     return _mm256_cvtph_ps(_mm_packus_epi32(_mm256_castsi256_si128(c), _mm256_extracti128_si256(c, 1)));
 }
 
-/* `sum` was rounded toward zero. Marking an inexact one odd makes a second rounding, to f16, correct. */
-AVX2_INLINE __m256i round_to_f16(__m256 sum, __m256i exact)
-{
-    __m256i odd = _mm256_or_si256(bits_of(sum), _mm256_andnot_si256(exact, splat(1)));
-    __m256i half =
-        _mm256_cvtepu16_epi32(_mm256_cvtps_ph(_mm256_castsi256_ps(odd), _MM_FROUND_TO_NEAREST_INT));
-    return _mm256_andnot_si256(_mm256_cmpeq_epi32(half, splat(0x8000)), half);
-}
-
-AVX2_INLINE __m256d whole_units(__m256d x, __m256d per_unit)
-{
-    return _mm256_round_pd(_mm256_mul_pd(x, per_unit), _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
-}
-
-/* Four sums in f64, where IEEE arithmetic treats infinities and NaN as the tensor core does. */
 AVX2_INLINE __m256d wide_sums(const struct work *work, unsigned column, __m128 c, __m128i largest)
 {
-    __m128i scale =
-        _mm_sub_epi32(_mm_set1_epi32(1023 + work->rule->window), _mm_min_epi32(largest, _mm_set1_epi32(256)));
-    __m256d per_unit = _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_cvtepi32_epi64(scale), 52));
-    __m256d sum = whole_units(_mm256_cvtps_pd(c), per_unit);
+    __m256d per_unit = wide_per_unit(work->rule, largest);
+    __m256d sum = whole_units(_mm256_mul_pd(_mm256_cvtps_pd(c), _mm256_set1_pd(work->c_factor)), per_unit);
+    __m256d scale =
+        _mm256_mul_pd(_mm256_set1_pd(work->a->scale.value), _mm256_loadu_pd(work->b->scales + column));
+    scale = _mm256_mul_pd(scale, per_unit);
     for (unsigned k = 0; k < work->length; k++) {
         __m128 b = _mm_load_ps((const float *)b_row(work, work->b_index, k)->values + column);
         __m256d product = _mm256_mul_pd(_mm256_set1_pd(work->a->values[k]), _mm256_cvtps_pd(b));
-        sum = _mm256_add_pd(sum, whole_units(product, per_unit));
+        sum = _mm256_add_pd(sum, whole_units(product, scale));
     }
-    return _mm256_div_pd(sum, per_unit);
-}
-
-/* Toward zero, but with overflow to infinity. Subnormals are built by hand because MXCSR flushes them. */
-AVX2_INLINE __m128i truncate_to_f32(__m256d sum)
-{
-    __m256d magnitude = _mm256_andnot_pd(_mm256_set1_pd(-0.0), sum);
-    __m256d overflow = _mm256_cmp_pd(magnitude, _mm256_set1_pd(0x1p128), _CMP_GE_OQ);
-    __m256d tiny = _mm256_cmp_pd(magnitude, _mm256_set1_pd(0x1p-126), _CMP_LT_OQ);
-    __m256d steps = _mm256_mul_pd(_mm256_and_pd(tiny, magnitude), _mm256_set1_pd(0x1p149));
-    sum = _mm256_blendv_pd(sum, _mm256_mul_pd(sum, _mm256_set1_pd(__builtin_inf())), overflow);
-    return _mm_or_si128(_mm_castps_si128(_mm256_cvtpd_ps(sum)), _mm256_cvttpd_epi32(steps));
+    return from_units(sum, per_unit);
 }
 
 AVX2_INLINE __m256i wide_outputs(const struct work *work, unsigned vector, __m256 c, __m256i largest)
 {
     unsigned column = vector * VECTOR_LANES;
-    largest = _mm256_max_epi32(largest, splat(work->rule->exponent_floor));
-    __m256d low = wide_sums(work, column, _mm256_castps256_ps128(c), _mm256_castsi256_si128(largest));
-    __m256d high =
-        wide_sums(work, column + 4, _mm256_extractf128_ps(c, 1), _mm256_extracti128_si256(largest, 1));
-    __m256i result = _mm256_set_m128i(truncate_to_f32(high), truncate_to_f32(low));
-    __m256 sum = _mm256_castsi256_ps(result);
-    __m256i is_nan = bits_of(_mm256_cmp_ps(sum, sum, _CMP_UNORD_Q));
-    if (work->rule->accumulator == TYPE_F16) {
-        __m256d low_rest = _mm256_sub_pd(low, _mm256_cvtps_pd(_mm256_castps256_ps128(sum)));
-        __m256d high_rest = _mm256_sub_pd(high, _mm256_cvtps_pd(_mm256_extractf128_ps(sum, 1)));
-        __m256 rest = _mm256_set_m128(_mm256_cvtpd_ps(high_rest), _mm256_cvtpd_ps(low_rest));
-        result = round_to_f16(sum, bits_of(_mm256_cmp_ps(rest, _mm256_setzero_ps(), _CMP_EQ_UQ)));
-    }
-    result = _mm256_andnot_si256(splat((int32_t)low_mask(work->rule->cleared_bits)), result);
-    result = _mm256_andnot_si256(_mm256_cmpeq_epi32(result, splat(INT32_MIN)), result);
-    return _mm256_blendv_epi8(result, splat((int32_t)float_nan(work->rule->accumulator)), is_nan);
+    return round_wide(
+        work->rule, wide_sums(work, column, _mm256_castps256_ps128(c), _mm256_castsi256_si128(largest)),
+        wide_sums(work, column + 4, _mm256_extractf128_ps(c, 1), _mm256_extracti128_si256(largest, 1)));
 }
 
 /* Redoes, in f64, those vectors of a row's results that f32 and int32 did not hold. */
@@ -137,6 +106,7 @@ AVX2 __attribute__((noinline)) static void repair(const struct work *work, unsig
         __m256i nonzero_c = _mm256_cmpgt_epi32(of_c, splat(EXPONENT_OF_ZERO / 2));
         of_c = _mm256_blendv_epi8(
             of_c, _mm256_max_epi32(of_c, splat(1 - float_bias(work->rule->accumulator))), nonzero_c);
+        of_c = _mm256_sub_epi32(of_c, splat((int32_t)work->d_shift));
         __m256i largest = _mm256_max_epi32(_mm256_sub_epi32(of_products, splat(F32_BIAS)), of_c);
 
         __m256i low = _mm256_and_si256(_mm256_cmpgt_epi32(splat(LEAST_NARROW_EXPONENT), largest),
@@ -178,19 +148,45 @@ AVX2_INLINE __m256i beyond_narrow(const struct work *work, __m256i exponents)
                            _mm256_cmpgt_epi16(exponents, work->most_narrow));
 }
 
-/* Sets 2^(window - largest exponent) for two vectors of outputs. Returns nonzero lanes where that is in
- * doubt. */
-AVX2_INLINE __m256i choose_units(const struct work *work, bool half, __m256i products, __m256 even_c,
-                                 __m256 odd_c, __m256 per_unit[2])
+/* What each kind of term, and the sum, is multiplied by to be in units. */
+struct per_unit {
+    __m256 product[PANEL_VECTORS], c[PANEL_VECTORS], sum[PANEL_VECTORS];
+};
+
+/* Two vectors of powers of two, from biased exponents that are laid out as in a panel. */
+AVX2_INLINE void powers_of_two(const struct work *work, __m256i exponents, __m256 powers[2])
 {
-    __m256i of_c = exponent_fields(bits_of(even_c), bits_of(odd_c));
-    if (half)
+    __m256i fields = _mm256_slli_epi16(exponents, 7);
+    powers[0] = _mm256_castsi256_ps(_mm256_slli_epi32(fields, 16));
+    powers[1] = _mm256_castsi256_ps(_mm256_and_si256(fields, work->upper_halves));
+}
+
+AVX2_INLINE __m256i scale_exponents(const struct work *work, unsigned pair)
+{
+    return _mm256_add_epi16(_mm256_set1_epi16((int16_t)work->a->scale.exponent),
+                            work->b->scale_exponents[pair]);
+}
+
+/* Sets vectors `v` and `v + 1` of `per_unit`. Returns nonzero lanes where they are in doubt. */
+AVX2_INLINE __m256i choose_units(const struct work *work, struct variant variant, unsigned v,
+                                 __m256i products, const __m256 *c, struct per_unit *per_unit)
+{
+    __m256i of_c = exponent_fields(bits_of(c[v]), bits_of(c[MIN(v + 1, variant.vectors - 1)]));
+    if (variant.half)
         of_c = _mm256_sign_epi16(_mm256_max_epi16(of_c, work->least_of_c), of_c);
+    if (variant.scaled)
+        of_c = _mm256_sub_epi16(of_c, work->c_shift);
     __m256i largest = _mm256_max_epi16(products, of_c);
-    __m256i fields =
-        _mm256_slli_epi16(_mm256_sub_epi16(work->window, _mm256_max_epi16(largest, work->floor)), 7);
-    per_unit[0] = _mm256_castsi256_ps(_mm256_slli_epi32(fields, 16));
-    per_unit[1] = _mm256_castsi256_ps(_mm256_and_si256(fields, work->upper_halves));
+    __m256i of_sum = _mm256_sub_epi16(work->window, _mm256_max_epi16(largest, work->floor)),
+            of_product = of_sum;
+    if (variant.scaled) {
+        /* Beyond f32, the products are all zero or all below a unit. */
+        of_product = _mm256_add_epi16(of_sum, scale_exponents(work, v / 2));
+        of_product = _mm256_min_epi16(_mm256_max_epi16(of_product, splat(0)), biased(F32_BIAS));
+    }
+    powers_of_two(work, of_product, per_unit->product + v);
+    powers_of_two(work, variant.scaled ? _mm256_sub_epi16(of_sum, work->c_shift) : of_sum, per_unit->c + v);
+    powers_of_two(work, of_sum, per_unit->sum + v);
     return beyond_narrow(work, largest);
 }
 
@@ -240,29 +236,34 @@ AVX2_INLINE __m256i round_units(const struct work *work, bool half, __m256i sum,
     return _mm256_and_si256(bits_of(value), work->result_bits);
 }
 
-AVX2_INLINE void float_outputs(const struct work *work, bool half, bool sparse, unsigned vectors, uint32_t *d)
+AVX2_INLINE void float_outputs(const struct work *work, struct variant variant, uint32_t *d)
 {
-    __m256i products[PANEL_VECTORS / 2], sums[PANEL_VECTORS], totals[PANEL_VECTORS], doubts = splat(0),
-                                                                                     most = splat(0);
-    __m256 c[PANEL_VECTORS], per_unit[PANEL_VECTORS];
+    const unsigned vectors = variant.vectors;
+    __m256i products[PANEL_VECTORS / 2], sums[PANEL_VECTORS], totals[PANEL_VECTORS];
+    __m256i doubts = splat(0), most = splat(0);
+    __m256 c[PANEL_VECTORS];
+    struct per_unit per_unit;
 
-    product_exponents(work, sparse, vectors, products);
+    product_exponents(work, variant.sparse, vectors, products);
     UNROLLED
     for (unsigned v = 0; v < vectors; v++)
-        c[v] = c_value(half, work->accumulate ? load_vector(d + v * VECTOR_LANES) : splat(0));
+        c[v] = c_value(variant.half, work->accumulate ? load_vector(d + v * VECTOR_LANES) : splat(0));
     UNROLLED
-    for (unsigned v = 0; v < vectors; v += 2)
-        doubts = _mm256_or_si256(doubts, choose_units(work, half, products[v / 2], c[v],
-                                                      c[MIN(v + 1, vectors - 1)], per_unit + v));
+    for (unsigned v = 0; v < vectors; v += 2) {
+        if (variant.scaled)
+            products[v / 2] = _mm256_add_epi16(products[v / 2], scale_exponents(work, v / 2));
+        doubts = _mm256_or_si256(doubts, choose_units(work, variant, v, products[v / 2], c, &per_unit));
+    }
     UNROLLED
     for (unsigned v = 0; v < vectors; v++)
-        sums[v] = _mm256_cvttps_epi32(_mm256_mul_ps(c[v], per_unit[v]));
-    add_products(work, sparse, vectors, per_unit, sums);
+        sums[v] = _mm256_cvttps_epi32(_mm256_mul_ps(c[v], per_unit.c[v]));
+    add_products(work, variant.sparse, vectors, per_unit.product, sums);
     UNROLLED
     for (unsigned v = 0; v < vectors; v++) {
         totals[v] = sums[v]; /* a copy, so that `sums` can stay in registers */
         most = _mm256_max_epu32(most, _mm256_abs_epi32(sums[v]));
-        _mm256_storeu_si256((void *)(d + v * VECTOR_LANES), round_units(work, half, sums[v], per_unit[v]));
+        _mm256_storeu_si256((void *)(d + v * VECTOR_LANES),
+                            round_units(work, variant.half, sums[v], per_unit.sum[v]));
     }
     if (any(exceeds_int32(work, most)) || (any(doubts) && !zero_or_narrow(work, vectors, products, c)))
         repair(work, vectors, products, c, totals, d);
@@ -293,12 +294,15 @@ AVX2_INLINE void integer_outputs(const struct work *work, bool sparse, unsigned 
 /* Each call with constant arguments compiles to a loop of its own. */
 AVX2_INLINE void outputs(const struct work *work, bool sparse, unsigned vectors, uint32_t *d)
 {
-    if (work->rule->accumulator == TYPE_F32)
-        float_outputs(work, false, sparse, vectors, d);
-    else if (work->rule->accumulator == TYPE_F16)
-        float_outputs(work, true, sparse, vectors, d);
-    else
+    enum type accumulator = work->rule->accumulator;
+    if (accumulator == TYPE_S32)
         integer_outputs(work, sparse, vectors, d);
+    else if (work->scaled)
+        float_outputs(work, (struct variant){vectors, sparse, accumulator == TYPE_F16, true}, d);
+    else if (accumulator == TYPE_F16)
+        float_outputs(work, (struct variant){vectors, sparse, true, false}, d);
+    else
+        float_outputs(work, (struct variant){vectors, sparse, false, false}, d);
 }
 
 AVX2 __attribute__((noinline)) static void multiply_panel(struct work *work, const struct mma_tile *tile,
@@ -317,9 +321,17 @@ AVX2 __attribute__((noinline)) static void multiply_panel(struct work *work, con
     }
 }
 
-AVX2_INLINE __m256i biased(int exponent)
+static double largest_significand(enum type type)
 {
-    return _mm256_set1_epi16((int16_t)(exponent + F32_BIAS));
+    return 2 - 1.0 / (1 << type_table[type].fraction_bits);
+}
+
+/* No sum reaches 2^32 units, so one that wrapped around int32 has at least this magnitude. */
+static int32_t least_wrapped_sum(const struct mma_arithmetic *arithmetic, const struct dot_rule *rule)
+{
+    double products =
+        dot_length(arithmetic) * largest_significand(arithmetic->a) * largest_significand(arithmetic->b);
+    return (int32_t)MIN(0x1p32 - (products + 2) * (1 << rule->window), INT32_MAX);
 }
 
 /* Not inlined, so that no arithmetic moves across the changes of MXCSR around it. */
@@ -327,29 +339,35 @@ AVX2 __attribute__((noinline)) static void multiply_tile(const struct mma_arithm
                                                          const struct mma_tile *tile)
 {
     const struct dot_rule *rule = dot_rule_for(arithmetic);
+    int shift = (int)arithmetic->d_shift;
     struct decoded_row a[MMA_MAX_M];
     struct decoded_panel b;
     struct work work = {
         .below_nonzero = biased(EXPONENT_OF_ZERO / 2),
-        .least_narrow = biased(LEAST_NARROW_EXPONENT),
-        .most_narrow = biased(MOST_NARROW_EXPONENT),
+        /* Drawn in, so that they serve for c both before and after its shift. */
+        .least_narrow = biased(LEAST_NARROW_EXPONENT + shift),
+        .most_narrow = biased(MOST_NARROW_EXPONENT - shift),
         .floor = biased(MAX(rule->exponent_floor, LEAST_NARROW_EXPONENT)),
         .least_of_c = biased(1 - float_bias(TYPE_F16)),
         .window = biased(rule->window + F32_BIAS),
+        .c_shift = _mm256_set1_epi16((int16_t)shift),
         .upper_halves = splat(-(1 << 16)),
         .reciprocal_sum = splat(2 * F32_BIAS << 23),
-        .most_sum = splat(MOST_NARROW_SUM),
+        .most_sum = splat(least_wrapped_sum(arithmetic, rule)),
         .result_bits = splat(-(1 << rule->cleared_bits)),
         .rule = rule,
         .accumulate = tile->accumulate,
         .saturate = arithmetic->saturate,
+        .scaled = arithmetic->scale_count || shift,
         .length = dot_length(arithmetic),
+        .d_shift = arithmetic->d_shift,
+        .c_factor = 1.0 / (1 << shift),
         .b = &b,
     };
     decode_a(arithmetic, tile, a);
     for (unsigned column = 0, vectors; column < tile->n; column += vectors * VECTOR_LANES) {
         vectors = tile->n - column >= PANEL_COLUMNS ? PANEL_VECTORS : 1;
-        decode_b(arithmetic->b, tile, column, vectors, &b);
+        decode_b(arithmetic, tile, column, vectors, &b);
         multiply_panel(&work, tile, a, vectors, tile->d + column);
     }
 }
@@ -368,17 +386,9 @@ AVX2 static void count_common_bits(const struct mma_tile *tile)
     }
 }
 
-/* Each product is below 4 * 2^window units. */
-static bool products_fit_int32(const struct mma_arithmetic *arithmetic)
-{
-    return (uint64_t)dot_length(arithmetic) << (dot_rule_for(arithmetic)->window + 2) <= UINT64_C(1) << 31;
-}
-
 bool mma_compute_avx2(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
 {
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !products_fit_int32(arithmetic))
-        return false;
-    if (arithmetic->d_shift)
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return false;
     if (arithmetic->a == TYPE_B1) {
         count_common_bits(tile);
@@ -386,7 +396,7 @@ bool mma_compute_avx2(const struct mma_arithmetic *arithmetic, const struct mma_
     }
     unsigned callers_mxcsr = _mm_getcsr();
     _mm_setcsr(MXCSR_TOWARD_ZERO);
-    multiply_tile(arithmetic, tile);
+    (dot_is_grouped(arithmetic) ? multiply_groups : multiply_tile)(arithmetic, tile);
     _mm_setcsr(callers_mxcsr);
     return true;
 }

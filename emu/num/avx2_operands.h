@@ -8,6 +8,7 @@
 /* Every processor with the first two has the others. */
 #define AVX2 __attribute__((target("avx2,fma,f16c,popcnt")))
 #define AVX2_INLINE static inline __attribute__((always_inline)) AVX2
+#define UNROLLED _Pragma("GCC unroll 8")
 
 enum {
     F32_BIAS = 127,
@@ -16,13 +17,20 @@ enum {
     PANEL_COLUMNS = PANEL_VECTORS * VECTOR_LANES,
     /* A product with a zero is below every real exponent, and one with an infinity or NaN is above. */
     EXPONENT_OF_ZERO = -1024,
-    EXPONENT_OF_SPECIAL = 2048,
+    EXPONENT_OF_SPECIAL = 4096,
+};
+
+/* A block scale. ue8m0 reaches too far for a scaled element to fit in f32, so the two are kept apart. */
+struct decoded_scale {
+    double value;
+    int32_t exponent;
 };
 
 struct decoded_row {
     _Alignas(32) float values[DOT_MAX_FLOAT_PRODUCTS];
     /* Plus F32_BIAS; 16 bits, twice over, so that a plain load broadcasts them. */
     uint32_t exponents[DOT_MAX_FLOAT_PRODUCTS];
+    struct decoded_scale scale; /* 1 if there is none */
 };
 
 /* Up to PANEL_COLUMNS columns of B, by k. */
@@ -32,11 +40,14 @@ struct decoded_panel {
         __m256i
             exponents[PANEL_VECTORS / 2]; /* those of an even vector in the low halves, an odd in the high */
     } rows[2 * DOT_MAX_FLOAT_PRODUCTS];
+    __m256i scale_exponents[PANEL_VECTORS / 2];
+    double scales[PANEL_COLUMNS];
 };
 
+struct decoded_scale decode_scale(enum type type, uint8_t bits);
 void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile, struct decoded_row *rows);
-void decode_b(enum type type, const struct mma_tile *tile, unsigned first_column, unsigned vectors,
-              struct decoded_panel *panel);
+void decode_b(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile, unsigned first_column,
+              unsigned vectors, struct decoded_panel *panel);
 
 AVX2_INLINE __m256i splat(int32_t value)
 {
@@ -46,6 +57,11 @@ AVX2_INLINE __m256i splat(int32_t value)
 AVX2_INLINE __m256i load_vector(const void *from)
 {
     return _mm256_loadu_si256(from);
+}
+
+AVX2_INLINE __m256i bits_of(__m256 x)
+{
+    return _mm256_castps_si256(x);
 }
 
 /* The stored exponents of floats of one type, each at the top of its lane with zeros below. */

@@ -29,7 +29,7 @@ struct mma_tile {
     const uint8_t *b;
     bool b_transposed;
     /* NULL for a dense tile. Else [m][stored elements of A]: the k of the element of B that each multiplies.
-     * A byte of two e2m1 counts as one element. */
+     * A byte of two e2m1 counts as one element, and each quarter of a row picks from that quarter of B. */
     const uint8_t *b_index;
     uint32_t *d;                        /* [m][n]; an f16 is in the low half and the high half is zero */
     bool accumulate;                    /* false: the old D is not read */

@@ -5,5 +5,5 @@
 
 void mma_compute_plain(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile);
 
-/* Returns false, having done nothing, if this processor lacks AVX2 or the sums are too wide for it. */
+/* Returns false, having done nothing, if this processor lacks AVX2. */
 bool mma_compute_avx2(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile);

@@ -9,12 +9,50 @@
 #include "tests/num/tiles.h"
 #include "tests/support/suite.h"
 
-static const enum type forms[][3] = {
-    {TYPE_F16, TYPE_F16, TYPE_F32},   {TYPE_F16, TYPE_F16, TYPE_F16},   {TYPE_BF16, TYPE_BF16, TYPE_F32},
-    {TYPE_TF32, TYPE_TF32, TYPE_F32}, {TYPE_E4M3, TYPE_E4M3, TYPE_F32}, {TYPE_E4M3, TYPE_E5M2, TYPE_F32},
-    {TYPE_E5M2, TYPE_E4M3, TYPE_F16}, {TYPE_E5M2, TYPE_E5M2, TYPE_F16}, {TYPE_S8, TYPE_S8, TYPE_S32},
-    {TYPE_S8, TYPE_U8, TYPE_S32},     {TYPE_U8, TYPE_U8, TYPE_S32},     {TYPE_B1, TYPE_B1, TYPE_S32},
+#define SM90(...)               \
+    {                           \
+        ARCH_SM90A, __VA_ARGS__ \
+    }
+#define SM100(...)               \
+    {                            \
+        ARCH_SM100A, __VA_ARGS__ \
+    }
+#define SCALED(a, b, count, type) SM100(a, b, TYPE_F32, .scale_count = count, .scale = type)
+
+/* Every d_shift stands for a random one. */
+static const struct mma_arithmetic forms[] = {
+    SM90(TYPE_F16, TYPE_F16, .d = TYPE_F32),
+    SM90(TYPE_F16, TYPE_F16, .d = TYPE_F16),
+    SM90(TYPE_BF16, TYPE_BF16, .d = TYPE_F32),
+    SM90(TYPE_TF32, TYPE_TF32, .d = TYPE_F32),
+    SM90(TYPE_E4M3, TYPE_E4M3, .d = TYPE_F32),
+    SM90(TYPE_E4M3, TYPE_E5M2, .d = TYPE_F32),
+    SM90(TYPE_E5M2, TYPE_E4M3, .d = TYPE_F16),
+    SM90(TYPE_E5M2, TYPE_E5M2, .d = TYPE_F16),
+    SM90(TYPE_S8, TYPE_S8, .d = TYPE_S32),
+    SM90(TYPE_S8, TYPE_U8, .d = TYPE_S32),
+    SM90(TYPE_U8, TYPE_U8, .d = TYPE_S32),
+    SM90(TYPE_B1, TYPE_B1, .d = TYPE_S32),
+    SM100(TYPE_F16, TYPE_F16, TYPE_F32, .d_shift = 1),
+    SM100(TYPE_F16, TYPE_F16, TYPE_F16, .d_shift = 1),
+    SM100(TYPE_BF16, TYPE_BF16, TYPE_F32, .d_shift = 1),
+    SM100(TYPE_TF32, TYPE_TF32, TYPE_F32, .d_shift = 1),
+    SM100(TYPE_U8, TYPE_S8, .d = TYPE_S32),
+    SM100(TYPE_E4M3, TYPE_E4M3, .d = TYPE_F32),
+    SM100(TYPE_E5M2, TYPE_E2M3, .d = TYPE_F32),
+    SM100(TYPE_E3M2, TYPE_E2M1, .d = TYPE_F32),
+    SM100(TYPE_E2M1, TYPE_E3M2, .d = TYPE_F16),
+    SM100(TYPE_E2M3, TYPE_E4M3, .d = TYPE_F16),
+    SM100(TYPE_E5M2, TYPE_E5M2, .d = TYPE_F16),
+    SCALED(TYPE_E4M3, TYPE_E4M3, 1, TYPE_UE8M0),
+    SCALED(TYPE_E5M2, TYPE_E5M2, 1, TYPE_UE8M0),
+    SCALED(TYPE_E2M1, TYPE_E2M3, 1, TYPE_UE8M0),
+    SCALED(TYPE_E2M1, TYPE_E2M1, 2, TYPE_UE8M0),
+    SCALED(TYPE_E2M1, TYPE_E2M1, 4, TYPE_UE8M0),
+    SCALED(TYPE_E2M1, TYPE_E2M1, 4, TYPE_UE4M3),
 };
+
+enum { VARIANTS = 16 };
 
 static struct test_tile sample;
 static uint32_t expected[ARRAY_SIZE(sample.d)];
@@ -35,23 +73,20 @@ static void compare_paths(const struct mma_arithmetic *arithmetic, const char *l
                          expected[i]);
 }
 
-/* The bits of `variant` choose the options, so that 32 variants cover every combination. */
-static void compare_variant(const enum type types[3], enum distribution distribution, unsigned variant,
-                            struct random *random)
+/* The bits of `variant` choose the options, so that VARIANTS of them cover every combination. */
+static void compare_variant(struct mma_arithmetic arithmetic, enum distribution distribution,
+                            unsigned variant, struct random *random)
 {
-    bool is_float = type_is_float(types[0]), is_b1 = types[0] == TYPE_B1;
-    struct mma_arithmetic arithmetic = {ARCH_SM90A,
-                                        types[0],
-                                        types[1],
-                                        types[2],
-                                        .negate_a = is_float && variant & 1,
-                                        .negate_b = is_float && variant & 2,
-                                        .saturate = !is_float && !is_b1 && variant & 1};
+    bool is_float = type_is_float(arithmetic.a), is_b1 = arithmetic.a == TYPE_B1;
+    arithmetic.negate_a = is_float && random_below(random, 2);
+    arithmetic.negate_b = is_float && random_below(random, 2);
+    arithmetic.saturate = !is_float && !is_b1 && variant & 1;
+    arithmetic.d_shift *= 1 + random_below(random, 15);
     sample.tile = (struct mma_tile){.m = 8,
                                     .n = 8 + 8 * random_below(random, 9),
                                     .accumulate = variant & 4,
-                                    .b_transposed = type_bits(types[0]) == 16 && variant & 8};
-    fill_tile(&sample, &arithmetic, distribution, !is_b1 && variant & 16, random);
+                                    .b_transposed = type_bits(arithmetic.a) == 16 && variant & 8};
+    fill_tile(&sample, &arithmetic, distribution, !is_b1 && variant & 2, random);
     char label[64];
     snprintf(label, sizeof label, "distribution %d, variant %u", distribution, variant);
     compare_paths(&arithmetic, label);
@@ -62,17 +97,18 @@ TEST_ROWS(paths_agree, ARRAY_SIZE(forms))
 {
     const char *rounds = getenv("TCEMU_ROUNDS");
     struct random random = {(uint64_t)row};
-    for (unsigned variant = 0; variant < 32 * (rounds ? strtoul(rounds, NULL, 10) : 1); variant++)
+    for (unsigned variant = 0; variant < VARIANTS * (rounds ? strtoul(rounds, NULL, 10) : 1); variant++)
         for (enum distribution distribution = 0; distribution < DISTRIBUTION_COUNT; distribution++)
             compare_variant(forms[row], distribution, variant, &random);
 }
 
-TEST(paths_agree_on_the_largest_tile)
+TEST_ROWS(paths_agree_on_the_largest_tile, 2)
 {
-    struct mma_arithmetic arithmetic = {ARCH_SM90A, TYPE_E4M3, TYPE_E5M2, .d = TYPE_F32};
+    static const struct mma_arithmetic largest[] = {SCALED(TYPE_E4M3, TYPE_E5M2, 1, TYPE_UE8M0),
+                                                    SCALED(TYPE_E2M1, TYPE_E2M1, 4, TYPE_UE4M3)};
     sample.tile = (struct mma_tile){.m = MMA_MAX_M, .n = MMA_MAX_N, .accumulate = true};
-    fill_tile(&sample, &arithmetic, DATA_BELL, true, &(struct random){1});
-    compare_paths(&arithmetic, "the largest tile");
+    fill_tile(&sample, &largest[row], DATA_BELL, true, &(struct random){1});
+    compare_paths(&largest[row], "the largest tile");
 }
 
 TEST(the_callers_environment_is_ignored_and_kept)

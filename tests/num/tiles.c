@@ -26,6 +26,8 @@ static uint64_t random_float(enum type type, enum distribution distribution, int
     case DATA_CROWDED:
         return float_one(type) +
                ((low_mask(type_table[type].fraction_bits) - jitter / 6) << float_padding(type));
+    case DATA_CANCELLING:
+        return jitter < 8 ? sign : sign | float_one(type);
     case DATA_SPECIALS:
         return random_below(random, 40) ? random_with_exponent(type, bell, random)
                                         : sign | specials[jitter % 4];
@@ -43,7 +45,34 @@ static void fill(void *to, size_t size, size_t count, enum type type, enum distr
             value = random_float(type, distribution, range, random);
         else if (type == TYPE_S32 && distribution == DATA_HUGE)
             value = (uint64_t)INT32_MAX + (value >> 14) - (1 << 17);
+        if (type_is_float(type) &&
+            type_bits(type) < 8) /* the other half of a packed pair, or bits to ignore */
+            value |= random_float(type, distribution, range, random) << type_bits(type);
         store_bytes((uint8_t *)to + i * size, value, size);
+    }
+}
+
+static uint8_t random_scale(enum type type, enum distribution distribution, struct random *random)
+{
+    unsigned one = type == TYPE_UE8M0 ? 0x7f : 0x38, nan = type == TYPE_UE8M0 ? 0xff : 0x7f;
+    unsigned jitter = random_below(random, 16), near_one = one - 8 + jitter;
+    const unsigned specials[] = {0, 1, nan - 1, nan};
+    switch (distribution) {
+    case DATA_MASKED:
+        return (uint8_t)(random_below(random, 4) ? near_one : 0);
+    case DATA_WIDE:
+    case DATA_CANCELLING:
+        return (uint8_t)(one - random_below(random, one / 3));
+    case DATA_TINY:
+        return (uint8_t)(type == TYPE_UE8M0 ? one - 64 - jitter : jitter);
+    case DATA_HUGE:
+        return (uint8_t)(one + 48 + jitter);
+    case DATA_SPECIALS:
+        return (uint8_t)(random_below(random, 6) ? near_one : specials[jitter % 4]);
+    case DATA_ANY_BITS:
+        return (uint8_t)random_next(random);
+    default:
+        return (uint8_t)near_one;
     }
 }
 
@@ -53,12 +82,19 @@ void fill_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic,
     struct mma_tile *tile = &test->tile;
     size_t size = type_bytes(arithmetic->a), stored = MMA_K_BYTES / size;
     int range = type_is_float(arithmetic->d) ? float_bias(arithmetic->d) : 0;
+    int share = arithmetic->scale_count ? 2 : range / 2;
     tile->a = test->a;
     tile->b = test->b;
     tile->d = test->d;
     tile->b_index = sparse ? test->b_index : NULL;
-    fill(test->a, size, tile->m * stored, arithmetic->a, distribution, range / 2, random);
-    fill(test->b, size, tile->n * stored * (sparse ? 2 : 1), arithmetic->b, distribution, range / 2, random);
+    tile->a_scales = test->a_scales;
+    tile->b_scales = test->b_scales;
+    for (size_t i = 0; arithmetic->scale_count && i < MAX(tile->m, tile->n) * MMA_MAX_SCALES; i++) {
+        test->a_scales[i % sizeof test->a_scales] = random_scale(arithmetic->scale, distribution, random);
+        test->b_scales[i] = random_scale(arithmetic->scale, distribution, random);
+    }
+    fill(test->a, size, tile->m * stored, arithmetic->a, distribution, share, random);
+    fill(test->b, size, tile->n * stored * (sparse ? 2 : 1), arithmetic->b, distribution, share, random);
     fill(test->d, 4, tile->m * tile->n, arithmetic->d, distribution, range, random);
     for (size_t i = 0; sparse && i < tile->m * stored; i++)
         test->b_index[i] = (uint8_t)(i % stored / 2 * 4 + random_below(random, 4));

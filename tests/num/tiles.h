@@ -5,13 +5,14 @@
 #include "num/mma_paths.h"
 
 enum distribution {
-    DATA_BELL,     /* like trained weights */
-    DATA_MASKED,   /* the same, mostly zeros */
-    DATA_WIDE,     /* exponents from tiny up to one, as in a softmax */
-    DATA_TINY,     /* sums around the subnormal range of the accumulator */
-    DATA_HUGE,     /* sums around its overflow */
-    DATA_CROWDED,  /* equal signs and exponents and full significands: the largest integer sums */
-    DATA_SPECIALS, /* bell, with the odd infinity, NaN and subnormal */
+    DATA_BELL,       /* like trained weights */
+    DATA_MASKED,     /* the same, mostly zeros */
+    DATA_WIDE,       /* exponents from tiny up to one, as in a softmax */
+    DATA_TINY,       /* sums around the subnormal range of the accumulator */
+    DATA_HUGE,       /* sums around its overflow */
+    DATA_CROWDED,    /* equal signs and exponents and full significands: the largest integer sums */
+    DATA_SPECIALS,   /* bell, with the odd infinity, NaN and subnormal */
+    DATA_CANCELLING, /* a few ones of either sign, under scales that are far apart */
     DATA_ANY_BITS,
     DISTRIBUTION_COUNT
 };
@@ -19,6 +20,7 @@ enum distribution {
 struct test_tile {
     struct mma_tile tile;
     uint8_t a[MMA_MAX_M * MMA_K_BYTES], b[2 * MMA_MAX_N * MMA_K_BYTES], b_index[MMA_MAX_M * MMA_K_BYTES];
+    uint8_t a_scales[MMA_MAX_M * MMA_MAX_SCALES], b_scales[MMA_MAX_N * MMA_MAX_SCALES];
     uint32_t d[MMA_MAX_M * MMA_MAX_N];
 };
 
