@@ -3,12 +3,19 @@
 #include "api/context.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "desc/idesc.h"
 #include "desc/matrix.h"
 #include "desc/mbarrier_word.h"
 #include "desc/tensor_map.h"
+#include "desc/tmem.h"
+#include "desc/zero_columns.h"
 
-static const struct format *const formats[] = {&matrix_formats[ARCH_SM90A], &tensor_map_format,
-                                               &mbarrier_format};
+static const struct format *const formats[] = {
+    &matrix_formats[ARCH_SM90A],  &tensor_map_format,         &mbarrier_format,
+    &tmem_address_format,         &zero_columns_format,       &idesc_formats[MMA_F16],
+    &idesc_formats[MMA_TF32],     &idesc_formats[MMA_F8F6F4], &idesc_formats[MMA_I8],
+    &idesc_formats[MMA_MXF8F6F4], &idesc_formats[MMA_MXF4],   &idesc_formats[MMA_MXF4NVF4],
+};
 
 static const struct format *find_format(const char *name)
 {
@@ -23,9 +30,57 @@ static tcemu_status report_unknown_format(tcemu_context *context, const char *na
     struct suggestion suggestion = suggestion_for(name, strlen(name));
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
         suggestion_offer(&suggestion, formats[i]->name, strlen(formats[i]->name));
-    tcemu_status status = report(&context->findings, FINDING_BAD_INPUT, NULL,
-                                 "`%s` is not a format: use descriptor, tensormap or mbarrier", name);
+    if (strncasecmp(name, "idesc", 5) == 0)
+        return report(
+            &context->findings, FINDING_BAD_INPUT, NULL,
+            "an instruction descriptor is read by its MMA's kind: for `%s`, write idesc.f16, idesc.tf32, "
+            "idesc.f8f6f4, idesc.i8, idesc.mxf8f6f4, idesc.mxf4 or idesc.mxf4nvf4",
+            name);
+    tcemu_status status = report(
+        &context->findings, FINDING_BAD_INPUT, NULL,
+        "`%s` is not a format: use descriptor, idesc.KIND, tmem, zero-columns, tensormap or mbarrier", name);
     suggestion_help(&suggestion, &context->findings);
+    return status;
+}
+
+/* MMA_KIND_COUNT unless it is the format of an instruction descriptor. */
+static enum mma_kind idesc_kind(const struct format *format)
+{
+    enum mma_kind kind = 0;
+    while (kind < MMA_KIND_COUNT && format != &idesc_formats[kind])
+        kind++;
+    return kind;
+}
+
+/* With no `arch` option, a matrix descriptor's version tells which architecture it is for. */
+static const struct format *for_arch(const tcemu_context *context, const struct format *format,
+                                     const uint8_t *bytes)
+{
+    if (format != &matrix_formats[ARCH_SM90A])
+        return format;
+    if (context->arch_is_fixed)
+        return &matrix_formats[context->arch];
+    const struct format *sm100 = &matrix_formats[ARCH_SM100A];
+    return field_get(&sm100->fields[MATRIX_VERSION], bytes) ? sm100 : format;
+}
+
+static tcemu_status check_legal(tcemu_context *context, const struct format *format, const uint8_t *bytes)
+{
+    uint64_t bits = load_bytes(bytes, MIN(format->bytes, sizeof bits));
+    struct text problem = {0};
+    bool is_legal = true;
+    if (format == &matrix_formats[ARCH_SM100A])
+        is_legal = matrix_is_legal(ARCH_SM100A, bits, &problem);
+    else if (format == &tmem_address_format)
+        is_legal = tmem_address_is_legal((uint32_t)bits, &problem);
+    else if (format == &zero_columns_format)
+        is_legal = zero_columns_are_legal(bits, TMEM_LANES, &problem);
+    else if (idesc_kind(format) < MMA_KIND_COUNT)
+        is_legal = idesc_is_ever_legal(idesc_kind(format), (uint32_t)bits, &problem);
+    tcemu_status status =
+        is_legal ? TCEMU_OK
+                 : report(&context->findings, FINDING_INVALID_DESCRIPTOR, NULL, "%s", text_string(&problem));
+    text_free(&problem);
     return status;
 }
 
@@ -48,7 +103,7 @@ static void report_reserved_bits(tcemu_context *context, const struct format *fo
     format_clear_fields(format, stray);
     struct text list = {0};
     for (size_t offset = 0; offset < format->bytes; offset += 8) {
-        uint64_t word = load_bytes(stray + offset, 8);
+        uint64_t word = load_bytes(stray + offset, MIN(format->bytes, sizeof word));
         if (!word)
             continue;
         text_puts(&list, list.length ? "; " : "");
@@ -57,9 +112,8 @@ static void report_reserved_bits(tcemu_context *context, const struct format *fo
             text_printf(&list, " of the word at byte %zu", offset);
     }
     if (list.length)
-        report(&context->findings, FINDING_RESERVED_BITS, NULL,
-               "bits that belong to no %s field on %s are set: %s", format->name, context->device.arch,
-               text_string(&list));
+        report(&context->findings, FINDING_RESERVED_BITS, NULL, "bits that belong to no %s field are set: %s",
+               format->name, text_string(&list));
     text_free(&list);
 }
 
@@ -69,6 +123,7 @@ tcemu_status tcemu_decode(tcemu_context *context, const char *format, const uint
     const struct format *found = find_format(format);
     if (!found)
         return report_unknown_format(context, format);
+    found = for_arch(context, found, bytes);
     for (const struct field *field = found->fields; field < found->fields + found->field_count; field++) {
         tcemu_field shown = {.name = field->name,
                              .meaning = field->meaning,
@@ -78,8 +133,9 @@ tcemu_status tcemu_decode(tcemu_context *context, const char *format, const uint
         field_print(field, bytes, shown.value, sizeof shown.value);
         visit(user, &shown);
     }
-    report_reserved_bits(context, found, bytes);
-    return TCEMU_OK;
+    if (idesc_kind(found) == MMA_KIND_COUNT)
+        report_reserved_bits(context, found, bytes);
+    return check_legal(context, found, bytes);
 }
 
 static tcemu_status apply_setting(tcemu_context *context, const struct format *format, const char *setting,
@@ -96,14 +152,28 @@ static tcemu_status apply_setting(tcemu_context *context, const struct format *f
     return status;
 }
 
+/* Fills in the fields that leave no choice, if nothing is set yet. */
+static void start_blank(const struct format *format, uint8_t *bytes)
+{
+    if (format == &matrix_formats[ARCH_SM100A] && load_bytes(bytes, format->bytes) == 0)
+        store_bytes(bytes, matrix_blank(ARCH_SM100A), format->bytes);
+    if (idesc_kind(format) < MMA_KIND_COUNT && load_bytes(bytes, format->bytes) == 0)
+        store_bytes(bytes, idesc_blank(idesc_kind(format)), format->bytes);
+}
+
 tcemu_status tcemu_encode(tcemu_context *context, const char *format, const char *const *settings,
                           size_t setting_count, uint8_t *bytes)
 {
     const struct format *found = find_format(format);
     if (!found)
         return report_unknown_format(context, format);
+    found = for_arch(context, found, bytes);
+    for (size_t i = 0; i < setting_count && !context->arch_is_fixed; i++)
+        if (found == &matrix_formats[ARCH_SM90A] && strncasecmp(settings[i], "version=", 8) == 0)
+            found = &matrix_formats[ARCH_SM100A];
+    start_blank(found, bytes);
     tcemu_status status = TCEMU_OK;
     for (size_t i = 0; i < setting_count && status == TCEMU_OK; i++)
         status = apply_setting(context, found, settings[i], bytes);
-    return status;
+    return status == TCEMU_OK ? check_legal(context, found, bytes) : status;
 }

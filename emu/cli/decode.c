@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/file.h"
 #include "base/number.h"
@@ -61,6 +62,8 @@ static void split_byte_string(struct words *words)
 static tcemu_status join_words(struct cli *cli, const struct words *words, const char *format, uint8_t *bytes)
 {
     size_t size = tcemu_format_bytes(format), part = words->count ? size / words->count : 0;
+    if (size == 4 && words->count != 1)
+        return cli_usage_error(cli, "%s takes one number, not %zu", format, words->count);
     if (part * words->count != size || part > 8)
         return cli_usage_error(cli, "a %s has %zu bytes: give %zu 64-bit or %zu 32-bit words, not %zu",
                                format, size, size / 8, size / 4, words->count);
@@ -71,8 +74,8 @@ static tcemu_status join_words(struct cli *cli, const struct words *words, const
         if (!parse_integer(text, (size_t)length, words->hexadecimal || size > 8 ? 16 : 10, &value))
             return cli_usage_error(cli, "`%.*s` is not a number of at most 64 bits", length, text);
         if (value > low_mask(8 * part) && sign_extend(value, 8 * part) != (int64_t)value)
-            return cli_usage_error(cli, "`%.*s` does not fit in %zu bits, as one of %zu words must", length,
-                                   text, 8 * part, words->count);
+            return cli_usage_error(cli, "`%.*s` does not fit in %zu bits, as %s must", length, text, 8 * part,
+                                   words->count > 1 ? "each of these words" : "this format");
         store_bytes(bytes + i * part, value, part);
     }
     return TCEMU_OK;
@@ -94,8 +97,8 @@ static tcemu_status read_value(struct cli *cli, const char *text, const char **f
 static const char *take_format(struct cli *cli, size_t *first)
 {
     const char *word = cli->operands[0];
-    bool is_name = word && isalpha((unsigned char)word[0]) && !word[strcspn(word, "=0123456789")] &&
-                   !looks_hexadecimal(word, strlen(word));
+    bool is_name = word && isalpha((unsigned char)word[0]) && !looks_hexadecimal(word, strlen(word)) &&
+                   (!word[strcspn(word, "=0123456789")] || strncasecmp(word, "idesc", 5) == 0);
     *first = is_name;
     return is_name ? word : NULL;
 }
@@ -155,33 +158,40 @@ static int encode(struct cli *cli)
         return cli_usage_error(cli, "give the fields to encode, such as start=0x400 sbo=1024 swizzle=128B");
     tcemu_status status = tcemu_encode(cli->context, format, (const char *const *)cli->operands + first,
                                        cli->operand_count - first, bytes);
-    size_t size = status == TCEMU_OK ? tcemu_format_bytes(format) : 0;
-    for (size_t offset = 0; offset < size; offset += 8)
-        printf("0x%016" PRIx64 "%c", load_bytes(bytes + offset, 8),
-               offset % 32 == 24 || size == 8 ? '\n' : ' ');
+    size_t size = status != TCEMU_BAD_INPUT ? tcemu_format_bytes(format) : 0,
+           word = MIN(size, sizeof(uint64_t));
+    for (size_t offset = 0; offset < size; offset += word)
+        printf("0x%0*" PRIx64 "%c", (int)(2 * word), load_bytes(bytes + offset, word),
+               offset % 32 == 24 || size == word ? '\n' : ' ');
     return status;
 }
 
+#define FORMATS                                                                                    \
+    "FORMAT is descriptor (the default), idesc.KIND, tmem, zero-columns, tensormap or mbarrier.\n" \
+    "KIND is that of the tcgen05.mma: f16, tf32, f8f6f4, i8, mxf8f6f4, mxf4 or mxf4nvf4.\n"
+
 const struct command decode_command = {
     .name = "decode",
-    .operands = "[descriptor|tensormap|mbarrier] VALUE...",
-    .summary = "show the fields of a matrix descriptor, tensor map or mbarrier",
-    .details =
-        "A value is one number, or its equal parts with the lowest first: two 32-bit halves of a\n"
-        "descriptor, or the 16, 32 or 128 hexadecimal words of a tensor map. - reads standard input.\n\n"
-        "  tcemu decode 0x4000004000010040\n",
+    .operands = "[FORMAT] VALUE...",
+    .summary = "show the fields of a descriptor, TMEM address, tensor map or mbarrier",
+    .details = FORMATS
+    "A value is one number, or its equal parts with the lowest first: two 32-bit halves of a\n"
+    "descriptor, or the 16, 32 or 128 hexadecimal words of a tensor map. - reads standard input.\n\n"
+    "  tcemu decode 0x4000004000010040\n"
+    "  tcemu decode idesc.f16 0x08400490\n",
     .shared_options = OPTION_ARCH,
     .run = decode,
 };
 
 const struct command encode_command = {
     .name = "encode",
-    .operands = "[descriptor|tensormap|mbarrier] FIELD=VALUE...",
-    .summary = "build a matrix descriptor, tensor map or mbarrier from its fields",
-    .details =
-        "Fields and values are as `tcemu decode` shows them; addresses and offsets are in bytes.\n\n"
-        "  tcemu encode start=0x400 lbo=16 sbo=1024 swizzle=128B\n"
-        "  tcemu encode tensormap type=bf16 rank=2 dim=4096,4096 stride=8192 box=64,128 swizzle=128B\n",
+    .operands = "[FORMAT] FIELD=VALUE...",
+    .summary = "build a descriptor, TMEM address, tensor map or mbarrier",
+    .details = FORMATS
+    "Fields and values are as `tcemu decode` shows them; addresses and offsets are in bytes.\n\n"
+    "  tcemu encode start=0x400 lbo=16 sbo=1024 swizzle=128B\n"
+    "  tcemu encode idesc.f16 m=128 n=256 a_type=bf16 b_type=bf16 d_type=f32\n"
+    "  tcemu encode tensormap type=bf16 rank=2 dim=4096,4096 stride=8192 box=64,128 swizzle=128B\n",
     .shared_options = OPTION_ARCH,
     .options = (const struct cli_option[]){{"from", "VALUE", "start from this value, not from zero"}, {0}},
     .run = encode,

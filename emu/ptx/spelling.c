@@ -158,9 +158,12 @@ static void describe(struct spelling *spelling, const struct word *words, size_t
     }
 }
 
-/* Whether any row has the word, as its mnemonic or else as a modifier; offers the others as corrections. */
-static bool is_known(struct word word, bool as_mnemonic, struct suggestion *suggestion)
+/* Whether any row has the word, as its mnemonic or else as a modifier; offers as corrections the other
+ * mnemonics, or the modifiers of this one. */
+static bool is_known(const struct word *words, size_t index, struct suggestion *suggestion)
 {
+    struct word word = words[index];
+    bool as_mnemonic = index == 0;
     *suggestion = suggestion_for(word.text, word.length);
     for (size_t table = 0; table < ARRAY_SIZE(tables); table++) {
         for (const struct form *form = tables[table]; form->syntax; form++) {
@@ -170,7 +173,8 @@ static bool is_known(struct word word, bool as_mnemonic, struct suggestion *sugg
             if (offers(rest, word))
                 return true;
             for (struct word offered; next_word(&rest, ".[|]", &offered);)
-                suggestion_offer(suggestion, offered.text, offered.length);
+                if (as_mnemonic || has_mnemonic(form, words[0]))
+                    suggestion_offer(suggestion, offered.text, offered.length);
         }
     }
     return !as_mnemonic && offers(whole(unmodelled_modifiers), word);
@@ -190,7 +194,7 @@ struct spelling_match spelling_match(struct spelling *spelling)
     if (offers(whole(unmodelled_mnemonics), words[0]))
         return match;
     for (size_t i = 0; i < count && match.verdict == SPELLING_UNMODELLED; i++)
-        if (!is_known(words[i], i == 0, &match.suggestion))
+        if (!is_known(words, i, &match.suggestion))
             match.verdict = SPELLING_UNKNOWN_WORD;
     return match;
 }

@@ -18,7 +18,7 @@ same stdout clean
 expect 0 tcemu decode -4611686018427387904
 has stdout 32B
 
-expect 0 tcemu decode 0x4000404000010040
+expect 0 tcemu decode --arch sm_90a 0x4000404000010040
 has stderr 'are set: 46 [reserved-bits]'
 expect 0 tcemu encode --from 0x4000004000010040 swizzle=64B base_offset=3
 has stdout 0x8006004000010040
@@ -44,3 +44,47 @@ expect 2 tcemu decode 1 2 3
 has stderr 'not 3'
 expect 2 tcemu decode tensromap 1
 has stderr "did you mean \`tensormap\`?"
+
+# The same tile for tcgen05: bit 46, and the swizzle's code one bit lower.
+expect 0 tcemu encode --arch sm_100a start=0x400 lbo=16 sbo=1024 swizzle=128B
+has stdout 0x4000404000010040
+expect 0 tcemu encode version=1 start=0x400 sbo=512 swizzle=128B_atom32B
+has stdout 0x2000402000000040
+expect 0 tcemu decode 0x4000404000010040
+tr -s ' ' <stdout >fields
+has fields 'swizzle 128B 61-63 0x2' 'version 1 46-48'
+expect 1 tcemu decode --arch sm_100a 0x4000004000010040
+has stderr 'as in a descriptor for sm_90a; it must be 1 [invalid-descriptor]'
+expect 1 tcemu decode 0x6000404000010040
+has stderr 'is 3; it must be 0 (none), 1 (128B_atom32B), 2 (128B), 4 (64B) or 6 (32B)'
+
+# Instruction descriptors, put together by hand from tables 42 to 44 of the ISA.
+expect 0 tcemu encode idesc.f16 m=128 n=256 a_type=bf16 b_type=bf16 d_type=f32
+has stdout 0x08400490
+expect 0 tcemu encode idesc.tf32 m=64 n=8 b_major=MN
+has stdout 0x04030910
+expect 0 tcemu encode idesc.i8 m=256 n=32 a_type=s8 saturate=yes sparse=yes
+has stdout 0x100800ac
+expect 0 tcemu encode idesc.mxf8f6f4 m=128 n=128 a_type=e2m1 b_type=e5m2 a_scale_id=3 b_scale_id=1
+has stdout 0x68a00690
+expect 0 tcemu decode IDESC.MXF4NVF4 0x10400480
+tr -s ' ' <stdout >fields
+has fields 'a_type e2m1' 'scale_type ue4m3' 'm 256' 'n 256'
+expect 1 tcemu decode idesc.f16 0x08420490
+has stderr '(bits 17-22) is 264; it must be a multiple of 8 from 8 to 256'
+expect 1 tcemu decode idesc.f8f6f4 0x08400110
+has stderr 'is 2; kind::f8f6f4 takes 0 (e4m3), 1 (e5m2), 3 (e2m3), 4 (e3m2) or 5 (e2m1)'
+expect 1 tcemu encode idesc.f16 n=64
+has stdout 0x00100000
+has stderr 'must be 64 or 128'
+expect 2 tcemu decode idesc 0x08400490
+has stderr 'write idesc.f16'
+expect 2 tcemu decode idesc.f16 0x108400490
+has stderr 'does not fit in 32 bits'
+
+expect 0 tcemu encode tmem lane=96 column=256
+has stdout 0x00600100
+expect 1 tcemu decode tmem 0x200
+has stderr 'is 512; it must be 0 to 511'
+expect 0 tcemu encode zero-columns enable=yes skip=3 use=4 first0=skip shift=2
+has stdout 0x0203028100000000

@@ -1,6 +1,7 @@
 /* Expected values are worked out by hand from the PTX ISA's tables. */
 #include "desc/matrix.h"
 #include "desc/tensor_map.h"
+#include "desc/zero_columns.h"
 #include "tests/support/suite.h"
 
 TEST(a_descriptor_decodes_to_bytes)
@@ -52,4 +53,15 @@ TEST(a_stride_keeps_its_top_bits_apart)
     ck_assert_uint_eq(load_bytes(bytes + 16, 4), 0x12345678);
     ck_assert_uint_eq(bytes[28], 0xa0);
     ck_assert_uint_eq(tensor_map_decode(bytes).strides[2], UINT64_C(0xa123456780));
+}
+
+/* The fourth example in the ISA's section on the zero-column mask, with column 0 on the left. */
+TEST(each_part_of_n_has_its_own_mask_of_zero_columns)
+{
+    static const char *const masks[] = {"11100001110000", "1100001110000", "001110000111", "0001110000111"};
+    uint64_t descriptor = 0x0203028301020100;
+    ck_assert_uint_eq(zero_columns_shift(descriptor), 2);
+    for (unsigned part = 0; part < ARRAY_SIZE(masks); part++)
+        for (unsigned column = 0; masks[part][column]; column++)
+            ck_assert_int_eq(zero_columns_mask(descriptor, part, column), masks[part][column] == '1');
 }

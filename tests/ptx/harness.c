@@ -43,11 +43,12 @@ const struct outcome *run(struct program program)
     struct text ptx = {0};
     text_printf(
         &ptx,
-        PTX_HEADER
+        ".version 8.8\n.target %s\n.address_size 64\n"
         "%s .visible .entry k(.param .u64 pointer) { .reg .pred p, q; .reg .b32 t, b, i, x, y, z, r; .reg .b64 out, u, v;\n"
         "ld.param.u64 out, [pointer]; mov.u32 t, %%tid.x; mov.u32 b, %%ctaid.x; mov.u32 x, %%ntid.x; mad.lo.u32 i, b, x, t; mov.u32 r, 0;\n"
         "%s\nmad.wide.u32 u, i, 4, out; st.global.u32 [u], r; }\n",
-        program.declarations ? program.declarations : "", program.body);
+        program.target ? program.target : "sm_90a", program.declarations ? program.declarations : "",
+        program.body);
 
     tcemu_context *context = tcemu_create();
     tcemu_set_output(context, keep_output, NULL);

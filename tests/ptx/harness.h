@@ -18,6 +18,7 @@ struct program {
     unsigned threads, blocks, cluster; /* 32, 1 and none if 0 */
     size_t dynamic_shared;
     const char *option, *value;
+    const char *target; /* sm_90a if NULL */
 };
 
 enum { BODY_LINE = 6 };

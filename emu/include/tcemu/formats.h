@@ -1,4 +1,4 @@
-/* The hardware's bit formats: matrix descriptors, tensor maps and mbarrier words. */
+/* The hardware's bit formats: descriptors, TMEM addresses, tensor maps and mbarrier words. */
 #ifndef TCEMU_FORMATS_H
 #define TCEMU_FORMATS_H
 
@@ -24,7 +24,9 @@ typedef struct tcemu_tiled_map {
 tcemu_status tcemu_encode_tiled_map(tcemu_context *context, const tcemu_tiled_map *map,
                                     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES]);
 
-/* `format` is "descriptor", "tensormap" or "mbarrier". Returns 0 for any other. */
+/* `format` is "descriptor", "tensormap", "mbarrier", "tmem", "zero-columns", or "idesc." and an MMA kind such
+ * as "f16". Returns 0 for any other. Unless the option `arch` is set, a descriptor's version field says which
+ * architecture it is for. */
 size_t tcemu_format_bytes(const char *format);
 
 typedef struct tcemu_field {
@@ -37,11 +39,13 @@ typedef struct tcemu_field {
 
 typedef void tcemu_field_fn(void *user, const tcemu_field *field);
 
-/* Calls `visit` for each field. Bits that belong to no field give the warning "reserved-bits". */
+/* Calls `visit` for each field. Bits that belong to no field give the warning "reserved-bits", and a value
+ * that no instruction takes gives TCEMU_FAULT and the finding "invalid-descriptor". */
 tcemu_status tcemu_decode(tcemu_context *context, const char *format, const uint8_t *bytes,
                           tcemu_field_fn *visit, void *user);
 
-/* Applies settings such as "swizzle=128B" or "box=64,8" to `bytes`; other fields keep their bits. */
+/* Applies settings such as "swizzle=128B" or "box=64,8" to `bytes`; other fields keep their bits. If all are
+ * zero, fields with one legal value get it. An illegal result is stored, and reported as by tcemu_decode. */
 tcemu_status tcemu_encode(tcemu_context *context, const char *format, const char *const *settings,
                           size_t setting_count, uint8_t *bytes);
 
