@@ -7,7 +7,8 @@ warnings = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 
 # The PTX is what the emulator runs, so it is always embedded.
 nvcc_flags = -std=c++17 -O2 -lineinfo -cudart shared -gencode 'arch=compute_90a,code=[compute_90a,sm_90a]' \
-	-I$(srcdir) -Xcompiler -Wall,-Wextra
+	-I$(srcdir) $(nvcc_warnings)
+nvcc_warnings = -Xcompiler -Wall,-Wextra
 # A program built by nvcc needs the runtime of any sanitizer that the stand-ins were built with.
 nvcc_link_flags = $(foreach flag,$(subst $(comma), -fsanitize=,$(filter -fsanitize=%,$(CFLAGS))),-Xcompiler $(flag)) \
 	-L$(CUDA_LIBDIR) -L$(CUDA_LIBDIR)/stubs -Xlinker -rpath,$(CUDA_LIBDIR)
@@ -16,7 +17,7 @@ AM_V_NVCC = $(AM_V_GEN:GEN=NVCC)
 
 if WERROR
 warnings += -Werror
-nvcc_flags += -Werror all-warnings -Xcompiler -Werror
+nvcc_warnings += -Werror all-warnings -Xcompiler -Werror
 endif
 
 bin_PROGRAMS =
@@ -42,6 +43,7 @@ include kernels/local.am
 include verify/local.am
 include traces/local.am
 include tests/local.am
+include tests/external/local.am
 
 all-local: $(local_all)
 install-exec-local: $(local_install)

@@ -1,0 +1,37 @@
+#!/bin/bash
+# Usage: run.sh FOLDER [cutlass/PROGRAM | triton/KERNEL.ptx]...
+# Runs what `make check-external` built in FOLDER, or all that is there, under the tcemu on the PATH.
+# Each must give its reference's results and no finding: on the whole chip, and in another schedule on so few
+# multiprocessors that a block takes several tiles. TCEMU_OPTIONS are added to both runs.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+cd "${1:?give the folder, such as build-external}"
+shift
+shopt -s extglob nullglob
+(($#)) || set -- cutlass/!(*.o) triton/*.ptx
+export PYTHONPATH=$PWD/packages PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1
+read -ra extra <<<"${TCEMU_OPTIONS:-}"
+log=$(mktemp)
+trap 'rm -f "$log" "$log.findings"' EXIT
+
+# passes NAME [OPTION...]
+passes() {
+    local command=("./$1") status=0
+    [[ $1 != *.ptx ]] || command=("${PYTHON:-python3}" "$here/triton/launch.py" "$1")
+    tcemu run "${@:2}" "${extra[@]}" -- "${command[@]}" >"$log" 2>"$log.findings" || status=$?
+    [[ $status == 0 && ! -s $log.findings ]] && return
+    echo "FAIL: $* (exit status $status)"
+    head -q -n 30 "$log.findings" "$log"
+    return 1
+}
+
+failures=0
+for name; do
+    if passes "$name" && passes "$name" --sms 4 --schedule 1; then
+        echo "PASS: $name: $(<"$log")"
+    else
+        failures=$((failures + 1))
+    fi
+done
+echo "$(($# - failures)) passed, $failures failed"
+(($# > 0 && failures == 0))
