@@ -76,7 +76,7 @@ tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_erro
 typedef struct tck_variant {
     const char *name;
     const char *operation;  /* "gemm" */
-    int compute_capability; /* 90 for sm_90a */
+    int compute_capability; /* 90 for sm_90a, 100 for sm_100a */
     tck_type a_type, b_type, d_type;
     tck_layout a_layout, b_layout, d_layout;
     int tile_m, tile_n, tile_k; /* what one block computes at a time */

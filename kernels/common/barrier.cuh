@@ -49,6 +49,14 @@ class Mbarrier
         return shared_address(&state);
     }
 
+    // Of this barrier's twin in a block of the cluster.
+    __device__ uint32_t address_in_block(int rank) const
+    {
+        uint32_t twin;
+        asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(twin) : "r"(address()), "r"(rank));
+        return twin;
+    }
+
     __device__ void init(int arrivals)
     {
         asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
@@ -69,8 +77,7 @@ class Mbarrier
     // A plain release at cluster scope also waits for global memory; PTX 8.6 can leave that out.
     __device__ void arrive_in_block(int rank)
     {
-        uint32_t twin;
-        asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(twin) : "r"(address()), "r"(rank));
+        uint32_t twin = address_in_block(rank);
 #if CUDART_VERSION >= 12080
         asm volatile("fence.release.sync_restrict::shared::cta.cluster;\n\t"
                      "mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];" ::"r"(twin)

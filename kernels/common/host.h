@@ -18,7 +18,15 @@ struct tck_row {
                          tck_error *error);
 };
 
-/* NULL after the last. */
+/* The rows of one architecture, each compiled for that one alone. */
+struct tck_catalogue {
+    const struct tck_row *rows;
+    size_t count;
+};
+
+extern const struct tck_catalogue tck_sm90_catalogue, tck_sm100_catalogue;
+
+/* Of all architectures. NULL after the last. */
 const struct tck_row *tck_get_row(size_t index);
 
 /* Writes the message and returns `status`. */

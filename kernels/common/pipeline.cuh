@@ -7,22 +7,31 @@
 namespace tck
 {
 
+// Producer and consumers each keep their own.
+template <int Stages> struct RingPosition {
+    int stage = 0;
+    uint32_t parity = 0;
+
+    __device__ void advance()
+    {
+        if (++stage == Stages) {
+            stage = 0;
+            parity ^= 1;
+        }
+    }
+
+    // Of the lap before. A fresh barrier counts as having ended a phase of parity 1, so the first lap does
+    // not wait for it.
+    __device__ uint32_t previous_parity() const
+    {
+        return parity ^ 1;
+    }
+};
+
 template <int Stages, int Blocks> class Pipeline
 {
   public:
-    // Producer and consumers each keep their own.
-    struct Position {
-        int stage = 0;
-        uint32_t parity = 0;
-
-        __device__ void advance()
-        {
-            if (++stage == Stages) {
-                stage = 0;
-                parity ^= 1;
-            }
-        }
-    };
+    using Position = RingPosition<Stages>;
 
     // By one thread, before the cluster synchronises.
     __device__ void init(int consumer_warps)
@@ -35,10 +44,9 @@ template <int Stages, int Blocks> class Pipeline
     }
 
     // Waits until the stage is free, and returns the barrier that copies of `bytes` in all must signal.
-    // A fresh barrier counts as having ended a phase of parity 1, so the first lap does not wait.
     __device__ Mbarrier &acquire(Position at, int bytes)
     {
-        empty[at.stage].template wait<Blocks>(at.parity ^ 1);
+        empty[at.stage].template wait<Blocks>(at.previous_parity());
         full[at.stage].arrive_expecting(bytes);
         return full[at.stage];
     }

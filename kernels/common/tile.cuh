@@ -28,6 +28,16 @@ __device__ inline uint32_t shared_address(const void *pointer)
     return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
+constexpr int most_shared_bytes = 227 * 1024;
+
+// All of a block's shared memory, as one structure.
+template <typename Shared> __device__ Shared &dynamic_shared()
+{
+    extern __shared__ __align__(1024) unsigned char shared_bytes[];
+    static_assert(alignof(Shared) <= 1024 && sizeof(Shared) <= most_shared_bytes);
+    return *reinterpret_cast<Shared *>(shared_bytes);
+}
+
 // Rows one swizzle wide. Tensor maps, matrix descriptors and threads' own accesses all derive from this type,
 // so they cannot disagree. The pattern repeats every 8 rows, and a tile starts where it does.
 template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBytes) SwizzledTile {
@@ -58,6 +68,12 @@ template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBy
     __device__ uint32_t unswizzled_address(int row) const
     {
         return shared_address(bytes) + offset(row, 0);
+    }
+
+    // For a matrix descriptor. In a cluster the address carries the block's rank, which has no room there.
+    __device__ uint32_t descriptor_start(int row, int column) const
+    {
+        return (unswizzled_address(0) & 0x3ffff) / 16 + offset(row, column) / 16;
     }
 
     // For threads: the number of the 128-byte line is XORed into the number of the 16-byte chunk.

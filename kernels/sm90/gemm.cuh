@@ -6,8 +6,8 @@
 // share the loads of B. TMA fills whatever lies outside A or B with zeros, so ragged edges need no code.
 #pragma once
 
+#include "kernels/common/gemm_launch.cuh"
 #include "kernels/common/pipeline.cuh"
-#include "kernels/common/tile_order.cuh"
 #include "kernels/sm90/epilogue.cuh"
 
 namespace tck::sm90
@@ -16,6 +16,7 @@ namespace tck::sm90
 template <typename InputType, typename OutputType, int TileN, int Stages, int ClusterBlocks> struct Gemm {
     using In = InputType;
     using Out = OutputType;
+    static constexpr int compute_capability = 90;
 
     static constexpr int consumers = 2, consumer_warps = consumers * warpgroup_warps;
     static constexpr int threads = (1 + consumers) * warpgroup_threads;
@@ -27,6 +28,8 @@ template <typename InputType, typename OutputType, int TileN, int Stages, int Cl
     using ATile = SwizzledTile<In, consumers * wgmma_rows, 128>;
     using BTile = SwizzledTile<In, TileN, 128>;
     static constexpr int tile_m = ATile::rows, tile_n = BTile::rows, tile_k = ATile::columns;
+    static constexpr tck_box a_box = ATile::box(), b_box = BTile::template box<ClusterBlocks>(),
+                             d_box = Epilogue<Out>::Piece::box();
     static constexpr int stages = Stages, cluster_blocks = ClusterBlocks;
     using Ring = Pipeline<Stages, ClusterBlocks>;
 
@@ -40,28 +43,9 @@ template <typename InputType, typename OutputType, int TileN, int Stages, int Cl
         Epilogue<Out> epilogues[consumer_warps];
         Ring ring;
     };
-    static_assert(sizeof(Shared) <= 227 * 1024);
 
-    struct Arguments {
-        CUtensorMap a, b;
-        Output<Out> d;
-        TileOrder<ClusterBlocks * tile_m, tile_n> order; // of a whole cluster's tiles
-        int slices;                                      // of K
-    };
+    using Arguments = GemmArguments<Out, ClusterBlocks * tile_m, tile_n>;
 };
-
-// Calls `work` with the origin of each of this block's tiles. All blocks of a cluster make the same number
-// of calls, even if that puts a tile wholly below D: the others depend on its loads.
-template <typename G, typename Work>
-__device__ void for_each_tile(const typename G::Arguments &arguments, Work work)
-{
-    int cluster = blockIdx.x / G::cluster_blocks, clusters = gridDim.x / G::cluster_blocks;
-    int rank = G::cluster_blocks == 1 ? 0 : cluster_rank();
-    for (int index = cluster; index < arguments.order.count(); index += clusters) {
-        Coordinates origin = arguments.order.origin(index);
-        work(Coordinates{origin.row + rank * G::tile_m, origin.column});
-    }
-}
 
 // Run by one thread.
 template <typename G>
@@ -111,7 +95,7 @@ __device__ void consume(typename G::Shared &shared, const typename G::Arguments 
         wgmma_wait<0>();
         sums.pin();
         shared.ring.release(previous);
-        shared.epilogues[warp].store(sums, arguments.d, {tile.row + warp * warp_rows, tile.column});
+        shared.epilogues[warp].store_sums(sums, arguments.d, {tile.row + warp * warp_rows, tile.column});
     });
     shared.epilogues[warp].finish();
 }
@@ -119,9 +103,7 @@ __device__ void consume(typename G::Shared &shared, const typename G::Arguments 
 template <typename G>
 __global__ void __launch_bounds__(G::threads, 1) gemm(const __grid_constant__ typename G::Arguments arguments)
 {
-    extern __shared__ __align__(1024) unsigned char shared_bytes[];
-    static_assert(alignof(typename G::Shared) <= 1024);
-    auto &shared = *reinterpret_cast<typename G::Shared *>(shared_bytes);
+    auto &shared = dynamic_shared<typename G::Shared>();
 
     if (threadIdx.x == 0)
         shared.ring.init(G::consumer_warps);
@@ -142,6 +124,11 @@ __global__ void __launch_bounds__(G::threads, 1) gemm(const __grid_constant__ ty
         __syncwarp();
         sync_cluster<G::cluster_blocks>();
     }
+}
+
+template <typename G> constexpr tck_row gemm_row(const char *name)
+{
+    return {describe_gemm<G>(name), launch_gemm<G, gemm<G>>};
 }
 
 } // namespace tck::sm90

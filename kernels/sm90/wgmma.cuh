@@ -26,9 +26,7 @@ template <typename Tile> __device__ uint64_t describe(const Tile &tile, int row,
 {
     constexpr uint64_t swizzle = Tile::row_bytes == 128 ? 1 : Tile::row_bytes == 64 ? 2 : 3;
     constexpr uint64_t stride = 8 * Tile::row_bytes;
-    // In a cluster the address carries the block's rank, which a descriptor has no room for.
-    uint32_t start = (tile.unswizzled_address(0) & 0x3ffff) / 16 + Tile::offset(row, k) / 16;
-    return swizzle << 62 | stride / 16 << 32 | start;
+    return swizzle << 62 | stride / 16 << 32 | tile.descriptor_start(row, k);
 }
 
 // A thread's share of 64 x N sums. With g = lane / 4 and q = lane % 4, value i is at row g + 8 * (i / 2 % 2)

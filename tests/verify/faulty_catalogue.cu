@@ -1,7 +1,7 @@
 // The library's GEMM with one part at a time replaced by a faulty one.
 #include <iterator>
 
-#include "kernels/sm90/gemm_launch.cuh"
+#include "kernels/sm90/gemm.cuh"
 
 namespace tck::sm90
 {

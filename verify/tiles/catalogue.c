@@ -33,25 +33,28 @@ PRINTF_LIKE(2) static void add_word(struct words *words, const char *format, ...
     }
 }
 
-static void add_emulator(struct words *words, const struct catalogue *catalogue)
+static void add_emulator(struct words *words, const struct catalogue *catalogue, enum arch arch)
 {
     add_word(words, "%s", catalogue->tcemu);
     add_word(words, "run");
     add_word(words, "--json=" CHILD_REPORT_PATH);
+    add_word(words, "--arch=%s", arch_devices[arch].arch);
     VEC_FOR_EACH (setting, &catalogue->cli->settings) {
         if (strcmp(setting->name, "check") == 0)
             add_word(words, "--no-check");
-        else
+        else if (strcmp(setting->name, "arch") != 0)
             add_word(words, "--%s=%s", setting->name, setting->value);
     }
     add_word(words, "--");
 }
 
-static struct words begin_command(const struct catalogue *catalogue, enum side side, const char *request)
+/* `arch` is the chip that the emulator shows. */
+static struct words begin_command(const struct catalogue *catalogue, enum side side, enum arch arch,
+                                  const char *request)
 {
     struct words words = {0};
     if (side == EMULATOR) {
-        add_emulator(&words, catalogue);
+        add_emulator(&words, catalogue, arch);
     } else if (catalogue->gpu_script.length) {
         const char *const shell[] = {"sh", "-c", text_string(&catalogue->gpu_script), "--gpu-runner"};
         for (size_t i = 0; i < ARRAY_SIZE(shell); i++)
@@ -141,8 +144,9 @@ static tcemu_status add_kernel(struct catalogue *catalogue, const char *line)
     struct findings *findings = catalogue->cli->findings;
     struct kernel kernel = {0};
     char operation[16], a[16], b[16], d[16], tile[32], stages[32], cluster[32];
-    if (sscanf(line, "%63[A-Za-z0-9_.-] %15s %15s %15s %15s %31s %31s %31s", kernel.name, operation, a, b, d,
-               tile, stages, cluster) != 8 ||
+    char arch[16] = CATALOGUE_DEFAULT_ARCH;
+    if (sscanf(line, "%63[A-Za-z0-9_.-] %15s %15s %15s %15s %31s %31s %31s %15s", kernel.name, operation, a,
+               b, d, tile, stages, cluster, arch) < 8 ||
         !parse_sizes(tile, (size_t *[]){&kernel.tile_m, &kernel.tile_n, &kernel.tile_k, NULL}) ||
         !parse_sizes(stages, (size_t *[]){&kernel.stages, NULL}) ||
         !parse_sizes(cluster, (size_t *[]){&kernel.cluster_m, &kernel.cluster_n, NULL}))
@@ -153,6 +157,9 @@ static tcemu_status add_kernel(struct catalogue *catalogue, const char *line)
         return report(findings, FINDING_NOT_MODELLED, NULL,
                       "there is no oracle for %s, a %s of %s and %s into %s", kernel.name, operation, a, b,
                       d);
+    tcemu_status status = arch_parse(arch, &kernel.arch, findings, NULL);
+    if (status != TCEMU_OK)
+        return status;
     kernel.input = element_type_named(a);
     kernel.output = element_type_named(d);
     return VEC_PUSH(&catalogue->kernels, kernel) ? TCEMU_OK : report_out_of_memory(findings);
@@ -177,7 +184,7 @@ static tcemu_status parse_list(struct catalogue *catalogue, char *list)
 /* In the emulator, because that works on a machine with no CUDA runtime. */
 static tcemu_status read_list(struct catalogue *catalogue)
 {
-    struct words words = begin_command(catalogue, EMULATOR, "list");
+    struct words words = begin_command(catalogue, EMULATOR, ARCH_SM90A, "list");
     struct child child = {0};
     tcemu_status status = run_command(catalogue, EMULATOR, &words, &child);
     if (status == TCEMU_OK)
@@ -224,7 +231,7 @@ void catalogue_close(struct catalogue *catalogue)
 
 tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
 {
-    struct words words = begin_command(catalogue, GPU, "device");
+    struct words words = begin_command(catalogue, GPU, ARCH_SM90A, "device");
     struct child child = {0};
     tcemu_status status = run_command(catalogue, GPU, &words, &child);
     if (status == TCEMU_OK && child.exit_status == TCEMU_NO_GPU)
@@ -240,6 +247,10 @@ tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
     for (char *at = catalogue->gpu; *at; at++)
         if (!isprint((unsigned char)*at))
             *at = '?';
+    char arch[16] = CATALOGUE_DEFAULT_ARCH;
+    sscanf(answer + strcspn(answer, "\r\n"), "%15s", arch);
+    if (status == TCEMU_OK)
+        status = arch_parse(arch, &catalogue->gpu_arch, catalogue->cli->findings, NULL);
     child_free(&child);
     return status;
 }
@@ -257,7 +268,7 @@ tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, con
         [GEMM_MARGIN] = d->margin,
         [GEMM_SECONDS] = side == GPU ? catalogue->gpu_seconds : 0,
     };
-    struct words words = begin_command(catalogue, side, "gemm");
+    struct words words = begin_command(catalogue, side, kernel->arch, "gemm");
     add_word(&words, "%s", kernel->name);
     for (size_t i = 0; i < GEMM_ARGUMENTS; i++)
         add_word(&words, "%" PRIu64, numbers[i]);

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/arch.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "verify/tiles/matrix.h"
@@ -11,6 +12,7 @@ enum side { EMULATOR, GPU, SIDES };
 
 struct kernel {
     char name[64];
+    enum arch arch;
     const struct element_type *input, *output;
     size_t tile_m, tile_n, tile_k, stages, cluster_m, cluster_n;
 };
@@ -22,7 +24,8 @@ struct catalogue {
     uint64_t gpu_seconds;
     VEC(struct kernel) kernels;
 
-    char gpu[256];               /* its name, or why there is none */
+    char gpu[256]; /* its name, or why there is none */
+    enum arch gpu_arch;
     json_t *launches, *findings; /* from the emulator's reports */
 };
 
@@ -30,7 +33,8 @@ struct catalogue {
 tcemu_status catalogue_open(struct catalogue *catalogue, struct cli *cli);
 void catalogue_close(struct catalogue *catalogue);
 
-/* Sets `gpu`. Returns TCEMU_NO_GPU, without a finding, if there is none that the kernels run on. */
+/* Sets `gpu` and `gpu_arch`. Returns TCEMU_NO_GPU, without a finding, if there is none that the kernels run
+ * on. */
 tcemu_status catalogue_find_gpu(struct catalogue *catalogue);
 
 /* Runs the kernel on A and the transpose of B, and replaces D, padding included, by what it left there. */

@@ -18,8 +18,8 @@ enum {
     WIDEST_EXPONENT = 40,
 };
 
-/* One wgmma aligns its products and the accumulator to ALIGNED_BITS below the largest, and truncates their
- * sum to SUM_BITS. */
+/* One wgmma or tcgen05.mma aligns its products and the accumulator to ALIGNED_BITS below the largest, and
+ * truncates their sum to SUM_BITS. */
 enum { PRODUCTS_PER_STEP = 16, ALIGNED_BITS = 25, SUM_BITS = 24 };
 
 /* Far more than the rounding errors made in computing a bound with doubles. */
@@ -141,7 +141,7 @@ static void load_segment_of_b(struct block *block)
     }
 }
 
-/* The share of the largest magnitude met that the wgmmas over `products` products can lose together. */
+/* The share of the largest magnitude met that the instructions over `products` products can lose together. */
 static double relative_loss(size_t products)
 {
     double per_step = ldexp(PRODUCTS_PER_STEP + 1, -ALIGNED_BITS) + ldexp(1, 1 - SUM_BITS);

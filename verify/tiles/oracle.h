@@ -1,5 +1,5 @@
-/* The exact product of two matrices, and how far from it Hopper's tensor cores can land. It shares no
- * arithmetic with the emulator. docs/verify.md derives the bound. */
+/* The exact product of two matrices, and how far from it Hopper's or Blackwell's tensor cores can land. It
+ * shares no arithmetic with the emulator. docs/verify.md derives the bound. */
 #pragma once
 
 #include "base/finding.h"

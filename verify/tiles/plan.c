@@ -146,7 +146,29 @@ tcemu_status plan_choose_kernels(struct plan *plan, const struct catalogue *cata
         if (wanted && !VEC_PUSH(&plan->kernels, kernel))
             return report_out_of_memory(cli->findings);
     }
-    return TCEMU_OK;
+    const tcemu_context *context = cli->context;
+    if (!context->arch_is_fixed || plan_narrow(plan, context->arch)) {
+        plan->left_out = 0;
+        return TCEMU_OK;
+    }
+    tcemu_status status = report(cli->findings, FINDING_BAD_INPUT, NULL, "none of %s kernels is for %s",
+                                 cli->operand_count ? "these" : "the catalogue's", context->device.arch);
+    report_help(cli->findings,
+                "`tcemu verify --list` shows the kernels; those for sm_100a are built by CUDA 12.8 or later");
+    return status;
+}
+
+bool plan_narrow(struct plan *plan, enum arch arch)
+{
+    size_t kept = 0;
+    VEC_FOR_EACH (kernel, &plan->kernels)
+        if ((*kernel)->arch == arch)
+            plan->kernels.items[kept++] = *kernel;
+    if (kept == 0)
+        return false;
+    plan->left_out = plan->kernels.count - kept;
+    plan->kernels.count = kept;
+    return true;
 }
 
 void plan_free(struct plan *plan)

@@ -34,10 +34,10 @@ static void list_kernels(void)
     puts(CATALOGUE_HEADING);
     const tck_variant *kernel;
     for (size_t i = 0; (kernel = tck_get_variant(i)) != NULL; i++)
-        printf("%s %s %s %s %s %dx%dx%d %d %dx%d\n", kernel->name, kernel->operation,
+        printf("%s %s %s %s %s %dx%dx%d %d %dx%d sm_%da\n", kernel->name, kernel->operation,
                tck_type_name(kernel->a_type), tck_type_name(kernel->b_type), tck_type_name(kernel->d_type),
                kernel->tile_m, kernel->tile_n, kernel->tile_k, kernel->stages, kernel->cluster_m,
-               kernel->cluster_n);
+               kernel->cluster_n, kernel->compute_capability);
 }
 
 static void name_device(void)
@@ -57,7 +57,7 @@ static void name_device(void)
             break;
     if (!kernel)
         quit(NO_GPU, "no kernel runs on the %s, which is sm_%d%d", device.name, device.major, device.minor);
-    puts(device.name);
+    printf("%s\nsm_%da\n", device.name, kernel->compute_capability);
 }
 
 static const tck_variant *find_kernel(const char *name)

@@ -3,6 +3,9 @@
 
 #define CATALOGUE_HEADING "tcemu-catalogue 1"
 
+/* Of a kernel or a device for which the program names none. */
+#define CATALOGUE_DEFAULT_ARCH "sm_90a"
+
 /* The numbers after `gemm KERNEL`. */
 enum gemm_argument {
     GEMM_M,

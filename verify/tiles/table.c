@@ -69,11 +69,11 @@ static int kernel_width(const struct plan *plan)
 void print_kernels(const struct plan *plan)
 {
     int width = kernel_width(plan);
-    printf("%-*s  input  output  tile        stages  cluster\n", width, "kernel");
+    printf("%-*s  arch     input  output  tile        stages  cluster\n", width, "kernel");
     VEC_FOR_EACH (item, &plan->kernels) {
         const struct kernel *kernel = *item;
-        printf("%-*s  %-5s  %-6s  %-10s  %-6zu  %zux%zu\n", width, kernel->name, kernel->input->name,
-               kernel->output->name,
+        printf("%-*s  %-7s  %-5s  %-6s  %-10s  %-6zu  %zux%zu\n", width, kernel->name,
+               arch_devices[kernel->arch].arch, kernel->input->name, kernel->output->name,
                shape_cell((struct shape){kernel->tile_m, kernel->tile_n, kernel->tile_k}).text,
                kernel->stages, kernel->cluster_m, kernel->cluster_n);
     }
@@ -90,8 +90,13 @@ struct table table_begin(const struct plan *plan, const struct catalogue *catalo
     VEC_FOR_EACH (shape, &plan->shapes)
         table.shape_width = MAX(table.shape_width, (int)strlen(shape_cell(*shape).text));
 
-    printf(has_gpu ? "GPU: %s\n\n" : "No GPU (%s): checking the emulator against the oracle only.\n\n",
+    printf(has_gpu ? "GPU: %s\n" : "No GPU (%s): checking the emulator against the oracle only.\n",
            catalogue->gpu);
+    if (plan->left_out)
+        printf(
+            "Leaving out %zu kernel%s that it cannot run; --arch or --no-gpu takes such kernels to the emulator.\n",
+            plan->left_out, plural(plan->left_out));
+    putchar('\n');
     print_line(&table, (struct cell[]){{HEADING, "shape"},
                                        {HEADING, "data"},
                                        {HEADING, "kernel"},

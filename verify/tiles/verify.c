@@ -24,6 +24,13 @@ static tcemu_status look_for_gpu(struct verification *run)
         return TCEMU_OK;
     }
     tcemu_status status = catalogue_find_gpu(catalogue);
+    if (status == TCEMU_OK && !plan_narrow(&run->plan, catalogue->gpu_arch)) {
+        char name[sizeof catalogue->gpu];
+        memcpy(name, catalogue->gpu, sizeof name);
+        snprintf(catalogue->gpu, sizeof catalogue->gpu, "the %.128s does not run code for %s", name,
+                 arch_devices[run->plan.kernels.items[0]->arch].arch);
+        status = TCEMU_NO_GPU;
+    }
     run->has_gpu = status == TCEMU_OK;
     if (status != TCEMU_NO_GPU)
         return status;
@@ -81,7 +88,8 @@ static json_t *kernels_json(const struct catalogue *catalogue)
 {
     json_t *kernels = json_array();
     VEC_FOR_EACH (kernel, &catalogue->kernels)
-        json_array_append_new(kernels, json_pack("{ss ss ss s[iii] si s[ii]}", "name", kernel->name, "input",
+        json_array_append_new(kernels, json_pack("{ss ss ss ss s[iii] si s[ii]}", "name", kernel->name,
+                                                 "arch", arch_devices[kernel->arch].arch, "input",
                                                  kernel->input->name, "output", kernel->output->name, "tile",
                                                  (int)kernel->tile_m, (int)kernel->tile_n,
                                                  (int)kernel->tile_k, "stages", (int)kernel->stages,
@@ -142,8 +150,10 @@ const struct command verify_command = {
     .summary = "compare a kernel's oracle, emulator and GPU results, tile by tile",
     .details =
         "Each kernel runs in the emulator and, if there is one, on the GPU. The two outputs must have the\n"
-        "same bits, and must agree with exact arithmetic. KERNEL is a name or a pattern; the default is all.\n\n"
+        "same bits, and must agree with exact arithmetic. KERNEL is a name or a pattern; the default is all.\n"
+        "Only the kernels for --arch run, or else those for the GPU; with neither, all do.\n\n"
         "  tcemu verify\n"
+        "  tcemu verify --arch sm_100a\n"
         "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n",
     .shared_options = OPTION_ARCH | OPTION_JSON | OPTIONS_EXECUTION | OPTIONS_GRID,
     .options =

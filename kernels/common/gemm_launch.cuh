@@ -1,15 +1,16 @@
-// The host side of the Hopper GEMM.
+// The host side of a persistent GEMM. `G` describes the kernel: its types, tiles, boxes and threads.
 #pragma once
 
 #include <algorithm>
 
-#include "kernels/sm90/gemm.cuh"
+#include "kernels/common/gemm_arguments.cuh"
 
-namespace tck::sm90
+namespace tck
 {
 
 template <typename Element>
-tck_status describe_output(Output<Element> &output, const tck_gemm_problem &problem, tck_error *error)
+tck_status describe_output(Output<Element> &output, const tck_gemm_problem &problem, tck_box box,
+                           tck_error *error)
 {
     constexpr int chunk = TCK_ALIGNMENT / sizeof(Element);
     output.data = static_cast<Element *>(problem.d.data);
@@ -19,15 +20,15 @@ tck_status describe_output(Output<Element> &output, const tck_gemm_problem &prob
     output.mapped_columns = output.columns / chunk * chunk;
     if (output.mapped_columns == 0)
         return TCK_OK;
-    return tck_encode_map(&output.map, {output.data, output.rows, output.mapped_columns, output.leading},
-                          OutputPiece<Element>::box(), error);
+    return tck_encode_map(&output.map, {output.data, output.rows, output.mapped_columns, output.leading}, box,
+                          error);
 }
 
-template <typename G>
+template <typename G, void (*Kernel)(typename G::Arguments)>
 tck_status launch_gemm(const tck_gemm_problem *problem, int multiprocessors, tck_stream stream,
                        tck_error *error)
 {
-    const void *kernel = reinterpret_cast<const void *>(gemm<G>);
+    const void *kernel = reinterpret_cast<const void *>(Kernel);
     constexpr int shared_bytes = sizeof(typename G::Shared);
     const int m = static_cast<int>(problem->m), n = static_cast<int>(problem->n),
               k = static_cast<int>(problem->k);
@@ -38,13 +39,11 @@ tck_status launch_gemm(const tck_gemm_problem *problem, int multiprocessors, tck
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
         "reserve shared memory", error);
     if (status == TCK_OK)
-        status =
-            tck_encode_map(&arguments.a, {problem->a.data, m, k, problem->a.leading}, G::ATile::box(), error);
+        status = tck_encode_map(&arguments.a, {problem->a.data, m, k, problem->a.leading}, G::a_box, error);
     if (status == TCK_OK)
-        status = tck_encode_map(&arguments.b, {problem->b.data, n, k, problem->b.leading},
-                                G::BTile::template box<G::cluster_blocks>(), error);
+        status = tck_encode_map(&arguments.b, {problem->b.data, n, k, problem->b.leading}, G::b_box, error);
     if (status == TCK_OK)
-        status = describe_output(arguments.d, *problem, error);
+        status = describe_output(arguments.d, *problem, G::d_box, error);
     if (status != TCK_OK)
         return status;
 
@@ -63,12 +62,12 @@ tck_status launch_gemm(const tck_gemm_problem *problem, int multiprocessors, tck
     return tck_check_cuda(cudaLaunchKernelExC(&config, kernel, parameters), "launch the kernel", error);
 }
 
-template <typename G> constexpr tck_row gemm_row(const char *name)
+template <typename G> constexpr tck_variant describe_gemm(const char *name)
 {
     tck_variant variant = {};
     variant.name = name;
     variant.operation = "gemm";
-    variant.compute_capability = 90;
+    variant.compute_capability = G::compute_capability;
     variant.a_type = variant.b_type = G::In::type;
     variant.d_type = G::Out::type;
     variant.a_layout = variant.d_layout = TCK_ROW_MAJOR;
@@ -79,7 +78,7 @@ template <typename G> constexpr tck_row gemm_row(const char *name)
     variant.stages = G::stages;
     variant.cluster_m = G::cluster_blocks;
     variant.cluster_n = 1;
-    return {variant, launch_gemm<G>};
+    return variant;
 }
 
-} // namespace tck::sm90
+} // namespace tck
