@@ -36,7 +36,7 @@ refuses() {
     expect 2 tcemu sweep --against bad.sweep
     has stderr "$2"
 }
-refuses '1s/1/2/' 'bad.sweep:1: error: this record has format 2'
+refuses '1s/1/3/' 'bad.sweep:1: error: this record has format 3'
 refuses '1d' 'a record of a sweep starts'
 refuses '/^end/d' 'cut short'
 refuses 's/^part wgmma 1/part wgmma 99/' 'revision 99'

@@ -6,7 +6,7 @@ expect 0 tcemu sweep --against "$TCEMU_SOURCE/tests/sweep/slice.sweep"
 mv stdout table
 cat table
 
-expect 0 tcemu sweep --list
+expect 0 tcemu sweep --list --arch sm_90a
 for part in $(cut -d ' ' -f 1 stdout | uniq | grep -vx fault); do
     grep -q "^$part .* identical$" table || fail "the record has no case of part $part"
 done

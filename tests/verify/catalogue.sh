@@ -4,21 +4,21 @@
 . "$TCEMU_SOURCE/tests/support/script.sh"
 need_cuda
 
-expect 0 tcemu verify --list
+expect 0 tcemu verify --list --arch sm_90a
 has stdout gemm_bf16_bf16_128x256_2x1 gemm_bf16_f32_128x128 128x256x64
 kernels=$(($(wc -l <stdout) - 1))
 
 # With two multiprocessors each block takes several tiles, and starts them all over the ring of stages.
-expect 0 tcemu verify --no-gpu --sms 2 --shape 1x1x1 --shape 259x267x421 --json report.json
+expect 0 tcemu verify --arch sm_90a --no-gpu --sms 2 --shape 1x1x1 --shape 259x267x421 --json report.json
 has stdout "Passed $((4 * kernels)) cases" 'No GPU (--no-gpu)' 'Nothing ran on a GPU' '9 tiles exact' \
     '6 tiles within bound'
 lacks stdout identical
 has report.json '"gpu": null' '"gpu_vs_emulator": null' '"emulator_vs_oracle": []' '"findings": []' '"grid"'
 
 # More than one band of tiles, and warps in another order.
-expect 0 tcemu verify --no-gpu --sms 4 --schedule 7 --data random --shape 2200x9x70 '*f32*'
+expect 0 tcemu verify --arch sm_90a --no-gpu --sms 4 --schedule 7 --data random --shape 2200x9x70 '*f32*'
 has stdout 'Passed 2 cases: 36 tiles, 39600 elements.'
 
 # A second emulator stands where the GPU would.
-expect 0 tcemu verify --require-gpu --gpu-runner 'tcemu run --' --shape 130x16x8 gemm_bf16_bf16_128x128
+expect 0 tcemu verify --require-gpu --gpu-runner 'tcemu run --arch sm_90a --' --shape 130x16x8 gemm_bf16_bf16_128x128
 has stdout 'GPU: ' '2 tiles identical' 'bit for bit the same'

@@ -5,7 +5,7 @@
 need_cuda
 
 PATH=$TCEMU_SOURCE/tests/verify:$PATH
-emulator='tcemu run --'
+emulator='tcemu run --arch sm_90a --'
 one_case=(gemm_bf16_f32_128x128 --shape 140x270x64 --data random)
 
 # One bit on the GPU's side, too small for the oracle to mind.

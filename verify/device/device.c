@@ -22,9 +22,21 @@ void device_close(struct device *device)
     free(device);
 }
 
+void device_put_ptx_header(const struct device *device, struct text *ptx)
+{
+    /* The oldest that have every instruction in use, so that older drivers can compile them. */
+    static const char *const versions[ARCH_COUNT] = {[ARCH_SM90A] = "8.6", [ARCH_SM100A] = "8.7"};
+    text_printf(ptx, ".version %s\n.target %s\n.address_size 64\n", versions[device->arch],
+                arch_devices[device->arch].arch);
+}
+
 struct device_module *device_load_ptx(struct device *device, const char *name, const char *ptx)
 {
     struct device_module *module = NULL;
+    if (device->ptx_copy) {
+        text_free(device->ptx_copy);
+        text_puts(device->ptx_copy, ptx);
+    }
     if (device->status == TCEMU_OK)
         device->status = VEC_RESERVE(&device->modules, device->modules.count + 1)
                              ? device->backend->load(device, name, ptx, &module)

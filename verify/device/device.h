@@ -6,11 +6,15 @@
 
 #include <tcemu.h>
 
+#include "base/arch.h"
 #include "base/finding.h"
+#include "base/text.h"
 
 struct device {
     const struct device_backend *backend;
     char name[128]; /* "NVIDIA H100 80GB HBM3", or "emulator" */
+    enum arch arch;
+    struct text *ptx_copy; /* if set, it gets the text of each module in turn */
     struct findings *findings;
     tcemu_status status;
     bool lost; /* a kernel faulted on the GPU, which this process cannot use again */
@@ -18,10 +22,16 @@ struct device {
     VEC(struct device_module *) modules;
 };
 
-/* No driver, no device or none of compute capability 9.0 is the finding "no-gpu". */
-tcemu_status device_open_gpu(struct findings *findings, struct device **device);
+/* Opens the first GPU of an architecture, or with ARCH_COUNT of any that is modelled. No driver or no such
+ * GPU is the finding "no-gpu". */
+tcemu_status device_open_gpu_of(enum arch arch, struct findings *findings, struct device **device);
 
-/* Runs in the caller's context, with its options, and adds to its findings. */
+static inline tcemu_status device_open_gpu(struct findings *findings, struct device **device)
+{
+    return device_open_gpu_of(ARCH_SM90A, findings, device);
+}
+
+/* Runs in the caller's context, with its options and architecture, and adds to its findings. */
 tcemu_status device_open_emulator(tcemu_context *context, struct device **device);
 
 /* Frees every allocation and module, and forgets a failure unless the device is lost. */
@@ -29,6 +39,9 @@ void device_reset(struct device *device);
 
 /* Takes NULL too. */
 void device_close(struct device *device);
+
+/* Appends the directives with which a module for this device starts. */
+void device_put_ptx_header(const struct device *device, struct text *ptx);
 
 /* `name` stands for the text in findings. NULL on failure. */
 struct device_module *device_load_ptx(struct device *device, const char *name, const char *ptx);

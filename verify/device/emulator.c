@@ -94,7 +94,8 @@ tcemu_status device_open_emulator(tcemu_context *context, struct device **device
     *device = (struct device *)emulator;
     if (!emulator)
         return report_out_of_memory(&context->findings);
-    *emulator =
-        (struct emulator){{.backend = &backend, .name = "emulator", .findings = &context->findings}, context};
+    *emulator = (struct emulator){
+        {.backend = &backend, .name = "emulator", .arch = context->arch, .findings = &context->findings},
+        context};
     return TCEMU_OK;
 }

@@ -1,4 +1,4 @@
-/* A Hopper GPU as a device. */
+/* A GPU as a device. */
 #include "verify/device/backend.h"
 #include "verify/device/driver.h"
 
@@ -130,8 +130,8 @@ static const struct device_backend backend = {
     .close = close_gpu,
 };
 
-/* Code for sm_90a runs on compute capability 9.0 and on nothing newer. */
-static tcemu_status find_hopper(struct gpu *gpu)
+/* Code for sm_90a runs on compute capability 9.0 and on nothing newer, and so it is with sm_100a. */
+static tcemu_status find_gpu(struct gpu *gpu, enum arch wanted)
 {
     const struct driver *driver = &gpu->driver;
     struct device *device = &gpu->device;
@@ -142,18 +142,23 @@ static tcemu_status find_hopper(struct gpu *gpu)
         driver->cuDeviceGetName(device->name, sizeof device->name, gpu->handle);
         driver->cuDeviceGetAttribute(&major, DEVICE_CAPABILITY_MAJOR, gpu->handle);
         driver->cuDeviceGetAttribute(&minor, DEVICE_CAPABILITY_MINOR, gpu->handle);
-        if (major == 9 && minor == 0)
-            return driver_check(driver, driver->cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle),
-                                "use the GPU", FINDING_NO_GPU, device->findings);
+        for (device->arch = 0; device->arch < ARCH_COUNT; device->arch++)
+            if ((wanted == ARCH_COUNT || wanted == device->arch) &&
+                arch_number(device->arch) == (unsigned)(10 * major + minor))
+                return driver_check(driver, driver->cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle),
+                                    "use the GPU", FINDING_NO_GPU, device->findings);
     }
     if (count == 0)
         return report(device->findings, FINDING_NO_GPU, NULL, "the NVIDIA driver sees no GPU");
-    return report(device->findings, FINDING_NO_GPU, NULL,
-                  "the %s has compute capability %d.%d; sm_90a needs 9.0, such as an H100 or H200",
-                  device->name, major, minor);
+    static const char *const needs[ARCH_COUNT + 1] = {[ARCH_SM90A] =
+                                                          "sm_90a needs 9.0, such as an H100 or H200",
+                                                      [ARCH_SM100A] = "sm_100a needs 10.0, such as a B200",
+                                                      [ARCH_COUNT] = "tcemu models 9.0 and 10.0"};
+    return report(device->findings, FINDING_NO_GPU, NULL, "the %s has compute capability %d.%d; %s",
+                  device->name, major, minor, needs[wanted]);
 }
 
-tcemu_status device_open_gpu(struct findings *findings, struct device **device)
+tcemu_status device_open_gpu_of(enum arch arch, struct findings *findings, struct device **device)
 {
     *device = NULL;
     struct gpu *gpu = malloc(sizeof *gpu);
@@ -162,7 +167,7 @@ tcemu_status device_open_gpu(struct findings *findings, struct device **device)
     *gpu = (struct gpu){.device = {.backend = &backend, .findings = findings}};
     tcemu_status status = driver_load(&gpu->driver, findings);
     if (status == TCEMU_OK)
-        status = find_hopper(gpu);
+        status = find_gpu(gpu, arch);
     if (status == TCEMU_OK)
         *device = &gpu->device;
     else

@@ -40,7 +40,8 @@ tcemu_status agenda_generate(struct agenda *agenda, const struct selection *sele
         if (!names)
             return report_out_of_memory(findings);
         for (size_t form = 0; form < forms; form++) {
-            if (selection->form && !strstr(names[form], selection->form))
+            if ((selection->form && !strstr(names[form], selection->form)) ||
+                !sweep_has_form(part, agenda->arch, form))
                 continue;
             struct entry entry = {.part = part, .form_name = names[form], .form = form};
             for (size_t n = 0; n < cases; n++) {
@@ -146,6 +147,10 @@ void agenda_help_rerun(const struct agenda *agenda, const struct entry *entry, s
     text_printf(&command, "tcemu sweep %s --seed %" PRIu64 " --case %u --form", entry->part->name,
                 agenda->seed, entry->number);
     put_shell_word(&command, entry->form_name);
+    if (!agenda->record)
+        text_printf(&command, " --arch %s", arch_devices[agenda->arch].arch);
+    if (agenda->rehearsal)
+        text_puts(&command, " --rehearse");
     if (agenda->record) {
         text_puts(&command, " --against");
         put_shell_word(&command, agenda->record);

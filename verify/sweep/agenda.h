@@ -36,9 +36,11 @@ struct batch {
 
 /* A zeroed agenda is empty. */
 struct agenda {
+    enum arch arch;
     uint64_t seed;
     char device[128];
     const char *record; /* the file that the GPU's outputs came from, or NULL */
+    bool rehearsal;     /* there are none: only the emulator runs */
     VEC(struct entry) entries;
     VEC(struct batch) batches;
     struct arena arena;
@@ -47,7 +49,7 @@ struct agenda {
 /* The names of all the forms of a part, kept in the agenda. NULL when out of memory. */
 const char **agenda_form_names(struct agenda *agenda, const struct sweep_part *part);
 
-/* Adds the cases of every selected part. */
+/* Adds the cases that the agenda's architecture has in every selected part. */
 tcemu_status agenda_generate(struct agenda *agenda, const struct selection *selection,
                              struct findings *findings);
 

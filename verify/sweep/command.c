@@ -1,7 +1,9 @@
 /* tcemu sweep. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/parallel.h"
 #include "base/suggest.h"
@@ -12,7 +14,8 @@
 
 struct request {
     struct selection selection;
-    uint64_t seed, threads, max_reports;
+    struct comparison_options comparison;
+    uint64_t seed;
 };
 
 static tcemu_status select_part(struct cli *cli, const char *name, struct selection *selection)
@@ -35,18 +38,20 @@ static tcemu_status select_part(struct cli *cli, const char *name, struct select
 
 static tcemu_status read_request(struct cli *cli, struct request *request)
 {
-    *request = (struct request){.selection = {.form = cli_value(cli, "form"), .every = 1},
-                                .seed = 1,
-                                .threads = parallel_processors(),
-                                .max_reports = 3};
+    *request = (struct request){
+        .selection = {.form = cli_value(cli, "form"), .every = 1},
+        .seed = 1,
+        .comparison = {parallel_processors(), .max_reports = 3, .ptx_folder = cli_value(cli, "ptx")}};
     struct selection *selection = &request->selection;
     const struct {
         const char *name;
         uint64_t least, most, *value;
-    } numbers[] = {
-        {"seed", 0, UINT64_MAX, &request->seed},        {"cases", 1, 1000000, &selection->cases},
-        {"case", 0, INT32_MAX, &selection->first_case}, {"every", 1, INT32_MAX, &selection->every},
-        {"threads", 1, 1024, &request->threads},        {"max-reports", 1, INT32_MAX, &request->max_reports}};
+    } numbers[] = {{"seed", 0, UINT64_MAX, &request->seed},
+                   {"cases", 1, 1000000, &selection->cases},
+                   {"case", 0, INT32_MAX, &selection->first_case},
+                   {"every", 1, INT32_MAX, &selection->every},
+                   {"threads", 1, 1024, &request->comparison.threads},
+                   {"max-reports", 1, INT32_MAX, &request->comparison.max_reports}};
     tcemu_status status = TCEMU_OK;
     for (size_t i = 0; i < ARRAY_SIZE(numbers) && status == TCEMU_OK; i++)
         status = cli_number(cli, numbers[i].name, numbers[i].least, numbers[i].most, numbers[i].value);
@@ -60,6 +65,14 @@ static tcemu_status read_request(struct cli *cli, struct request *request)
     if (status == TCEMU_OK && !cli_value(cli, "save") &&
         (cli_value(cli, "raw") || cli_value(cli, "no-compare")))
         return cli_usage_error(cli, "--raw and --no-compare need --save FILE");
+    if (status == TCEMU_OK && cli_value(cli, "rehearse") &&
+        (cli_value(cli, "save") || cli_value(cli, "against")))
+        return cli_usage_error(cli,
+                               "--rehearse uses no GPU's outputs, so it takes neither --save nor --against");
+    if (status == TCEMU_OK && cli_value(cli, "ptx") &&
+        (cli_value(cli, "list") || cli_value(cli, "no-compare")))
+        return cli_usage_error(
+            cli, "--ptx saves what the emulator runs, so it takes neither --list nor --no-compare");
     return status;
 }
 
@@ -79,8 +92,8 @@ static tcemu_status require_cases(struct cli *cli, const struct selection *selec
     tcemu_status status = TCEMU_OK;
     for (size_t i = 0; cli->operand_count > 0 && i < selection->part_count && status == TCEMU_OK; i++)
         if (!has_part(agenda, selection->parts[i]))
-            status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case of part `%s`",
-                            source, selection->parts[i]->name);
+            status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case of part `%s` on %s",
+                            source, selection->parts[i]->name, arch_devices[agenda->arch].arch);
     if (status == TCEMU_OK && agenda->entries.count == 0)
         status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s has no such case", source);
     if (status != TCEMU_OK)
@@ -88,15 +101,33 @@ static tcemu_status require_cases(struct cli *cli, const struct selection *selec
     return status;
 }
 
+/* That of --arch, or else the GPU's, or else the first that has the parts that were named. */
+static enum arch choose_arch(const struct cli *cli, const struct selection *selection)
+{
+    enum arch arch = cli->context->arch;
+    if (cli->context->arch_is_fixed || find_gpu_arch(&arch))
+        return arch;
+    for (size_t i = 0; cli->operand_count > 0 && i < selection->part_count; i++)
+        if (!sweep_has_part(selection->parts[i], ARCH_SM90A))
+            return ARCH_SM100A;
+    return ARCH_SM90A;
+}
+
 static tcemu_status make_agenda(struct cli *cli, const struct request *request, struct agenda *agenda)
 {
     const char *record = cli_value(cli, "against");
     agenda->seed = request->seed;
+    agenda->rehearsal = cli_value(cli, "rehearse") != NULL;
+    if (!record)
+        agenda->arch = choose_arch(cli, &request->selection);
     tcemu_status status = record ? record_read(agenda, record, cli->findings)
                                  : agenda_generate(agenda, &request->selection, cli->findings);
     if (status == TCEMU_OK && cli_value(cli, "seed") && agenda->seed != request->seed)
         return cli_usage_error(cli, "%s was made with seed %" PRIu64 ", not %" PRIu64, record, agenda->seed,
                                request->seed);
+    if (status == TCEMU_OK && cli->context->arch_is_fixed && agenda->arch != cli->context->arch)
+        return cli_usage_error(cli, "%s was made on %s, not %s", record, arch_devices[agenda->arch].arch,
+                               cli->context->device.arch);
     if (status == TCEMU_OK)
         status = agenda_select(agenda, &request->selection, cli->findings);
     return status == TCEMU_OK ? require_cases(cli, &request->selection, agenda) : status;
@@ -109,44 +140,25 @@ static void list_forms(const struct agenda *agenda)
             printf("%-9s %s\n", entry->part->name, entry->form_name);
 }
 
-static void print_tally(const char *name, const struct tally *tally)
-{
-    printf("%-9s %7" PRIu64 " %9" PRIu64 " %13" PRIu64 "  ", name, tally->forms, tally->cases,
-           tally->outputs);
-    if (tally->different)
-        printf("%" PRIu64 " DIFFER%s", tally->different, tally->unjudged ? ", " : "");
-    if (tally->unjudged)
-        printf("%" PRIu64 " NOT COMPARED", tally->unjudged);
-    puts(tally->different || tally->unjudged ? "" : "identical");
-}
-
 static tcemu_status compare(struct cli *cli, const struct request *request, const struct agenda *agenda)
 {
-    const struct selection *selection = &request->selection;
-    struct tally tallies[PART_COUNT] = {0}, total = {0};
-    tcemu_status status = compare_with_emulator(agenda, selection, (unsigned)request->threads,
-                                                request->max_reports, tallies, cli->findings);
-    printf("emulator against %s%s, seed %" PRIu64 "\n", agenda->device, agenda->record ? " (recorded)" : "",
-           agenda->seed);
-    printf("%-9s %7s %9s %13s\n", "part", "forms", "cases", "outputs");
-    for (size_t i = 0; i < selection->part_count; i++) {
-        if (tallies[i].cases > 0)
-            print_tally(selection->parts[i]->name, &tallies[i]);
-        total.forms += tallies[i].forms;
-        total.cases += tallies[i].cases;
-        total.outputs += tallies[i].outputs;
-        total.different += tallies[i].different;
-        total.unjudged += tallies[i].unjudged;
-    }
-    if (selection->part_count > 1)
-        print_tally("all", &total);
+    struct summary summary = {0};
+    tcemu_status status =
+        compare_with_emulator(agenda, &request->selection, &request->comparison, &summary, cli->findings);
+    summary_print(&summary, agenda, &request->selection);
+    summary_free(&summary);
     return status;
 }
 
 /* What the GPU did measure is saved and compared even if some batches failed. */
 static tcemu_status carry_out(struct cli *cli, const struct request *request, struct agenda *agenda)
 {
-    if (!agenda->record && measure_on_gpu(agenda, (unsigned)request->threads, cli->findings) != TCEMU_OK &&
+    const char *folder = request->comparison.ptx_folder;
+    if (folder && mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return report(cli->findings, FINDING_FILE_ERROR, NULL, "cannot make the folder %s: %s", folder,
+                      strerror(errno));
+    if (!agenda->record && !agenda->rehearsal &&
+        measure_on_gpu(agenda, (unsigned)request->comparison.threads, cli->findings) != TCEMU_OK &&
         !*agenda->device)
         return findings_status(cli->findings);
     const char *save = cli_value(cli, "save");
@@ -181,6 +193,8 @@ static const struct cli_option options[] = {
     {"raw", NULL, "record the outputs themselves too"},
     {"no-compare", NULL, "only record"},
     {"against", "FILE", "compare with a record, and use no GPU"},
+    {"rehearse", NULL, "run the cases in the emulator alone, and compare nothing"},
+    {"ptx", "FOLDER", "save the PTX of the cases"},
     {"threads", "N", "threads and processes (default: one for each processor)"},
     {"max-reports", "N", "describe this many bad cases of each part (default: 3)"},
     {0},
@@ -195,7 +209,7 @@ const struct command sweep_command = {
         "The default is all but the last, whose kernels fault on purpose: keep it off a shared GPU.\n\n"
         "  tcemu sweep --save h100.sweep\n"
         "  tcemu sweep wgmma --form e4m3 --against h100.sweep\n",
-    .shared_options = OPTION_JSON,
+    .shared_options = OPTION_ARCH | OPTION_JSON,
     .options = options,
     .run = sweep,
 };

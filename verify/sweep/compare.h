@@ -1,16 +1,16 @@
 /* The emulator's half of a sweep. */
 #pragma once
 
-#include "verify/sweep/agenda.h"
+#include "verify/sweep/summary.h"
 
-struct tally {
-    uint64_t forms, cases, outputs;
-    uint64_t different; /* cases */
-    uint64_t unjudged;  /* cases that the GPU or the emulator could not run */
+struct comparison_options {
+    uint64_t threads;
+    uint64_t max_reports;   /* bad cases of each part that become findings */
+    const char *ptx_folder; /* where each batch's module is saved, or NULL */
 };
 
-/* Runs the measured entries in the emulator. `tallies` has a row for each of the selection's parts. The first
- * `max_reports` bad cases of each part become findings. */
+/* Runs in the emulator every case that the GPU ran, or in a rehearsal all of them, and adds to a zeroed
+ * summary. */
 tcemu_status compare_with_emulator(const struct agenda *agenda, const struct selection *selection,
-                                   unsigned threads, uint64_t max_reports, struct tally *tallies,
+                                   const struct comparison_options *options, struct summary *summary,
                                    struct findings *findings);

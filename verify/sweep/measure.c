@@ -32,6 +32,26 @@ struct crew {
     FILE *files[MAX_PROCESSES];
 };
 
+bool find_gpu_arch(enum arch *arch)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return false;
+    pid_t child = fork();
+    if (child == 0) {
+        struct findings ignored = {0};
+        struct device *gpu;
+        _exit(device_open_gpu_of(ARCH_COUNT, &ignored, &gpu) != TCEMU_OK ||
+              write(ends[1], &gpu->arch, sizeof gpu->arch) < 0);
+    }
+    close(ends[1]);
+    bool found = read(ends[0], arch, sizeof *arch) == sizeof *arch;
+    close(ends[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return found;
+}
+
 static void send(FILE *to, enum message_kind kind, size_t index, const char *bytes, size_t size)
 {
     fwrite(&(struct message){kind, index, size, hash_bytes(HASH_START, bytes, size)}, sizeof(struct message),
@@ -75,7 +95,7 @@ static int work(const struct crew *crew, FILE *to)
     setenv("CUDA_CACHE_DISABLE", "1", false); /* thousands of kernels would evict the user's own */
     struct findings findings = {0};
     struct device *gpu;
-    if (device_open_gpu(&findings, &gpu) != TCEMU_OK) {
+    if (device_open_gpu_of(crew->agenda->arch, &findings, &gpu) != TCEMU_OK) {
         send_finding(to, MESSAGE_NO_GPU, 0, &findings);
         fflush(to);
         return TCEMU_NO_GPU;
@@ -207,7 +227,8 @@ tcemu_status measure_on_gpu(struct agenda *agenda, unsigned processes, struct fi
     }
     if (*crew.next_batch < agenda->batches.count && findings_status(findings) == TCEMU_OK) {
         report(findings, FINDING_NO_GPU, NULL, "%s", why_no_gpu);
-        report_help(findings, "--against FILE checks the emulator against a record made on a GPU");
+        report_help(findings, "--against FILE checks the emulator against a record made on a GPU; "
+                              "--rehearse runs the cases in the emulator alone");
     }
     munmap(crew.next_batch, sizeof *crew.next_batch);
     return findings_status(findings);

@@ -3,6 +3,9 @@
 
 #include "verify/sweep/agenda.h"
 
+/* Looks for a GPU of a modelled architecture, in another process. False if there is none. */
+bool find_gpu_arch(enum arch *arch);
+
 /* Runs every batch on the GPU and fills in the agenda's device and entries. A batch that fails gives a
  * finding, and no more are started. Call it before this process has used the driver or made a thread.
  */

@@ -8,7 +8,9 @@
 #define MAGIC "tcemu-sweep"
 #define BLANKS " \t"
 
-enum { FORMAT_VERSION = 1 };
+/* Version 2 added the `arch` line. A record for sm_90a needs none, and so stays readable by older releases.
+ */
+enum { HOPPER_VERSION = 1, FORMAT_VERSION = 2 };
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -21,8 +23,11 @@ static void put_hex(struct text *text, const uint8_t *bytes, size_t size)
 tcemu_status record_write(const struct agenda *agenda, const char *path, bool raw, struct findings *findings)
 {
     struct text text = {0};
-    text_printf(&text, MAGIC " %d\ndevice %s\nseed %" PRIu64 "\n", FORMAT_VERSION, agenda->device,
-                agenda->seed);
+    if (agenda->arch == ARCH_SM90A)
+        text_printf(&text, MAGIC " %d\n", HOPPER_VERSION);
+    else
+        text_printf(&text, MAGIC " %d\narch %s\n", FORMAT_VERSION, arch_devices[agenda->arch].arch);
+    text_printf(&text, "device %s\nseed %" PRIu64 "\n", agenda->device, agenda->seed);
     struct entry previous = {0};
     VEC_FOR_EACH (entry, &agenda->entries) {
         if (!entry->measured)
@@ -88,10 +93,10 @@ static tcemu_status read_version(struct reader *reader)
     uint64_t version;
     if (!word_is(word, length, MAGIC) || !next_number(reader, 10, &version))
         return expected(reader, "`" MAGIC " 1`, with which a record of a sweep starts");
-    if (version != FORMAT_VERSION)
+    if (version < HOPPER_VERSION || version > FORMAT_VERSION)
         return report(reader->findings, FINDING_BAD_INPUT, &reader->place,
-                      "this record has format %" PRIu64 "; this tcemu reads format %d", version,
-                      FORMAT_VERSION);
+                      "this record has format %" PRIu64 "; this tcemu reads formats %d to %d", version,
+                      HOPPER_VERSION, FORMAT_VERSION);
     reader->started = true;
     return TCEMU_OK;
 }
@@ -103,6 +108,13 @@ static tcemu_status read_device(struct reader *reader)
     strncpy(reader->agenda->device, text_string(&name), sizeof reader->agenda->device - 1);
     text_free(&name);
     return TCEMU_OK;
+}
+
+static tcemu_status read_arch(struct reader *reader)
+{
+    if (reader->entry.part)
+        return expected(reader, "`arch` before the first part");
+    return arch_parse(reader->rest, &reader->agenda->arch, reader->findings, &reader->place);
 }
 
 static tcemu_status read_seed(struct reader *reader)
@@ -135,14 +147,15 @@ static tcemu_status read_form(struct reader *reader)
     if (!entry->part)
         return expected(reader, "a `part` line before the first form");
     for (size_t form = 0, count = entry->part->form_count(); form < count; form++) {
-        if (strcmp(reader->names[form], reader->rest) == 0) {
+        if (strcmp(reader->names[form], reader->rest) == 0 &&
+            sweep_has_form(entry->part, reader->agenda->arch, form)) {
             entry->form = form;
             entry->form_name = reader->names[form];
             return TCEMU_OK;
         }
     }
-    return report(reader->findings, FINDING_BAD_INPUT, &reader->place, "part `%s` has no form `%s`",
-                  entry->part->name, reader->rest);
+    return report(reader->findings, FINDING_BAD_INPUT, &reader->place, "part `%s` has no form `%s` on %s",
+                  entry->part->name, reader->rest, arch_devices[reader->agenda->arch].arch);
 }
 
 static unsigned hex_value(char digit)
@@ -195,8 +208,8 @@ static tcemu_status read_end(struct reader *reader)
 static const struct {
     const char *keyword;
     tcemu_status (*read)(struct reader *reader);
-} line_kinds[] = {{"case", read_case},     {"form", read_form}, {"part", read_part},
-                  {"device", read_device}, {"seed", read_seed}, {"end", read_end}};
+} line_kinds[] = {{"case", read_case}, {"form", read_form}, {"part", read_part}, {"device", read_device},
+                  {"seed", read_seed}, {"end", read_end},   {"arch", read_arch}};
 
 static tcemu_status read_line(struct reader *reader, char *line)
 {
@@ -214,13 +227,14 @@ static tcemu_status read_line(struct reader *reader, char *line)
     for (size_t i = 0; i < ARRAY_SIZE(line_kinds); i++)
         if (word_is(word, length, line_kinds[i].keyword))
             return line_kinds[i].read(reader);
-    return expected(reader, "`device`, `seed`, `part`, `form`, `case` or `end`");
+    return expected(reader, "`arch`, `device`, `seed`, `part`, `form`, `case` or `end`");
 }
 
 tcemu_status record_read(struct agenda *agenda, const char *path, struct findings *findings)
 {
     struct text text = {0};
     struct reader reader = {.agenda = agenda, .findings = findings, .place = {.file = path}};
+    agenda->arch = ARCH_SM90A;
     tcemu_status status = file_read(path, &text, findings);
     text_normalise(&text);
     for (char *rest = text.data; rest && *rest && status == TCEMU_OK;) {

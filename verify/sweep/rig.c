@@ -127,8 +127,8 @@ static struct device_module *load_kernels(const struct rig *rig, struct device *
                                           const struct sweep_case *cases, size_t count)
 {
     struct text ptx = {0};
-    text_puts(&ptx, ".version 8.6\n.target sm_90a\n.address_size 64\n"
-                    ".extern .shared .align 1024 .b8 memory[];\n");
+    device_put_ptx_header(device, &ptx);
+    text_puts(&ptx, ".extern .shared .align 1024 .b8 memory[];\n");
     for (size_t i = 0; i < count; i++)
         if (i == 0 || cases[i].form != cases[i - 1].form)
             put_kernel(&ptx, rig, cases[i].form);

@@ -1,5 +1,30 @@
 #include "verify/sweep/sweep.h"
 
+bool sweep_on_sm90a(enum arch arch, size_t form)
+{
+    (void)form;
+    return arch == ARCH_SM90A;
+}
+
+bool sweep_on_sm100a(enum arch arch, size_t form)
+{
+    (void)form;
+    return arch == ARCH_SM100A;
+}
+
+bool sweep_has_form(const struct sweep_part *part, enum arch arch, size_t form)
+{
+    return !part->has_form || part->has_form(arch, form);
+}
+
+bool sweep_has_part(const struct sweep_part *part, enum arch arch)
+{
+    for (size_t form = 0, count = part->form_count(); form < count; form++)
+        if (sweep_has_form(part, arch, form))
+            return true;
+    return false;
+}
+
 tcemu_status sweep_read_outputs(struct device *device, struct sweep_case *sweep_case, uint64_t from,
                                 size_t count, unsigned output_bytes)
 {

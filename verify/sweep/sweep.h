@@ -27,6 +27,9 @@ struct sweep_part {
 
     bool only_when_named; /* it is left out of a default run on the GPU */
 
+    /* Whether an architecture has a form; NULL if all have every one. */
+    bool (*has_form)(enum arch arch, size_t form);
+
     size_t (*form_count)(void);
     /* Appends a name that no other form has, on one line. */
     void (*put_form_name)(struct text *text, size_t form);
@@ -41,6 +44,15 @@ struct sweep_part {
 
 extern const struct sweep_part wgmma_part, tma_part, bulk_part, tensormap_part, encoder_part, warp_part,
     atomic_part, mbarrier_part, scalar_part, fault_part;
+
+/* `has_form` for a part that belongs to one architecture. */
+bool sweep_on_sm90a(enum arch arch, size_t form);
+bool sweep_on_sm100a(enum arch arch, size_t form);
+
+bool sweep_has_form(const struct sweep_part *part, enum arch arch, size_t form);
+
+/* Whether the architecture has any of the part's forms. */
+bool sweep_has_part(const struct sweep_part *part, enum arch arch);
 
 /* Gives a case `count` outputs of `output_bytes` each, read from device memory. */
 tcemu_status sweep_read_outputs(struct device *device, struct sweep_case *sweep_case, uint64_t from,

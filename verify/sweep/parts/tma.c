@@ -86,6 +86,12 @@ static size_t find_form(size_t index, struct form *form)
 
 RIG_SEARCH_FUNCTIONS(struct form, find_form)
 
+/* Which of a map's bytes TMA ignores is known only for Hopper. Noise in others could fault. */
+static bool has_form(enum arch arch, size_t index)
+{
+    return arch == ARCH_SM90A || !nth_form(index).layout->odd;
+}
+
 static void put_form_name(struct text *text, size_t index)
 {
     struct form form = nth_form(index);
@@ -279,6 +285,7 @@ const struct sweep_part tma_part = {.name = "tma",
                                     .revision = 1,
                                     .cases = 32,
                                     .batch_cases = 256,
+                                    .has_form = has_form,
                                     .form_count = form_count,
                                     .put_form_name = put_form_name,
                                     .run = run,
