@@ -86,7 +86,7 @@ static const char *read_scaling(const tcemu_dot_scaling *scaling, struct mma_ari
     if (mma_is_scaled(kind) != (scaling->type != NULL))
         return scaling->type ? "only the mx kinds have block scales" : "the mx kinds need a type of scale";
     if (!mma_is_scaled(kind) && kind != usual_kind(arithmetic))
-        return "the type of a is not one of that kind's";
+        return "that kind does not multiply these types";
     if (scaling->block && (!scaling->type || (scaling->block != 16 && scaling->block != 32)))
         return "a block is 16 or 32 elements, and needs a type of scale";
     unsigned block = scaling->block ? scaling->block : arithmetic->scale == TYPE_UE4M3 ? 16 : 32;

@@ -80,7 +80,7 @@ grep -Eq 'c \* 2\^-2 +2 +1 ' stdout || fail "8 / 4 is not shown as 2"
 refuses e4m3,e4m3,f32 'f16 and tf32' --scale-input-d 1
 refuses f16,f16,f32 '0 to 15' --scale-input-d 16
 refuses f16,bf16,f32 'e4m3|e5m2|e2m3|e3m2|e2m1'
-refuses f16,f16,f32 "that kind's" --kind tf32
+refuses f16,f16,f32 'that kind does not' --kind tf32
 refuses f16,f16,f32 'the kinds are' --kind fp16
 refuses f16,f16,f32 'with these scales' "${mx[@]}"
 refuses e4m3,e4m3,f16 'with these scales' "${mx[@]}"

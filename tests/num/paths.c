@@ -52,7 +52,7 @@ static const struct mma_arithmetic forms[] = {
     SCALED(TYPE_E2M1, TYPE_E2M1, 4, TYPE_UE4M3),
 };
 
-enum { VARIANTS = 16 };
+enum { VARIANTS = 16, EDGE_TILES = 3000 };
 
 static struct test_tile sample;
 static uint32_t expected[ARRAY_SIZE(sample.d)];
@@ -63,7 +63,10 @@ static void compare_paths(const struct mma_arithmetic *arithmetic, const char *l
     plain.d = memcpy(expected, sample.d, sizeof *expected * plain.m * plain.n);
     mma_compute_plain(arithmetic, &plain);
     if (!mma_compute_avx2(arithmetic, &sample.tile)) {
-        puts("skipped: this processor has no AVX2");
+        static bool told;
+        if (!told)
+            puts("skipped: this processor has no AVX2");
+        told = true;
         return;
     }
     for (unsigned i = 0; i < plain.m * plain.n; i++)
@@ -93,13 +96,29 @@ static void compare_variant(struct mma_arithmetic arithmetic, enum distribution 
 }
 
 /* TCEMU_ROUNDS asks for a longer run. */
+static unsigned long rounds(void)
+{
+    const char *asked = getenv("TCEMU_ROUNDS");
+    return asked ? strtoul(asked, NULL, 10) : 1;
+}
+
 TEST_ROWS(paths_agree, ARRAY_SIZE(forms))
 {
-    const char *rounds = getenv("TCEMU_ROUNDS");
     struct random random = {(uint64_t)row};
-    for (unsigned variant = 0; variant < VARIANTS * (rounds ? strtoul(rounds, NULL, 10) : 1); variant++)
+    for (unsigned variant = 0; variant < VARIANTS * rounds(); variant++)
         for (enum distribution distribution = 0; distribution < DISTRIBUTION_COUNT; distribution++)
             compare_variant(forms[row], distribution, variant, &random);
+}
+
+TEST_ROWS(paths_agree_at_the_edges, ARRAY_SIZE(forms))
+{
+    struct random random = {(uint64_t)row};
+    for (unsigned i = 0; type_is_float(forms[row].d) && i < EDGE_TILES * rounds(); i++) {
+        struct mma_arithmetic arithmetic = forms[row];
+        arithmetic.d_shift *= 1 + random_below(&random, 15);
+        fill_edge_tile(&sample, &arithmetic, &random);
+        compare_paths(&arithmetic, "edges");
+    }
 }
 
 TEST_ROWS(paths_agree_on_the_largest_tile, 2)

@@ -99,3 +99,45 @@ void fill_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic,
     for (size_t i = 0; sparse && i < tile->m * stored; i++)
         test->b_index[i] = (uint8_t)(i % stored / 2 * 4 + random_below(random, 4));
 }
+
+static uint64_t edge_float(enum type type, struct random *random)
+{
+    int bias = float_bias(type), inset = (int)random_below(random, 32);
+    const uint64_t edges[] = {0,
+                              0,
+                              UINT64_C(1) << float_padding(type),
+                              float_one(type),
+                              float_largest(type),
+                              float_infinity(type),
+                              float_nan(type),
+                              random_with_exponent(type, bias - inset, random),
+                              random_with_exponent(type, inset - bias + 8, random)};
+    return edges[random_below(random, ARRAY_SIZE(edges))] | (random_next(random) & float_sign_bit(type));
+}
+
+void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random)
+{
+    static const uint8_t scales[] = {0x00, 0x38, 0x7f, 0xfe, 0xfe, 0xff};
+    size_t size = type_bytes(arithmetic->a), stored = MMA_K_BYTES / size;
+    uint64_t a = edge_float(arithmetic->a, random), b = edge_float(arithmetic->b, random);
+    uint64_t c = edge_float(arithmetic->d, random),
+             flip = random_next(random) & float_sign_bit(arithmetic->a);
+    test->tile = (struct mma_tile){.m = 1,
+                                   .n = 8,
+                                   .a = test->a,
+                                   .b = test->b,
+                                   .d = test->d,
+                                   .accumulate = true,
+                                   .a_scales = test->a_scales,
+                                   .b_scales = test->b_scales};
+    /* A run of one value, which may cancel, and then another value. */
+    size_t run = random_below(random, (uint32_t)stored);
+    for (size_t k = 0; k < stored; k++, a ^= flip)
+        store_bytes(test->a + k * size, k < run ? a : k == run ? edge_float(arithmetic->a, random) : 0, size);
+    for (size_t i = 0; i < test->tile.n * stored; i++)
+        store_bytes(test->b + i * size, b, size);
+    for (size_t n = 0; n < test->tile.n; n++)
+        test->d[n] = (uint32_t)c;
+    memset(test->a_scales, scales[random_below(random, sizeof scales)], sizeof test->a_scales);
+    memset(test->b_scales, scales[random_below(random, sizeof scales)], sizeof test->b_scales);
+}

@@ -27,3 +27,7 @@ struct test_tile {
 /* Fills in the operands of a tile whose m and n are set. */
 void fill_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic,
                enum distribution distribution, bool sparse, struct random *random);
+
+/* Makes a dense tile of one row whose eight outputs are the same sum of floats from the edges of their
+ * ranges. No output then has a neighbour that sends it down a safer path. */
+void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random);
