@@ -93,7 +93,7 @@ size_t tcemu_format_bytes(const char *format)
 tcemu_status tcemu_encode_tiled_map(tcemu_context *context, const tcemu_tiled_map *map,
                                     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES])
 {
-    return tensor_map_encode_tiled(map, bytes, &context->findings, NULL);
+    return tensor_map_encode_tiled(context->arch, map, bytes, &context->findings, NULL);
 }
 
 static void report_reserved_bits(tcemu_context *context, const struct format *format, const uint8_t *bytes)

@@ -33,3 +33,21 @@ static inline struct metadata_nibble metadata_nibble(unsigned element_bits, unsi
         return (struct metadata_nibble){quad + 2 * (group / 8) + row / 8, group % 8};
     return (struct metadata_nibble){quad + 2 * selector + group / 4, 4 * (row / 8) + group % 4};
 }
+
+/* The byte matrices of ldmatrix and stmatrix. A row is the 16 bytes that one lane addresses, and `byte`
+ * counts through a lane's registers for one matrix. The ISA has only figures; these are CUTLASS's copy
+ * traits. */
+static inline struct fragment_cell cell_of_8x16(unsigned lane, unsigned byte)
+{
+    return (struct fragment_cell){lane / 4, 4 * (lane % 4) + byte};
+}
+
+static inline struct fragment_cell cell_of_16x16_transposed(unsigned lane, unsigned byte)
+{
+    return (struct fragment_cell){4 * (lane % 4) + byte % 4, lane / 4 + 8 * (byte / 4)};
+}
+
+static inline struct fragment_cell cell_of_16x8_transposed(unsigned lane, unsigned byte)
+{
+    return (struct fragment_cell){2 * (lane % 4) + byte % 2, lane / 4 + 8 * (byte / 2)};
+}

@@ -11,3 +11,13 @@ static inline void spread_chunk(uint8_t chunk[CHUNK_BYTES], unsigned element_bit
     for (unsigned i = 0; i < CHUNK_BYTES; i++)
         chunk[i] = (uint8_t)((halves[i / 8] >> element_bits * (i % 8) & low_mask(element_bits)) << shift);
 }
+
+/* Packs the low bits of 16 bytes into 2 * element_bits bytes at `to`, which may overlap them. */
+static inline void pack_chunk(uint8_t *to, const uint8_t chunk[CHUNK_BYTES], unsigned element_bits)
+{
+    uint64_t halves[2] = {0};
+    for (unsigned i = 0; i < CHUNK_BYTES; i++)
+        halves[i / 8] |= (chunk[i] & low_mask(element_bits)) << element_bits * (i % 8);
+    store_bytes(to, halves[0], element_bits);
+    store_bytes(to + element_bits, halves[1], element_bits);
+}

@@ -2,19 +2,26 @@
 
 #include "desc/swizzle.h"
 
-/* Type codes as stored. tensormap.replace continues the list with tf32 and tf32.ftz. */
-enum { CODE_F32 = 7, CODE_F32_FTZ = 8, CODE_TF32 = 11, CODE_TF32_FTZ = 12 };
+/* Type codes as stored. tensormap.replace has tf32 and tf32.ftz before the sub-byte types. */
+enum { CODE_F32 = 7, CODE_F32_FTZ = 8, CODE_4_BITS = 11, CODE_4_BITS_PADDED, CODE_6_BITS_PADDED };
+enum { CODE_TF32 = 11, CODE_TF32_FTZ = 12, TF32_CODES = 2 };
+
+enum { ATOMICITY_FLIP = 2 };
+static const unsigned atom_sizes[] = {16, 32, 32, 64};
 
 /* Later chips keep a fifth swizzle mode here; replacing the mode clears it on this one too. */
 enum { SWIZZLE_96B_BIT = 8 * 8 + 22 };
 
-static const enum type stored_types[16] = {TYPE_U8,  TYPE_U16, TYPE_U32, TYPE_S32, TYPE_U64, TYPE_S64,
-                                           TYPE_F16, TYPE_F32, TYPE_F32, TYPE_F64, TYPE_BF16};
-static const char *const type_names[] = {"u8",  "u16", "u32",     "s32", "u64",  "s64",
-                                         "f16", "f32", "f32.ftz", "f64", "bf16", NULL};
+static const enum type stored_types[16] = {TYPE_U8,   TYPE_U16, TYPE_U32, TYPE_S32, TYPE_U64,
+                                           TYPE_S64,  TYPE_F16, TYPE_F32, TYPE_F32, TYPE_F64,
+                                           TYPE_BF16, TYPE_U8,  TYPE_U8,  TYPE_U8};
+static const char *const type_names[] = {"u8",   "u16",   "u32",       "s32",       "u64",
+                                         "s64",  "f16",   "f32",       "f32.ftz",   "f64",
+                                         "bf16", "b4x16", "b4x16_p64", "b6x16_p32", NULL};
 static const char *const mode_names[] = {"tiled", "im2col", NULL};
 static const char *const interleave_names[] = {"none", "16B", "32B", NULL};
 static const char *const swizzle_names[] = {"none", "32B", "64B", "128B", NULL};
+static const char *const atomicity_names[] = {"16B", "32B", "32B_flip_8B", "64B", NULL};
 static const char *const fill_names[] = {"zero", "nan", NULL};
 static const char *const promotion_names[] = {"none", "64B", "128B", "256B", NULL};
 static const char *const no_yes[] = {"no", "yes", NULL};
@@ -30,7 +37,8 @@ static const char *const no_yes[] = {"no", "yes", NULL};
 #define STEP(i) [MAP_STEP + (i)] = {"step" #i, "element stride", BYTE(52) + 3 * (i), 3, .unit = 1, .bias = 1}
 #define BOX(i) [MAP_BOX + (i)] = {"box" #i, "elements in the box", BYTE(55 + (i)), 8, .unit = 1, .bias = 1}
 
-/* NVIDIA calls the map opaque. These positions are those of the driver's output on an H100. */
+/* NVIDIA calls the map opaque. These positions are those of the driver's output on an H100; what
+ * sm_100a adds is where ptxas has tensormap.replace put it. */
 static const struct field fields[MAP_FIELD_COUNT] = {
     [MAP_ADDRESS] = {"address", "global address", 0, 64, .unit = 1, .style = STYLE_ADDRESS},
     [MAP_MODE] = {"mode", "access mode", BYTE(8), 1, .unit = 1, .names = mode_names},
@@ -43,6 +51,8 @@ static const struct field fields[MAP_FIELD_COUNT] = {
     [MAP_FILL] = {"fill", "value outside the tensor", BYTE(8) + 15, 1, .unit = 1, .names = fill_names},
     [MAP_TF32] = {"tf32", "loads round f32 to tf32", BYTE(8) + 16, 1, .unit = 1, .names = no_yes},
     [MAP_L2_PROMOTION] = {"l2", "L2 promotion", BYTE(8) + 17, 2, .unit = 1, .names = promotion_names},
+    [MAP_ATOMICITY] = {"atomicity", "what the 128B swizzle moves as one piece (sm_100a)", BYTE(8) + 19, 2,
+                       .unit = 1, .names = atomicity_names},
     [MAP_LARGE] = {"large", "addressing mode of large tensors; no effect on results", BYTE(8) + 21, 1,
                    .unit = 1, .names = no_yes},
     STRIDE(1),
@@ -72,17 +82,23 @@ const struct format tensor_map_format = {"tensormap", TENSOR_MAP_BYTES, fields, 
 
 struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES])
 {
-    uint64_t code = field_get(&fields[MAP_TYPE], bytes);
+    uint64_t code = field_get(&fields[MAP_TYPE], bytes), atomicity = field_get(&fields[MAP_ATOMICITY], bytes);
     struct tensor_map map = {
         .address = field_get(&fields[MAP_ADDRESS], bytes),
         .im2col = field_get(&fields[MAP_MODE], bytes),
         .rank = (unsigned)field_get(&fields[MAP_RANK], bytes),
         .type = stored_types[code],
+        .element_bits = code < CODE_4_BITS           ? type_bits(stored_types[code])
+                        : code == CODE_6_BITS_PADDED ? 6
+                                                     : 4,
+        .padded = code == CODE_4_BITS_PADDED || code == CODE_6_BITS_PADDED,
         .flush = code == CODE_F32_FTZ,
         .round_to_tf32 = field_get(&fields[MAP_TF32], bytes),
         .fill_nan = field_get(&fields[MAP_FILL], bytes),
         .interleave_bytes = 16 * (unsigned)field_get(&fields[MAP_INTERLEAVE], bytes),
         .swizzle_bytes = (unsigned)NO_SWIZZLE << field_get(&fields[MAP_SWIZZLE], bytes),
+        .atom_bytes = atom_sizes[atomicity],
+        .flip = atomicity == ATOMICITY_FLIP,
     };
     for (unsigned i = 0; i < MAX_RANK; i++) {
         map.dims[i] = field_get(&fields[MAP_DIM + i], bytes);
@@ -104,6 +120,8 @@ void tensor_map_replace(uint8_t bytes[TENSOR_MAP_BYTES], enum map_field field, u
         if (tf32) { /* measured: another type leaves the bit as it was */
             field_put_truncated(&fields[MAP_TF32], bytes, true);
             value = value == CODE_TF32 ? CODE_F32 : CODE_F32_FTZ;
+        } else if (value > CODE_TF32_FTZ) {
+            value -= TF32_CODES;
         }
     }
     if (field == MAP_SWIZZLE)

@@ -3,6 +3,7 @@
 
 #include <tcemu/formats.h>
 
+#include "base/arch.h"
 #include "desc/field.h"
 #include "num/type.h"
 
@@ -20,6 +21,7 @@ enum map_field {
     MAP_FILL,
     MAP_TF32,
     MAP_L2_PROMOTION,
+    MAP_ATOMICITY,
     MAP_LARGE,
     MAP_STRIDE, /* of dimension 1 */
     MAP_DIM = MAP_STRIDE + MAX_RANK - 1,
@@ -36,15 +38,26 @@ struct tensor_map {
     uint64_t address;
     bool im2col;
     unsigned rank;
-    enum type type; /* TYPE_NONE if the code names no type of this architecture */
+    enum type type;        /* TYPE_NONE if the code names no type; u8 for the sub-byte ones */
+    unsigned element_bits; /* in global memory */
+    bool padded;           /* every 16 sub-byte elements take a whole chunk of shared memory */
     bool flush, round_to_tf32, fill_nan;
     unsigned interleave_bytes; /* 0, 16 or 32 */
     unsigned swizzle_bytes;    /* NO_SWIZZLE, 32, 64 or 128 */
+    unsigned atom_bytes;       /* the pieces that the swizzle moves: 16, 32 or 64 */
+    bool flip;                 /* in every other line, the halves of each chunk change places too */
     uint64_t dims[MAX_RANK];
-    uint64_t
-        strides[MAX_RANK]; /* in bytes; strides[0] is the size of an element, or of an interleaved slice */
+    uint64_t strides[MAX_RANK]; /* in bytes; strides[0] is that of `type`, or of an interleaved slice */
     uint32_t box[MAX_RANK], steps[MAX_RANK];
 };
+
+/* A row of a box of padded elements has this many, and starts at a multiple of it. */
+enum { PADDED_ROW_ELEMENTS = 128 };
+
+static inline bool tensor_map_is_sub_byte(const struct tensor_map *map)
+{
+    return map->element_bits < 8;
+}
 
 struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES]);
 
@@ -52,5 +65,10 @@ struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES]);
 void tensor_map_replace(uint8_t bytes[TENSOR_MAP_BYTES], enum map_field field, uint64_t value);
 
 /* What cuTensorMapEncodeTiled does. */
-tcemu_status tensor_map_encode_tiled(const tcemu_tiled_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
-                                     struct findings *findings, const struct place *place);
+tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
+                                     uint8_t bytes[TENSOR_MAP_BYTES], struct findings *findings,
+                                     const struct place *place);
+
+/* The CUtensorMapDataType and the CUtensorMapSwizzle that give a map's fields; UINT_MAX if none does. */
+unsigned tensor_map_driver_type(const uint8_t bytes[TENSOR_MAP_BYTES]);
+unsigned tensor_map_driver_swizzle(const uint8_t bytes[TENSOR_MAP_BYTES]);

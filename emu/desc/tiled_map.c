@@ -1,6 +1,8 @@
 /* The driver's side of a tensor map: the rules of cuTensorMapEncodeTiled and the bytes that it writes.
- * They are those of driver 580, where it departs from its manual. */
+ * They are those of driver 580, where it departs from its manual; those for sm_100a's modes are the manual's.
+ */
 #include <inttypes.h>
+#include <limits.h>
 
 #include "desc/swizzle.h"
 #include "desc/tensor_map.h"
@@ -8,7 +10,14 @@
 enum { INTERLEAVE_32B = 2, ADDRESS_BITS = 57, MAX_BOX_BYTES = 228 * 1024 };
 
 /* From CUtensorMapDataType to the numbering of tensormap.replace. */
-static const unsigned replace_codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12};
+static const unsigned replace_codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12, 13, 14, 15};
+
+/* CUtensorMapSwizzle goes on from 128B with the other atomicities of that width. */
+enum { SWIZZLE_128B = 3, SWIZZLE_ATOM_32B, SWIZZLE_ATOM_32B_FLIP, SWIZZLE_ATOM_64B };
+
+static const struct {
+    unsigned types, swizzles;
+} mode_counts[ARCH_COUNT] = {[ARCH_SM90A] = {13, 4}, [ARCH_SM100A] = {16, 7}};
 
 #define REQUIRE(condition, ...)                                                      \
     do {                                                                             \
@@ -16,30 +25,58 @@ static const unsigned replace_codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 1
             return report(findings, FINDING_INVALID_TENSOR_MAP, place, __VA_ARGS__); \
     } while (0)
 
-static tcemu_status check_modes(const tcemu_tiled_map *map, struct findings *findings,
+static tcemu_status check_modes(enum arch arch, const tcemu_tiled_map *map, struct findings *findings,
                                 const struct place *place)
 {
-    REQUIRE(map->data_type < ARRAY_SIZE(replace_codes), "sm_90a has no tensor-map data type %u",
-            map->data_type);
+    REQUIRE(map->data_type < mode_counts[arch].types, "%s has no tensor-map data type %u",
+            arch_devices[arch].arch, map->data_type);
     REQUIRE(map->rank >= 1 && map->rank <= MAX_RANK, "the rank is %u; it must be 1 to 5", map->rank);
     REQUIRE(map->interleave <= 2, "there is no interleave mode %u", map->interleave);
-    REQUIRE(map->swizzle <= 3, "sm_90a has no swizzle mode %u", map->swizzle);
+    REQUIRE(map->swizzle < mode_counts[arch].swizzles, "%s has no swizzle mode %u", arch_devices[arch].arch,
+            map->swizzle);
     REQUIRE(map->l2_promotion <= 3, "there is no L2 promotion mode %u", map->l2_promotion);
     REQUIRE(map->oob_fill <= 1, "there is no out-of-bounds fill mode %u", map->oob_fill);
     REQUIRE(!map->interleave || map->rank >= 3, "an interleaved tensor needs a rank of 3 or more");
     return TCEMU_OK;
 }
 
-static tcemu_status check_sizes(const tcemu_tiled_map *map, enum type type, struct findings *findings,
-                                const struct place *place)
+static tcemu_status check_sub_byte(const tcemu_tiled_map *map, const struct tensor_map *modes,
+                                   struct findings *findings, const struct place *place)
 {
-    unsigned alignment = map->interleave == INTERLEAVE_32B ? 32 : 16;
+    unsigned multiple = modes->padded ? PADDED_ROW_ELEMENTS : 2;
+    REQUIRE(!map->oob_fill, "NaN fill needs a floating-point type, not a sub-byte one");
+    REQUIRE(map->dims[0] % multiple == 0,
+            "dimension 0 has %" PRIu64 " elements; with this sub-byte type it must have a multiple of %u",
+            map->dims[0], multiple);
+    if (!modes->padded)
+        return TCEMU_OK;
+    bool six_bits = modes->element_bits == 6;
+    REQUIRE(map->box[0] == PADDED_ROW_ELEMENTS,
+            "the box is %u along dimension 0; with a padded type it must be %d", map->box[0],
+            PADDED_ROW_ELEMENTS);
+    REQUIRE(!six_bits || !map->interleave, "a tensor of 6-bit elements cannot be interleaved");
+    REQUIRE(!map->swizzle || map->swizzle == SWIZZLE_128B || map->swizzle == SWIZZLE_ATOM_32B ||
+                (six_bits && map->swizzle == SWIZZLE_ATOM_64B),
+            "the swizzle mode is %u; with this padded type it must be 0 (none), 3 (128B) or %s", map->swizzle,
+            six_bits ? "4 or 6 (128B with 32B or 64B atoms)" : "4 (128B with 32B atoms)");
+    return TCEMU_OK;
+}
+
+static unsigned bits_in_shared(const struct tensor_map *modes)
+{
+    return modes->padded ? 8 : modes->element_bits;
+}
+
+static tcemu_status check_sizes(const tcemu_tiled_map *map, const struct tensor_map *modes,
+                                struct findings *findings, const struct place *place)
+{
+    unsigned alignment = map->interleave == INTERLEAVE_32B || modes->padded ? 32 : 16;
     REQUIRE(map->address % alignment == 0, "the global address 0x%" PRIx64 " is not a multiple of %u",
             map->address, alignment);
     REQUIRE(map->address >> ADDRESS_BITS == 0, "the global address 0x%" PRIx64 " has more than %d bits",
             map->address, ADDRESS_BITS);
-    REQUIRE(!map->oob_fill || type_is_float(type), "NaN fill needs a floating-point type, not %s",
-            type_name(type));
+    REQUIRE(!map->oob_fill || type_is_float(modes->type), "NaN fill needs a floating-point type, not %s",
+            type_name(modes->type));
     for (unsigned i = 0; i < map->rank; i++) {
         REQUIRE(map->dims[i] >= 1 && map->dims[i] <= UINT64_C(1) << 32,
                 "dimension %u has %" PRIu64 " elements; it must have 1 to 2^32", i, map->dims[i]);
@@ -51,7 +88,9 @@ static tcemu_status check_sizes(const tcemu_tiled_map *map, enum type type, stru
                 "the stride of dimension %u is %" PRIu64 " bytes; it must be a multiple of %u below 2^40", i,
                 map->strides[i - 1], alignment);
     }
-    unsigned inner = map->box[0] * type_bytes(type), width = (unsigned)NO_SWIZZLE << map->swizzle;
+    unsigned inner = map->box[0] * bits_in_shared(modes) / 8, width = modes->swizzle_bytes;
+    REQUIRE(map->box[0] * bits_in_shared(modes) % 8 == 0,
+            "a row of the box has %u 4-bit elements; it must have a multiple of 32", map->box[0]);
     REQUIRE(inner % 16 == 0, "a row of the box has %u bytes; it must have a multiple of 16", inner);
     REQUIRE(map->interleave || !map->swizzle || inner <= width,
             "a row of the box has %u bytes, more than the %uB swizzle spans", inner, width);
@@ -63,38 +102,71 @@ static void put(uint8_t *bytes, unsigned field, uint64_t value)
     field_put_truncated(&tensor_map_format.fields[field], bytes, value);
 }
 
-tcemu_status tensor_map_encode_tiled(const tcemu_tiled_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
-                                     struct findings *findings, const struct place *place)
+static void put_swizzle(uint8_t *bytes, unsigned swizzle)
 {
-    tcemu_status status = check_modes(map, findings, place);
+    put(bytes, MAP_SWIZZLE, MIN(swizzle, (unsigned)SWIZZLE_128B));
+    put(bytes, MAP_ATOMICITY, MAX(swizzle, (unsigned)SWIZZLE_128B) - SWIZZLE_128B);
+}
+
+tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
+                                     uint8_t bytes[TENSOR_MAP_BYTES], struct findings *findings,
+                                     const struct place *place)
+{
+    tcemu_status status = check_modes(arch, map, findings, place);
     if (status != TCEMU_OK)
         return status;
     uint8_t encoded[TENSOR_MAP_BYTES] = {0};
     tensor_map_replace(encoded, MAP_TYPE, replace_codes[map->data_type]);
-    enum type type = tensor_map_decode(encoded).type;
-    status = check_sizes(map, type, findings, place);
+    put_swizzle(encoded, map->swizzle);
+    struct tensor_map modes = tensor_map_decode(encoded);
+    if (tensor_map_is_sub_byte(&modes))
+        status = check_sub_byte(map, &modes, findings, place);
+    if (status == TCEMU_OK)
+        status = check_sizes(map, &modes, findings, place);
     if (status != TCEMU_OK)
         return status;
 
     put(encoded, MAP_ADDRESS, map->address);
     put(encoded, MAP_RANK, map->rank);
     put(encoded, MAP_INTERLEAVE, map->interleave);
-    put(encoded, MAP_SWIZZLE, map->swizzle);
     put(encoded, MAP_FILL, map->oob_fill);
     put(encoded, MAP_L2_PROMOTION, map->l2_promotion);
-    uint64_t box_bytes = type_bytes(type);
+    uint64_t box_bits = bits_in_shared(&modes);
     for (unsigned i = 0; i < map->rank; i++) {
         if (i > 0)
             put(encoded, MAP_STRIDE + i - 1, map->strides[i - 1]);
         put(encoded, MAP_DIM + i, map->dims[i]);
         put(encoded, MAP_STEP + i, map->element_strides[i]);
         put(encoded, MAP_BOX + i, map->box[i]);
-        box_bytes *= map->box[i] / map->element_strides[i]; /* the driver rounds down where TMA rounds up */
+        box_bits *= map->box[i] / map->element_strides[i]; /* the driver rounds down where TMA rounds up */
     }
+    uint64_t box_bytes = box_bits / 8;
     REQUIRE(box_bytes <= MAX_BOX_BYTES, "the box has %" PRIu64 " bytes, more than the %d of shared memory",
             box_bytes, MAX_BOX_BYTES);
     put(encoded, MAP_BOX_BYTES, box_bytes);
-    put(encoded, MAP_PATTERN_BYTES, map->swizzle ? 8U * NO_SWIZZLE << map->swizzle : NO_SWIZZLE);
+    put(encoded, MAP_PATTERN_BYTES, map->swizzle ? 8 * modes.swizzle_bytes : NO_SWIZZLE);
     memcpy(bytes, encoded, sizeof encoded);
     return TCEMU_OK;
+}
+
+static unsigned get(const uint8_t *bytes, unsigned field)
+{
+    return (unsigned)field_get(&tensor_map_format.fields[field], bytes);
+}
+
+unsigned tensor_map_driver_type(const uint8_t bytes[TENSOR_MAP_BYTES])
+{
+    for (unsigned type = 0; type < ARRAY_SIZE(replace_codes); type++) {
+        uint8_t encoded[TENSOR_MAP_BYTES] = {0};
+        tensor_map_replace(encoded, MAP_TYPE, replace_codes[type]);
+        if (get(encoded, MAP_TYPE) == get(bytes, MAP_TYPE) && get(encoded, MAP_TF32) == get(bytes, MAP_TF32))
+            return type;
+    }
+    return UINT_MAX;
+}
+
+unsigned tensor_map_driver_swizzle(const uint8_t bytes[TENSOR_MAP_BYTES])
+{
+    unsigned width = get(bytes, MAP_SWIZZLE), atomicity = get(bytes, MAP_ATOMICITY);
+    return width == SWIZZLE_128B || !atomicity ? width + atomicity : UINT_MAX;
 }

@@ -1,4 +1,4 @@
-/* cp.async.bulk and cp.reduce.async.bulk: runs of bytes, with no tensor map. */
+/* cp.async.bulk, cp.reduce.async.bulk and st.bulk: runs of bytes, with no tensor map. */
 #include "desc/swizzle.h"
 #include "machine/memory.h"
 
@@ -45,10 +45,18 @@ tcemu_status check_signal(struct warp *warp, const struct op *op, uint32_t desti
     return status;
 }
 
+static void copy_masked(uint8_t *to, const uint8_t *from, size_t bytes, uint16_t skipped)
+{
+    for (size_t i = 0; i < bytes; i++)
+        if (!(skipped >> i % CHUNK_BYTES & 1))
+            to[i] = from[i];
+}
+
 static tcemu_status move(struct warp *warp, const struct op *op, enum space to_space, uint64_t to_address)
 {
     const struct bulk_op *bulk = &op->bulk;
-    enum access access = bulk->reduction == REDUCE_NONE ? ACCESS_WRITE : ACCESS_UPDATE;
+    enum access access =
+        bulk->reduction == REDUCE_NONE && !bulk->skipped_bytes ? ACCESS_WRITE : ACCESS_UPDATE;
     const uint8_t *from =
         memory_at(warp, op, op->lanes,
                   (struct span){bulk->from_space, bulk->from, bulk->bytes, CHUNK_BYTES, ACCESS_READ});
@@ -57,8 +65,10 @@ static tcemu_status move(struct warp *warp, const struct op *op, enum space to_s
                        : NULL;
     if (!to)
         return TCEMU_FAULT;
-    /* Measured: add.f32 keeps subnormals, although the ISA says that it flushes them. */
-    reduce_bytes(to, from, bulk->bytes, bulk->reduction, bulk->type, false);
+    if (bulk->skipped_bytes)
+        copy_masked(to, from, bulk->bytes, bulk->skipped_bytes);
+    else /* measured: add.f32 keeps subnormals, although the ISA says that it flushes them */
+        reduce_bytes(to, from, bulk->bytes, bulk->reduction, bulk->type, false);
     warp->cta->cluster->changes++;
     return TCEMU_OK;
 }
@@ -94,4 +104,23 @@ tcemu_status execute_bulk_copy(struct warp *warp, struct op *op)
         status = bulk->to_space == SPACE_GLOBAL ? move(warp, op, SPACE_GLOBAL, bulk->to)
                                                 : copy_to_shared(warp, op);
     return status;
+}
+
+/* The ISA gives the unit of the size; it is assumed that the address is aligned to it. */
+tcemu_status execute_bulk_clear(struct warp *warp, struct op *op)
+{
+    enum { UNIT = 8 };
+    const struct bulk_op *bulk = &op->bulk;
+    if (bulk->bytes % UNIT != 0)
+        return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
+                           "st.bulk clears a multiple of 8 bytes, not %u", bulk->bytes);
+    if (bulk->bytes == 0)
+        return TCEMU_OK;
+    uint8_t *to = memory_at(warp, op, op->lanes,
+                            (struct span){SPACE_SHARED, bulk->to, bulk->bytes, UNIT, ACCESS_WRITE});
+    if (!to)
+        return TCEMU_FAULT;
+    memset(to, 0, bulk->bytes);
+    warp->cta->cluster->changes++;
+    return TCEMU_OK;
 }

@@ -42,6 +42,7 @@ static const struct {
     [OP_CLUSTER_ARRIVE] = {.execute = execute_cluster_arrive},
     [OP_CLUSTER_WAIT] = {.execute = execute_cluster_wait},
     [OP_BULK_COPY] = {.execute = execute_bulk_copy},
+    [OP_BULK_CLEAR] = {.execute = execute_bulk_clear},
     [OP_TENSOR_LOAD] = {.execute = execute_tensor_load},
     [OP_TENSOR_STORE] = {.execute = execute_tensor_store},
     [OP_TENSORMAP_REPLACE] = {.execute = execute_tensormap_replace},

@@ -1,4 +1,6 @@
-/* ldmatrix, stmatrix and movmatrix: 8x8 matrices of 16-bit elements, two elements in each lane. */
+/* ldmatrix, stmatrix and movmatrix: 8x8 matrices of 16-bit elements, two elements in each lane, and the byte
+ * matrices of sm_100a. */
+#include "desc/padded.h"
 #include "machine/memory.h"
 
 enum { SIDE = 8, ROW_BYTES = 16 };
@@ -35,8 +37,49 @@ static uint8_t *row_bytes(struct warp *warp, const struct op *op, unsigned lane,
         (struct span){SPACE_SHARED, op->matrix.address->lane[lane], ROW_BYTES, ROW_BYTES, access});
 }
 
+/* A sub-byte element comes out in the low bits of its byte, as CUTLASS's sm120 kernels rely on. */
+static tcemu_status load_byte_matrices(struct warp *warp, const struct op *op)
+{
+    const struct matrix_op *load = &op->matrix;
+    unsigned registers = load->shape == MATRIX_16X16 ? 2 : 1, height = SIDE * registers;
+    uint8_t rows[WARP_LANES][ROW_BYTES] = {0};
+    for (unsigned lane = 0; lane < height * load->count; lane++) {
+        const uint8_t *bytes = row_bytes(warp, op, lane, ACCESS_READ);
+        if (!bytes)
+            return TCEMU_FAULT;
+        memcpy(rows[lane], bytes, ROW_BYTES);
+        if (load->padded_bits)
+            spread_chunk(rows[lane], load->padded_bits, 0);
+    }
+    for (unsigned i = 0; i < registers * load->count; i++) {
+        for (unsigned lane = 0; load->results[i] && lane < WARP_LANES; lane++) {
+            uint8_t word[4];
+            for (unsigned byte = 0; byte < sizeof word; byte++) {
+                struct fragment_cell cell = load->shape == MATRIX_16X16
+                                                ? cell_of_16x16_transposed(lane, 4 * (i % 2) + byte)
+                                                : cell_of_8x16(lane, byte);
+                word[byte] = rows[i / registers * height + cell.row][cell.column];
+            }
+            load->results[i]->lane[lane] = load_bytes(word, sizeof word);
+        }
+    }
+    return TCEMU_OK;
+}
+
+static void bytes_from_register(struct matrix *matrix, const struct row *value)
+{
+    for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+        for (unsigned byte = 0; byte < 4; byte++) {
+            struct fragment_cell cell = cell_of_16x8_transposed(lane, byte);
+            ((uint8_t *)matrix->at[cell.row])[cell.column] = (uint8_t)(value->lane[lane] >> 8 * byte);
+        }
+    }
+}
+
 tcemu_status execute_ldmatrix(struct warp *warp, struct op *op)
 {
+    if (op->matrix.shape != MATRIX_8X8)
+        return load_byte_matrices(warp, op);
     struct matrix matrices[4] = {0};
     for (unsigned lane = 0; lane < SIDE * op->matrix.count; lane++) {
         const uint8_t *bytes = row_bytes(warp, op, lane, ACCESS_READ);
@@ -53,7 +96,10 @@ tcemu_status execute_stmatrix(struct warp *warp, struct op *op)
 {
     for (unsigned i = 0; i < op->matrix.count; i++) {
         struct matrix matrix;
-        from_register(&matrix, op->matrix.transpose, op->matrix.values[i]);
+        if (op->matrix.shape == MATRIX_16X8)
+            bytes_from_register(&matrix, op->matrix.values[i]);
+        else
+            from_register(&matrix, op->matrix.transpose, op->matrix.values[i]);
         for (unsigned row = 0; row < SIDE; row++) {
             uint8_t *bytes = row_bytes(warp, op, SIDE * i + row, ACCESS_WRITE);
             if (!bytes)

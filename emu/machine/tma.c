@@ -1,8 +1,7 @@
 /* TMA: copies of a box between a tensor in global memory and a swizzled tile in shared memory. */
-#include <inttypes.h>
-
-#include "desc/swizzle.h"
+#include "desc/padded.h"
 #include "machine/memory.h"
+#include "machine/tma_rules.h"
 
 enum { TILE_ALIGNMENT = 128, MAX_ROW_BYTES = 256 * 8, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
@@ -13,8 +12,9 @@ struct box {
     const int32_t *origin;
     unsigned first_outer;       /* the first dimension along which rows follow one another */
     uint32_t extents[MAX_RANK]; /* rows along each of those */
-    uint32_t rows, row_bytes;
-    uint32_t pitch; /* between rows in shared memory */
+    bool four_rows;             /* `origin` lists them, after the column */
+    uint32_t rows, row_bytes;   /* the latter in global memory, and as the mbarrier counts them */
+    uint32_t chunks, pitch;     /* of a row, and between rows, in shared memory */
 };
 
 /* The part of one row that lies inside the tensor. */
@@ -23,72 +23,6 @@ struct row_part {
     uint32_t skipped, bytes;
 };
 
-static bool is_valid(const struct tensor_map *map)
-{
-    if (map->type == TYPE_NONE || map->rank > MAX_RANK)
-        return false;
-    if (map->interleave_bytes || map->im2col)
-        return map->rank >= 3 && map->interleave_bytes <= 32;
-    uint64_t row_bytes = map->box[0] * map->strides[0];
-    return row_bytes % CHUNK_BYTES == 0 &&
-           (map->swizzle_bytes == NO_SWIZZLE || row_bytes <= map->swizzle_bytes);
-}
-
-static tcemu_status check_map(struct warp *warp, const struct op *op, const struct tensor_map *map)
-{
-    if (!is_valid(map))
-        return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
-                           "the 128 bytes at 0x%" PRIx64 " are not a valid tensor map", op->tensor.map);
-    if (map->im2col)
-        return warp_report(warp, op->lanes, FINDING_NOT_MODELLED, op->place,
-                           "im2col tensor maps are not modelled");
-    if (map->rank != op->tensor.rank)
-        return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
-                           "a %ud copy uses a tensor map of rank %u", op->tensor.rank, map->rank);
-    int64_t first_byte = op->tensor.coordinates[0] * (int64_t)map->strides[0];
-    if (first_byte % CHUNK_BYTES != 0)
-        return warp_report(warp, op->lanes, FINDING_MISALIGNED, op->place,
-                           "the box starts at coordinate %d, byte %" PRId64
-                           " of a row, which is not a multiple of 16",
-                           op->tensor.coordinates[0], first_byte);
-    return TCEMU_OK;
-}
-
-/* Measured: the GPU faults on every other pair of reduction and type. */
-static bool can_reduce(enum reduction reduction, enum type type)
-{
-    bool word = type == TYPE_U32 || type == TYPE_S32 || type == TYPE_U64;
-    switch (reduction) {
-    case REDUCE_NONE:
-        return true;
-    case REDUCE_ADD:
-        return word || type_is_float(type);
-    case REDUCE_MIN:
-    case REDUCE_MAX:
-        return word || type == TYPE_S64 || type == TYPE_F16 || type == TYPE_BF16;
-    case REDUCE_INC:
-    case REDUCE_DEC:
-        return type == TYPE_U32;
-    default:
-        return word;
-    }
-}
-
-static tcemu_status check_store(struct warp *warp, const struct op *op, const struct tensor_map *map)
-{
-    const struct tensor_op *store = &op->tensor;
-    if (!can_reduce(store->reduction, map->type))
-        return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
-                           "TMA has no .%s for the tensor map's type, %s", reduction_names[store->reduction],
-                           type_name(map->type));
-    for (unsigned i = 0; i < map->rank; i++)
-        if (store->coordinates[i] < 0)
-            return warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
-                               "a TMA store has coordinate %d in dimension %u; only loads may start below 0",
-                               store->coordinates[i], i);
-    return TCEMU_OK;
-}
-
 static tcemu_status open_box(struct warp *warp, const struct op *op, struct box *box)
 {
     const uint8_t *bytes = memory_at(
@@ -96,11 +30,15 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
         (struct span){SPACE_GLOBAL, op->tensor.map, TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT, ACCESS_READ});
     if (!bytes)
         return TCEMU_FAULT;
-    *box = (struct box){.map = tensor_map_decode(bytes), .origin = op->tensor.coordinates};
+    *box = (struct box){
+        .map = tensor_map_decode(bytes), .origin = op->tensor.coordinates, .four_rows = op->tensor.four_rows};
     const struct tensor_map *map = &box->map;
-    tcemu_status status = check_map(warp, op, map);
-    if (status == TCEMU_OK && op->kind == OP_TENSOR_STORE)
-        status = check_store(warp, op, map);
+    /* Atomicity means nothing before sm_100a, or with no swizzle. */
+    if (warp->cta->cluster->shape->arch == ARCH_SM90A || map->swizzle_bytes == NO_SWIZZLE) {
+        box->map.atom_bytes = CHUNK_BYTES;
+        box->map.flip = false;
+    }
+    tcemu_status status = tma_check_box(warp, op, map);
     if (status != TCEMU_OK)
         return status;
 
@@ -108,15 +46,16 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
      * dimension 0 counts only with interleaving, where the box always holds one group of channels. */
     bool interleaved = map->interleave_bytes != 0;
     box->first_outer = interleaved ? 0 : 1;
-    box->row_bytes = interleaved ? map->interleave_bytes : map->box[0] * (uint32_t)map->strides[0];
-    box->pitch = interleaved ? box->row_bytes : MAX(box->row_bytes, map->swizzle_bytes);
+    box->row_bytes = interleaved ? map->interleave_bytes : map->box[0] * map->element_bits / 8;
+    box->chunks = (map->padded ? map->box[0] : box->row_bytes) / CHUNK_BYTES;
+    box->pitch = interleaved ? box->row_bytes : MAX(box->chunks * CHUNK_BYTES, map->swizzle_bytes);
     uint64_t rows = 1;
     for (unsigned i = box->first_outer; i < map->rank; i++) {
         bool channels = interleaved && i == map->rank - 2;
         box->extents[i] = channels ? 1 : (uint32_t)divide_up(map->box[i], map->steps[i]);
         rows *= box->extents[i];
     }
-    box->rows = (uint32_t)MIN(rows, UINT32_MAX);
+    box->rows = box->four_rows ? 4 : (uint32_t)MIN(rows, UINT32_MAX);
     warp->cta->cluster->changes++;
     return TCEMU_OK;
 }
@@ -126,7 +65,8 @@ static struct row_part locate_row(const struct box *box, uint32_t row)
     const struct tensor_map *map = &box->map;
     uint64_t address = map->address;
     for (unsigned i = box->first_outer; i < map->rank; i++) {
-        int64_t index = box->origin[i] + (int64_t)(row % box->extents[i]) * map->steps[i];
+        int64_t index = box->four_rows ? box->origin[1 + row]
+                                       : box->origin[i] + (int64_t)(row % box->extents[i]) * map->steps[i];
         if (index < 0 || (uint64_t)index >= map->dims[i])
             return (struct row_part){0};
         address += (uint64_t)index * map->strides[i];
@@ -138,25 +78,41 @@ static struct row_part locate_row(const struct box *box, uint32_t row)
     int64_t end = MIN(box->origin[0] + (int64_t)map->box[0], (int64_t)map->dims[0]);
     if (first >= end)
         return (struct row_part){0};
-    uint32_t size = (uint32_t)map->strides[0];
-    return (struct row_part){address + (uint64_t)first * size, (uint32_t)(first - box->origin[0]) * size,
-                             (uint32_t)(end - first) * size};
+    unsigned bits = map->element_bits;
+    return (struct row_part){address + (uint64_t)first * bits / 8,
+                             (uint32_t)(first - box->origin[0]) * bits / 8,
+                             (uint32_t)(end - first) * bits / 8};
 }
 
-/* Moves one row between a buffer and the tile at `tile`, an address in shared::cluster. */
+/* The ISA flips "every alternate line"; it is assumed that those are the odd ones. */
+static void copy_chunk(uint8_t *to, const uint8_t *from, const struct box *box, uint32_t address)
+{
+    unsigned first = box->map.flip && address >> 7 & 1 ? CHUNK_BYTES / 2 : 0;
+    memcpy(to, from + first, CHUNK_BYTES / 2);
+    memcpy(to + CHUNK_BYTES / 2, from + (CHUNK_BYTES / 2 - first), CHUNK_BYTES / 2);
+}
+
+/* Moves one row between a buffer, where it is as in global memory, and the tile at `tile`, an address in
+ * shared::cluster. A load leaves padding as it was; a store of 6-bit elements finds one in each byte. */
 static tcemu_status move_tile_row(struct warp *warp, const struct op *op, const struct box *box,
                                   uint32_t tile, uint32_t row, uint8_t *buffer, enum access access)
 {
-    for (uint32_t byte = 0; byte < box->row_bytes; byte += CHUNK_BYTES) {
-        uint32_t address = swizzle(tile + row * box->pitch + byte, box->map.swizzle_bytes, 0);
+    const struct tensor_map *map = &box->map;
+    bool is_load = access == ACCESS_WRITE;
+    unsigned packed_bytes = box->row_bytes / box->chunks, size = is_load ? packed_bytes : CHUNK_BYTES;
+    for (uint32_t i = 0; i < box->chunks; i++, buffer += packed_bytes) {
+        uint32_t address =
+            swizzle_atoms(tile + row * box->pitch + i * CHUNK_BYTES, map->swizzle_bytes, map->atom_bytes, 0);
         uint8_t *chunk =
-            memory_at(warp, op, op->lanes, (struct span){SPACE_CLUSTER, address, CHUNK_BYTES, 1, access});
+            memory_at(warp, op, op->lanes, (struct span){SPACE_CLUSTER, address, size, 1, access});
         if (!chunk)
             return TCEMU_FAULT;
-        if (access == ACCESS_WRITE)
-            memcpy(chunk, buffer + byte, CHUNK_BYTES);
+        if (!map->padded)
+            copy_chunk(is_load ? chunk : buffer, is_load ? buffer : chunk, box, address);
+        else if (is_load)
+            memcpy(chunk, buffer, size);
         else
-            memcpy(buffer + byte, chunk, CHUNK_BYTES);
+            pack_chunk(buffer, chunk, map->element_bits);
     }
     return TCEMU_OK;
 }
@@ -185,25 +141,6 @@ static uint32_t signalled_mbarrier(const struct tensor_op *load, unsigned destin
 {
     unsigned rank = load->paired ? (destination & ~1U) | (shared_rank(load->mbarrier) & 1) : destination;
     return shared_address(rank, shared_offset(load->mbarrier));
-}
-
-static tcemu_status check_load_signal(struct warp *warp, const struct op *op)
-{
-    const struct tensor_op *load = &op->tensor;
-    unsigned destination = shared_rank(load->shared), signalled = shared_rank(load->mbarrier);
-    if (load->multicast || destination == signalled)
-        return TCEMU_OK;
-    bool is_peer = (destination ^ signalled) == 1;
-    if (load->paired)
-        return is_peer ? TCEMU_OK
-                       : warp_report(warp, op->lanes, FINDING_INVALID_OPERAND, op->place,
-                                     "a copy to rank %u names an mbarrier in rank %u; with cta_group::2 it "
-                                     "must be in rank %u or %u",
-                                     destination, signalled, destination & ~1U, destination | 1);
-    tcemu_status status = check_signal(warp, op, load->shared, load->mbarrier);
-    if (is_peer && warp->cta->cluster->shape->arch == ARCH_SM100A)
-        report_help(&warp->cta->cluster->findings, "or add .cta_group::2 to signal the peer's mbarrier");
-    return status;
 }
 
 static tcemu_status load_box(struct warp *warp, const struct op *op, const struct box *box, uint32_t ranks)
@@ -262,7 +199,7 @@ static tcemu_status copy_box(struct warp *warp, const struct op *op,
     if (status == TCEMU_OK)
         status = copy_destinations(warp, op, tensor->space, tensor->shared, tensor->multicast, &ranks);
     if (status == TCEMU_OK && op->kind == OP_TENSOR_LOAD)
-        status = check_load_signal(warp, op);
+        status = tma_check_signal(warp, op);
     for (unsigned i = 0; i < count_bits(op->lanes) && status == TCEMU_OK; i++)
         status = move(warp, op, &box, ranks);
     return status;

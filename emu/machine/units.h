@@ -12,7 +12,7 @@ op_handler execute_ldmatrix, execute_stmatrix, execute_movmatrix;
 op_handler execute_mbarrier_init, execute_mbarrier_inval, execute_mbarrier_arrive, execute_mbarrier_tx;
 op_handler execute_mbarrier_wait, execute_cp_async_arrive;
 op_handler execute_barrier, execute_cluster_arrive, execute_cluster_wait, execute_exit;
-op_handler execute_bulk_copy, execute_tensor_load, execute_tensor_store;
+op_handler execute_bulk_copy, execute_bulk_clear, execute_tensor_load, execute_tensor_store;
 op_handler execute_tensormap_replace, execute_tensormap_copy;
 op_handler execute_wgmma;
 op_handler execute_tmem_alloc, execute_tmem_dealloc, execute_tmem_relinquish;

@@ -16,9 +16,8 @@ static const char unmodelled_mnemonics[] =
     "mma|wmma|multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
     "stackrestore|vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|"
     "vset2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4|vset4";
-static const char unmodelled_modifiers[] =
-    "b8x16|b6x16_p32|b4x16_p64|m16n16|m8n16|m16n8|im2col|im2col::w|im2col::w::128|im2col_no_offs|tile::gather4|"
-    "tile::scatter4|cp_mask|swizzle_atomicity|unified|mmio";
+static const char unmodelled_modifiers[] = "im2col|im2col::w|im2col::w::128|im2col_no_offs|"
+                                           "unified|mmio";
 
 static const char *const modifier_names[MODIFIER_COUNT] = {
 #define MODIFIER(name, text) text,

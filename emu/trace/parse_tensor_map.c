@@ -90,7 +90,7 @@ static void encode_as_driver(struct parser *parser, struct cursor at, const stru
         map.element_strides[i] = fields.steps[i];
     }
     struct place place = place_at(parser, at);
-    require(parser, tensor_map_encode_tiled(&map, bytes, parser->findings, &place));
+    require(parser, tensor_map_encode_tiled(parser->trace->arch, &map, bytes, parser->findings, &place));
 }
 
 const struct expr *parse_tensor_map(struct parser *parser, uint8_t *bytes)

@@ -43,7 +43,7 @@ TEST(every_word_is_the_drivers)
     for (char *at = file.data; strchr(at, '='); lines++) {
         tcemu_tiled_map map = read_arguments(&at);
         uint8_t bytes[TENSOR_MAP_BYTES];
-        ck_assert_int_eq(tensor_map_encode_tiled(&map, bytes, &findings, NULL), TCEMU_OK);
+        ck_assert_int_eq(tensor_map_encode_tiled(ARCH_SM90A, &map, bytes, &findings, NULL), TCEMU_OK);
         at += strcspn(at, ":") + 1;
         for (unsigned offset = 0; offset < TENSOR_MAP_BYTES; offset += 4)
             ck_assert_msg(load_bytes(bytes + offset, 4) == strtoul(at, &at, 16), "line %u, byte %u",

@@ -1,6 +1,8 @@
 /* The asynchronous copies, and the instructions that edit tensor maps. */
 #include "ptx/insns/copy.h"
 
+#include <inttypes.h>
+
 #include "ptx/insns/operands.h"
 
 /* cp.async [to], [from], bytes [, source bytes or ignore-source] [, policy] */
@@ -71,7 +73,7 @@ static const char *prepare_multicast(struct insn *insn)
                                                                                 : NULL;
 }
 
-/* cp.async.bulk [to], [from], bytes [, [mbarrier] [, ranks]] [, policy] */
+/* cp.async.bulk [to], [from], bytes [, [mbarrier] [, ranks]] [, policy] [, byte mask] */
 UNIFORM_HANDLER(copy_bulk)
 {
     struct op op = {OP_BULK_COPY, .bulk = {.to_space = copy_space(insn, 0),
@@ -83,8 +85,34 @@ UNIFORM_HANDLER(copy_bulk)
                                            .type = insn_type(insn, 0)}};
     if (op.bulk.to_space != SPACE_GLOBAL)
         op.bulk.mbarrier = (uint32_t)uniform_address(exec, insn, 3);
+    if (has(insn, MOD_CP_MASK))
+        op.bulk.skipped_bytes = (uint16_t)~uniform(exec, insn, is_given(insn, 4) ? 4 : 3);
     if (read_multicast(exec, insn, 4, &op.bulk.multicast))
         warp_issue(exec, insn, &op);
+}
+
+/* st.bulk [to], bytes, 0 */
+UNIFORM_HANDLER(clear_bulk)
+{
+    uint64_t bytes = uniform(exec, insn, 1);
+    uint32_t address;
+    if (bytes > UINT32_MAX)
+        warp_fail(exec, insn, exec->lanes, FINDING_OUT_OF_RANGE,
+                  "st.bulk clears %" PRIu64 " bytes, more than shared memory has", bytes);
+    else if (uniform_shared_address(exec, insn, 0, insn_space(insn, 0), &address))
+        warp_issue(exec, insn,
+                   &(struct op){OP_BULK_CLEAR,
+                                .bulk = {.to_space = SPACE_SHARED, .to = address, .bytes = (uint32_t)bytes}});
+}
+
+static const char *prepare_clear(struct insn *insn)
+{
+    return insn->operands[2].value == 0 ? NULL : "the only value that it stores is 0";
+}
+
+static bool has_four_rows(const struct insn *insn)
+{
+    return has(insn, MOD_GATHER) || has(insn, MOD_SCATTER);
 }
 
 static unsigned tensor_rank(const struct insn *insn)
@@ -105,8 +133,9 @@ UNIFORM_HANDLER(copy_tensor)
                                .shared = (uint32_t)uniform_address(exec, insn, tile),
                                .mbarrier = is_load ? (uint32_t)uniform_address(exec, insn, 2) : 0,
                                .reduction = reduction_of(insn),
-                               .paired = has(insn, MOD_PAIRED)}};
-    for (unsigned i = 0; i < op.tensor.rank; i++)
+                               .paired = has(insn, MOD_PAIRED),
+                               .four_rows = has_four_rows(insn)}};
+    for (unsigned i = 0; i < insn->operands[tensor].count; i++)
         op.tensor.coordinates[i] =
             (int32_t)value_in(exec, &insn->operands[tensor].items[i], lowest_bit(exec->lanes));
     if (in_window(op.tensor.map, SHARED_WINDOW) || in_window(op.tensor.map, LOCAL_WINDOW)) {
@@ -123,7 +152,10 @@ UNIFORM_HANDLER(copy_tensor)
 
 static const char *prepare_tensor(struct insn *insn)
 {
-    if (insn->operands[insn->form->variant == OP_TENSOR_LOAD].count != tensor_rank(insn))
+    unsigned coordinates = insn->operands[insn->form->variant == OP_TENSOR_LOAD].count;
+    if (has_four_rows(insn) && coordinates != 5)
+        return "its coordinates are a column and four rows";
+    if (!has_four_rows(insn) && coordinates != tensor_rank(insn))
         return "it needs one coordinate for each dimension";
     return prepare_multicast(insn);
 }
@@ -149,6 +181,13 @@ static const char *prepare_ordinal(struct insn *insn)
                                                                               : "there is no such dimension";
 }
 
+static const char *prepare_atomicity(struct insn *insn)
+{
+    return (uint64_t)insn->operands[1].value <= 3
+               ? NULL
+               : "the atomicity is 0 (16B), 1 (32B), 2 (32B with 8B flip) or 3 (64B)";
+}
+
 /* tensormap.cp_fenceproxy [global], [shared], 128 */
 static void publish_map(struct exec *exec, const struct insn *insn)
 {
@@ -166,7 +205,10 @@ static void publish_map(struct exec *exec, const struct insn *insn)
 #define OPERATION ".add|min|max|inc|dec|and|or|xor"
 #define REPLACE(field, type) "tensormap.replace.tile." field ".[global|shared::cta].b1024." type
 #define CTA_GROUPS "cta_group::1|cta_group::2"
-#define SM100A_PIPELINE .flags = FORM_TENSOR_CORE | FORM_SM100 | FORM_ARCH_SPECIFIC
+#define GATHER ".tensor.2d.tile::gather4"
+#define SM100A .flags = FORM_SM100 | FORM_ARCH_SPECIFIC
+#define SM100_PIPELINE .flags = FORM_TENSOR_CORE | FORM_SM100
+#define SM100A_PIPELINE SM100_PIPELINE | FORM_ARCH_SPECIFIC
 #define EDIT .flags = FORM_ARCH_SPECIFIC
 
 const struct form copy_forms[] = {
@@ -179,6 +221,8 @@ const struct form copy_forms[] = {
     {"cp.async.bulk" TO_SHARED, "aasas?s?", copy_bulk, PIPELINE, .prepare = prepare_multicast},
     {"cp.async.bulk" TO_PEER, "aasa", copy_bulk, PIPELINE},
     {"cp.async.bulk" TO_GLOBAL, "aass?", copy_bulk, PIPELINE},
+    {"cp.async.bulk" TO_GLOBAL ".cp_mask", "aasss?", copy_bulk, SM100_PIPELINE},
+    {"st.bulk.[weak].[shared::cta]", "asi", clear_bulk, .flags = FORM_SM100, prepare_clear},
     {"cp.reduce.async.bulk" TO_PEER OPERATION ".b32|u32|s32|b64|u64", "aasa", copy_bulk, PIPELINE},
     {"cp.reduce.async.bulk" TO_GLOBAL OPERATION ".[noftz].f16|bf16|b32|u32|s32|b64|u64|s64|f32|f64", "aass?",
      copy_bulk, PIPELINE},
@@ -186,12 +230,19 @@ const struct form copy_forms[] = {
     {"cp.async.bulk" TENSOR TO_SHARED "." CTA_GROUPS, "atas?s?", copy_tensor, OP_TENSOR_LOAD, SM100A_PIPELINE,
      prepare_tensor},
     {"cp.async.bulk" TENSOR TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
+    {"cp.async.bulk" GATHER ".shared::cta.global" ON_MBARRIER HINT, "atas?", copy_tensor, OP_TENSOR_LOAD,
+     SM100_PIPELINE, prepare_tensor},
+    {"cp.async.bulk" GATHER TO_SHARED ".[" CTA_GROUPS "]", "atas?s?", copy_tensor, OP_TENSOR_LOAD,
+     SM100A_PIPELINE, prepare_tensor},
+    {"cp.async.bulk.tensor.2d.tile::scatter4" TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE,
+     SM100A_PIPELINE, prepare_tensor},
     {"cp.reduce.async.bulk" TENSOR TO_GLOBAL OPERATION, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE,
      prepare_tensor},
     {"cp.async.bulk.commit_group", "", commit_group, .variant = GROUP_BULK},
     {"cp.async.bulk.wait_group.[read]", "i", wait_group, .variant = GROUP_BULK},
     {"cp.async.bulk.prefetch.L2.global" HINT, "ass?", .execute = do_nothing},
     {"cp.async.bulk.prefetch" TENSOR ".L2.global" HINT, "ts?", .execute = do_nothing},
+    {"cp.async.bulk.prefetch" GATHER ".L2.global" HINT, "ts?", do_nothing, SM100A},
 
     {REPLACE("global_address", "b64"), "as", replace_field, MAP_ADDRESS, EDIT},
     {REPLACE("rank", "b32"), "as", replace_field, MAP_RANK, EDIT},
@@ -202,6 +253,7 @@ const struct form copy_forms[] = {
     {REPLACE("elemtype", "b32"), "ai", replace_field, MAP_TYPE, EDIT},
     {REPLACE("interleave_layout", "b32"), "ai", replace_field, MAP_INTERLEAVE, EDIT},
     {REPLACE("swizzle_mode", "b32"), "ai", replace_field, MAP_SWIZZLE, EDIT},
+    {REPLACE("swizzle_atomicity", "b32"), "ai", replace_field, MAP_ATOMICITY, SM100A, prepare_atomicity},
     {REPLACE("fill_mode", "b32"), "ai", replace_field, MAP_FILL, EDIT},
     {"tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release." SCOPES ".sync.aligned", "aai",
      publish_map, .flags = FORM_ALIGNED},

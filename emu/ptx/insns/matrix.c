@@ -1,4 +1,4 @@
-/* wgmma, and the instructions that move 8x8 matrices. */
+/* wgmma, and the instructions that move small matrices. */
 #include "ptx/insns/copy.h"
 #include "ptx/insns/operands.h"
 
@@ -13,9 +13,14 @@ static void move_matrices(struct exec *exec, const struct insn *insn)
     bool is_load = insn->form->variant == OP_LDMATRIX;
     const struct operand *registers = &insn->operands[!is_load];
     struct row addresses;
-    struct op op = {
-        (enum op_kind)insn->form->variant,
-        .matrix = {.count = registers->count, .transpose = has(insn, MOD_TRANS), .address = &addresses}};
+    struct op op = {(enum op_kind)insn->form->variant,
+                    .matrix = {.shape = (enum matrix_shape)which_of(insn, MOD_M8N8, MOD_M16N8, MATRIX_8X8),
+                               .padded_bits = has(insn, MOD_PADDED_4)   ? 4
+                                              : has(insn, MOD_PADDED_6) ? 6
+                                                                        : 0,
+                               .count = matrix_count(insn),
+                               .transpose = has(insn, MOD_TRANS),
+                               .address = &addresses}};
     for (uint32_t i = 0; i < registers->count; i++) {
         if (is_load)
             op.matrix.results[i] = result_row(exec, &registers->items[i]);
@@ -30,9 +35,10 @@ static void move_matrices(struct exec *exec, const struct insn *insn)
 
 static const char *prepare_matrices(struct insn *insn)
 {
-    return insn->operands[insn->form->variant != OP_LDMATRIX].count == matrix_count(insn)
-               ? NULL
-               : "it needs one register for each matrix";
+    unsigned registers = insn->operands[insn->form->variant != OP_LDMATRIX].count;
+    if (has(insn, MOD_M16N16))
+        return registers == 2 * matrix_count(insn) ? NULL : "it needs two registers for each matrix";
+    return registers == matrix_count(insn) ? NULL : "it needs one register for each matrix";
 }
 
 static void transpose_matrix(struct exec *exec, const struct insn *insn)
@@ -128,6 +134,9 @@ static void wgmma_fence(struct exec *exec, const struct insn *insn)
 }
 
 #define MATRICES ".sync.aligned.m8n8.x1|x2|x4.[trans].[" SHARED "].b16"
+#define BYTE_MATRICES(shape) ".sync.aligned." shape ".[" SHARED "]"
+#define PADDED ".b8x16.b4x16_p64|b6x16_p32"
+#define SM100A_WARP (FORM_ALIGNED | FORM_SM100 | FORM_ARCH_SPECIFIC)
 #define INPUT "f16|bf16|tf32|e4m3|e5m2|s8|u8"
 #define WARPGROUP .flags = FORM_ALIGNED | FORM_ARCH_SPECIFIC | FORM_SM90_ONLY | FORM_TENSOR_CORE
 #define WGMMA_OPERANDS "MSsss?s?s?s?s?s?"
@@ -135,6 +144,14 @@ static void wgmma_fence(struct exec *exec, const struct insn *insn)
 const struct form matrix_forms[] = {
     {"ldmatrix" MATRICES, "Da", move_matrices, OP_LDMATRIX, FORM_ALIGNED, prepare_matrices},
     {"stmatrix" MATRICES, "aS", move_matrices, OP_STMATRIX, FORM_ALIGNED, prepare_matrices},
+    {"ldmatrix" BYTE_MATRICES("m16n16.x1|x2.trans") ".b8", "Da", move_matrices, OP_LDMATRIX, SM100A_WARP,
+     prepare_matrices},
+    {"ldmatrix" BYTE_MATRICES("m16n16.x1|x2.trans") PADDED, "Da", move_matrices, OP_LDMATRIX, SM100A_WARP,
+     prepare_matrices},
+    {"ldmatrix" BYTE_MATRICES("m8n16.x1|x2|x4") PADDED, "Da", move_matrices, OP_LDMATRIX, SM100A_WARP,
+     prepare_matrices},
+    {"stmatrix" BYTE_MATRICES("m16n8.x1|x2|x4.trans") ".b8", "aS", move_matrices, OP_STMATRIX, SM100A_WARP,
+     prepare_matrices},
     {"movmatrix.sync.aligned.m8n8.trans.b16", "ds", transpose_matrix, .flags = FORM_ALIGNED},
 
     {"wgmma.mma_async.[sp].sync.aligned.shape.[satfinite].f16|f32|s32." INPUT "." INPUT, WGMMA_OPERANDS,
