@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 const struct sweep_part *const sweep_parts[PART_COUNT] = {
-    &wgmma_part, &tma_part,    &bulk_part,     &tensormap_part, &encoder_part,
-    &warp_part,  &atomic_part, &mbarrier_part, &scalar_part,    &fault_part};
+    &wgmma_part,     &mma_part,     &ldst_part, &tmem_ops_part, &tma_part,      &tma100_part, &bulk_part,
+    &tensormap_part, &encoder_part, &warp_part, &atomic_part,   &mbarrier_part, &scalar_part, &fault_part};
 
 const char **agenda_form_names(struct agenda *agenda, const struct sweep_part *part)
 {
@@ -41,7 +41,7 @@ tcemu_status agenda_generate(struct agenda *agenda, const struct selection *sele
             return report_out_of_memory(findings);
         for (size_t form = 0; form < forms; form++) {
             if ((selection->form && !strstr(names[form], selection->form)) ||
-                !sweep_has_form(part, agenda->arch, form))
+                !sweep_has_form(part, agenda->arch, form) || sweep_is_risky(part, form) != selection->risky)
                 continue;
             struct entry entry = {.part = part, .form_name = names[form], .form = form};
             for (size_t n = 0; n < cases; n++) {
@@ -89,8 +89,9 @@ tcemu_status agenda_select(struct agenda *agenda, const struct selection *select
     drop_unselected(agenda, selection);
     const struct entry *entries = agenda->entries.items;
     for (size_t i = 0; i < agenda->entries.count; i++) {
-        bool continues = i > 0 && entries[i].part == entries[i - 1].part &&
-                         entries[i].form >= entries[i - 1].form &&
+        /* A fault names its batch, so a risky form has one to itself. */
+        bool continues = i > 0 && (!selection->risky || entries[i].form == entries[i - 1].form) &&
+                         entries[i].part == entries[i - 1].part && entries[i].form >= entries[i - 1].form &&
                          VEC_LAST(&agenda->batches)->count < entries[i].part->batch_cases;
         if (continues)
             VEC_LAST(&agenda->batches)->count++;
@@ -149,6 +150,8 @@ void agenda_help_rerun(const struct agenda *agenda, const struct entry *entry, s
     put_shell_word(&command, entry->form_name);
     if (!agenda->record)
         text_printf(&command, " --arch %s", arch_devices[agenda->arch].arch);
+    if (!agenda->record && sweep_is_risky(entry->part, entry->form))
+        text_puts(&command, " --risky");
     if (agenda->rehearsal)
         text_puts(&command, " --rehearse");
     if (agenda->record) {

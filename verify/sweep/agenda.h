@@ -3,7 +3,7 @@
 
 #include "verify/sweep/sweep.h"
 
-enum { PART_COUNT = 10 };
+enum { PART_COUNT = 14 };
 
 /* In the order in which they run. */
 extern const struct sweep_part *const sweep_parts[PART_COUNT];
@@ -12,6 +12,7 @@ struct selection {
     const struct sweep_part *parts[PART_COUNT];
     size_t part_count;
     const char *form;    /* a form's name, or a piece of several; NULL for all */
+    bool risky;          /* make the forms that may fault a GPU, and not the others */
     uint64_t every;      /* take one in this many of those forms */
     uint64_t first_case; /* of each form */
     uint64_t cases;      /* of each form; 0 for as many as the part or the record has */

@@ -39,7 +39,7 @@ static tcemu_status select_part(struct cli *cli, const char *name, struct select
 static tcemu_status read_request(struct cli *cli, struct request *request)
 {
     *request = (struct request){
-        .selection = {.form = cli_value(cli, "form"), .every = 1},
+        .selection = {.form = cli_value(cli, "form"), .risky = cli_value(cli, "risky") != NULL, .every = 1},
         .seed = 1,
         .comparison = {parallel_processors(), .max_reports = 3, .ptx_folder = cli_value(cli, "ptx")}};
     struct selection *selection = &request->selection;
@@ -188,6 +188,7 @@ static const struct cli_option options[] = {
     {"every", "N", "only one form in N"},
     {"cases", "N", "cases of each form (default: the part's own number)"},
     {"case", "N", "only case N of each form; with --cases, the first of several"},
+    {"risky", NULL, "take the forms that may fault a GPU, in place of the others"},
     {"list", NULL, "print the forms and run nothing"},
     {"save", "FILE", "record a digest of the GPU's outputs for each case"},
     {"raw", NULL, "record the outputs themselves too"},
@@ -205,10 +206,12 @@ const struct command sweep_command = {
     .operands = "[PART...]",
     .summary = "run random instructions in the emulator and on the GPU, and compare the bits",
     .details =
-        "The parts are wgmma, tma, bulk, tensormap, encoder, warp, atomic, mbarrier, scalar and fault.\n"
-        "The default is all but the last, whose kernels fault on purpose: keep it off a shared GPU.\n\n"
+        "The parts are wgmma on sm_90a; mma, ldst, tmem and tma100 on sm_100a; and on both tma, bulk,\n"
+        "tensormap, encoder, warp, atomic, mbarrier, scalar and fault. The default is all but the last, whose\n"
+        "kernels fault on purpose: keep it and --risky off a shared GPU. The default architecture is the GPU's.\n\n"
         "  tcemu sweep --save h100.sweep\n"
-        "  tcemu sweep wgmma --form e4m3 --against h100.sweep\n",
+        "  tcemu sweep wgmma --form e4m3 --against h100.sweep\n"
+        "  tcemu sweep mma --form mxf4 --rehearse\n",
     .shared_options = OPTION_ARCH | OPTION_JSON,
     .options = options,
     .run = sweep,

@@ -3,124 +3,25 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "verify/sweep/rig_kernel.h"
+
 enum {
-    SLAB_ALIGNMENT = 256,
-    BARRIER_ROOM = 1024, /* before the case's shared memory, which it keeps aligned */
+    /* With this much shared memory a CTA has its multiprocessor, and so the tensor memory, to itself. */
+    LONE_SHARED_BYTES = 120 * 1024,
     /* TMA may touch 128 KiB from the start of a large tensor, whatever the box. */
     SLACK_BYTES = 256 * 1024,
 };
 
-/* A slab in device memory starts with this. */
-struct header {
-    uint8_t map[TCEMU_TENSOR_MAP_BYTES];
-    uint32_t arguments[RIG_ARGUMENTS];
-    uint32_t shared_offset;
-};
-
-struct span {
-    size_t offset, size;
-};
-
-struct slab_layout {
-    struct span registers, shared, global;
-    size_t size;
-};
-
-static struct span take_span(size_t *end, size_t size)
-{
-    struct span span = {align_up(*end, SLAB_ALIGNMENT), size};
-    *end = align_up(span.offset + size, SLAB_ALIGNMENT);
-    return span;
-}
-
-/* The bytes that one register of every thread takes. */
-static size_t register_pitch(const struct rig_shape *shape)
-{
-    return sizeof(uint32_t) * shape->ctas * shape->threads;
-}
-
-static struct slab_layout layout_of(const struct rig_shape *shape)
-{
-    struct slab_layout layout = {.size = sizeof(struct header)};
-    layout.registers = take_span(&layout.size, shape->registers * register_pitch(shape));
-    layout.shared = take_span(&layout.size, (size_t)shape->ctas * shape->shared_bytes);
-    layout.global = take_span(&layout.size, shape->global_bytes);
-    return layout;
-}
-
-enum { OUTPUT_REGISTERS, OUTPUT_SHARED, OUTPUT_GLOBAL, OUTPUT_SPANS };
+enum { OUTPUT_REGISTERS, OUTPUT_SHARED, OUTPUT_GLOBAL, OUTPUT_TMEM, OUTPUT_SPANS };
 
 static void find_outputs(const struct rig_shape *shape, struct span spans[OUTPUT_SPANS])
 {
-    struct slab_layout layout = layout_of(shape);
+    struct slab_layout layout = slab_layout_of(shape);
     spans[OUTPUT_REGISTERS] =
         (struct span){layout.registers.offset, shape->output_registers * register_pitch(shape)};
     spans[OUTPUT_SHARED] = shape->output_shared ? layout.shared : (struct span){0};
     spans[OUTPUT_GLOBAL] = shape->output_global ? layout.global : (struct span){0};
-}
-
-static void put_setup(struct text *ptx, const struct rig_shape *shape)
-{
-    struct slab_layout layout = layout_of(shape);
-    text_printf(ptx, ".reg .b32 %%a<%d>, %%r<%u>;\n", RIG_ARGUMENTS, MAX(shape->registers, 1));
-    text_puts(ptx, ".reg .pred %first, %p<4>;\n"
-                   ".reg .b16 %h<16>;\n"
-                   ".reg .b32 %t<8>, %thread, %rank, %shared, %bar;\n"
-                   ".reg .b64 %w<8>, %map, %global, %registers, %image;\n"
-                   "mov.u32 %thread, %tid.x;\n"
-                   "mov.u32 %rank, %cluster_ctarank;\n"
-                   "setp.eq.u32 %first, %thread, 0;\n"
-                   "ld.param.u64 %map, [slabs];\n"
-                   "mov.u32 %t0, %clusterid.x;\n");
-    text_printf(ptx, "mad.wide.u32 %%map, %%t0, %zu, %%map;\n", layout.size);
-    text_printf(ptx, "add.u64 %%global, %%map, %zu;\n", layout.global.offset);
-    text_printf(ptx, "mad.lo.u32 %%t0, %%rank, %u, %%thread;\n", shape->threads);
-    text_puts(ptx, "mad.wide.u32 %registers, %t0, 4, %map;\n");
-    text_printf(ptx, "mad.wide.u32 %%image, %%rank, %u, %%map;\n", shape->shared_bytes);
-    for (unsigned i = 0; i < RIG_ARGUMENTS; i += 4)
-        text_printf(ptx, "ld.global.v4.u32 {%%a%u, %%a%u, %%a%u, %%a%u}, [%%map+%zu];\n", i, i + 1, i + 2,
-                    i + 3, offsetof(struct header, arguments) + sizeof(uint32_t) * i);
-    text_printf(ptx, "ld.global.u32 %%t0, [%%map+%zu];\n", offsetof(struct header, shared_offset));
-    text_printf(ptx, "mov.u32 %%bar, memory;\nadd.u32 %%shared, %%bar, %d;\n", BARRIER_ROOM);
-    text_puts(ptx, "add.u32 %shared, %shared, %t0;\n"
-                   "@%first mbarrier.init.shared::cta.b64 [%bar], 1;\n");
-}
-
-static void put_shared_copy(struct text *ptx, const struct rig_shape *shape, bool load)
-{
-    const char *label = load ? "LOAD" : "STORE", *values = "{%t4, %t5, %t6, %t7}";
-    size_t offset = layout_of(shape).shared.offset;
-    text_printf(ptx, "shl.b32 %%t0, %%thread, 4;\n%s:\n", label);
-    text_printf(ptx, "setp.ge.u32 %%p0, %%t0, %u;\n@%%p0 bra %s_END;\n", shape->shared_bytes, label);
-    text_puts(ptx, "add.u32 %t1, %shared, %t0;\ncvt.u64.u32 %w0, %t0;\nadd.u64 %w0, %w0, %image;\n");
-    if (load)
-        text_printf(ptx, "ld.global.v4.u32 %s, [%%w0+%zu];\nst.shared.v4.u32 [%%t1], %s;\n", values, offset,
-                    values);
-    else
-        text_printf(ptx, "ld.shared.v4.u32 %s, [%%t1];\nst.global.v4.u32 [%%w0+%zu], %s;\n", values, offset,
-                    values);
-    text_printf(ptx, "add.u32 %%t0, %%t0, %u;\nbra %s;\n%s_END:\n", 16 * shape->threads, label, label);
-}
-
-static void put_kernel(struct text *ptx, const struct rig *rig, size_t form)
-{
-    struct rig_shape shape = rig->shape(form);
-    size_t registers = layout_of(&shape).registers.offset, pitch = register_pitch(&shape);
-    const char *meet =
-        shape.ctas > 1 ? "barrier.cluster.arrive;\nbarrier.cluster.wait;\n" : "barrier.sync 0;\n";
-    text_printf(ptx, ".visible .entry form%zu(.param .u64 slabs) .maxntid %u\n{\n", form, shape.threads);
-    put_setup(ptx, &shape);
-    put_shared_copy(ptx, &shape, true);
-    for (unsigned i = 0; i < shape.registers; i++)
-        text_printf(ptx, "ld.global.u32 %%r%u, [%%registers+%zu];\n", i, registers + i * pitch);
-    text_printf(ptx, "fence.proxy.async;\n%s\n", meet);
-    rig->put_body(ptx, form);
-    text_printf(ptx, "\nDONE:\n%s", meet);
-    for (unsigned i = 0; i < shape.output_registers; i++)
-        text_printf(ptx, "st.global.u32 [%%registers+%zu], %%r%u;\n", registers + i * pitch, i);
-    if (shape.output_shared)
-        put_shared_copy(ptx, &shape, false);
-    text_puts(ptx, "ret;\n}\n");
+    spans[OUTPUT_TMEM] = layout.tmem;
 }
 
 static struct device_module *load_kernels(const struct rig *rig, struct device *device,
@@ -131,7 +32,7 @@ static struct device_module *load_kernels(const struct rig *rig, struct device *
     text_puts(&ptx, ".extern .shared .align 1024 .b8 memory[];\n");
     for (size_t i = 0; i < count; i++)
         if (i == 0 || cases[i].form != cases[i - 1].form)
-            put_kernel(&ptx, rig, cases[i].form);
+            rig_put_kernel(&ptx, rig, cases[i].form);
     if (ptx.failed)
         device->status = report_out_of_memory(device->findings);
     struct device_module *module = device_load_ptx(device, "sweep.ptx", text_string(&ptx));
@@ -144,25 +45,34 @@ static void prepare_slab(struct slab *slab, const struct rig *rig, const struct 
                          uint8_t *bytes)
 {
     *slab = (struct slab){.shape = rig->shape(sweep_case->form)};
-    struct slab_layout layout = layout_of(&slab->shape);
+    struct slab_layout layout = slab_layout_of(&slab->shape);
     slab->registers = (void *)(bytes + layout.registers.offset);
     slab->shared = bytes + layout.shared.offset;
     slab->global = bytes + layout.global.offset;
+    slab->tmem = (void *)(bytes + layout.tmem.offset);
     rig->prepare(slab, sweep_case, &(struct random){sweep_case->seed});
 }
 
 static uint8_t *slab_start(const struct slab *slab)
 {
-    return slab->global - layout_of(&slab->shape).global.offset;
+    return slab->global - slab_layout_of(&slab->shape).global.offset;
 }
 
 bool slab_create(struct slab *slab, const struct rig *rig, const struct sweep_case *sweep_case)
 {
     struct rig_shape shape = rig->shape(sweep_case->form);
-    uint8_t *bytes = calloc(layout_of(&shape).size, 1);
+    uint8_t *bytes = calloc(slab_layout_of(&shape).size, 1);
     if (bytes)
         prepare_slab(slab, rig, sweep_case, bytes);
     return bytes != NULL;
+}
+
+void slab_fill_memories(struct slab *slab, struct random *random)
+{
+    struct slab_layout layout = slab_layout_of(&slab->shape);
+    fill_random(random, slab->shared, layout.shared.size);
+    fill_random(random, slab->global, layout.global.size);
+    fill_random(random, (uint8_t *)slab->tmem, layout.tmem.size);
 }
 
 void slab_free(struct slab *slab)
@@ -176,7 +86,7 @@ static void write_header(const struct slab *slab, struct device *device, uint64_
     struct header header = {.shared_offset = slab->shared_offset};
     memcpy(header.arguments, slab->arguments, sizeof header.arguments);
     tcemu_tiled_map map = slab->map;
-    map.address += address + layout_of(&slab->shape).global.offset;
+    map.address += address + slab_layout_of(&slab->shape).global.offset;
     if (map.rank > 0)
         device_encode_tiled_map(device, &map, header.map);
     for (size_t i = 0; i < sizeof header.map; i++)
@@ -193,14 +103,15 @@ static void launch_form(struct device *device, struct device_module *module, siz
         .grid = {(unsigned)count * shape->ctas, 1, 1},
         .block = {shape->threads, 1, 1},
         .cluster = shape->ctas > 1 ? (tcemu_dim){shape->ctas, 1, 1} : (tcemu_dim){0},
-        .dynamic_shared_bytes = BARRIER_ROOM + shape->shared_room + shape->shared_bytes};
+        .dynamic_shared_bytes = MAX(BARRIER_ROOM + shape->shared_room + shape->shared_bytes,
+                                    shape->cta_group ? LONE_SHARED_BYTES : 0)};
     device_launch(device, module, kernel, &config, (void *[]){&slabs});
 }
 
 static size_t slab_size(const struct rig *rig, size_t form)
 {
     struct rig_shape shape = rig->shape(form);
-    return layout_of(&shape).size;
+    return slab_layout_of(&shape).size;
 }
 
 /* Each run of cases with one form is one launch. */
@@ -214,7 +125,7 @@ static void launch_all(const struct rig *rig, struct device *device, const struc
             continue;
         struct rig_shape shape = rig->shape(form);
         launch_form(device, module, form, &shape, end - first, address);
-        address += (end - first) * layout_of(&shape).size;
+        address += (end - first) * slab_layout_of(&shape).size;
         first = end;
     }
 }
@@ -262,7 +173,7 @@ static void describe_thread(struct text *text, const struct slab *slab, size_t b
     text_puts(text, "\n");
 }
 
-static void describe_output(struct text *text, const struct slab *slab, size_t output)
+void slab_describe_output(struct text *text, const struct slab *slab, size_t output)
 {
     const struct rig_shape *shape = &slab->shape;
     struct span spans[OUTPUT_SPANS];
@@ -277,7 +188,10 @@ static void describe_output(struct text *text, const struct slab *slab, size_t o
                     byte / shape->shared_bytes);
     else if (span == OUTPUT_GLOBAL)
         text_printf(text, "the output is at %%global + %zu", byte);
-    if (span == OUTPUT_SHARED || span == OUTPUT_GLOBAL)
+    else if (span == OUTPUT_TMEM)
+        text_printf(text, "the output is column %zu of lane %zu in CTA %zu", byte / 4 % shape->tmem_columns,
+                    byte / 4 / shape->tmem_columns % RIG_LANES, byte / 4 / shape->tmem_columns / RIG_LANES);
+    if (span != OUTPUT_REGISTERS && span != OUTPUT_SPANS)
         text_printf(text, ", which held 0x%0*" PRIx64 "\n", 2 * (int)shape->output_bytes,
                     load_bytes(slab_start(slab) + spans[span].offset + byte, shape->output_bytes));
 }
@@ -304,7 +218,7 @@ void rig_describe(const struct rig *rig, struct text *text, const struct sweep_c
     struct slab slab;
     if (!slab_create(&slab, rig, sweep_case))
         return;
-    describe_output(text, &slab, output);
+    slab_describe_output(text, &slab, output);
     unsigned used = RIG_ARGUMENTS;
     while (used > 0 && slab.arguments[used - 1] == 0)
         used--;

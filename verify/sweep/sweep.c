@@ -17,6 +17,11 @@ bool sweep_has_form(const struct sweep_part *part, enum arch arch, size_t form)
     return !part->has_form || part->has_form(arch, form);
 }
 
+bool sweep_is_risky(const struct sweep_part *part, size_t form)
+{
+    return part->is_risky && part->is_risky(form);
+}
+
 bool sweep_has_part(const struct sweep_part *part, enum arch arch)
 {
     for (size_t form = 0, count = part->form_count(); form < count; form++)

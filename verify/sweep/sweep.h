@@ -30,6 +30,9 @@ struct sweep_part {
     /* Whether an architecture has a form; NULL if all have every one. */
     bool (*has_form)(enum arch arch, size_t form);
 
+    /* Whether no source says that a GPU runs a form without a fault; NULL if that is so of none. */
+    bool (*is_risky)(size_t form);
+
     size_t (*form_count)(void);
     /* Appends a name that no other form has, on one line. */
     void (*put_form_name)(struct text *text, size_t form);
@@ -42,14 +45,15 @@ struct sweep_part {
     void (*describe)(struct text *text, const struct sweep_case *sweep_case, size_t output);
 };
 
-extern const struct sweep_part wgmma_part, tma_part, bulk_part, tensormap_part, encoder_part, warp_part,
-    atomic_part, mbarrier_part, scalar_part, fault_part;
+extern const struct sweep_part wgmma_part, mma_part, ldst_part, tmem_ops_part, tma_part, tma100_part,
+    bulk_part, tensormap_part, encoder_part, warp_part, atomic_part, mbarrier_part, scalar_part, fault_part;
 
 /* `has_form` for a part that belongs to one architecture. */
 bool sweep_on_sm90a(enum arch arch, size_t form);
 bool sweep_on_sm100a(enum arch arch, size_t form);
 
 bool sweep_has_form(const struct sweep_part *part, enum arch arch, size_t form);
+bool sweep_is_risky(const struct sweep_part *part, size_t form);
 
 /* Whether the architecture has any of the part's forms. */
 bool sweep_has_part(const struct sweep_part *part, enum arch arch);

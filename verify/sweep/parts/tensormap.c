@@ -8,17 +8,21 @@ static const struct field {
     unsigned bits;              /* of the operand; 0 if it is an immediate */
     unsigned variants;          /* ordinals, or values of the immediate; 0 if it has neither */
     uint64_t least, most, unit; /* of a legal value */
+    unsigned first_variant;
+    bool needs_sm100;
 } fields[] = {
-    {"global_address", 64, 0, 0, UINT64_C(1) << 53, 16},
-    {"rank", 32, 0, 0, 4, 1},
-    {"box_dim", 32, 5, 1, 256, 1},
-    {"global_dim", 32, 5, 1, UINT32_MAX, 1},
-    {"global_stride", 64, 4, 0, (UINT64_C(1) << 36) - 1, 16},
-    {"element_stride", 32, 5, 1, 8, 1},
+    {"global_address", 64, 0, 0, UINT64_C(1) << 53, .unit = 16},
+    {"rank", 32, 0, 0, 4, .unit = 1},
+    {"box_dim", 32, 5, 1, 256, .unit = 1},
+    {"global_dim", 32, 5, 1, UINT32_MAX, .unit = 1},
+    {"global_stride", 64, 4, 0, (UINT64_C(1) << 36) - 1, .unit = 16},
+    {"element_stride", 32, 5, 1, 8, .unit = 1},
     {"elemtype", .variants = 13},
     {"interleave_layout", .variants = 3},
     {"swizzle_mode", .variants = 4},
     {"fill_mode", .variants = 2},
+    {"elemtype", .variants = 3, .first_variant = 13, .needs_sm100 = true},
+    {"swizzle_atomicity", .variants = 4, .needs_sm100 = true},
 };
 
 /* A map in shared memory is then copied to global memory, as a kernel would. */
@@ -33,7 +37,7 @@ static size_t find_form(size_t index, struct form *form)
     size_t before = 0;
     for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
         for (unsigned i = 0; i < 2 * MAX(field->variants, 1); i++) {
-            *form = (struct form){field, i / 2, i % 2};
+            *form = (struct form){field, field->first_variant + i / 2, i % 2};
             if (before++ == index)
                 return index;
         }
@@ -42,6 +46,11 @@ static size_t find_form(size_t index, struct form *form)
 }
 
 RIG_SEARCH_FUNCTIONS(struct form, find_form)
+
+static bool has_form(enum arch arch, size_t index)
+{
+    return arch == ARCH_SM100A || !nth_form(index).field->needs_sm100;
+}
 
 static void put_form_name(struct text *text, size_t index)
 {
@@ -96,6 +105,7 @@ const struct sweep_part tensormap_part = {.name = "tensormap",
                                           .revision = 1,
                                           .cases = 32,
                                           .batch_cases = 256,
+                                          .has_form = has_form,
                                           .form_count = form_count,
                                           .put_form_name = put_form_name,
                                           .run = run,

@@ -15,6 +15,18 @@ enum { DATA_REGISTERS = 4, OWN_ROW = 4, ANY_ROW, SIZE, REGISTERS };
     {                                                                                      \
         "stmatrix.sync.aligned.m8n8." count ".shared.b16", .operands = "[%t1], " registers \
     }
+#define LDMATRIX_BYTES(shape, format, registers)                                           \
+    {                                                                                      \
+        "ldmatrix.sync.aligned." shape ".shared." format, .operands = registers ", [%t2]", \
+                                                          .needs_sm100 = true              \
+    }
+#define LDMATRIX_NARROW(shape, registers) \
+    LDMATRIX_BYTES(shape, "b8x16.b4x16_p64", registers), LDMATRIX_BYTES(shape, "b8x16.b6x16_p32", registers)
+#define STMATRIX_BYTES(count, registers)                                                          \
+    {                                                                                             \
+        "stmatrix.sync.aligned.m16n8." count ".trans.shared.b8", .operands = "[%t1], " registers, \
+                                                                 .needs_sm100 = true              \
+    }
 #define CP_ASYNC(cache, size, variant, source)                                               \
     {                                                                                        \
         "cp.async." cache ".shared.global " #size variant, "min.u32 %t3, %r6, " #size ";\n", \
@@ -37,12 +49,18 @@ enum { DATA_REGISTERS = 4, OWN_ROW = 4, ANY_ROW, SIZE, REGISTERS };
     {                                                                    \
         "redux.sync." operation, SOME_LANES, .operands = "%r0, %r0, %a0" \
     }
+#define REDUX_F32(modifiers)                                                                \
+    {"redux.sync.min" modifiers ".f32", SOME_LANES, "%r0, %r0, %a0", .needs_sm100 = true},  \
+    {                                                                                       \
+        "redux.sync.max" modifiers ".f32", SOME_LANES, "%r0, %r0, %a0", .needs_sm100 = true \
+    }
 #define SOME_LANES "bfe.u32 %t3, %a0, %thread, 1;\nsetp.eq.u32 %p3, %t3, 0;\n@%p3 bra DONE;\n"
 #define WIDE "mov.b64 %w2, {%r0, %r1};\n"
 
 static const struct form {
     const char *name; /* its first word is the instruction */
     const char *before, *operands, *after;
+    bool needs_sm100;
 } forms[] = {
     LDMATRIX("x1", "{%r0}"),
     LDMATRIX("x2", "{%r0, %r1}"),
@@ -83,9 +101,28 @@ static const struct form {
     REDUX("or.b32"),
     REDUX("xor.b32"),
     {"elect.sync", SOME_LANES, "%r0|%p2, %a0", .after = KEEP_PREDICATE},
+    LDMATRIX_BYTES("m16n16.x1.trans", "b8", "{%r0, %r1}"),
+    LDMATRIX_BYTES("m16n16.x2.trans", "b8", "{%r0, %r1, %r2, %r3}"),
+    LDMATRIX_NARROW("m16n16.x1.trans", "{%r0, %r1}"),
+    LDMATRIX_NARROW("m16n16.x2.trans", "{%r0, %r1, %r2, %r3}"),
+    LDMATRIX_NARROW("m8n16.x1", "{%r0}"),
+    LDMATRIX_NARROW("m8n16.x2", "{%r0, %r1}"),
+    LDMATRIX_NARROW("m8n16.x4", "{%r0, %r1, %r2, %r3}"),
+    STMATRIX_BYTES("x1", "{%r0}"),
+    STMATRIX_BYTES("x2", "{%r0, %r1}"),
+    STMATRIX_BYTES("x4", "{%r0, %r1, %r2, %r3}"),
+    REDUX_F32(""),
+    REDUX_F32(".abs"),
+    REDUX_F32(".NaN"),
+    REDUX_F32(".abs.NaN"),
 };
 
 RIG_TABLE_FUNCTIONS(forms)
+
+static bool has_form(enum arch arch, size_t index)
+{
+    return arch == ARCH_SM100A || !forms[index].needs_sm100;
+}
 
 static struct rig_shape shape(size_t index)
 {
@@ -145,6 +182,7 @@ const struct sweep_part warp_part = {.name = "warp",
                                      .revision = 1,
                                      .cases = 64,
                                      .batch_cases = 256,
+                                     .has_form = has_form,
                                      .form_count = form_count,
                                      .put_form_name = put_form_name,
                                      .run = run,
