@@ -106,7 +106,6 @@ tcemu_status execute_bulk_copy(struct warp *warp, struct op *op)
     return status;
 }
 
-/* The ISA gives the unit of the size; it is assumed that the address is aligned to it. */
 tcemu_status execute_bulk_clear(struct warp *warp, struct op *op)
 {
     enum { UNIT = 8 };
@@ -116,10 +115,12 @@ tcemu_status execute_bulk_clear(struct warp *warp, struct op *op)
                            "st.bulk clears a multiple of 8 bytes, not %u", bulk->bytes);
     if (bulk->bytes == 0)
         return TCEMU_OK;
-    uint8_t *to = memory_at(warp, op, op->lanes,
-                            (struct span){SPACE_SHARED, bulk->to, bulk->bytes, UNIT, ACCESS_WRITE});
+    uint8_t *to =
+        memory_at(warp, op, op->lanes, (struct span){SPACE_SHARED, bulk->to, bulk->bytes, 1, ACCESS_WRITE});
     if (!to)
         return TCEMU_FAULT;
+    if (bulk->to % UNIT != 0)
+        warp_assume(warp, op, "st.bulk may start at an address that is not a multiple of 8");
     memset(to, 0, bulk->bytes);
     warp->cta->cluster->changes++;
     return TCEMU_OK;

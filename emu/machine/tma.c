@@ -41,6 +41,8 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
     tcemu_status status = tma_check_box(warp, op, map);
     if (status != TCEMU_OK)
         return status;
+    if (map->flip)
+        warp_assume(warp, op, "the lines that the swizzle's 8B flip applies to are the odd ones");
 
     /* Measured: a row narrower than the swizzle still takes its whole width, and the element stride of
      * dimension 0 counts only with interleaving, where the box always holds one group of channels. */
@@ -84,7 +86,6 @@ static struct row_part locate_row(const struct box *box, uint32_t row)
                              (uint32_t)(end - first) * bits / 8};
 }
 
-/* The ISA flips "every alternate line"; it is assumed that those are the odd ones. */
 static void copy_chunk(uint8_t *to, const uint8_t *from, const struct box *box, uint32_t address)
 {
     unsigned first = box->map.flip && address >> 7 & 1 ? CHUNK_BYTES / 2 : 0;

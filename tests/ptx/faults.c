@@ -109,7 +109,7 @@ TEST(a_finding_names_the_line_that_the_code_was_inlined_into)
 static const char *const unmodelled[] = {
     "tex.1d.v4.s32.s32 {x, y, z, r}, [out, {t}];",
     "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {x, y}, {x, y}, {z}, {x, y};",
-    "add.rn.f32x2 v, v, v;",
+    "vadd.u32.u32.u32 x, y, z;",
     "mov.u32 r, %envreg3;",
     "call malloc;",
 };

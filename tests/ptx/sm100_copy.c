@@ -141,12 +141,14 @@ static unsigned unswizzled(unsigned mode, unsigned offset)
 TEST_ROWS(wide_atoms_move_as_the_isa_shows, ARRAY_SIZE(swizzles))
 {
     tcemu_tiled_map map = map_of(U8, swizzles[row].swizzle, 128, 8);
-    const struct outcome *outcome = clean(run_copy(map, LOAD("0, 0"), "1024", 1));
+    const struct outcome *outcome = run_copy(map, LOAD("0, 0"), "1024", 1);
+    ck_assert_int_eq(outcome->status, TCEMU_OK);
+    ck_assert_int_eq(strstr(outcome->findings, "[assumed]") != NULL, map.swizzle == ATOM_32B_FLIP);
     assert_bytes(tile_of(outcome, 0), 1024, tensor_pattern(unswizzled(row, i)));
 
     char copy[256];
     snprintf(copy, sizeof copy, "%s" STORE("0, 0"), swizzles[row].replace);
-    outcome = clean(run_copy(map_of(U8, SWIZZLE_128B, 128, 8), copy, "0", 1));
+    outcome = run_copy(map_of(U8, SWIZZLE_128B, 128, 8), copy, "0", 1);
     for (unsigned i = 0; i < 1024; i++)
         ck_assert_uint_eq(tensor_of(outcome)[unswizzled(row, i)], tile_pattern(i));
 }

@@ -1,6 +1,21 @@
 #include "tests/scalar/bench.h"
 
 #include "ptx/spelling.h"
+#include "ptx/warp.h"
+
+/* It is only there to take the warnings of instructions that rest on an assumption. */
+static struct ptx_warp *idle_warp(void)
+{
+    static const struct cluster_shape shape = {ARCH_SM100A, .cta_count = 1, .cta_threads = WARP_LANES,
+                                               .shared_end = SHARED_START};
+    static struct ptx_warp warp;
+    if (!warp.machine) {
+        struct cluster *cluster = cluster_create(&shape);
+        ck_assert_ptr_nonnull(cluster);
+        warp.machine = cluster->ctas->warps;
+    }
+    return &warp;
+}
 
 void bench_set_up(struct bench *bench, const char *spelling, unsigned source_count)
 {
@@ -25,7 +40,7 @@ void bench_set_up(struct bench *bench, const char *spelling, unsigned source_cou
     }
     bench->insn = (struct insn){match.form->execute, bench->operands, count, .form = match.form,
                                 .spelling = &bench->spelling};
-    bench->exec = (struct exec){{bench->registers}, ALL_LANES, .carry = &bench->carry};
+    bench->exec = (struct exec){{bench->registers}, ALL_LANES, &bench->carry, idle_warp()};
     if (match.form->prepare(&bench->insn))
         ck_abort_msg("%s refuses its operands", spelling);
 }

@@ -17,6 +17,7 @@ static inline unsigned scalar_outputs_per_input(const struct scalar_form *form)
     return 1 + (form->has_predicate || form->sets_carry);
 }
 
+/* For sm_100a it asks for a later ISA than the other parts do: min and max of three came with 8.8. */
 void scalar_put_header(struct text *ptx, enum arch arch);
 
 /* `table` is the constant of lop3. */

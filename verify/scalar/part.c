@@ -29,7 +29,12 @@ static struct kernel_name kernel_name(size_t index)
 
 static size_t form_count(void)
 {
-    return scalar_form_count(ARCH_SM90A);
+    return scalar_form_count(ARCH_SM100A);
+}
+
+static bool has_form(enum arch arch, size_t form)
+{
+    return form < scalar_form_count(arch);
 }
 
 static void put_form_name(struct text *text, size_t form)
@@ -80,7 +85,7 @@ static tcemu_status run(struct device *device, struct sweep_case *cases, size_t 
 {
     struct text ptx = {0};
     size_t most_bytes = 1;
-    scalar_put_header(&ptx, ARCH_SM90A);
+    scalar_put_header(&ptx, device->arch);
     for (size_t i = 0; i < count; i++) {
         const struct scalar_form *form = scalar_form_at(cases[i].form);
         if (kernel_owner(cases, i) == i)
@@ -123,6 +128,7 @@ const struct sweep_part scalar_part = {
     .revision = 1,
     .cases = 2,
     .batch_cases = 128,
+    .has_form = has_form,
     .form_count = form_count,
     .put_form_name = put_form_name,
     .run = run,

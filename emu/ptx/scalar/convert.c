@@ -1,6 +1,8 @@
 /* cvt and cvt.pack: PTX ISA 9.7.9.21 and 9.7.9.22. Results are extended to 64 bits, because the register may
  * be wider than the type. */
+#include "machine/describe.h"
 #include "ptx/scalar/lane.h"
+#include "ptx/warp.h"
 
 static enum type source_type(const struct lane *x)
 {
@@ -152,10 +154,9 @@ static uint64_t reversed_16(uint64_t bits)
     return result;
 }
 
-/* The ISA says which 16 random bits go to each two values. FlashInfer found on a B200 that for e4m3 both use
- * all 16, the first in reverse; the other 8-bit and 6-bit types are assumed to do so too. For e2m1 each value
- * has a byte, and it is assumed that the first has the upper one. */
-SCALAR(stochastic_four)
+/* The ISA says which 16 random bits go to each two values. FlashInfer found on sm_100a that for e4m3 both use
+ * all 16, the first in reverse. For e2m1 each value has a byte. */
+static uint64_t four_dithered(struct lane *x)
 {
     const uint64_t values[] = {x->a, x->b, x->c, x->d}, random = x->e;
     const uint64_t bytes[] = {random >> 24, random >> 8, random >> 16, random};
@@ -165,6 +166,17 @@ SCALAR(stochastic_four)
         result = x->type == TYPE_E2M1 ? result << 4 | dithered(x, values[i], bytes[i], 8)
                                       : result << 8 | dithered(x, values[i], halves[i], 16);
     return result;
+}
+
+static void stochastic_four(struct exec *exec, const struct insn *insn)
+{
+    enum type type = insn_type(insn, 0);
+    if (type != TYPE_E4M3X4)
+        warp_assume(exec->warp->machine, &(struct op){.place = &insn->place, .lanes = exec->lanes},
+                    type == TYPE_E2M1X4
+                        ? "the four values are rounded with bytes 3, 1, 2 and 0 of the random bits"
+                        : "this type uses its random bits as e4m3x4 does");
+    run_lanes(exec, insn, four_dithered);
 }
 
 static const char *prepare_four(struct insn *insn)
