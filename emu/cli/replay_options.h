@@ -6,7 +6,7 @@
 enum { REPLAY_SHARED_OPTIONS = OPTION_ARCH | OPTIONS_GRID | OPTION_JSON | OPTIONS_EXECUTION | OPTION_RECORD };
 
 static const struct cli_option replay_options[] = {
-    {"print", "NAME", "print a buffer or registers as the replay leaves them"},
+    {"print", "NAME", "print a buffer, registers or TMEM as the replay leaves them"},
     {"gpu", NULL, "run the trace on the GPU too, and compare registers and memory"},
     {"write-expect", NULL, "with --gpu: write the GPU's results into the trace as expect lines"},
     {"ptx", "FILE", "with --gpu: save the kernel that the trace becomes"},

@@ -57,8 +57,7 @@ tcemu_status bind_step(const struct step *step, const struct warp *warp, uint32_
     for (const struct operand *operand = step->syntax->operands; operand->role; operand++, argument++) {
         for (unsigned i = 0; i < argument->count; i++) {
             if (operand->indirect) {
-                struct row *row = bind_row(argument->items[i], lanes, &thread, binding);
-                binding->list[i] = row ? row : binding->literals; /* results have no other use for them */
+                binding->list[i] = bind_row(argument->items[i], lanes, &thread, binding);
                 member_set(op, operand->member, 0, (uintptr_t)binding->list);
             } else if (operand->role >= ROLE_LANE_ADDRESS) {
                 operand_set_row(operand, op, i, bind_row(argument->items[i], lanes, &thread, binding));

@@ -332,6 +332,7 @@ tcemu_status replay_run(struct replay *replay, const struct run_options *options
     struct recorder *recorder = options->record ? recorder_attach(cluster, replay->trace->name) : NULL;
     if (options->record && !recorder)
         return report_out_of_memory(findings);
+    cluster->check = options->check;
     tcemu_status status = run_warps(replay, options);
     findings_merge(findings, &cluster->findings);
     tcemu_status recorded = recorder ? recorder_finish(recorder, options->record, findings) : TCEMU_OK;

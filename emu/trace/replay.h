@@ -51,6 +51,6 @@ static inline size_t site_register_bytes(const struct site *site)
 
 void replay_read_registers(const struct replay *replay, const struct site *site, uint8_t *bytes);
 
-/* The values of a buffer or of registers, for a person. An accumulator comes as its matrix. */
+/* The values of a buffer, registers or TMEM, for a person. An accumulator comes as its matrix. */
 tcemu_status replay_print(const struct replay *replay, const char *name, struct text *text,
                           struct findings *findings);

@@ -1,4 +1,6 @@
-/* Buffers and registers as rows of numbers. */
+/* Buffers, registers and tensor memory as rows of numbers. */
+#include <strings.h>
+
 #include "trace/replay.h"
 
 /* Where the shape does not say: 32 bytes, or 32 elements if they are narrower. */
@@ -78,16 +80,50 @@ static void print_array(const struct replay *replay, const struct register_array
     free(bytes);
 }
 
+static void print_area(const struct replay *replay, const struct tmem_area *area, struct text *text)
+{
+    uint32_t unused[TMEM_COLUMNS];
+    enum type type = type_table[area->type].element;
+    memset(unused, POISON_BYTE, sizeof unused);
+    for (unsigned cta = 0; cta < replay->trace->cta_count; cta++) {
+        const uint32_t *cells = replay->cluster->ctas[cta].tmem;
+        text_printf(text, "# %s, %s", area->name, type_name(type));
+        if (replay->trace->cta_count > 1)
+            text_printf(text, ", CTA %u", cta);
+        text_printf(text, ", TMEM columns %u-%u: a line for each lane\n", area->first_column,
+                    area->first_column + area->columns - 1);
+        for (size_t lane = 0; lane < TMEM_LANES; lane++)
+            put_row(text, type,
+                    (const uint8_t *)(cells ? &cells[lane * TMEM_COLUMNS + area->first_column] : unused),
+                    area->columns * sizeof *cells);
+    }
+}
+
+/* Up to the last column that holds anything. */
+static struct tmem_area whole_tmem(const struct cluster *cluster)
+{
+    struct tmem_area area = {"tmem", TYPE_B32, 0, 1};
+    for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + cluster->shape->cta_count; cta++)
+        for (unsigned i = 0; cta->tmem && i < TMEM_LANES * TMEM_COLUMNS; i++)
+            if (cta->tmem[i] != UINT32_MAX)
+                area.columns = MAX(area.columns, i % TMEM_COLUMNS + 1);
+    return area;
+}
+
 tcemu_status replay_print(const struct replay *replay, const char *name, struct text *text,
                           struct findings *findings)
 {
     const struct trace *trace = replay->trace;
     const struct buffer *buffer = trace_find_buffer(trace, name);
     const struct register_array *array = trace_find_array(trace, name);
+    const struct tmem_area *area = trace_find_area(trace, name);
+    struct tmem_area whole = whole_tmem(replay->cluster);
     if (buffer)
         print_buffer(replay, buffer, text);
     else if (array)
         print_array(replay, array, text);
+    else if (area || (trace->arch == ARCH_SM100A && strcasecmp(name, whole.name) == 0))
+        print_area(replay, area ? area : &whole, text);
     else
         return trace_report_unknown_name(trace, name, findings);
     return text->failed ? report_out_of_memory(findings) : TCEMU_OK;

@@ -54,6 +54,14 @@ const struct register_array *trace_array_of(const struct trace *trace, unsigned 
     return NULL;
 }
 
+const struct step *trace_first_step(const struct trace *trace, enum op_kind kind)
+{
+    VEC_FOR_EACH (step, &trace->steps)
+        if ((*step)->kind == STEP_OP && (*step)->op.kind == kind)
+            return *step;
+    return NULL;
+}
+
 void data_copy(const struct data *data, uint64_t offset, void *to, uint64_t size)
 {
     if (data->bytes)
@@ -73,8 +81,9 @@ tcemu_status trace_report_unknown_name(const struct trace *trace, const char *na
         suggestion_offer(&suggestion, area->name, strlen(area->name));
     if (trace->arch == ARCH_SM100A)
         suggestion_offer(&suggestion, "tmem", strlen("tmem"));
-    tcemu_status status = report(findings, FINDING_BAD_INPUT, NULL,
-                                 "%s has no buffer or registers named `%s`", trace->name, name);
+    tcemu_status status =
+        report(findings, FINDING_BAD_INPUT, NULL, "%s has no buffer%s named `%s`", trace->name,
+               trace->arch == ARCH_SM100A ? ", registers or TMEM columns" : " or registers", name);
     suggestion_help(&suggestion, findings);
     return status;
 }

@@ -139,6 +139,7 @@ const struct buffer *trace_find_buffer(const struct trace *trace, const char *na
 const struct register_array *trace_find_array(const struct trace *trace, const char *name);
 const struct tmem_area *trace_find_area(const struct trace *trace, const char *name);
 const struct register_array *trace_array_of(const struct trace *trace, unsigned register_number);
+const struct step *trace_first_step(const struct trace *trace, enum op_kind kind);
 
 tcemu_status trace_report_unknown_name(const struct trace *trace, const char *name,
                                        struct findings *findings);

@@ -62,14 +62,16 @@ TEST_ROWS(the_accumulator_is_the_product, ARRAY_SIZE(products))
     text_free(&text);
 }
 
-TEST_ROWS(any_schedule_gives_the_results_of_the_gpu, GOOD_TRACES)
+TEST_ROWS(any_schedule_gives_the_expected_results, GOOD_TRACES)
 {
     struct text text = read_source(good_traces[row]);
     static const char *const seeds[] = {"0", "1", "2", "3"};
     for (size_t i = 0; i < ARRAY_SIZE(seeds); i++) {
         struct outcome outcome = replay_text(text.data, "schedule", seeds[i]);
         ck_assert_msg(outcome.status == TCEMU_OK, "%.1500s", text_string(&outcome.findings));
-        ck_assert_uint_gt(tcemu_get_replay_summary(outcome.trace)->gpu_checks, 0);
+        const tcemu_replay_summary *summary = tcemu_get_replay_summary(outcome.trace);
+        ck_assert_uint_gt(row < HOPPER_TRACES ? summary->gpu_checks : summary->checks, 0);
+        ck_assert_uint_eq(summary->emulator_checks, 0);
         ck_assert_int_eq(tcemu_replay(outcome.context, outcome.trace), TCEMU_OK); /* again, from the start */
         outcome_free(&outcome);
     }

@@ -139,7 +139,7 @@ TEST(every_operation_has_a_statement)
 TEST(every_statement_is_exercised)
 {
     bool seen[128] = {0};
-    for (size_t i = 0; i < ALL_TRACES; i++) {
+    for (size_t i = 0; i < GOOD_TRACES; i++) {
         struct text text = read_source(good_traces[i]);
         struct findings findings = {0};
         struct trace *trace;

@@ -1,4 +1,6 @@
 /* replay --gpu, with the emulator's PTX executor in the GPU's place. */
+#include <unistd.h>
+
 #include "tests/trace/support.h"
 #include "verify/replay/write_back.h"
 
@@ -8,14 +10,25 @@ struct bench {
     struct comparison comparison;
 };
 
-static tcemu_status launch(struct bench *bench, const char *text)
+/* `recording` may be NULL. */
+static tcemu_status launch_recorded(struct bench *bench, const char *text, const char *recording)
 {
     *bench = (struct bench){.context = tcemu_create()};
     bench->comparison = (struct comparison){.source = {.name = "t", .text = text, .size = strlen(text)},
                                             .findings = &bench->context->findings};
-    ck_assert_int_eq(device_open_emulator(bench->context, &bench->device), TCEMU_OK);
     tcemu_status status = comparison_rehearse(&bench->comparison, &bench->context->options);
-    return status == TCEMU_OK ? comparison_launch(&bench->comparison, bench->device) : status;
+    if (status != TCEMU_OK)
+        return status;
+    if (recording)
+        ck_assert_int_eq(tcemu_set_option(bench->context, "record", recording), TCEMU_OK);
+    context_use_arch(bench->context, bench->comparison.written->arch);
+    ck_assert_int_eq(device_open_emulator(bench->context, &bench->device), TCEMU_OK);
+    return comparison_launch(&bench->comparison, bench->device);
+}
+
+static tcemu_status launch(struct bench *bench, const char *text)
+{
+    return launch_recorded(bench, text, NULL);
 }
 
 static const char *first_message(const struct bench *bench)
@@ -30,13 +43,32 @@ static void bench_free(struct bench *bench)
     tcemu_destroy(bench->context);
 }
 
-TEST_ROWS(the_kernel_does_what_the_trace_does, GOOD_TRACES)
+TEST_ROWS(the_kernel_does_what_the_trace_does, DEVICE_TRACES)
 {
     struct bench bench;
     struct text text = read_source(good_traces[row]);
     ck_assert_msg(launch(&bench, text.data) == TCEMU_OK, "%s", first_message(&bench));
     ck_assert_msg(comparison_judge(&bench.comparison) == TCEMU_OK, "%s", first_message(&bench));
     bench_free(&bench);
+    text_free(&text);
+}
+
+TEST_ROWS(a_blackwell_kernel_survives_recording, MMA_TRACES - HOPPER_TRACES)
+{
+    struct bench bench;
+    char path[] = "recording-XXXXXX";
+    close(mkstemp(path));
+    struct text text = read_source(good_traces[HOPPER_TRACES + row]);
+    ck_assert_msg(launch_recorded(&bench, text.data, path) == TCEMU_OK, "%s", first_message(&bench));
+    struct text recording = take_file(path);
+    struct outcome replay = replay_text(recording.data, NULL, NULL);
+    ck_assert_msg(replay.status == TCEMU_OK, "%.1500s", text_string(&replay.findings));
+    const tcemu_replay_summary *summary = tcemu_get_replay_summary(replay.trace);
+    ck_assert_uint_eq(summary->mmas, bench.comparison.rehearsal->summary.mmas);
+    ck_assert_uint_ge(summary->emulator_checks, QUARTERS);
+    outcome_free(&replay);
+    bench_free(&bench);
+    text_free(&recording);
     text_free(&text);
 }
 

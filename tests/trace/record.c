@@ -4,15 +4,6 @@
 #include "tests/trace/support.h"
 #include "trace/trace.h"
 
-static struct text take_file(const char *path)
-{
-    struct text contents = {0};
-    struct findings findings = {0};
-    ck_assert_int_eq(file_read(path, &contents, &findings), TCEMU_OK);
-    unlink(path);
-    return contents;
-}
-
 static struct text record_replay(const char *text, struct outcome *outcome)
 {
     char path[] = "recording-XXXXXX";
@@ -75,9 +66,11 @@ static void assert_round_trip(const char *text, bool multiplies)
 TEST_ROWS(examples_survive_recording, GOOD_TRACES)
 {
     struct text text = read_source(good_traces[row]);
-    assert_round_trip(text.data, true);
+    assert_round_trip(text.data, row < MMA_TRACES);
     text_free(&text);
 }
+
+#define ALLOCATED HEADER "shared s bytes=4096\nwarp 0: tcgen05.alloc s, 32\n"
 
 static const char *const failures[] = {
     HEADER "mbarrier full count=2\nwarps 0-2: mbarrier.try_wait.parity full, 0\nwarp 3: mbarrier.arrive full",
@@ -93,6 +86,15 @@ static const char *const failures[] = {
     HEADER
     "registers d f32[4]\nwarps 0-3: wgmma.mma_async.m64n8k8.f32.tf32.tf32 d, 64, 1 << 47 | 64, 0, -1, 1",
     HEADER "warp 0: bar.sync 0\nwarp 1: stop trap \"a \\\"quoted\\\" word\\x0a\"",
+    ALLOCATED "tcgen05.relinquish_alloc_permit",
+    ALLOCATED "tcgen05.alloc s, 32\n tcgen05.ld.32x32b.x2 _, [63]",
+    ALLOCATED "tcgen05.st.16x64b.x1 [tmem(48, 0)], lane",
+    ALLOCATED "tcgen05.commit.cta_group::2 s",
+    ALLOCATED "tcgen05.cp.4x256b [0], desc(start=s, version=0, swizzle=3) | 1 << 60",
+    ALLOCATED
+    "tcgen05.mma.kind::i8 [0], desc(start=s), desc(start=s), idesc(i8, m=64, n=8, d_type=0) | 64, 0",
+    HEADER "shared s bytes=4\nwarps 0-2: tcgen05.alloc s, 256\n bar.sync 0",
+    HEADER "cluster 2\nshared s bytes=4\ncta 1 warp 0: tcgen05.alloc.cta_group::2 s, 32",
 };
 
 TEST_ROWS(findings_survive_recording, ARRAY_SIZE(failures))
@@ -153,6 +155,34 @@ TEST(a_recording_reads_like_a_written_trace)
     outcome_free(&run);
     text_free(&recording);
     text_free(&text);
+}
+
+TEST(a_recording_shows_blackwell_operands_by_their_fields)
+{
+    struct outcome run;
+    struct text text = read_source("tests/trace/every-tcgen05.trace"),
+                recording = record_replay(text.data, &run);
+    assert_contains(
+        recording.data,
+        "tcgen05.mma.kind::f16 [tmem(0, 0)], [tmem(0, 48)], desc(start=ones, lbo=128, sbo=256), "
+        "idesc(f16, d_type=f32, a_type=bf16, b_type=bf16, n=8, m=128), {0x0, 0x0, 0x0, 0xffffffff}, 1, 2  at");
+    assert_contains(recording.data, ", 0, zero_columns(enable=yes, use=3)  at");
+    outcome_free(&run);
+    text_free(&recording);
+    text_free(&text);
+}
+
+TEST(a_recording_does_not_run_out_of_registers)
+{
+    const char *text =
+        HEADER "shared s u32\nregisters r b32[256]\nwarp 0: tcgen05.alloc s, 128\n"
+               "for i in range(64):\n set r[i] = i + lane\n tcgen05.st.32x32b.x128 [0], r[i : i + 128]\n"
+               " tcgen05.wait::st\n tcgen05.ld.32x32b.x128 r[i + 1 : i + 129], [0]\n tcgen05.wait::ld\nend\n"
+               "tcgen05.dealloc 0, 128";
+    struct outcome run = replay_text(text, NULL, NULL);
+    ck_assert_int_eq(run.status, TCEMU_OK);
+    outcome_free(&run);
+    assert_round_trip(text, true);
 }
 
 static const char polling_kernel[] = ".version 8.0\n.target sm_90a\n.address_size 64\n"

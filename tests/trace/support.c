@@ -1,6 +1,8 @@
 #include "tests/trace/support.h"
 
-const char *const good_traces[ALL_TRACES] = {
+#include <unistd.h>
+
+const char *const good_traces[GOOD_TRACES] = {
     "traces/a-from-registers.trace",
     "traces/base-offset.trace",
     "traces/fp8.trace",
@@ -18,6 +20,14 @@ const char *const good_traces[ALL_TRACES] = {
     "traces/sparse.trace",
     "traces/tma-store.trace",
     "tests/trace/every-statement.trace",
+    "traces/blackwell/a-in-tmem.trace",
+    "traces/blackwell/block-scaled.trace",
+    "traces/blackwell/cta-pair.trace",
+    "traces/blackwell/descriptor-halves.trace",
+    "traces/blackwell/sparse.trace",
+    "traces/blackwell/stage-multiply-add.trace",
+    "traces/blackwell/stage-stride.trace",
+    "traces/blackwell/three-quarter-wait.trace",
     "tests/trace/every-tcgen05.trace",
     "tests/trace/every-copy.trace",
     "tests/trace/try-cancel.trace",
@@ -54,5 +64,14 @@ struct text read_source(const char *path)
     text_printf(&full, "%s/%s", top ? top : ".", path);
     ck_assert_msg(file_read(full.data, &contents, &findings) == TCEMU_OK, "cannot read %s", full.data);
     text_free(&full);
+    return contents;
+}
+
+struct text take_file(const char *path)
+{
+    struct text contents = {0};
+    struct findings findings = {0};
+    ck_assert_int_eq(file_read(path, &contents, &findings), TCEMU_OK);
+    unlink(path);
     return contents;
 }

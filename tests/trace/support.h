@@ -22,6 +22,10 @@ void outcome_free(struct outcome *outcome);
 /* `path` is relative to the top of the source tree. */
 struct text read_source(const char *path);
 
-/* The traces that must run to their end. */
+/* Reads a file and removes it. */
+struct text take_file(const char *path);
+
+/* The traces that must run to their end. Hopper's, which have results from a GPU, come first; then the others
+ * that multiply; then the others that a device can run. */
 extern const char *const good_traces[];
-enum { GOOD_TRACES = 17, ALL_TRACES = 20 };
+enum { HOPPER_TRACES = 17, MMA_TRACES = 26, DEVICE_TRACES = 27, GOOD_TRACES = 28 };

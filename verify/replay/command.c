@@ -92,9 +92,13 @@ static tcemu_status replay_file(struct cli *cli, struct device **device, const c
             text_normalise(&job.text); /* UTF-16 */
         job.results_at = remove_results(&job.text);
     }
-    job.comparison = (struct comparison){
-        .source = {.name = path, .folder = folder, .text = text_string(&job.text), .size = job.text.length},
-        .findings = cli->findings};
+    job.comparison =
+        (struct comparison){.source = {.name = path,
+                                       .folder = folder,
+                                       .text = text_string(&job.text),
+                                       .size = job.text.length,
+                                       .arch = cli->context->arch_is_fixed ? &cli->context->arch : NULL},
+                            .findings = cli->findings};
     if (status == TCEMU_OK)
         status = run_job(&job);
     comparison_free(&job.comparison);

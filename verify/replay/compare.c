@@ -8,12 +8,23 @@ enum { DEVICE_ALIGNMENT = 256, SCRATCH_HALF = WARP_LANES * sizeof(uint64_t) * TR
 
 static const struct run_options in_file_order = {.max_steps = UINT64_MAX};
 
+static tcemu_status check_portable(const struct trace *trace, struct findings *findings)
+{
+    const struct step *cancel = trace_first_step(trace, OP_TRY_CANCEL);
+    if (trace->uses_reserved_shared)
+        return report(findings, FINDING_NOT_MODELLED, &(struct place){.file = trace->name},
+                      "a trace that uses the system's first KiB of shared memory cannot run on the GPU");
+    if (cancel)
+        return report(findings, FINDING_NOT_MODELLED, &cancel->place,
+                      "a trace with try_cancel cannot run on the GPU, which would give its own answers");
+    return TCEMU_OK;
+}
+
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options)
 {
     tcemu_status status = trace_parse(&self->source, self->findings, &self->written);
-    if (status == TCEMU_OK && self->written->uses_reserved_shared)
-        return report(self->findings, FINDING_NOT_MODELLED, &(struct place){.file = self->source.name},
-                      "a trace that uses the system's first KiB of shared memory cannot run on the GPU");
+    if (status == TCEMU_OK)
+        status = check_portable(self->written, self->findings);
     if (status == TCEMU_OK)
         status = replay_create(self->written, self->findings, &self->rehearsal);
     if (status != TCEMU_OK)

@@ -99,11 +99,12 @@ static void emit_declarations(struct emitter *self)
 {
     const struct trace *trace = self->translation->trace;
     text_printf(self->ptx,
-                ".version 8.6\n.target %s\n.address_size 64\n\n"
+                ".version %s\n.target %s\n.address_size 64\n\n"
                 ".extern .shared .align 1024 .b8 shared_memory[];\n\n"
                 ".visible .entry " TRANSLATION_KERNEL "(.param .u64 work_area)\n"
                 ".maxntid %u, 1, 1\n.explicitcluster\n.reqnctapercluster %u, 1, 1\n{\n",
-                arch_devices[trace->arch].arch, trace->cta_threads, trace->cta_count);
+                trace->arch == ARCH_SM100A ? "8.7" : "8.6", arch_devices[trace->arch].arch,
+                trace->cta_threads, trace->cta_count);
     emit_line(self, ".reg .pred %%passed, %%p<%d>;", TEMPORARIES);
     emit_line(self, ".reg .b16 %%h<%d>;", TEMPORARIES);
     emit_line(self, ".reg .b32 %%thread, %%cta, %%window, %%cta_bit, %%warp_bit, %%lane_bit, %%r<%d>;",
@@ -262,13 +263,16 @@ void translation_free(struct translation *translation)
     translation->step_rows = NULL;
 }
 
+/* TMEM addresses are the trace's own too. So each CTA needs an SM's TMEM to itself, and gets it by taking
+ * more than half of the shared memory. */
 tcemu_launch_config translation_config(const struct translation *translation)
 {
     const struct trace *trace = translation->trace;
+    size_t least = trace_first_step(trace, OP_TMEM_ALLOC) ? arch_devices[trace->arch].shared_per_sm / 2 : 0;
     return (tcemu_launch_config){.grid = {2 * trace->cta_count, 1, 1},
                                  .block = {trace->cta_threads, 1, 1},
                                  .cluster = {trace->cta_count, 1, 1},
-                                 .dynamic_shared_bytes = translation->shared_bytes};
+                                 .dynamic_shared_bytes = MAX(translation->shared_bytes, least)};
 }
 
 void translation_read_registers(const struct translation *translation, size_t rows, const struct site *site,
