@@ -306,6 +306,8 @@ const struct expr *parse_memory_data(struct parser *parser, struct data *data, b
     struct cursor at = here(parser);
     const struct expr *address = parse_expr(parser);
     const struct buffer *buffer = address->buffer;
+    if (address->in_tmem)
+        fail(parser, at, "data goes to and from TMEM through registers, with tcgen05.st and tcgen05.ld");
     if (!buffer)
         fail(parser, at, "this must be an address in a buffer, such as `C`, `C[1,0]` or `C + 64`");
     if (address->uses & (USES_WARP | USES_LANE))

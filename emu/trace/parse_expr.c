@@ -262,6 +262,9 @@ static const struct expr *parse_name(struct parser *parser)
     if (!symbol->value)
         fail(parser, name.start, "`%s` names %s; a number or an address is needed here", symbol->name,
              symbol->array ? "registers" : "a file");
+    if (symbol->value->in_tmem && peek(parser) == '[')
+        fail(parser, here(parser), "a TMEM address takes no index; `%s + 8` is 8 columns further",
+             symbol->name);
     return symbol->value;
 }
 

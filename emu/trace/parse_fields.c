@@ -43,8 +43,7 @@ static const struct field *parse_field_name(struct parser *parser, const struct 
 
 /* value = value name | expression */
 static const struct expr *parse_field_value(struct parser *parser, const struct format *format,
-                                            const struct field *field, const struct expr *before,
-                                            bool in_tmem)
+                                            const struct field *field, const struct expr *before)
 {
     struct cursor at = here(parser);
     struct place place = place_at(parser, at);
@@ -53,12 +52,10 @@ static const struct expr *parse_field_value(struct parser *parser, const struct 
     if (value_name)
         require(parser, format_assign(format, &bits, field->name, value_name, parser->findings, &place));
     const struct expr *value = value_name ? new_number(parser, field_get(field, &bits)) : parse_expr(parser);
-    if (value->buffer && value->buffer->space == SPACE_GLOBAL && !in_tmem)
+    if (value->buffer && value->buffer->space == SPACE_GLOBAL && field->style == STYLE_ADDRESS)
         fail(parser, at, "`%s` is in global memory; a descriptor reads shared memory", value->buffer->name);
-    return join_exprs(
-        parser, at,
-        (struct expr){
-            .kind = EXPR_FIELD, .left = before, .right = value, .field = field, .in_tmem = in_tmem});
+    return join_exprs(parser, at,
+                      (struct expr){.kind = EXPR_FIELD, .left = before, .right = value, .field = field});
 }
 
 /* fields = (name "=" value [","])* */
@@ -69,7 +66,7 @@ static const struct expr *parse_fields(struct parser *parser, const struct forma
     for (; is_name_character(peek(parser)); accept_mark(parser, ",")) {
         const struct field *field = parse_field_name(parser, format, what);
         expect_mark(parser, "=");
-        bits = parse_field_value(parser, format, field, bits, false);
+        bits = parse_field_value(parser, format, field, bits);
     }
     return bits;
 }
@@ -100,16 +97,20 @@ const struct expr *parse_zero_columns(struct parser *parser)
     return parse_fields(parser, &zero_columns_format, 0, "a field of a zero-column mask");
 }
 
-/* ["lane" "="] expression "," ["column" "="] expression */
+/* lane "," column | fields */
 const struct expr *parse_tmem_address(struct parser *parser)
 {
     const struct format *format = &tmem_address_format;
-    const struct expr *address = new_number(parser, 0);
-    for (size_t i = format->field_count; i-- > 0;) {
-        accept_setting(parser, format->fields[i].name);
-        address = parse_field_value(parser, format, &format->fields[i], address, true);
-        if (i > 0 && !accept_mark(parser, ","))
+    struct expr address;
+    if (is_setting_next(parser)) {
+        address = *parse_fields(parser, format, 0, "a field of a TMEM address");
+    } else {
+        const struct field *column = &format->fields[0], *lane = &format->fields[1];
+        const struct expr *in_lane = parse_field_value(parser, format, lane, new_number(parser, 0));
+        if (!accept_mark(parser, ","))
             fail_expected(parser, "`,` and a column after the lane");
+        address = *parse_field_value(parser, format, column, in_lane);
     }
-    return address;
+    address.in_tmem = true;
+    return new_expr(parser, address);
 }

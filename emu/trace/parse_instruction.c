@@ -93,7 +93,7 @@ static const struct expr *parse_tmem_operand(struct instruction *self, const str
     self->in_brackets = accept_mark(parser, "[");
     struct cursor at = here(parser);
     if (!self->in_brackets && operand->brackets == BRACKETS_ALWAYS)
-        fail_expected(parser, "`[`");
+        fail_expected(parser, "a TMEM address in [ ]");
     const struct expr *address = parse_expr(parser);
     if (address->buffer)
         fail(parser, at, "`%s` is in %s memory, but %s must be in TMEM, as tmem(0, 0) is",
@@ -315,6 +315,8 @@ static bool try_row(struct parser *parser, struct step *step, const struct name_
         parse_operands(parser, step);
         check_form(parser, &step->op, match, name.start);
     } else {
+        if (parser->error_at.at == name.text)
+            parser->error_at = parser->cursor; /* the form is wrong, but the operands got this far */
         parser->cursor = before.cursor;
         parser->nesting = before.nesting;
     }

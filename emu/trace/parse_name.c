@@ -115,7 +115,9 @@ struct name_match match_name(const struct syntax *syntax, struct word name, stru
         }
     }
     for (part = syntax->parts; part->kind; part++) {
-        if (is_needed(part) && !(taken >> (part - syntax->parts) & 1)) {
+        uint32_t bit = 1U << (part - syntax->parts);
+        bool announced = taken & bit >> 1 && part[-1].kind == PART_PREFIX;
+        if ((is_needed(part) || announced) && !(taken & bit)) {
             match.missing = match.missing ? match.missing : part;
             match.score--;
         }
@@ -124,13 +126,29 @@ struct name_match match_name(const struct syntax *syntax, struct word name, stru
     return match;
 }
 
+/* As "f16" and "kind" are of "kind::f16". */
+static bool is_half_of(const struct suggestion *suggestion, struct word spelling)
+{
+    const char *colons = memmem(spelling.text, spelling.length, "::", 2);
+    size_t length = suggestion->typed_length;
+    if (!colons)
+        return false;
+    const char *half = colons == spelling.text + length ? spelling.text : colons + 2;
+    return (half == spelling.text || half + length == spelling.text + spelling.length) &&
+           strncasecmp(half, suggestion->typed, length) == 0;
+}
+
 static void offer_spellings(struct suggestion *suggestion, const char *spellings)
 {
     struct word all = as_word(spellings);
-    FOR_EACH_PIECE (spelling, all, '|')
-        if (spelling.length != suggestion->typed_length ||
-            strncasecmp(spelling.text, suggestion->typed, spelling.length) != 0)
+    FOR_EACH_PIECE (spelling, all, '|') {
+        if (suggestion->best_distance && is_half_of(suggestion, spelling))
+            *suggestion = (struct suggestion){suggestion->typed, suggestion->typed_length, spelling.text,
+                                              spelling.length, 0};
+        else if (spelling.length != suggestion->typed_length ||
+                 strncasecmp(spelling.text, suggestion->typed, spelling.length) != 0)
             suggestion_offer(suggestion, spelling.text, spelling.length);
+    }
 }
 
 static void offer_parts(struct suggestion *suggestion, const struct syntax *syntax)

@@ -149,6 +149,22 @@ static bool has_array(const struct operand *operand, const struct op *op)
     return operand->role == ROLE_RESULTS && (op->kind == OP_LDMATRIX || op->kind == OP_MOVMATRIX);
 }
 
+/* A result that the run discards must leave its register alone in the replay too. */
+static void put_held(struct text *text, const struct recorded_array *array, const struct held_array *held)
+{
+    bool whole = true;
+    for (unsigned i = 0; i < array->count; i++)
+        whole &= held->rows[i] != NULL;
+    for (unsigned i = 0; i < array->count && !whole; i++) {
+        text_puts(text, i ? ", " : "{");
+        if (held->rows[i])
+            text_printf(text, "%s[%u]", array->name, i);
+        else
+            text_puts(text, "_");
+    }
+    text_puts(text, whole ? array->name : "}");
+}
+
 static void put_array(struct statement *self, const struct operand *operand)
 {
     struct held_array *held = hold(self->recorder, self->warp, operand, self->op);
@@ -160,7 +176,7 @@ static void put_array(struct statement *self, const struct operand *operand)
         held->unchecked_group = 0;
         record_set(self->recorder, self->warp, held);
     }
-    text_puts(self->printer.text, self->recorder->arrays.items[held->array].name);
+    put_held(self->printer.text, &self->recorder->arrays.items[held->array], held);
 }
 
 static bool put_named_register(struct statement *self, const struct row *row, unsigned bits)

@@ -178,7 +178,7 @@ bool accept_setting(struct parser *parser, const char *name)
 bool is_setting_next(struct parser *parser)
 {
     struct word word = read_word(parser, "");
-    bool found = word.length && accept_mark(parser, "=");
+    bool found = word.length && accept_mark(parser, "=") && *parser->cursor.at != '=';
     parser->cursor = word.start;
     return found;
 }

@@ -111,6 +111,8 @@ static const char *part_words(const struct part *part, const struct op *op, enum
         return part->words;
     case PART_PTX:
         return dialect == DIALECT_PTX && (!part->applies || part->applies(op)) ? part->words : NULL;
+    case PART_PREFIX:
+        return dialect == DIALECT_PTX && chosen(part + 1, op) ? part->words : NULL;
     case PART_FLAG:
         return member_get(op, part->member, 0) ? part->words : NULL;
     case PART_CHOICE:

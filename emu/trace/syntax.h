@@ -18,6 +18,7 @@ enum part_kind {
     PART_END,
     PART_WORD,    /* always there */
     PART_PTX,     /* a word that PTX demands and a trace may leave out */
+    PART_PREFIX,  /* the same, but it goes with the choice after it */
     PART_HINT,    /* accepted and dropped: it changes no result */
     PART_FLAG,    /* a word that sets `member` to `value` */
     PART_CHOICE,  /* one of `choices`, or none for `value` */

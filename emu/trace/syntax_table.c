@@ -70,10 +70,8 @@ static bool masks_bytes(const struct op *op)      { return op->bulk.skipped_byte
 static bool copies_all(const struct op *op)       { return !masks_bytes(op); }
 static bool loads_paired(const struct op *op)     { return op->tensor.paired; }
 static bool loads_alone(const struct op *op)      { return !loads_paired(op); }
-static bool pads_matrix(const struct op *op)      { return op->matrix.padded_bits != 0; }
-static bool moves_bytes(const struct op *op)      { return !pads_matrix(op); }
+static bool moves_bytes(const struct op *op)      { return op->matrix.padded_bits == 0; }
 static bool splits_halves(const struct op *op)    { return op->tmem_access.shape == SHAPE_16X32BX2; }
-static bool decompresses(const struct op *op)     { return op->tmem_copy.padded_bits != 0; }
 static bool has_metadata(const struct op *op)     { return op->tcgen05.form.sparse; }
 static bool commit_multicasts(const struct op *op) { return op->commit.multicast != 0; }
 static unsigned coordinates(const struct op *op)  { return op->tensor.four_rows ? 1 + 4 : op->tensor.rank; }
@@ -118,14 +116,14 @@ static bool fences_async_proxy(const struct op *op)
          {.kind = PART_SHAPE}, FLAG("satfinite", wgmma.form.arithmetic.saturate),                          \
          TYPE(wgmma.form.arithmetic.d), TYPE(wgmma.form.arithmetic.a), TYPE(wgmma.form.arithmetic.b),      \
          PTX_IF(is_binary, "and"), PTX_IF(is_binary, "popc"), FIXED(wgmma.form.a_in_registers, in_registers))
+#define MAYBE_PADDED(path)      {PART_PREFIX, .words = "b8x16"}, MAYBE(paddings, path, 0)
 #define TCGEN05(word)           WORD("tcgen05"), WORD(word)
 #define CTA_GROUP(path)         MAYBE(cta_groups, path, false)
 #define TMEM_ACCESS(word, packing)                                                                         \
     NAME(TCGEN05(word), SYNC_ALIGNED, ONE_OF(tmem_shapes, tmem_access.shape),                              \
          ONE_OF(repeats, tmem_access.repeats), FLAG(packing, tmem_access.halves), PTX("b32"))
 #define TMEM_COPY(...)                                                                                     \
-    NAME(TCGEN05("cp"), CTA_GROUP(tmem_copy.paired), __VA_ARGS__, PTX_IF(decompresses, "b8x16"),           \
-         MAYBE(paddings, tmem_copy.padded_bits, 0))
+    NAME(TCGEN05("cp"), CTA_GROUP(tmem_copy.paired), __VA_ARGS__, MAYBE_PADDED(tmem_copy.padded_bits))
 #define MMA_OPTIONS(kinds, in_tmem)                                                                        \
     FLAG("sp", tcgen05.form.sparse), CTA_GROUP(tcgen05.form.paired), ONE_OF(kinds, tcgen05.form.kind),     \
     HINT("collector::*"), FIXED(tcgen05.form.a_in_tmem, in_tmem)
@@ -243,9 +241,8 @@ const struct syntax syntax_table[] = {
                        FLAG("trans", matrix.transpose), PTX("shared|shared::cta"), PTX("b16"), FIXED(matrix.shape, MATRIX_8X8)),
      OPERANDS(MATRIX_RESULTS, MATRIX_ROWS)},
     {OP_LDMATRIX, NAME(WORD("ldmatrix"), SYNC_ALIGNED, WORD("m16n16"), ONE_OF(matrices, matrix.count), WORD("trans"),
-                       PTX("shared|shared::cta"), PTX_IF(moves_bytes, "b8"), PTX_IF(pads_matrix, "b8x16"),
-                       MAYBE(paddings, matrix.padded_bits, 0), DEFAULT(matrix.transpose, true),
-                       FIXED(matrix.shape, MATRIX_16X16)),
+                       PTX("shared|shared::cta"), PTX_IF(moves_bytes, "b8"), MAYBE_PADDED(matrix.padded_bits),
+                       DEFAULT(matrix.transpose, true), FIXED(matrix.shape, MATRIX_16X16)),
      OPERANDS(MATRIX_RESULTS, MATRIX_ROWS)},
     {OP_LDMATRIX, NAME(WORD("ldmatrix"), SYNC_ALIGNED, WORD("m8n16"), ONE_OF(matrices, matrix.count),
                        PTX("shared|shared::cta"), PTX("b8x16"), ONE_OF(paddings, matrix.padded_bits),

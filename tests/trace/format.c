@@ -4,6 +4,8 @@
 
 #define TILE "global A bf16[64,64]\ntensormap m A box=[64,64]\nshared t bf16[64,64]\nmbarrier full count=1\n"
 #define MMA TILE "registers acc f32[4]\nwarps 0-3:\n wgmma.mma_async."
+#define TCGEN05 \
+    HEADER "shared t bytes=4096\ntmem d f32[8]\nregisters r f32[8]\nlet a = desc(start=t)\nwarp 0: tcgen05."
 #define STORE(value, wanted) \
     "global x s64\nwarp 0: @lanes(0) st.global.b64 [x], " value "\nfinally: expect x values(" wanted ")"
 
@@ -15,6 +17,24 @@ static const char *const holds[] = {
     STORE("(1 < 2) + (2 <= 1) + !0 + (~0 == -1) + (3 != 3 || 1 && 2)", "4"),
     STORE("0x10ULL + 1_000 + 0b11 + 1'0", "1029"),
     STORE("desc(start=0x400, lbo=16, sbo=1024, swizzle=128B)", "0x4000004000010040"),
+    /* The bits of the PTX ISA's tables of descriptors. The instruction that follows decides the chip. */
+    STORE("desc(start=0x400, sbo=1024, swizzle=128B_atom32B)",
+          "0x2000404000000040") "\nwarp 0: tcgen05.wait::ld",
+    "let a = desc(swizzle=128B)\narch sm_100a\n" STORE("a", "0x4000400000000000"),
+    "file f \"tcgen05.alloc\" # tcgen05.ld\n" STORE("desc(swizzle=64B)", "0x8000000000000000"),
+    "let K = 64\n" STORE(
+        "idesc(f16, a_type=bf16, b_type=bf16, d_type=f32, a_major=K, b_major=MN, m=128, n=K)", "0x08110490"),
+    STORE("idesc(kind::mxf4, m=256, n=8, a_scale_id=2)", "0x50820480"),
+    STORE("zero_columns(enable=yes, skip=3, use=4, start1=5, first2=skip, shift=2)", "0x0203028400000500"),
+    "tmem x f32[8]\ntmem y e2m1[64]\ntmem z b8[5] at=64\ntmem w u32\n" STORE(
+        "tmem(96, 1) + y + w + tmem(column=2)", "0x60004d"),
+    /* The encodings of the OCP's microscaling formats. */
+    "global x e2m1[4] values(0.5, -6, 2.5, 1.5)\nfinally: expect x hex(f1 34)",
+    "global x e2m3[4] values(0.125, 7.5, -1, 0)\nfinally: expect x hex(c1 87 02)",
+    "global x e3m2[2,4] fill(28)\ndata x[1] values(0.25, 0, 0, -0)\nfinally: expect x hex(dff77d 040080)",
+    "global x ue8m0[7] iota()\ndata x[5] values(0.25, nan)\nfinally: expect x hex(00 7f 80 80 81 7d ff)",
+    "global x ue4m3[2] iota(-1, 449)\nfinally: expect x hex(38 7e)",
+    "global x s4[2,8] iota(-2)\nfinally: expect x hex(fe 10)\n expect x[1, 2] values(-8, -7)",
     "shared s u32[4,8] at=0x800\n" STORE("s[2,3]", "0x84c"),
     "cluster 3\nshared s bytes=4\n" STORE("mapa(s, 2)", "0x2000400"),
     /* The first outputs of SplitMix64 for the seed 1234567, from its reference implementation. */
@@ -106,9 +126,41 @@ static const struct {
     {HEADER "let a = -------------------------------------------------------------------1", 2,
      "nested more than", ""},
     {HEADER "let a = \033[2J", 2, "not `\\x1b`", ""},
+    {HEADER "warp 0: wgmma.fence\ntcgen05.wait::ld", 2,
+     "t:3:1: error: this line needs sm_100a, but the trace is for sm_90a", "t:2:9: note"},
+    {HEADER "arch sm_100a\nwarp 0: wgmma.commit_group", 2, "t:3:9: error: this line needs sm_90a",
+     "t:2:6: note"},
+    {HEADER "arch sm_90a\nshared s u64\nwarp 0: st.bulk s, 8", 2, "t:4:9: error: this line needs sm_100a",
+     ""},
+    {HEADER "global x e2m1[4,3]", 2, "the last dimension is a multiple of 2", ""},
+    {HEADER "global x e2m1[4] values(1, 2, 3)", 2, "do not fill whole bytes", ""},
+    {HEADER "global x e2m3[4]\nlet a = x[1]", 2, "does not start a byte", ""},
+    {HEADER "global x e2m1[2] fill(nan)", 2, "not a value of type e2m1", ""},
+    {HEADER "global x ue8m0[2] fill(127)", 2, "write a power of two, or bits", ""},
+    {HEADER "global x ue4m3[2] fill(-1)", 2, "not a value of type ue4m3", ""},
+    {HEADER "tmem a f32[16]\ntmem b f32[500]", 2, "columns 16 to 515", ""},
+    {HEADER "tmem a f32[16]\nfinally: expect a zeros", 2, "through registers", ""},
+    {HEADER "let i = idesc(m=128)", 2, "expected the MMA's kind", ""},
+    {HEADER "let i = idesc(i8, a_type=f16)", 2, "it is u8 or s8", ""},
+    {HEADER "let i = idesc(mxf4, d_type=f32)", 2, "`d_type` is not a field", "scale_type"},
+    {TCGEN05 "mma.f16 [d], a, a, 0, 0", 2, "did you mean `kind::f16`?", ""},
+    {TCGEN05 "wait", 2, "did you mean `wait::ld`?", ""},
+    {TCGEN05 "mma.kind::f16 [d], d + 8, a, 0, 0", 2, "is then written in [ ]", ""},
+    {TCGEN05 "mma.kind::f16 [t], a, a, 0, 0", 2, "the address of D must be in TMEM", ""},
+    {TCGEN05 "mma.cta_group::2.kind::f16 [d], a, a, 0, {0, 0, 0, 0}, 0", 2, "takes 8 for disable-output-lane",
+     ""},
+    {TCGEN05 "mma.kind::i8 [d], a, a, 0, 0, 1", 2, "have scale-input-d", ""},
+    {TCGEN05 "mma.kind::mxf4.block16 [d], a, a, 0, [d], [d], 0", 2, "takes .block32", ""},
+    {TCGEN05 "cp.128x256b.b8x16 [d], a", 2, "lacks .b4x16_p64 or .b6x16_p32", ""},
+    {TCGEN05 "ld.16x256b.x64 r, [d]", 2, "more than 128 registers", ""},
+    {TCGEN05 "ld.32x32b.x8 r, [tmem(lane, 0)]", 2, "the same in all lanes", ""},
+    {TCGEN05 "ld.32x32b.x8 r, [d[4]]", 2, "takes no index", ""},
     /* These parse, and fail when they run. */
     {HEADER "global C f32[2,2] iota()\nfinally: expect C values(0, 1, 2, 3.5)", 1,
      "C[1,1] is 3 (0x40400000), but the trace expects 3.5", "1 of these 4"},
+    {HEADER "global C e2m3[2,4] fill(1)\nfinally: expect C[1] values(1, 1, 1.5, 1)", 1,
+     "C[1,2] is 1 (0x08), but the trace expects 1.5 (0x0c)", "1 of these 4"},
+    {TCGEN05 "alloc t, 32", 1, "[tmem-leak]", ""},
     {HEADER "global C f32[2]\nfinally: expect C zeros", 1, "poison: never written", ""},
     {HEADER "global C u8[2,1] fill(97)\nfinally: expect C hash(0xaf63dc4c8601ec8c, 1)", 1, "from C[1,0] on",
      ""},
@@ -128,6 +180,44 @@ TEST_ROWS(mistakes_are_named, ARRAY_SIZE(refusals))
     ck_assert_int_eq(outcome.status, refusals[row].status);
     ck_assert_uint_eq(tcemu_finding_count(outcome.context), 1);
     outcome_free(&outcome);
+}
+
+TEST(the_option_arch_must_agree_with_the_trace)
+{
+    static const char *const texts[] = {HEADER "arch sm_100a", HEADER "warp 0:\n    tcgen05.wait::st"};
+    for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+        struct outcome refused = replay_text(texts[i], "arch", "sm_90a"),
+                       taken = replay_text(texts[i], "arch", "sm_100a");
+        assert_contains(text_string(&refused.findings), i ? "t:3:5:" : "t:2:6:");
+        assert_contains(text_string(&refused.findings), "needs sm_100a, but --arch asks for sm_90a");
+        ck_assert_int_eq(refused.status, TCEMU_BAD_INPUT);
+        ck_assert_int_eq(taken.status, TCEMU_OK);
+        outcome_free(&refused);
+        outcome_free(&taken);
+    }
+}
+
+TEST(every_narrow_value_prints_as_it_reads)
+{
+    static const enum type types[] = {TYPE_E2M1, TYPE_E2M3, TYPE_E3M2, TYPE_UE4M3, TYPE_UE8M0, TYPE_S4};
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+        struct text text = {0};
+        char *printed;
+        text_printf(&text, HEADER "global x %s[256] values(", type_name(types[i]));
+        for (unsigned bits = 0; bits < 256; bits++)
+            text_printf(&text, "0x%x ", bits % (1U << type_bits(types[i])));
+        text_puts(&text, ")\n");
+        struct outcome first = replay_text(text.data, NULL, NULL);
+        ck_assert_int_eq(tcemu_print_trace_values(first.context, first.trace, "x", &printed), TCEMU_OK);
+        assert_contains(printed, " 4 ");
+        text_printf(&text, "finally: expect x bytes=%u values(%s)", 32 * type_bits(types[i]), printed);
+        struct outcome second = replay_text(text.data, NULL, NULL);
+        ck_assert_msg(second.status == TCEMU_OK, "%s", text_string(&second.findings));
+        outcome_free(&first);
+        outcome_free(&second);
+        free(printed);
+        text_free(&text);
+    }
 }
 
 TEST(every_operation_has_a_statement)
@@ -156,16 +246,20 @@ TEST(every_statement_is_exercised)
 }
 
 /* Under the sanitizers this also shows that no error leaks or reads past the text. */
-TEST(a_damaged_trace_gets_a_finding_or_runs)
+TEST_ROWS(a_damaged_trace_gets_a_finding_or_runs, 2)
 {
-    struct text whole = read_source("tests/trace/every-statement.trace");
-    size_t statements = (size_t)(strstr(whole.data, "# BEGIN results") - whole.data);
+    struct text whole =
+        read_source(row ? "tests/trace/every-tcgen05.trace" : "tests/trace/every-statement.trace");
+    size_t statements = row ? whole.length : (size_t)(strstr(whole.data, "# BEGIN results") - whole.data);
     whole.data[statements] = '\0';
-    for (size_t at = 0; at < statements; at += 7) {
+    for (size_t at = 0; at < statements; at += row ? 17 : 7) {
         char kept = whole.data[at];
         whole.data[at] = "\0[(9,x"[at % 6];
         struct outcome outcome = replay_text(whole.data, NULL, NULL);
-        ck_assert((outcome.status == TCEMU_OK) == (tcemu_finding_count(outcome.context) == 0));
+        size_t errors = 0;
+        for (size_t i = 0; i < tcemu_finding_count(outcome.context); i++)
+            errors += tcemu_get_finding(outcome.context, i)->status != TCEMU_OK;
+        ck_assert((outcome.status == TCEMU_OK) == (errors == 0));
         outcome_free(&outcome);
         whole.data[at] = kept;
     }

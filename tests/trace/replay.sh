@@ -3,7 +3,7 @@
 traces=$TCEMU_SOURCE/traces
 
 # Every example has a line in the README, and results from a GPU that still hold.
-for trace in "$traces"/*.trace "$traces"/bugs/*.trace; do
+for trace in "$traces"/*.trace "$traces"/*/*.trace; do
     has "$traces/README.md" "${trace#"$traces/"}"
 done
 for trace in "$traces"/*.trace; do
@@ -18,6 +18,22 @@ sed '/let b/s/sbo=1024/sbo=512/' "$traces/k-major-128B.trace" >changed.trace
 expect 1 tcemu replay --json report.json changed.trace
 has stderr 'acc[0] of warp 0' 'the GPU gave'
 has report.json '"mismatch"'
+
+# The same on Blackwell. The first row of the product is NumPy's.
+halves=$traces/blackwell/descriptor-halves.trace
+expect 0 tcemu replay --print acc --print tmem "$halves"
+has stdout '# acc, f32, TMEM columns 0-15' '31 -34 14 25 -15 -30 ' '0x41f80000 0xc2080000 '
+has stderr '2 TMA loads, 4 MMAs'
+sed 's/a_low + 2 \* k/a_low + k/' "$halves" >changed.trace
+expect 1 tcemu replay changed.trace
+has stderr '[mismatch]'
+sed '/dealloc/d' "$halves" >changed.trace
+expect 1 tcemu replay changed.trace
+has stderr '[tmem-leak]'
+expect 0 tcemu replay --no-check changed.trace
+expect 2 tcemu replay --arch sm_90a "$halves"
+expect 2 tcemu replay --gpu --arch sm_90a "$halves"
+expect 3 tcemu replay --gpu "$TCEMU_SOURCE/tests/trace/try-cancel.trace"
 
 # Each bug gets its finding, and the fix that its comment gives cures it.
 bug() {
@@ -79,7 +95,10 @@ for name in ../outside.npy link.npy "$PWD/outside.npy"; do
     has stderr "outside the trace's folder"
 done
 
-# The example in the manual works as written.
-awk '/^    tcemu-trace/ { on = 1 } on && /^[^ ]/ { exit } on' "$TCEMU_SOURCE/docs/traces.md" >manual.trace
-expect 0 tcemu replay manual.trace
-has stdout 'bit for bit'
+# The examples in the manual work as written.
+awk '/^    tcemu-trace/ { on = 1; n++ } /^[^ ]/ { on = 0 } on { print >("manual" n ".trace") }' \
+    "$TCEMU_SOURCE/docs/traces.md"
+for trace in manual1.trace manual2.trace; do
+    expect 0 tcemu replay "$trace"
+    has stdout 'bit for bit'
+done
