@@ -31,6 +31,9 @@ static enum arch only_arch(const struct op *op)
     case OP_TENSOR_STORE:
         blackwell = op->tensor.paired || op->tensor.four_rows;
         break;
+    case OP_TENSORMAP_REPLACE:
+        blackwell = op->map_edit.field == MAP_ATOMICITY;
+        break;
     default:
         blackwell = op->kind == OP_BULK_CLEAR || (op->kind >= OP_TMEM_ALLOC && op->kind <= OP_TRY_CANCEL);
     }

@@ -1,22 +1,21 @@
 /* The fields of a tensor map. One that names a buffer is checked and encoded as the driver would; one that
  * does not has exactly the bits that its fields give. */
 #include <inttypes.h>
+#include <limits.h>
 #include <strings.h>
 
 #include "trace/parser.h"
 
-enum { DRIVER_F32_FTZ = 10, DRIVER_TF32 = 11 };
-
-/* In the order of CUtensorMapDataType. */
-static const enum type driver_types[] = {TYPE_U8,  TYPE_U16, TYPE_U32, TYPE_S32, TYPE_U64,
-                                         TYPE_S64, TYPE_F16, TYPE_F32, TYPE_F64, TYPE_BF16};
-
-static unsigned driver_type(enum type type)
+/* A type that tensor maps lack moves as bits of the same width. */
+static const char *map_type_for(enum type type)
 {
-    for (unsigned i = 0; i < ARRAY_SIZE(driver_types); i++)
-        if (driver_types[i] == (type == TYPE_TF32 ? TYPE_F32 : type))
-            return i;
-    return type_bytes(type) == 8 ? 4 : lowest_bit(type_bytes(type)); /* unsigned, of the same width */
+    static const char *const by_width[] = {
+        [4] = "b4x16", [6] = "b6x16_p32", [8] = "u8", [16] = "u16", [32] = "u32", [64] = "u64"};
+    const char *name = type_name(type == TYPE_TF32 ? TYPE_F32 : type);
+    for (const char *const *known = tensor_map_format.fields[MAP_TYPE].names; *known; known++)
+        if (strcmp(*known, name) == 0)
+            return name;
+    return by_width[type_bits(type)];
 }
 
 static uint64_t get(const uint8_t *bytes, unsigned field)
@@ -32,7 +31,10 @@ static void put(uint8_t *bytes, unsigned field, uint64_t value)
 static void describe_buffer(struct parser *parser, const struct buffer *buffer, uint64_t address,
                             uint8_t *bytes)
 {
-    const char *type = type_name(driver_types[driver_type(buffer->type)]);
+    const char *type = map_type_for(buffer->type);
+    if (!type)
+        fail(parser, here(parser), "a tensor map has no type of %u bits; declare `%s` as b8",
+             type_bits(buffer->type), buffer->name);
     require(parser, format_assign(&tensor_map_format, bytes, "type", type, parser->findings, NULL));
     put(bytes, MAP_ADDRESS, address);
     put(bytes, MAP_RANK, buffer->rank);
@@ -70,21 +72,24 @@ static void encode_as_driver(struct parser *parser, struct cursor at, const stru
                              uint8_t *bytes)
 {
     struct tensor_map fields = tensor_map_decode(bytes);
-    tcemu_tiled_map map = {.data_type = driver_type(fields.type),
+    put(bytes, MAP_TF32, fields.round_to_tf32 && fields.type == TYPE_F32);
+    tcemu_tiled_map map = {.data_type = tensor_map_driver_type(bytes),
                            .rank = fields.rank,
                            .address = fields.address,
                            .interleave = (unsigned)get(bytes, MAP_INTERLEAVE),
-                           .swizzle = (unsigned)get(bytes, MAP_SWIZZLE),
+                           .swizzle = tensor_map_driver_swizzle(bytes),
                            .l2_promotion = (unsigned)get(bytes, MAP_L2_PROMOTION),
                            .oob_fill = fields.fill_nan};
-    if (fields.type == TYPE_F32 && (fields.round_to_tf32 || fields.flush))
-        map.data_type = fields.round_to_tf32 ? DRIVER_TF32 + (unsigned)fields.flush : DRIVER_F32_FTZ;
+    if (map.swizzle == UINT_MAX)
+        reject_trace(parser, FINDING_INVALID_TENSOR_MAP, at, "this atomicity needs swizzle=128B");
     bool own_shape = fields.rank == buffer->rank && buffer->rank > 1;
-    uint64_t stride = type_bytes(own_shape ? buffer->type : fields.type);
+    uint64_t bits = own_shape ? type_bits(buffer->type) : fields.element_bits;
     for (unsigned i = 0; i < MAX_RANK; i++) {
-        if (i > 0)
-            stride = map.strides[i - 1] = fields.strides[i] ? fields.strides[i] : stride;
-        stride *= own_shape && i < buffer->rank ? buffer->dims[buffer->rank - 1 - i] : fields.dims[i];
+        if (i > 0) {
+            map.strides[i - 1] = fields.strides[i] ? fields.strides[i] : bits / 8;
+            bits = 8 * map.strides[i - 1];
+        }
+        bits *= own_shape && i < buffer->rank ? buffer->dims[buffer->rank - 1 - i] : fields.dims[i];
         map.dims[i] = fields.dims[i];
         map.box[i] = fields.box[i];
         map.element_strides[i] = fields.steps[i];

@@ -26,7 +26,7 @@ static const char *const holds[] = {
         "idesc(f16, a_type=bf16, b_type=bf16, d_type=f32, a_major=K, b_major=MN, m=128, n=K)", "0x08110490"),
     STORE("idesc(kind::mxf4, m=256, n=8, a_scale_id=2)", "0x50820480"),
     STORE("zero_columns(enable=yes, skip=3, use=4, start1=5, first2=skip, shift=2)", "0x0203028400000500"),
-    "tmem x f32[8]\ntmem y e2m1[64]\ntmem z b8[5] at=64\ntmem w u32\n" STORE(
+    "tmem v f32[8]\ntmem y e2m1[64]\ntmem z b8[5] at=64\ntmem w u32\n" STORE(
         "tmem(96, 1) + y + w + tmem(column=2)", "0x60004d"),
     /* The encodings of the OCP's microscaling formats. */
     "global x e2m1[4] values(0.5, -6, 2.5, 1.5)\nfinally: expect x hex(f1 34)",
@@ -132,6 +132,8 @@ static const struct {
      "t:2:6: note"},
     {HEADER "arch sm_90a\nshared s u64\nwarp 0: st.bulk s, 8", 2, "t:4:9: error: this line needs sm_100a",
      ""},
+    {HEADER "global x u8[8,128]\ntensormap m x box=[128,8] atomicity=32B", 2, "needs swizzle=128B", ""},
+    {HEADER "global x e2m1[8,128]\ntensormap m x box=[128,8]", 2, "sm_90a", "[invalid-tensor-map]"},
     {HEADER "global x e2m1[4,3]", 2, "the last dimension is a multiple of 2", ""},
     {HEADER "global x e2m1[4] values(1, 2, 3)", 2, "do not fill whole bytes", ""},
     {HEADER "global x e2m3[4]\nlet a = x[1]", 2, "does not start a byte", ""},

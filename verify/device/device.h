@@ -26,11 +26,6 @@ struct device {
  * GPU is the finding "no-gpu". */
 tcemu_status device_open_gpu_of(enum arch arch, struct findings *findings, struct device **device);
 
-static inline tcemu_status device_open_gpu(struct findings *findings, struct device **device)
-{
-    return device_open_gpu_of(ARCH_SM90A, findings, device);
-}
-
 /* Runs in the caller's context, with its options and architecture, and adds to its findings. */
 tcemu_status device_open_emulator(tcemu_context *context, struct device **device);
 

@@ -9,7 +9,7 @@
 
 struct job {
     struct cli *cli;
-    struct device **device; /* opened for the first trace that gets that far */
+    struct device **device; /* kept from one trace to the next of the same architecture */
     const char *path;
     struct text text;
     size_t results_at;
@@ -56,6 +56,15 @@ static tcemu_status write_back(struct job *job)
     return file_write(job->path, job->text.data, job->text.length, job->cli->findings);
 }
 
+static tcemu_status open_device(struct job *job, enum arch arch)
+{
+    if (*job->device && (*job->device)->arch == arch)
+        return TCEMU_OK;
+    device_close(*job->device);
+    *job->device = NULL;
+    return device_open_gpu_of(arch, job->cli->findings, job->device);
+}
+
 static tcemu_status run_job(struct job *job)
 {
     struct cli *cli = job->cli;
@@ -63,8 +72,8 @@ static tcemu_status run_job(struct job *job)
     tcemu_status status = comparison_rehearse(comparison, &cli->context->options);
     if (status == TCEMU_OK && cli_value(cli, "ptx"))
         status = save_ptx(job, cli_value(cli, "ptx"));
-    if (status == TCEMU_OK && !*job->device)
-        status = device_open_gpu(cli->findings, job->device);
+    if (status == TCEMU_OK)
+        status = open_device(job, comparison->written->arch);
     if (status != TCEMU_OK)
         return status;
     device_reset(*job->device);

@@ -1,6 +1,7 @@
 /* The frame of the kernel, and the guards around its statements. */
 #include <inttypes.h>
 
+#include "verify/device/device.h"
 #include "verify/replay/emitter.h"
 
 enum { CHUNK = 16, WATCHDOG_SECONDS = 5, MAX_WORK_BYTES = 1 << 30 };
@@ -98,12 +99,11 @@ size_t add_rows(struct translation *translation, size_t count)
 static void emit_declarations(struct emitter *self)
 {
     const struct trace *trace = self->translation->trace;
+    device_put_ptx_header(&(struct device){.arch = trace->arch}, self->ptx);
     text_printf(self->ptx,
-                ".version %s\n.target %s\n.address_size 64\n\n"
-                ".extern .shared .align 1024 .b8 shared_memory[];\n\n"
+                "\n.extern .shared .align 1024 .b8 shared_memory[];\n\n"
                 ".visible .entry " TRANSLATION_KERNEL "(.param .u64 work_area)\n"
                 ".maxntid %u, 1, 1\n.explicitcluster\n.reqnctapercluster %u, 1, 1\n{\n",
-                trace->arch == ARCH_SM100A ? "8.7" : "8.6", arch_devices[trace->arch].arch,
                 trace->cta_threads, trace->cta_count);
     emit_line(self, ".reg .pred %%passed, %%p<%d>;", TEMPORARIES);
     emit_line(self, ".reg .b16 %%h<%d>;", TEMPORARIES);
