@@ -4,7 +4,7 @@
 #include <tcemu/launch.h>
 
 struct run_options {
-    bool check;
+    bool check, pedantic;
     unsigned threads;
     uint64_t schedule;
     uint64_t max_steps;

@@ -76,6 +76,7 @@ typedef struct tcemu_finding {
     const tcemu_note *notes;
     size_t note_count;
     const char *help; /* NULL if no fix is known */
+    bool went_on;     /* an error that only the checker saw: the kernel was not stopped, as on a GPU */
 } tcemu_finding;
 
 /* Findings come first cause first. A pointer lasts until the next call that can add or clear findings. */

@@ -76,7 +76,6 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
     insn.spelling = &known->spelling;
     insn.form = known->match.form;
     insn.execute = insn.form->execute;
-    check_target(parser, &insn);
     if (insn.form == &unmodelled_form)
         skip_statement(parser);
     else
@@ -87,6 +86,7 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
     const char *problem = insn.form->prepare ? insn.form->prepare(&insn) : NULL;
     if (problem)
         fail(parser, mnemonic, "`%s`: %s", insn.spelling->text, problem);
+    check_target(parser, &insn);
     emit(parser, insn);
 }
 

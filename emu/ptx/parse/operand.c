@@ -145,7 +145,10 @@ static void append_source(struct parser *parser, const struct insn *insn)
     struct token name = advance(parser);
     uint32_t index;
     const struct symbol *symbol = look_up(parser->scope, &name, &index);
-    if (token_is(&name, "_")) {
+    if (token_is(&name, "_") && insn->form->flags & FORM_SM100 &&
+        strncmp(insn->spelling->text, "st.", 3) == 0) {
+        append(parser, sink(parser)); /* a 256-bit store may skip elements */
+    } else if (token_is(&name, "_")) {
         fail(parser, &name, "`_` can only be a destination");
     } else if (!symbol) {
         append(parser, parse_special_register(parser, insn, &name));
