@@ -56,6 +56,8 @@ static const struct {
     {"sm_100a", "cvt.rs.satfinite.e4m3x4.f32 x, {y, y}, z;", "a vector of four"},
     {"sm_100a", "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {x}, [y];", "two registers for each matrix"},
     {"sm_100a", "cvt.rs.satfinite.e5m2x4.f32 x, {y, y, y, y}, z;", "[assumed]"},
+    {"sm_100a", "st.global.v4.b64 [out], {out, _, out, out};", "[not-modelled]"},
+    {"sm_90a", "max.f32 x, y, z, z;", "needs .target sm_100a"},
     {"sm_90a", "add.f32x2 u, u, v;", "needs .target sm_100a"},
     {"sm_90a", "ld.global.v4.b64 {u, v, _, _}, [out];", "needs .target sm_100a"},
     {"sm_100", "redux.sync.max.f32 x, y, -1;", "needs .target sm_100a"},

@@ -199,6 +199,8 @@ static void publish_map(struct exec *exec, const struct insn *insn)
 
 #define HINT ".[L2::cache_hint]"
 #define TO_SHARED ".shared::cluster|shared::cta.global" ON_MBARRIER ".[multicast::cluster]" HINT
+#define TO_OWN ".shared::cta.global" ON_MBARRIER HINT
+#define TO_CLUSTER ".shared::cluster.global" ON_MBARRIER ".[multicast::cluster]" HINT
 #define TO_GLOBAL ".global.shared::cta.bulk_group" HINT
 #define TO_PEER ".shared::cluster.shared::cta" ON_MBARRIER
 #define TENSOR ".tensor.1d|2d|3d|4d|5d.[tile]"
@@ -209,6 +211,10 @@ static void publish_map(struct exec *exec, const struct insn *insn)
 #define SM100A .flags = FORM_SM100 | FORM_ARCH_SPECIFIC
 #define SM100_PIPELINE .flags = FORM_TENSOR_CORE | FORM_SM100
 #define SM100A_PIPELINE SM100_PIPELINE | FORM_ARCH_SPECIFIC
+#define LOAD_ROW(syntax, flags)                                                               \
+    {                                                                                         \
+        "cp.async.bulk" syntax, "atas?s?", copy_tensor, OP_TENSOR_LOAD, flags, prepare_tensor \
+    }
 #define EDIT .flags = FORM_ARCH_SPECIFIC
 
 const struct form copy_forms[] = {
@@ -226,14 +232,13 @@ const struct form copy_forms[] = {
     {"cp.reduce.async.bulk" TO_PEER OPERATION ".b32|u32|s32|b64|u64", "aasa", copy_bulk, PIPELINE},
     {"cp.reduce.async.bulk" TO_GLOBAL OPERATION ".[noftz].f16|bf16|b32|u32|s32|b64|u64|s64|f32|f64", "aass?",
      copy_bulk, PIPELINE},
-    {"cp.async.bulk" TENSOR TO_SHARED, "atas?s?", copy_tensor, OP_TENSOR_LOAD, PIPELINE, prepare_tensor},
-    {"cp.async.bulk" TENSOR TO_SHARED "." CTA_GROUPS, "atas?s?", copy_tensor, OP_TENSOR_LOAD, SM100A_PIPELINE,
-     prepare_tensor},
+    LOAD_ROW(TENSOR TO_SHARED, PIPELINE),
     {"cp.async.bulk" TENSOR TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
-    {"cp.async.bulk" GATHER ".shared::cta.global" ON_MBARRIER HINT, "atas?", copy_tensor, OP_TENSOR_LOAD,
-     SM100_PIPELINE, prepare_tensor},
-    {"cp.async.bulk" GATHER TO_SHARED ".[" CTA_GROUPS "]", "atas?s?", copy_tensor, OP_TENSOR_LOAD,
-     SM100A_PIPELINE, prepare_tensor},
+    LOAD_ROW(TENSOR TO_OWN "." CTA_GROUPS, SM100A_PIPELINE),
+    LOAD_ROW(TENSOR TO_CLUSTER "." CTA_GROUPS, SM100A_PIPELINE),
+    LOAD_ROW(GATHER TO_OWN, SM100_PIPELINE),
+    LOAD_ROW(GATHER TO_OWN "." CTA_GROUPS, SM100A_PIPELINE),
+    LOAD_ROW(GATHER TO_CLUSTER ".[" CTA_GROUPS "]", SM100A_PIPELINE),
     {"cp.async.bulk.tensor.2d.tile::scatter4" TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE,
      SM100A_PIPELINE, prepare_tensor},
     {"cp.reduce.async.bulk" TENSOR TO_GLOBAL OPERATION, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE,

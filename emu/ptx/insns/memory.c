@@ -141,6 +141,12 @@ static void load_uniform(struct exec *exec, const struct insn *insn)
         write_uniform(exec, &results->items[i], load_element(bytes + i * size, element_type(insn)));
 }
 
+static void store_with_gaps(struct exec *exec, const struct insn *insn)
+{
+    warp_fail(exec, insn, exec->lanes, FINDING_NOT_MODELLED,
+              "a store that skips elements with `_` is not modelled");
+}
+
 static const char *prepare_access(struct insn *insn)
 {
     insn->prepared = element_count(insn);
@@ -154,6 +160,9 @@ static const char *prepare_access(struct insn *insn)
             if (item->bits && item->bits < type_bits(element_type(insn)))
                 return "a register is narrower than the type";
     }
+    for (uint32_t i = 0; insn->form->variant == STORE && i < insn->prepared; i++)
+        if (insn->operands[1].items[i].is_sink)
+            insn->execute = store_with_gaps;
     enum state_space space = insn_space(insn, 0);
     if (insn->form->variant == LOAD && (space == STATE_PARAM || space == STATE_CONST) &&
         insn->operands[1].kind == OPERAND_CONSTANT)
@@ -167,7 +176,8 @@ static void create_policy(struct exec *exec, const struct insn *insn)
     write_uniform(exec, &insn->operands[0], 0);
 }
 
-#define DATA "b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64"
+#define UP_TO_64_BITS "b8|b16|b32|b64|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64"
+#define DATA UP_TO_64_BITS "|b128"
 #define EVICTION                                                                             \
     ".[L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate]" \
     ".[L2::evict_normal|L2::evict_first|L2::evict_last].[L2::cache_hint]"
@@ -213,9 +223,10 @@ const struct form memory_forms[] = {
     {"st.async.[weak].[cluster]" TO_PEER ".[v2|v4].b32|b64|u32|u64|s32|s64|f32|f64", "aSa", ACCESS(ASYNC)},
     {"red.async.relaxed.cluster" TO_PEER ".add|min|max|inc|dec|and|or|xor.b32|u32|s32|u64", "aSa",
      ACCESS(ASYNC)},
-    {"st.async.[mmio].release.gpu|sys.[global].b8|b16|b32|b64|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64", "aS",
-     SM100_ACCESS(STORE)},
-    {"red.async.[mmio].release.gpu|sys.[global].add.u32|s32|u64|s64", "aS", SM100_ACCESS(RED)},
+    {"st.async.release.gpu|sys.[global]." UP_TO_64_BITS, "aS", SM100_ACCESS(STORE)},
+    {"st.async.mmio.release.sys.[global]." UP_TO_64_BITS, "aS", SM100_ACCESS(STORE)},
+    {"red.async.release.gpu|sys.[global].add.u32|s32|u64|s64", "aS", SM100_ACCESS(RED)},
+    {"red.async.mmio.release.sys.[global].add.u32|s32|u64|s64", "aS", SM100_ACCESS(RED)},
 
     {"prefetch.[global|local|const|param].L1|L2|L2::evict_last|L2::evict_normal|tensormap", "a",
      .execute = do_nothing},

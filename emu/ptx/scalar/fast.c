@@ -174,7 +174,8 @@ INLINE uint32_t max_of(uint32_t a, uint32_t b)
 
 INLINE uint32_t max_or_nan(uint32_t a, uint32_t b)
 {
-    return canonical(max_of(a, b) | (MAX(magnitude(a), magnitude(b)) > F32_INFINITY ? F32_NAN : 0));
+    uint32_t nan = u32((F32_INFINITY - MAX(magnitude(a), magnitude(b))) >> 31);
+    return ((rank(a) > rank(b) ? a : b) & ~nan) | nan >> 1;
 }
 
 /* The host rounds to nearest. Taking the larger operand from that sum is exact, and shows if it went up. */
@@ -209,10 +210,11 @@ INLINE uint32_t to_f16(uint64_t x)
     return narrowed(x, 5, 10, 0x1p16F);
 }
 
-/* Each byte of the constant is the top of an f16. */
-INLINE uint64_t e2m1_to_f16(uint64_t x)
+/* The codes from 2 up are normal numbers, half a binade apart. */
+INLINE uint32_t e2m1_to_f16(uint64_t x)
 {
-    return (UINT64_C(0x464442403e3c3800) >> 8 * (x & 7) & 0xff) << 8 | (x & 8) << 12;
+    int32_t code = s32(x) & 7;
+    return u32(code < 2 ? code * 0x3800 : 0x3800 + code * 0x200) | (u32(x) & 8) << 12;
 }
 
 INLINE uint32_t from_f16(uint64_t x)
