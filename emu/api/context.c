@@ -26,6 +26,7 @@ tcemu_context *tcemu_create(void)
     context_use_arch(context, ARCH_SM90A);
     context->options =
         (struct run_options){.check = true, .threads = parallel_processors(), .max_steps = DEFAULT_MAX_STEPS};
+    context->findings.unwanted = &context->options.suppressions;
     return context;
 }
 
@@ -38,6 +39,7 @@ void tcemu_destroy(tcemu_context *context)
     VEC_FREE(&context->modules);
     tcemu_clear_report(context);
     global_free_all(&context->global);
+    suppressions_free(&context->options.suppressions);
     free(context->options.record);
     free(context);
 }
@@ -55,6 +57,13 @@ size_t tcemu_finding_count(const tcemu_context *context)
 const tcemu_finding *tcemu_get_finding(const tcemu_context *context, size_t index)
 {
     return findings_get(&context->findings, index);
+}
+
+tcemu_status tcemu_verdict(const tcemu_context *context)
+{
+    tcemu_status status = findings_status(&context->findings);
+    return status == TCEMU_OK && context->options.werror && tcemu_finding_count(context) ? TCEMU_FAULT
+                                                                                         : status;
 }
 
 void tcemu_clear_findings(tcemu_context *context)

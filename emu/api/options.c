@@ -12,12 +12,37 @@ static tcemu_status set_arch(tcemu_context *context, const char *value)
     return status;
 }
 
-static tcemu_status set_check(tcemu_context *context, const char *value)
+static tcemu_status set_switch(tcemu_context *context, const char *name, const char *value, bool *setting)
 {
     if (strcasecmp(value, "yes") != 0 && strcasecmp(value, "no") != 0)
-        return report(&context->findings, FINDING_BAD_INPUT, NULL, "check is yes or no, not `%s`", value);
-    context->options.check = strcasecmp(value, "yes") == 0;
+        return report(&context->findings, FINDING_BAD_INPUT, NULL, "%s is yes or no, not `%s`", name, value);
+    *setting = strcasecmp(value, "yes") == 0;
     return TCEMU_OK;
+}
+
+static tcemu_status set_check(tcemu_context *context, const char *value)
+{
+    return set_switch(context, "check", value, &context->options.check);
+}
+
+static tcemu_status set_pedantic(tcemu_context *context, const char *value)
+{
+    return set_switch(context, "pedantic", value, &context->options.pedantic);
+}
+
+static tcemu_status set_werror(tcemu_context *context, const char *value)
+{
+    return set_switch(context, "werror", value, &context->options.werror);
+}
+
+static tcemu_status add_suppression(tcemu_context *context, const char *value)
+{
+    return suppressions_add(&context->options.suppressions, value, &context->findings);
+}
+
+static tcemu_status read_suppressions(tcemu_context *context, const char *value)
+{
+    return suppressions_read(&context->options.suppressions, value, &context->findings);
 }
 
 static tcemu_status set_record(tcemu_context *context, const char *value)
@@ -61,6 +86,10 @@ static const struct option {
 } options[] = {
     {"arch", .set = set_arch},
     {"check", .set = set_check},
+    {"pedantic", .set = set_pedantic},
+    {"werror", .set = set_werror},
+    {"suppress", .set = add_suppression},
+    {"suppressions", .set = read_suppressions},
     {"threads", NUMBER(options.threads, 1, 1024)},
     {"sms", NUMBER(sms, 1, 1024)},
     {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},

@@ -1,5 +1,6 @@
 #include "base/finding.h"
 
+#include "base/suppression.h"
 #include "base/text.h"
 
 /* Generated PTX has lines of half a megabyte. */
@@ -60,17 +61,36 @@ static tcemu_location source_location(const struct place *place)
 
 static void add(struct findings *findings, tcemu_finding finding)
 {
+    findings->skipped_latest =
+        finding.status == TCEMU_OK && findings->unwanted && suppressions_match(findings->unwanted, &finding);
+    if (findings->skipped_latest)
+        return;
     finding.where = keep_location(findings, finding.where);
     finding.source = keep_location(findings, finding.source);
     if (!VEC_PUSH(&findings->list, finding))
-        findings->out_of_memory = true;
+        findings->out_of_memory = findings->skipped_latest = true;
+}
+
+tcemu_finding *findings_last(struct findings *findings)
+{
+    return findings->list.count == 0 || findings->skipped_latest ? NULL : VEC_LAST(&findings->list);
+}
+
+void findings_drop_last(struct findings *findings)
+{
+    if (findings_last(findings))
+        findings->list.count--;
+    findings->skipped_latest = true;
+    /* A suppressed finding may be built and dropped at each turn of a loop. */
+    if (findings->list.count == 0)
+        arena_free(&findings->strings);
 }
 
 static void add_note(struct findings *findings, tcemu_location where, const char *kept_message)
 {
-    if (findings->list.count == 0)
+    tcemu_finding *finding = findings_last(findings);
+    if (!finding)
         return;
-    tcemu_finding *finding = VEC_LAST(&findings->list);
     tcemu_note *notes = arena_alloc(&findings->strings, finding->note_count + 1, sizeof *notes);
     if (!notes) {
         findings->out_of_memory = true;
@@ -119,11 +139,12 @@ void report_note(struct findings *findings, const struct place *place, const cha
 
 void report_help(struct findings *findings, const char *format, ...)
 {
-    if (findings->list.count == 0)
+    tcemu_finding *finding = findings_last(findings);
+    if (!finding)
         return;
     va_list arguments;
     va_start(arguments, format);
-    VEC_LAST(&findings->list)->help = keep_formatted(findings, format, arguments);
+    finding->help = keep_formatted(findings, format, arguments);
     va_end(arguments);
 }
 
@@ -143,6 +164,14 @@ tcemu_status findings_status(const struct findings *findings)
 {
     for (size_t i = 0; i < findings_count(findings); i++)
         if (findings_get(findings, i)->status != TCEMU_OK)
+            return findings_get(findings, i)->status;
+    return TCEMU_OK;
+}
+
+tcemu_status findings_stop_status(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings_count(findings); i++)
+        if (findings_get(findings, i)->status != TCEMU_OK && !findings_get(findings, i)->went_on)
             return findings_get(findings, i)->status;
     return TCEMU_OK;
 }
@@ -184,6 +213,7 @@ size_t findings_merge(struct findings *to, const struct findings *from)
         if (finding->status != TCEMU_OK || !has_like(to, finding->id, finding->where))
             findings_copy(to, finding);
     }
+    to->skipped_latest &= findings_count(to) == before;
     return findings_count(to) - before;
 }
 

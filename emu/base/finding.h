@@ -14,6 +14,9 @@ enum finding_id {
 #undef FINDING
 };
 
+/* In findings.def, what always stops the kernel or the command comes before this. */
+#define FIRST_SUPPRESSIBLE_FINDING FINDING_SWIZZLE_MISMATCH
+
 /* A position in an input. Findings copy what they need, so it need not outlive them. */
 struct place {
     const char *file;
@@ -27,7 +30,9 @@ struct place {
 struct findings {
     VEC(tcemu_finding) list;
     struct arena strings;
-    bool out_of_memory; /* a finding could not be stored */
+    const struct suppressions *unwanted; /* warnings that match are not added; may be NULL */
+    bool skipped_latest;                 /* so its notes and help have nowhere to go */
+    bool out_of_memory;                  /* a finding could not be stored */
 };
 
 /* Adds a finding and returns its status. `place` may be NULL. */
@@ -43,11 +48,18 @@ PRINTF_LIKE(3)
 void report_note(struct findings *findings, const struct place *place, const char *format, ...);
 PRINTF_LIKE(2) void report_help(struct findings *findings, const char *format, ...);
 
+/* The latest finding, to be amended or taken back. NULL if it was not stored, or has been dropped. */
+tcemu_finding *findings_last(struct findings *findings);
+void findings_drop_last(struct findings *findings);
+
 size_t findings_count(const struct findings *findings);
 const tcemu_finding *findings_get(const struct findings *findings, size_t index);
 
 /* The status of the first finding that is not a mere warning. */
 tcemu_status findings_status(const struct findings *findings);
+
+/* The same, but for errors after which the kernel went on. */
+tcemu_status findings_stop_status(const struct findings *findings);
 
 /* Adds a copy of a finding from another list. */
 void findings_copy(struct findings *to, const tcemu_finding *finding);

@@ -3,8 +3,11 @@
 
 #include <tcemu/launch.h>
 
+#include "base/suppression.h"
+
 struct run_options {
-    bool check, pedantic;
+    bool check, pedantic, werror;
+    struct suppressions suppressions;
     unsigned threads;
     uint64_t schedule;
     uint64_t max_steps;
@@ -12,3 +15,9 @@ struct run_options {
     uint64_t record_launch; /* from 1; 0 for the default */
     tcemu_dim record_block;
 };
+
+/* It changes nothing, so any thread may ask. */
+static inline bool is_suppressed(const struct run_options *options, const tcemu_finding *finding)
+{
+    return suppressions_match(&options->suppressions, finding);
+}

@@ -22,7 +22,7 @@ static const struct {
 static bool was_found(const char *id)
 {
     for (size_t i = 0; i < findings_count(gpu.findings); i++)
-        if (strcmp(findings_get(gpu.findings, i)->id, id) == 0)
+        if (strcmp(findings_get(gpu.findings, i)->id, id) == 0 && !findings_get(gpu.findings, i)->went_on)
             return true;
     return false;
 }
@@ -139,6 +139,9 @@ static CUresult run_kernel(const tcemu_kernel *kernel, const tcemu_launch_config
     gpu.has_launched = true;
     if (was_found("invalid-launch"))
         return refusal_error(kernel, config);
+    /* What only the checker saw does not reach the program. */
+    if (status == TCEMU_FAULT)
+        status = findings_stop_status(gpu.findings);
     if (status != TCEMU_OK && status != TCEMU_FAULT)
         stop_program();
     /* A launch returns before its kernel runs, so it is the next call that fails. */

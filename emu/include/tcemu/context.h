@@ -34,6 +34,10 @@ void tcemu_destroy(tcemu_context *context);
 /* Options have the names and values of the command line:
  *   arch           sm_90a or sm_100a; by default, what the PTX or trace was written for
  *   check          yes or no: look for mistakes that do not stop the kernel
+ *   pedantic       yes or no: also report departures from the ISA's text that working kernels rely on
+ *   werror         yes or no: any finding makes tcemu_verdict a fault
+ *   suppress       ID[@FILE[:LINE]] of findings to leave out, or several, one a line; each call adds to them
+ *   suppressions   a file of those
  *   threads        host threads; default: one for each processor
  *   sms            multiprocessors of the emulated chip
  *   schedule       seed of another legal interleaving; 0 is round robin
@@ -84,12 +88,30 @@ size_t tcemu_finding_count(const tcemu_context *context);
 const tcemu_finding *tcemu_get_finding(const tcemu_context *context, size_t index);
 void tcemu_clear_findings(tcemu_context *context);
 
+/* The status of the first error among the findings. With the option werror, warnings alone are a fault. */
+tcemu_status tcemu_verdict(const tcemu_context *context);
+
 /* Forgets the launches of the report as well as the findings. */
 void tcemu_clear_report(tcemu_context *context);
 
 /* These return text for the caller to free(), or NULL when out of memory. */
 char *tcemu_finding_text(const tcemu_finding *finding, bool colour);
 char *tcemu_report_json(const tcemu_context *context);
+
+/* What all findings with one id have in common. */
+typedef struct tcemu_finding_kind {
+    const char *id, *severity;
+    tcemu_status status;
+    bool suppressible;
+    const char *summary; /* one line, with no capital or full stop */
+    const char *meaning;
+    const char *on_gpu; /* why a GPU may or may not show it; NULL if it is not about a kernel */
+    const char *fix;
+} tcemu_finding_kind;
+
+/* These return NULL past the last kind, or for an unknown id. Pointers last for ever. */
+const tcemu_finding_kind *tcemu_get_finding_kind(size_t index);
+const tcemu_finding_kind *tcemu_find_finding_kind(const char *id);
 
 #ifdef __cplusplus
 }
