@@ -58,9 +58,9 @@ expect 2 tcemu sweep --form nothing-like-it
 expect 2 tcemu sweep --raw
 
 # Records find a form by its name.
-expect 0 tcemu sweep --list
+expect 0 tcemu sweep --list --arch sm_90a
 [[ -z $(sort stdout | uniq -d) ]] || fail "two forms have one name"
-expect 0 tcemu sweep --list --form "$form"
+expect 0 tcemu sweep --list --arch sm_90a --form "$form"
 [[ $(wc -l <stdout) == 1 ]] || fail "a whole name selects more than its form"
 
 CUDA_VISIBLE_DEVICES='' expect 77 tcemu sweep warp --save nothing.sweep

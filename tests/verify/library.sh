@@ -4,5 +4,5 @@
 . "$TCEMU_SOURCE/tests/support/script.sh"
 need_cuda
 
-CK_FORK=no expect 0 tcemu run -- "$TCEMU_BUILD/tests/verify/library"
+CK_FORK=no expect 0 tcemu run --arch sm_90a -- "$TCEMU_BUILD/tests/verify/library"
 has stdout '100%: Checks'

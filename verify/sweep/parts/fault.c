@@ -121,6 +121,11 @@ static size_t form_count(void)
     return ARRAY_SIZE(trials) + REDUCTIONS;
 }
 
+static bool has_form(enum arch arch, size_t form)
+{
+    return arch == ARCH_SM90A || reduction_of(form) || !strstr(trials[form].name, "wgmma");
+}
+
 static void put_form_name(struct text *text, size_t form)
 {
     if (reduction_of(form))
@@ -201,6 +206,7 @@ const struct sweep_part fault_part = {.name = "fault",
                                       .cases = 1,
                                       .batch_cases = 1,
                                       .only_when_named = true,
+                                      .has_form = has_form,
                                       .form_count = form_count,
                                       .put_form_name = put_form_name,
                                       .run = run,
