@@ -47,7 +47,7 @@ static bool is_zero_column(const struct mma_case *mma, unsigned n)
     const struct mma_zero_columns *mask = &mma->zero_columns;
     if (!mask->enabled)
         return false;
-    unsigned width = mma->form.n * mma->form.m / 128, at = n % width + mask->start_counts[n / width];
+    unsigned width = MAX(mma->form.n * mma->form.m / 128, 1), at = n % width + mask->start_counts[n / width];
     bool is_zero = mask->first_spans[n / width];
     for (; at > (is_zero ? mask->skip : mask->use); is_zero = !is_zero)
         at -= 1 + (is_zero ? mask->skip : mask->use);
@@ -94,7 +94,7 @@ struct cell {
 /* The layouts of the PTX ISA's "Data Path Layout Organization". */
 static struct cell place_of(const struct mma_form *form, unsigned m, unsigned n)
 {
-    unsigned half = form->n / 2, quarter = form->n / 4;
+    unsigned half = MAX(form->n / 2, 1), quarter = MAX(form->n / 4, 1);
     if (form->m == 256) /* A */
         return (struct cell){m / 128, m % 128, n};
     if (form->ctas == 2 && !form->sparse) /* B */

@@ -12,8 +12,8 @@ enum { EXPECTED_REGISTER = 3 };
 
 static const struct action {
     const char *name;
+    unsigned group; /* the cta_group, if it is written */
     bool stores, has_rows, multicasts;
-    unsigned group;       /* the cta_group, if it is written */
     bool clears_peer_bit; /* to reach the even CTA, in place of mapa */
 } actions[] = {
     {.name = "load"},
@@ -75,11 +75,11 @@ static size_t find_form(size_t index, struct form *form)
 
 RIG_SEARCH_FUNCTIONS(struct form, find_form)
 
-/* The driver's manual has 64-byte atoms only in stores, and does not say which way a flip can go. */
+/* The ISA shows the flip only in loads, and the driver's manual has 64-byte atoms only in stores. */
 static bool is_risky(size_t index)
 {
     struct form form = nth_form(index);
-    return form.swizzle == ATOM_32B_FLIP || (form.swizzle == ATOM_64B && !form.action->stores);
+    return form.swizzle == (form.action->stores ? ATOM_32B_FLIP : ATOM_64B);
 }
 
 static void put_form_name(struct text *text, size_t index)
