@@ -269,7 +269,7 @@ static float on_the_host(const struct scalar_form *form, const float *in)
 static bool arithmetic(const struct scalar_form *form, const uint64_t *sources, uint64_t *expected)
 {
     *expected = 0;
-    for (unsigned half = 0; half < type_bits(form->result) / 32; half++) {
+    for (unsigned half = 0; half < (form->result == TYPE_F32X2 ? 2 : 1); half++) {
         float in[3] = {0};
         for (unsigned i = 0; i < form->source_count; i++)
             in[i] = type_bits(form->sources[i].type) == 16 ? (float)value_of(format_in(form), sources[i])

@@ -156,13 +156,13 @@ static const char *prepare_access(struct insn *insn)
             (operand->count != insn->prepared || operand->count > MAX_VECTOR))
             return "an operand has the wrong number of registers";
         for (const struct operand *item = operand->items; item && item < operand->items + operand->count;
-             item++)
+             item++) {
             if (item->bits && item->bits < type_bits(element_type(insn)))
                 return "a register is narrower than the type";
+            if (item->is_sink && insn->form->variant == STORE)
+                insn->execute = store_with_gaps;
+        }
     }
-    for (uint32_t i = 0; insn->form->variant == STORE && i < insn->prepared; i++)
-        if (insn->operands[1].items[i].is_sink)
-            insn->execute = store_with_gaps;
     enum state_space space = insn_space(insn, 0);
     if (insn->form->variant == LOAD && (space == STATE_PARAM || space == STATE_CONST) &&
         insn->operands[1].kind == OPERAND_CONSTANT)

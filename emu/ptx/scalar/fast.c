@@ -182,7 +182,7 @@ INLINE uint32_t max_or_nan(uint32_t a, uint32_t b)
 INLINE uint32_t sum_rounded_down(uint32_t a, uint32_t b)
 {
     float sum = f32(a) + f32(b);
-    uint32_t bits = from_f32(sum), went_up = (sum - f32(a) > f32(b)) | (sum - f32(b) > f32(a));
+    uint32_t bits = from_f32(sum), went_up = u32(sum - f32(a) > f32(b)) | u32(sum - f32(b) > f32(a));
     uint32_t zero_sign = magnitude(bits) == 0 ? (a | b) & 0x80000000 : 0;
     return (s32(bits) < 0 ? bits + went_up : bits - went_up) | zero_sign;
 }
