@@ -43,6 +43,12 @@ done
 expect 2 tcemu run --arch sm_100a -- "$programs/driver_api" run 90a.ptx
 has stderr '--arch sm_90a'
 
+expect 0 tcemu run -- "$programs/driver_api" map 100a.ptx
+expect 2 tcemu run -- "$programs/driver_api" map 90a.ptx
+has stderr 'cuTensorMapEncodeTiled needed a chip'
+expect 2 tcemu run --arch sm_90a -- "$programs/driver_api" map 90a.ptx
+has stderr 'sm_90a has no tensor-map data type 13'
+
 for size in 0 4 16 3 10; do echo "$size gives 2"; done >regular
 cat - >>90.ptx <<'PTX'
 .visible .entry cluster_size(.param .u64 out)

@@ -5,6 +5,7 @@
  *   driver_api clusters FILE   how many clusters of each size fit, which differs from chip to chip
  *   driver_api early FILE      describe the device, then load the module and run its kernel
  *   driver_api late FILE       describe it afterwards
+ *   driver_api map FILE        encode a tensor map that only Blackwell has, then load and run
  *   driver_api prefer FILE     launch with preferred clusters
  *   driver_api open LIBRARY    name the device through a library that is opened with dlopen()
  *   driver_api blas LIBRARY    call cuBLAS */
@@ -187,6 +188,16 @@ static void describe_device(void)
     printf("%s: capability %d, %d SMs\n", name, major, sms);
 }
 
+static void encode_fp4_map(void)
+{
+#if CUDA_VERSION >= 12080
+    CUtensorMap map;
+    OK(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B, 2, (void *)out,
+                              (cuuint64_t[]){128, 4}, (cuuint64_t[]){64}, (cuuint32_t[]){128, 4},
+                              (cuuint32_t[]){1, 1}, 0, CU_TENSOR_MAP_SWIZZLE_64B, 0, 0));
+#endif
+}
+
 /* Clusters of 2 in a grid of 48. */
 static void preferred_clusters(void)
 {
@@ -344,6 +355,10 @@ int main(int argc, char **argv)
         OK(cuDeviceGetAttribute(&(int){0}, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 0));
         load_and_run(argv[2]);
         describe_device();
+    } else if (strcmp(mode, "map") == 0) {
+        start();
+        encode_fp4_map();
+        load_and_run(argv[2]);
     } else if (strcmp(mode, "prefer") == 0) {
         start();
         load_and_run(argv[2]);

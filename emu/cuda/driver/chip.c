@@ -65,6 +65,13 @@ const struct chip *chip_settle(void)
     return chip_so_far();
 }
 
+void chip_settle_towards(enum arch arch)
+{
+    if (!gpu.emulator->arch_is_fixed && aims[gpu.emulator->arch] == AIM_NONE)
+        context_use_arch(gpu.emulator, arch);
+    chip_settle();
+}
+
 bool chip_explain_mismatch(const void *image, size_t size)
 {
     enum aim own[ARCH_COUNT] = {0};

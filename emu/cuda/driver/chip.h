@@ -17,6 +17,10 @@ struct chip {
 /* Counts an image among the program's code. `size` may be UNKNOWN_SIZE. */
 void chip_consider(const void *image, size_t size);
 
+/* The program uses what only `arch` has. Settles the chip: on that one, unless the program's code says
+ * otherwise. */
+void chip_settle_towards(enum arch arch);
+
 const struct chip *chip_so_far(void);
 
 /* These settle it. `chip_attribute` does so only if the chips differ in that attribute. */

@@ -1,4 +1,4 @@
-#include "cuda/driver/call.h"
+#include "cuda/driver/chip.h"
 
 #include <stdio.h>
 
@@ -8,6 +8,11 @@ static CUresult refuse_map(const char *reason)
 {
     report(gpu.findings, FINDING_INVALID_TENSOR_MAP, NULL, "%s", reason);
     return CUDA_ERROR_INVALID_VALUE;
+}
+
+static bool needs_blackwell(CUtensorMapDataType type, CUtensorMapSwizzle swizzle)
+{
+    return type > CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ || swizzle > CU_TENSOR_MAP_SWIZZLE_128B;
 }
 
 CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
@@ -20,6 +25,8 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
     /* The driver wants strides even for a rank of 1, which has none. */
     if (!map || !dims || !strides || !box || !element_strides)
         return refuse_map("the map, or an array of its sizes or strides, is a null pointer");
+    if (needs_blackwell(type, swizzle))
+        chip_settle_towards(ARCH_SM100A);
     tcemu_tiled_map tiled = {.data_type = type,
                              .rank = rank,
                              .address = (uintptr_t)address,
