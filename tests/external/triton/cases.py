@@ -34,7 +34,7 @@ class Case:
     tolerance: float = 0
     constants: dict[str, object] = field(default_factory=dict)
     options: dict[str, object] = field(default_factory=dict)
-    # What the PTX for sm_100a must contain, lest the compiler find a way round what the case is for.
+    # What the PTX must contain, lest the compiler find a way round what the case is for.
     instructions: tuple[str, ...] = ()
 
 
@@ -57,7 +57,9 @@ FORMATS = {
 }
 
 
-def draw(name: str, *shape: int, step: float = 0.25, least: float = -6, most: float = 6) -> tuple[Tensor, Array]:
+def draw(
+    name: str, *shape: int, step: float = 0.25, least: float = -6, most: float = 6
+) -> tuple[Tensor, Array]:
     """Random multiples of `step` that the format holds, so few that every sum of their products is exact."""
     form = FORMATS[name]
     width = form.exponent_bits + form.fraction_bits
@@ -82,8 +84,12 @@ def tiles(size: int, tile: int) -> int:
 M, N, K = 300, 208, 336
 
 
-def by_pointers(name: str, tile_m: int, tile_n: int, kind: str) -> Case:
-    (a, left), (b, right), c = draw(name, M, K), draw(name, K, N), poisoned(M, N)
+def by_pointers(name: str, tile_m: int, tile_n: int, instruction: str, *, f16_sums: bool = False) -> Case:
+    step, most = (1, 2) if f16_sums else (0.25, 6)
+    (a, left), (b, right) = (
+        draw(name, *shape, step=step, least=-most, most=most) for shape in ((M, K), (K, N))
+    )
+    c = Tensor(np.full((M, N), np.nan, np.float16), "fp16") if f16_sums else poisoned(M, N)
     return Case(
         "by_pointers",
         (tiles(M, tile_m), tiles(N, tile_n)),
@@ -91,7 +97,7 @@ def by_pointers(name: str, tile_m: int, tile_n: int, kind: str) -> Case:
         c,
         left @ right,
         constants={"TILE_M": tile_m, "TILE_N": tile_n, "TILE_K": 32},
-        instructions=(kind, "cp.async.cg"),
+        instructions=(instruction, "cp.async.cg"),
     )
 
 
@@ -123,9 +129,14 @@ def by_own_maps() -> Case:
     )
 
 
-def specialised() -> Case:
-    case = by_tma("f16", 128, "setmaxnreg")
-    return replace(case, kernel="specialised", grid=(2, 1), arguments=[*case.arguments[:3], M, N, K])
+def specialised(*, flatten: bool) -> Case:
+    return replace(
+        by_own_maps(),
+        kernel="specialised",
+        grid=(2, 1),
+        constants={"TILE": 128, "FLATTEN": flatten},
+        instructions=("setmaxnreg",),
+    )
 
 
 def gathered() -> Case:
@@ -199,13 +210,17 @@ def attention(*, specialise: bool) -> Case:
 
 CASES: dict[str, Callable[[], Case]] = {
     "pointers": partial(by_pointers, "f16", 128, 128, "kind::f16"),
+    "pointers_f16_sums": partial(
+        by_pointers, "f16", 64, 64, "tcgen05.ld.sync.aligned.16x32bx2", f16_sums=True
+    ),
     "pointers_tf32": partial(by_pointers, "tf32", 64, 64, "kind::tf32"),
     "tma": partial(by_tma, "bf16", 128, "kind::f16"),
     "tma_fp8": partial(by_tma, "e4m3", 64, "kind::f8f6f4"),
     "tma_cluster": partial(by_tma, "f16", 256, "barrier.cluster", num_ctas=2),
     "tma_stealing": partial(by_tma, "f16", 128, "clusterlaunchcontrol", clc=True),
     "own_maps": by_own_maps,
-    "specialised": specialised,
+    "specialised": partial(specialised, flatten=False),
+    "specialised_flat": partial(specialised, flatten=True),
     "gathered": gathered,
     "mxfp8": partial(block_scaled, "e4m3", "e5m2", 32, "mxf8f6f4"),
     "mxfp8_fp4": partial(block_scaled, "e4m3", "e2m1", 32, "mxf8f6f4"),

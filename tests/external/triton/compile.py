@@ -7,10 +7,11 @@ import json
 import sys
 from pathlib import Path
 
-import kernels
 import triton
-from cases import CASES, Tensor
 from triton.backends.compiler import GPUTarget
+
+import kernels
+from cases import CASES, Case, Tensor
 
 LAUNCH_FACTS = ("name", "num_warps", "num_ctas", "shared", "global_scratch_size", "tensordesc_meta")
 
@@ -18,7 +19,18 @@ LAUNCH_FACTS = ("name", "num_warps", "num_ctas", "shared", "global_scratch_size"
 def type_of(argument: Tensor | int) -> str:
     if isinstance(argument, int):
         return "i32"
-    return f"tensordesc<{argument.element}{list(argument.block)}>" if argument.block else f"*{argument.element}"
+    if argument.block:
+        return f"tensordesc<{argument.element}{list(argument.block)}>"
+    return f"*{argument.element}"
+
+
+def required_instructions(case: Case, architecture: str) -> list[str]:
+    if architecture == "100":
+        return ["tcgen05.mma", *case.instructions]
+    return [
+        "wgmma.mma_async",
+        *(text for text in case.instructions if not text.startswith(("tcgen05", "kind"))),
+    ]
 
 
 def is_aligned(argument: Tensor | int) -> bool:
@@ -32,11 +44,12 @@ def main(ptx_path: Path) -> None:
     kernel = getattr(kernels, case.kernel)
     types = [*map(type_of, case.arguments), *["constexpr"] * len(case.constants)]
     hints = {(i,): [["tt.divisibility", 16]] for i, given in enumerate(case.arguments) if is_aligned(given)}
-    source = triton.compiler.ASTSource(kernel, dict(zip(kernel.arg_names, types, strict=True)), case.constants, hints)
+    signature = dict(zip(kernel.arg_names, types, strict=True))
+    source = triton.compiler.ASTSource(kernel, signature, case.constants, hints)
     compiled = triton.compile(source, GPUTarget("cuda", int(architecture), 32), case.options)
 
     ptx = compiled.asm["ptx"]
-    for instruction in ("tcgen05.mma", *case.instructions) if architecture == "100" else ("wgmma.mma_async",):
+    for instruction in required_instructions(case, architecture):
         if instruction not in ptx:
             sys.exit(f"{ptx_path.stem}: Triton did not use {instruction}")
     facts = {fact: getattr(compiled.metadata, fact) for fact in LAUNCH_FACTS}

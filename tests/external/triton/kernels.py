@@ -40,24 +40,30 @@ def by_tma(a, b_transposed, c, k):
 
 
 @triton.jit
-def by_own_maps(a, b_transposed, c, m, n, k, TILE: tl.constexpr):
-    """Builds its tensor maps itself, with no call to the driver."""
-    by_tma(
+def make_maps(a, b_transposed, c, m, n, k, TILE: tl.constexpr):
+    """The kernel builds these itself, with no call to the driver."""
+    return (
         tl.make_tensor_descriptor(a, [m, k], [k, 1], [TILE, 64]),
         tl.make_tensor_descriptor(b_transposed, [n, k], [k, 1], [TILE, 64]),
         tl.make_tensor_descriptor(c, [m, n], [n, 1], [TILE, TILE]),
-        k,
     )
 
 
 @triton.jit
-def specialised(a, b_transposed, c, m, n, k):
-    """Each block takes many tiles; separate warps load, multiply and store."""
-    across = tl.cdiv(n, c.block_shape[1])
-    tiles = tl.cdiv(m, c.block_shape[0]) * across
-    for tile in tl.range(tl.program_id(0), tiles, tl.num_programs(0), flatten=True, warp_specialize=True):
-        row, column = tile // across * c.block_shape[0], tile % across * c.block_shape[1]
-        c.store([row, column], product_tile(a, b_transposed, row, column, k))
+def by_own_maps(a, b_transposed, c, m, n, k, TILE: tl.constexpr):
+    a_map, b_map, c_map = make_maps(a, b_transposed, c, m, n, k, TILE)
+    by_tma(a_map, b_map, c_map, k)
+
+
+@triton.jit
+def specialised(a, b_transposed, c, m, n, k, TILE: tl.constexpr, FLATTEN: tl.constexpr):
+    """Each block takes many tiles; separate warps load and multiply."""
+    a_map, b_map, c_map = make_maps(a, b_transposed, c, m, n, k, TILE)
+    across = tl.cdiv(n, TILE)
+    tiles = tl.cdiv(m, TILE) * across
+    for tile in tl.range(tl.program_id(0), tiles, tl.num_programs(0), flatten=FLATTEN, warp_specialize=True):
+        row, column = tile // across * TILE, tile % across * TILE
+        c_map.store([row, column], product_tile(a_map, b_map, row, column, k))
 
 
 @triton.jit
@@ -103,7 +109,9 @@ def attention(queries, keys, values, out, length, SPECIALISE: tl.constexpr):
     peak = tl.full((height,), float("-inf"), tl.float32)
     weight = tl.zeros((height,), tl.float32)
     total = tl.zeros(out.block_shape, tl.float32)
-    for start in tl.range(0, tl.minimum(row + height, length), keys.block_shape[0], warp_specialize=SPECIALISE):
+    for start in tl.range(
+        0, tl.minimum(row + height, length), keys.block_shape[0], warp_specialize=SPECIALISE
+    ):
         scores = tl.dot(query, keys.load([start, 0]).T) / 16
         scores = tl.where(start + tl.arange(0, keys.block_shape[0])[None, :] <= rows, scores, float("-inf"))
         new_peak = tl.maximum(peak, tl.max(scores, 1))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from cases import CASES, Array, Case, Tensor
 
 MISMATCH = 10  # apart from the statuses of `tcemu run`
@@ -72,7 +73,11 @@ def descriptor_arguments(array: Array, address: c_uint64, layout: dict[str, Any]
         L2_PROMOTION_128B,
         0,
     )
-    return [tensor_map, *map(c_int32, array.shape), *(c_uint64(step // array.itemsize) for step in array.strides)]
+    return [
+        tensor_map,
+        *map(c_int32, array.shape),
+        *(c_uint64(step // array.itemsize) for step in array.strides),
+    ]
 
 
 def load(ptx_path: Path, name: str) -> c_void_p:
@@ -104,7 +109,9 @@ def run(ptx_path: Path, case: Case) -> Array:
     arguments += [upload(np.zeros(1 + math.prod(grid) * facts["global_scratch_size"], np.uint8)), c_uint64()]
 
     cluster = ctypes.pointer(LaunchAttribute(CLUSTER_DIMENSION, (facts["num_ctas"], 1, 1)))
-    config = LaunchConfig(grid, (32 * facts["num_warps"], 1, 1), facts["shared"], None, cluster, facts["num_ctas"] > 1)
+    config = LaunchConfig(
+        grid, (32 * facts["num_warps"], 1, 1), facts["shared"], None, cluster, facts["num_ctas"] > 1
+    )
     call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED_SIZE_BYTES, facts["shared"])
     pointers = (c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
     call("cuLaunchKernelEx", byref(config), function, pointers, None)
