@@ -35,13 +35,13 @@ static void put_tmem_address(struct text *text, uint32_t address)
         text_printf(text, " | 0x%x", tmem_address(cell.lane - lane, 0));
 }
 
-void put_fields(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op,
-                enum role role, uint64_t bits)
+void put_fields(const struct recorder *recorder, struct text *text, const struct op *op, enum role role,
+                uint64_t bits)
 {
     enum arch arch = recorder->cluster->shape->arch;
     if (role == ROLE_DESCRIPTOR) {
         text_puts(text, "desc(start=");
-        put_address(recorder, text, warp, SPACE_SHARED, matrix_decode(arch, bits).start);
+        put_offset_in_cta(recorder, text, matrix_decode(arch, bits).start);
         put_rest(text, &matrix_formats[arch], bits, matrix_blank(arch), ", ");
     } else if (role == ROLE_IDESC) {
         enum mma_kind kind = op->tcgen05.form.kind;

@@ -175,16 +175,23 @@ void put_address(struct recorder *recorder, struct text *text, const struct warp
 {
     const struct cluster_shape *shape = recorder->cluster->shape;
     uint64_t rank = address >> RANK_SHIFT;
-    bool own = rank == warp->cta->rank || (space == SPACE_SHARED && rank == 0);
     if (space == SPACE_GLOBAL && map_number(recorder, address))
         text_printf(text, "map%zu", map_number(recorder, address));
     else if (space == SPACE_GLOBAL)
         put_in_allocation(recorder, text, address);
     else if (rank < shape->cta_count &&
              region_at(recorder, shared_offset((uint32_t)address)) < shape->region_count)
-        put_shared(recorder, text, (uint32_t)address, !own);
+        put_shared(recorder, text, (uint32_t)address, rank != warp->cta->rank);
     else
         text_printf(text, "0x%" PRIx64, address);
+}
+
+void put_offset_in_cta(const struct recorder *recorder, struct text *text, uint32_t offset)
+{
+    if (region_at(recorder, offset) < recorder->cluster->shape->region_count)
+        put_shared(recorder, text, offset, false);
+    else
+        text_printf(text, "0x%x", offset);
 }
 
 static struct page *page_at(struct recorder *recorder, uint64_t address)

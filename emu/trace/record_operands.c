@@ -277,7 +277,7 @@ static void put_item(struct statement *self, const struct operand *operand, unsi
     case ROLE_IDESC:
     case ROLE_ZERO_COLUMNS:
     case ROLE_TMEM:
-        put_fields(self->recorder, text, self->warp, op, operand->role, value);
+        put_fields(self->recorder, text, op, operand->role, value);
         break;
     case ROLE_COMPLEMENT:
         text_printf(text, "0x%" PRIx64, ~value & low_mask(bits));

@@ -114,12 +114,13 @@ void record_global_touch(struct recorder *recorder, const struct warp *warp, uin
 void record_global_writes(struct recorder *recorder);
 void put_address(struct recorder *recorder, struct text *text, const struct warp *warp, enum space space,
                  uint64_t address);
+void put_offset_in_cta(const struct recorder *recorder, struct text *text, uint32_t offset);
 void put_memory_declarations(struct recorder *recorder, struct text *text);
 void put_memory_contents(struct recorder *recorder, struct text *text);
 
 /* record_fields.c: a descriptor or a TMEM address, by its fields. */
-void put_fields(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op,
-                enum role role, uint64_t bits);
+void put_fields(const struct recorder *recorder, struct text *text, const struct op *op, enum role role,
+                uint64_t bits);
 
 /* record_operands.c */
 void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp,

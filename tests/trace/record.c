@@ -86,6 +86,7 @@ static const char *const failures[] = {
     HEADER
     "registers d f32[4]\nwarps 0-3: wgmma.mma_async.m64n8k8.f32.tf32.tf32 d, 64, 1 << 47 | 64, 0, -1, 1",
     HEADER "warp 0: bar.sync 0\nwarp 1: stop trap \"a \\\"quoted\\\" word\\x0a\"",
+    HEADER "cluster 2\nmbarrier full count=1\nwarp 0: mbarrier.try_wait.parity full & 0xfeffffff, 1",
     ALLOCATED "tcgen05.relinquish_alloc_permit",
     ALLOCATED "tcgen05.alloc s, 32\n tcgen05.ld.32x32b.x2 _, [63]",
     ALLOCATED "tcgen05.st.16x64b.x1 [tmem(48, 0)], lane",
