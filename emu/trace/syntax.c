@@ -2,11 +2,11 @@
 
 const struct row *operand_row(const struct operand *operand, const struct op *op, unsigned index)
 {
-    const char *list = (const char *)op + operand->member.offset;
+    const void *list = (const char *)op + operand->member.offset;
     const struct row *row;
     if (operand->indirect)
-        memcpy(&list, list, sizeof list);
-    memcpy(&row, list + index * sizeof row, sizeof row);
+        list = *(struct row *const *const *)list;
+    memcpy(&row, (const char *)list + index * sizeof row, sizeof row);
     return row;
 }
 

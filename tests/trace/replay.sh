@@ -31,9 +31,9 @@ sed '/dealloc/d' "$halves" >changed.trace
 expect 1 tcemu replay changed.trace
 has stderr '[tmem-leak]'
 expect 0 tcemu replay --no-check changed.trace
-sed 's/high = 0x40004040/high = 0x41004040/' "$halves" >changed.trace
+sed 's/high = 0x40004040/high = 0x40024040/; /expect row/d' "$halves" >changed.trace # a base offset
 expect 0 tcemu replay changed.trace
-has stderr 'warning' '[reserved-bits]'
+[ "$(grep -c 'warning: .*\[assumed\]' stderr)" = 1 ]
 expect 2 tcemu replay --arch sm_90a "$halves"
 expect 2 tcemu replay --gpu --arch sm_90a "$halves"
 expect 3 tcemu replay --gpu "$TCEMU_SOURCE/tests/trace/try-cancel.trace"
