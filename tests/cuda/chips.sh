@@ -47,7 +47,7 @@ expect 0 tcemu run -- "$programs/driver_api" map 100a.ptx
 expect 2 tcemu run -- "$programs/driver_api" map 90a.ptx
 has stderr 'cuTensorMapEncodeTiled needed a chip'
 expect 2 tcemu run --arch sm_90a -- "$programs/driver_api" map 90a.ptx
-has stderr 'sm_90a has no tensor-map data type 13'
+has stderr 'sm_90a has no tensor-map data type 13' '--arch sm_100a'
 
 for size in 0 4 16 3 10; do echo "$size gives 2"; done >regular
 cat - >>90.ptx <<'PTX'

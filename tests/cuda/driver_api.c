@@ -192,9 +192,10 @@ static void encode_fp4_map(void)
 {
 #if CUDA_VERSION >= 12080
     CUtensorMap map;
-    OK(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B, 2, (void *)out,
-                              (cuuint64_t[]){128, 4}, (cuuint64_t[]){64}, (cuuint32_t[]){128, 4},
-                              (cuuint32_t[]){1, 1}, 0, CU_TENSOR_MAP_SWIZZLE_64B, 0, 0));
+    void *base = (void *)out; /* NOLINT(performance-no-int-to-ptr) */
+    OK(cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B, 2, base, (cuuint64_t[]){128, 4},
+                              (cuuint64_t[]){64}, (cuuint32_t[]){128, 4}, (cuuint32_t[]){1, 1}, 0,
+                              CU_TENSOR_MAP_SWIZZLE_64B, 0, 0));
 #endif
 }
 

@@ -1,6 +1,7 @@
-#include "cuda/driver/chip.h"
-
 #include <stdio.h>
+
+#include "api/context.h"
+#include "cuda/driver/chip.h"
 
 enum { ADDRESS_ALIGNMENT = 16 };
 
@@ -41,8 +42,11 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
         if (i > 0)
             tiled.strides[i - 1] = strides[i - 1];
     }
-    REQUIRE(tcemu_encode_tiled_map(gpu.emulator, &tiled, (uint8_t *)map) == TCEMU_OK);
-    return CUDA_SUCCESS;
+    if (tcemu_encode_tiled_map(gpu.emulator, &tiled, (uint8_t *)map) == TCEMU_OK)
+        return CUDA_SUCCESS;
+    if (needs_blackwell(type, swizzle) && gpu.emulator->arch < ARCH_SM100A)
+        report_help(gpu.findings, "types under a byte and swizzles with wide atoms need `--arch sm_100a`");
+    return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuTensorMapReplaceAddress(CUtensorMap *map, void *address)
