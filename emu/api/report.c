@@ -1,12 +1,9 @@
 /* The JSON report. docs/findings.md describes it; members may be added, never changed. */
-#include <jansson.h>
-
-#include "api/context.h"
+#include "api/report.h"
 
 enum { REPORT_FORMAT = 1 };
 
-/* JSON must be UTF-8, which a file name or a line of input need not be. */
-static json_t *any_string(const char *bytes)
+json_t *json_any_string(const char *bytes)
 {
     json_t *string = bytes ? json_string(bytes) : json_null();
     if (string || !bytes)
@@ -22,9 +19,11 @@ static json_t *any_string(const char *bytes)
 
 static json_t *with_location(json_t *object, const tcemu_location *location)
 {
-    json_object_set_new(object, "file", any_string(location->file));
+    json_object_set_new(object, "file", json_any_string(location->file));
     json_object_set_new(object, "line", json_integer(location->line));
     json_object_set_new(object, "column", json_integer(location->column));
+    if (location->text)
+        json_object_set_new(object, "text", json_any_string(location->text));
     return object;
 }
 
@@ -33,14 +32,15 @@ static json_t *finding_json(const tcemu_finding *finding)
     json_t *notes = json_array();
     for (const tcemu_note *note = finding->notes; note && note < finding->notes + finding->note_count; note++)
         json_array_append_new(
-            notes, with_location(json_pack("{so}", "message", any_string(note->message)), &note->where));
-    json_t *object = json_pack("{ss ss so}", "id", finding->id, "severity", finding->severity, "message",
-                               any_string(finding->message));
+            notes, with_location(json_pack("{so}", "message", json_any_string(note->message)), &note->where));
+    json_t *object = json_pack("{ss ss si sb sI so}", "id", finding->id, "severity", finding->severity,
+                               "status", (int)finding->status, "went_on", finding->went_on, "count",
+                               (json_int_t)finding->count, "message", json_any_string(finding->message));
     with_location(object, finding->source.file ? &finding->source : &finding->where);
     if (finding->source.file)
         json_object_set_new(object, "instruction", with_location(json_object(), &finding->where));
     json_object_set_new(object, "notes", notes);
-    json_object_set_new(object, "help", any_string(finding->help ? finding->help : ""));
+    json_object_set_new(object, "help", json_any_string(finding->help ? finding->help : ""));
     return object;
 }
 
@@ -53,7 +53,7 @@ char *tcemu_report_json(const tcemu_context *context)
 {
     json_t *launches = json_array(), *findings = json_array();
     VEC_FOR_EACH (launch, &context->launches)
-        json_array_append_new(launches, json_pack("{so so so so}", "kernel", any_string(launch->kernel),
+        json_array_append_new(launches, json_pack("{so so so so}", "kernel", json_any_string(launch->kernel),
                                                   "grid", dim_json(launch->config.grid), "block",
                                                   dim_json(launch->config.block), "cluster",
                                                   dim_json(launch->config.cluster)));

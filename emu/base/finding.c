@@ -8,7 +8,8 @@ enum { LONGEST_QUOTED_LINE = 4096 };
 
 static const tcemu_finding catalogue[] = {
 #define FINDING(name, id_text, severity_text, exit_status) \
-    [FINDING_##name] = {.id = id_text, .severity = severity_text, .status = exit_status, .message = id_text},
+    [FINDING_##name] = {                                   \
+        .id = id_text, .severity = severity_text, .status = exit_status, .message = id_text, .count = 1},
 #include "base/findings.def"
 #undef FINDING
 };
@@ -215,6 +216,40 @@ size_t findings_merge(struct findings *to, const struct findings *from)
     }
     to->skipped_latest &= findings_count(to) == before;
     return findings_count(to) - before;
+}
+
+static bool same_string(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "") == 0;
+}
+
+static bool same_location(const tcemu_location *a, const tcemu_location *b)
+{
+    return a->line == b->line && a->column == b->column && same_string(a->file, b->file);
+}
+
+/* Findings that have no line are told apart by their words. */
+static bool same_cause(const tcemu_finding *a, const tcemu_finding *b)
+{
+    return same_location(&a->where, &b->where) && same_location(&a->source, &b->source) &&
+           same_string(a->id, b->id) && (a->where.line || same_string(a->message, b->message));
+}
+
+void findings_fold(struct findings *earlier, const struct findings *later)
+{
+    for (size_t i = 0; i < findings_count(later); i++) {
+        const tcemu_finding *finding = findings_get(later, i);
+        /* One instruction may be wrong twice, say in A and in B: the second repeats the second. */
+        size_t rank = 0, at = 0;
+        for (size_t before = 0; before < i; before++)
+            rank += same_cause(findings_get(later, before), finding);
+        while (at < earlier->list.count && !(same_cause(&earlier->list.items[at], finding) && rank-- == 0))
+            at++;
+        if (at < earlier->list.count)
+            earlier->list.items[at].count += finding->count;
+        else
+            findings_copy(earlier, finding);
+    }
 }
 
 void findings_free(struct findings *findings)

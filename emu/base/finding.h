@@ -70,5 +70,9 @@ bool findings_have(const struct findings *findings, enum finding_id id, const st
 /* Copies all the findings of another list, but for warnings that are there already. Returns how many. */
 size_t findings_merge(struct findings *to, const struct findings *from);
 
+/* Adds the findings of a later launch or call. One with the id and place of an earlier one adds to its count.
+ */
+void findings_fold(struct findings *earlier, const struct findings *later);
+
 /* Leaves the list empty and usable. */
 void findings_free(struct findings *findings);

@@ -8,6 +8,11 @@ static const tcemu_finding_kind kinds[] = {
     [FINDING_##name].suppressible = FINDING_##name >= FIRST_SUPPRESSIBLE_FINDING,
 #include "base/findings.def"
 #undef FINDING
+#define GUIDE(name, summary_text, meaning_text, gpu_text, fix_text)                   \
+    [FINDING_##name].summary = summary_text, [FINDING_##name].meaning = meaning_text, \
+    [FINDING_##name].on_gpu = gpu_text, [FINDING_##name].fix = fix_text,
+#include "base/finding_guide.def"
+#undef GUIDE
 };
 
 const tcemu_finding_kind *tcemu_get_finding_kind(size_t index)

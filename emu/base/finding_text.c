@@ -1,14 +1,15 @@
 /* A finding as a compiler would print it. */
-#include <stdio.h>
-#include <tcemu/context.h>
+#include <sys/stat.h>
 
-#include "base/text.h"
+#include "base/file.h"
 
-enum { EXCERPT_COLUMNS = 140 };
+enum { EXCERPT_COLUMNS = 140, LARGEST_SOURCE = 16 << 20 };
 
 struct printer {
     struct text text;
     bool colour;
+    tcemu_location quoted; /* the latest source line */
+    struct text source;    /* all of its file */
 };
 
 static void put_styled(struct printer *printer, const char *style, const char *string)
@@ -35,29 +36,88 @@ static void put_heading(struct printer *printer, const tcemu_location *where, co
     text_puts(&printer->text, ": ");
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static size_t character_start(const char *line, size_t at)
+{
+    while (at > 0 && continues_character(line[at]))
+        at--;
+    return at;
+}
+
+/* Returns how many columns the part takes. */
+static int put_part(struct text *text, const char *line, size_t from, size_t to)
+{
+    struct text part = {0};
+    size_t shown_from = text->length;
+    text_append(&part, line + from, to - from);
+    text_puts_escaped(text, text_string(&part));
+    text_free(&part);
+    int columns = 0;
+    for (size_t i = shown_from; i < text->length; i++)
+        columns += !continues_character(text->data[i]);
+    return columns;
+}
+
 /* Shows the line, or the part of a long one around the column, with a caret below. */
 static void put_excerpt(struct printer *printer, const tcemu_location *where)
 {
-    if (!where->text || !where->text[0])
+    const char *line = where->text;
+    size_t length = line ? strcspn(line, "\n") : 0;
+    if (length == 0)
         return;
-    size_t length = strlen(where->text), caret = MIN(where->column ? where->column - 1 : 0, length);
-    size_t start = caret > EXCERPT_COLUMNS - 20 ? caret - EXCERPT_COLUMNS / 2 : 0;
-    char part[EXCERPT_COLUMNS + 1];
+    size_t caret = character_start(line, MIN(where->column ? where->column - 1 : 0, length));
+    size_t start = caret > EXCERPT_COLUMNS - 20 ? character_start(line, caret - EXCERPT_COLUMNS / 2) : 0;
+    size_t end = MAX(character_start(line, MIN(start + EXCERPT_COLUMNS, length)), caret);
     struct text *text = &printer->text;
 
-    text_printf(text, "%5u | %s", where->line, start ? "..." : "");
-    size_t shown_from = text->length - (start ? 3 : 0);
-    snprintf(part, sizeof part, "%.*s", (int)(caret - start), where->text + start);
-    text_puts_escaped(text, part);
-    int indent = (int)(text->length - shown_from);
-    snprintf(part, sizeof part - (caret - start), "%s", where->text + caret);
-    text_puts_escaped(text, part);
-    text_puts(text, length - start > EXCERPT_COLUMNS ? "...\n" : "\n");
+    size_t margin_from = text->length;
+    text_printf(text, "%5u", where->line);
+    int margin = (int)(text->length - margin_from);
+    text_puts(text, start ? " | ..." : " | ");
+    int indent = (start ? 3 : 0) + put_part(text, line, start, caret);
+    put_part(text, line, caret, end);
+    text_puts(text, end < length ? "...\n" : "\n");
     if (where->column) {
-        text_printf(text, "      | %*s", indent, "");
+        text_printf(text, "%*s | %*s", margin, "", indent, "");
         put_styled(printer, "1;32", "^");
         text_puts(text, "\n");
     }
+}
+
+/* The path comes from the PTX, so it may name anything: a pipe, a device, or nothing on this machine. */
+static void read_source(const char *path, struct text *source)
+{
+    struct findings ignored = {0};
+    struct stat file;
+    text_free(source);
+    if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
+        file.st_size <= LARGEST_SOURCE)
+        file_read(path, source, &ignored);
+    text_normalise(source);
+    findings_free(&ignored);
+}
+
+/* A place in the PTX or trace brings its text; one in the source does not. A line is not quoted twice
+ * running. */
+static void put_source_line(struct printer *printer, const tcemu_location *where)
+{
+    if (!where->file || !where->line || where->text)
+        return;
+    if (!printer->quoted.file || strcmp(printer->quoted.file, where->file) != 0)
+        read_source(where->file, &printer->source);
+    else if (printer->quoted.line == where->line)
+        return;
+    const char *line = text_string(&printer->source);
+    for (unsigned number = 1; number < where->line && *line; number++) {
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+    printer->quoted = (tcemu_location){where->file, where->line, .text = line};
+    put_excerpt(printer, &printer->quoted);
 }
 
 static void put_remark(struct printer *printer, const tcemu_location *where, const char *label,
@@ -80,12 +140,16 @@ char *tcemu_finding_text(const tcemu_finding *finding, bool colour)
     put_heading(&printer, main_location, finding->status == TCEMU_OK ? "1;35" : "1;31", finding->severity);
     put_styled(&printer, "1", finding->message);
     text_printf(&printer.text, " [%s]\n", finding->id);
+    put_source_line(&printer, &finding->source);
     if (finding->source.file && finding->where.file)
         put_remark(&printer, &finding->where, "note", "at this instruction");
     put_excerpt(&printer, &finding->where);
-    for (size_t i = 0; i < finding->note_count; i++)
+    for (size_t i = 0; i < finding->note_count; i++) {
         put_remark(&printer, &finding->notes[i].where, "note", finding->notes[i].message);
+        put_source_line(&printer, &finding->notes[i].where);
+    }
     if (finding->help)
         put_remark(&printer, &(tcemu_location){0}, "help", finding->help);
+    text_free(&printer.source);
     return text_take(&printer.text);
 }

@@ -1,14 +1,14 @@
 #include "cli/command.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/suggest.h"
-#include "base/terminal.h"
+#include "cli/output.h"
+
+enum { HELP_COLUMN = 25 };
 
 static const struct shared_option {
     unsigned group;
@@ -36,6 +36,7 @@ static const struct shared_option {
     {OPTIONS_GRID, {"sms", "N", "multiprocessors of the emulated chip (default: 132)"}, .setting = "sms"},
     {OPTIONS_GRID, {"max-steps", "N", "stop a cluster after N instructions"}, .setting = "max-steps"},
     {OPTION_JSON, {"json", "FILE", "write the report as JSON"}, .setting = NULL},
+    {OPTIONS_EXECUTION, {"sarif", "FILE", "write the findings as SARIF, for code review"}, .setting = NULL},
     {OPTION_RECORD, {"record", "FILE", "write what one cluster does as a trace"}, .setting = "record"},
     {OPTIONS_RECORD_CHOICE, {"record-launch", "N", "record the Nth launch"}, .setting = "record-launch"},
     {OPTIONS_RECORD_CHOICE,
@@ -61,11 +62,14 @@ static void print_command_help(const struct command *command)
            toupper((unsigned char)command->summary[0]), command->summary + 1);
     if (command->details)
         printf("\n%s", command->details);
-    printf("\noptions:\n");
+    if (nth_option(command, 0))
+        printf("\noptions:\n");
     const struct cli_option *option;
     for (size_t n = 0; (option = nth_option(command, n)) != NULL; n++) {
         int width = printf("  --%s %s", option->name, option->argument ? option->argument : "");
-        printf("%*s%s\n", MAX(25 - width, 1), "", option->help);
+        if (width >= HELP_COLUMN)
+            width = printf("\n") - 1;
+        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
     }
 }
 
@@ -87,6 +91,7 @@ tcemu_status cli_usage_error(struct cli *cli, const char *format, ...)
     tcemu_status status = vreport(cli->findings, FINDING_BAD_INPUT, NULL, format, arguments);
     va_end(arguments);
     report_help(cli->findings, "see `tcemu %s --help`", cli->argv[1]);
+    cli->misused = true;
     return status;
 }
 
@@ -108,19 +113,31 @@ tcemu_status cli_number(struct cli *cli, const char *name, uint64_t least, uint6
     return TCEMU_OK;
 }
 
+/* A file of suppressions is handed on as its lines, since it may be a pipe, or a child be in another folder.
+ */
+static tcemu_status apply_setting(struct cli *cli, struct cli_setting setting)
+{
+    const struct suppressions *suppressions = &cli->context->options.suppressions;
+    size_t known = suppressions->list.count;
+    tcemu_status status = tcemu_set_option(cli->context, setting.name, setting.value);
+    bool kept =
+        strncmp(setting.name, "suppress", strlen("suppress")) == 0 || VEC_PUSH(&cli->settings, setting);
+    for (size_t i = known; kept && i < suppressions->list.count; i++)
+        kept = VEC_PUSH(&cli->settings,
+                        (struct cli_setting){"suppress", .value = suppressions->list.items[i].text});
+    return kept ? status : report_out_of_memory(cli->findings);
+}
+
 static tcemu_status apply_option(struct cli *cli, const struct cli_option *option, const char *value)
 {
-    if (!VEC_PUSH(&cli->given, (struct cli_setting){option->name, value}))
+    if (!VEC_PUSH(&cli->given, (struct cli_setting){option->name, .value = value}))
         return report_out_of_memory(cli->findings);
     for (const struct shared_option *shared = shared_options;
-         shared < shared_options + ARRAY_SIZE(shared_options); shared++) {
-        if (option != &shared->option || !shared->setting)
-            continue;
-        struct cli_setting setting = {shared->setting, option->argument ? value : shared->flag_value};
-        if (!VEC_PUSH(&cli->settings, setting))
-            return report_out_of_memory(cli->findings);
-        return tcemu_set_option(cli->context, setting.name, setting.value);
-    }
+         shared < shared_options + ARRAY_SIZE(shared_options); shared++)
+        if (option == &shared->option && shared->setting)
+            return apply_setting(cli, (struct cli_setting){shared->setting,
+                                                           option->argument ? value : shared->flag_value,
+                                                           option->argument ? NULL : option->name});
     return TCEMU_OK;
 }
 
@@ -173,10 +190,12 @@ static int parse_and_run(struct cli *cli, const struct command *command)
             return TCEMU_OK;
         } else {
             tcemu_status status = parse_option(cli, command, &cursor);
-            if (status != TCEMU_OK)
+            cli->misused = status != TCEMU_OK;
+            if (cli->misused)
                 return status;
         }
     }
+    cli->sums_up = command->shared_options & OPTIONS_EXECUTION;
     return command->run(cli);
 }
 
@@ -203,21 +222,6 @@ static int dispatch(struct cli *cli, const struct command *const *commands)
     return status;
 }
 
-static tcemu_status finish_output(struct cli *cli)
-{
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return report(cli->findings, FINDING_FILE_ERROR, NULL, "cannot write the output: %s",
-                      strerror(errno));
-    const char *path = cli_value(cli, "json");
-    if (!path || cli->wrote_json)
-        return TCEMU_OK;
-    char *json = tcemu_report_json(cli->context);
-    tcemu_status status =
-        json ? file_write(path, json, strlen(json), cli->findings) : report_out_of_memory(cli->findings);
-    free(json);
-    return status;
-}
-
 int cli_main(const struct command *const *commands, int argc, char **argv)
 {
     struct cli cli = {
@@ -225,11 +229,7 @@ int cli_main(const struct command *const *commands, int argc, char **argv)
     int status = TCEMU_BAD_INPUT;
     if (cli.context && cli.operands) {
         cli.findings = &cli.context->findings;
-        status = dispatch(&cli, commands);
-        tcemu_status output_status = finish_output(&cli);
-        status = status ? status : (int)output_status;
-        for (size_t i = 0; i < findings_count(cli.findings); i++)
-            terminal_show(stderr, findings_get(cli.findings, i));
+        status = cli_finish(&cli, dispatch(&cli, commands));
     } else {
         fputs("tcemu: error: the host is out of memory\n", stderr);
     }

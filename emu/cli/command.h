@@ -13,7 +13,7 @@ struct cli_option {
 enum shared_options {
     OPTION_ARCH = 1 << 0,
     OPTION_JSON = 1 << 1,
-    OPTIONS_EXECUTION = 1 << 2, /* --no-check, --schedule */
+    OPTIONS_EXECUTION = 1 << 2, /* --no-check, --schedule, and those that choose and report findings */
     OPTIONS_GRID = 1 << 3,      /* --threads, --sms, --max-steps */
     OPTION_RECORD = 1 << 4,
     OPTIONS_RECORD_CHOICE = 1 << 5, /* --record-launch, --record-block */
@@ -21,6 +21,7 @@ enum shared_options {
 
 struct cli_setting {
     const char *name, *value;
+    const char *flag; /* the option that stands for it, if that takes no value */
 };
 
 struct cli {
@@ -32,6 +33,9 @@ struct cli {
     VEC(struct cli_setting) given;    /* every option, in order; a flag has the value "" */
     VEC(struct cli_setting) settings; /* those passed to tcemu_set_option */
     bool wrote_json;                  /* set by a command that writes --json itself */
+    size_t told;                      /* findings that another process has shown, or that are not to be */
+    bool sums_up;                     /* the findings are counted in a last line */
+    bool misused;
 };
 
 struct command {

@@ -93,7 +93,7 @@ static bool same_file(const char *a, const char *b)
 
 static tcemu_status protect_traces(struct cli *cli)
 {
-    static const char *const outputs[] = {"record", "json", "ptx"};
+    static const char *const outputs[] = {"record", "json", "sarif", "ptx"};
     for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
         const char *output = cli_value(cli, outputs[i]);
         for (char **path = cli->operands; output && *path; path++) {

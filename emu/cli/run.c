@@ -1,10 +1,10 @@
 /* tcemu run: starts a program with the CUDA stand-ins in place, and gathers what they report. */
 #include <ctype.h>
 #include <errno.h>
-#include <jansson.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/report.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/companion.h"
@@ -36,6 +36,9 @@ static tcemu_status export_setting(const struct cli_setting *setting, struct fin
     text_puts(&name, OPTION_VARIABLE_PREFIX);
     for (const char *at = setting->name; *at; at++)
         text_printf(&name, "%c", *at == '-' ? '_' : toupper((unsigned char)*at));
+    const char *earlier = getenv(text_string(&name));
+    if (strcmp(setting->name, "suppress") == 0 && earlier)
+        text_printf(&value, "%s\n", earlier);
     if (strcmp(setting->name, "record") == 0)
         put_absolute_path(&value, setting->value);
     else
@@ -76,41 +79,19 @@ static tcemu_status create_journal(struct text *path, struct findings *findings)
     return setenv(JOURNAL_VARIABLE, path->data, true) == 0 ? TCEMU_OK : report_out_of_memory(findings);
 }
 
-static const char *next_record(const struct text *journal, const char *record)
+static void absorb_journal(tcemu_context *context, const char *path, struct findings *findings)
 {
-    record = record ? record + strlen(record) + 1 : text_string(journal);
-    return record < text_string(journal) + journal->length ? record : NULL;
+    struct text journal = {0};
+    file_read(path, &journal, findings);
+    for (size_t at = 0; at < journal.length; at += strlen(journal.data + at) + 1)
+        report_absorb(context, journal.data + at);
+    text_free(&journal);
 }
 
-/* As everywhere, the first cause decides. */
-static tcemu_status journal_status(const struct text *journal)
+static tcemu_status write_report(struct cli *cli, int program_status)
 {
-    for (const char *record = NULL; (record = next_record(journal, record)) != NULL;)
-        if (*record > '0')
-            return (tcemu_status)(*record - '0');
-    return TCEMU_OK;
-}
-
-/* Appends the lists of one report to those of another. */
-static void merge_report(json_t *merged, const char *text)
-{
-    json_t *report = text ? json_loads(text, 0, NULL) : NULL, *value;
-    const char *key;
-    json_object_foreach(report, key, value)
-    {
-        if (json_array_extend(json_object_get(merged, key), value) != 0)
-            json_object_set(merged, key, value);
-    }
-    json_decref(report);
-}
-
-static tcemu_status write_report(struct cli *cli, const struct text *journal, int program_status)
-{
-    json_t *merged = json_object();
-    for (const char *record = NULL; (record = next_record(journal, record)) != NULL;)
-        merge_report(merged, *record ? record + 1 : NULL);
     char *own = tcemu_report_json(cli->context);
-    merge_report(merged, own);
+    json_t *merged = own ? json_loads(own, 0, NULL) : NULL;
     json_object_set_new(merged, "program_status", json_integer(program_status));
     char *text = own ? json_dumps(merged, JSON_INDENT(1)) : NULL;
     tcemu_status status = text ? file_write(cli_value(cli, "json"), text, strlen(text), cli->findings)
@@ -137,21 +118,29 @@ static int run_and_report(struct cli *cli, const char *journal_path)
 {
     const char *recording = cli_value(cli, "record");
     uint64_t old_recording = file_version(recording);
+    struct findings own = {0}; /* they follow the program's */
     int program_status;
-    if (!spawn_and_wait(cli->operands, &program_status, cli->findings))
+    if (!spawn_and_wait(cli->operands, &program_status, &own)) {
+        findings_merge(cli->findings, &own);
+        findings_free(&own);
         return TCEMU_BAD_INPUT;
+    }
     if (recording && old_recording != UINT64_MAX && file_version(recording) == old_recording) {
-        report(cli->findings, FINDING_NOTHING_RECORDED, NULL, "no launch was recorded in %s", recording);
-        report_help(cli->findings, "choose one with --record-launch");
+        report(&own, FINDING_NOTHING_RECORDED, NULL, "no launch was recorded in %s", recording);
+        report_help(&own, "choose one with --record-launch");
     }
 
-    struct text journal = {0};
-    file_read(journal_path, &journal, cli->findings);
+    absorb_journal(cli->context, journal_path, &own);
+    cli->told = findings_count(cli->findings);
+    findings_merge(cli->findings, &own);
+    findings_free(&own);
+    if (cli_value(cli, "quiet")) {
+        cli->told = findings_count(cli->findings);
+        cli->sums_up = false;
+    }
     if (cli_value(cli, "json"))
-        write_report(cli, &journal, program_status);
-    tcemu_status status = journal_status(&journal);
-    status = status ? status : findings_status(cli->findings);
-    text_free(&journal);
+        write_report(cli, program_status);
+    tcemu_status status = tcemu_verdict(cli->context);
     return status ? (int)status : program_status;
 }
 
@@ -170,6 +159,8 @@ static int run(struct cli *cli)
     export_redirection(cli->findings);
     VEC_FOR_EACH (setting, &cli->settings)
         export_setting(setting, cli->findings);
+    if ((cli_value(cli, "quiet") ? setenv(QUIET_VARIABLE, "yes", true) : unsetenv(QUIET_VARIABLE)) != 0)
+        report_out_of_memory(cli->findings);
 
     struct text journal_path = {0};
     int status = findings_status(cli->findings);
@@ -194,6 +185,11 @@ const struct command run_command = {
         "error finding, 2 for bad input, 3 for something not modelled, and otherwise the program's own.\n",
     .shared_options =
         OPTION_ARCH | OPTION_JSON | OPTIONS_EXECUTION | OPTIONS_GRID | OPTION_RECORD | OPTIONS_RECORD_CHOICE,
+    .options =
+        (const struct cli_option[]){
+            {"quiet", NULL, "leave the findings to --json, --sarif and the exit status"},
+            {0},
+        },
     .stops_at_operand = true,
     .run = run,
 };

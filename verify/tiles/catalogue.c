@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "api/report.h"
 #include "base/number.h"
 #include "cli/companion.h"
 #include "verify/tiles/child.h"
@@ -37,11 +38,12 @@ static void add_emulator(struct words *words, const struct catalogue *catalogue,
 {
     add_word(words, "%s", catalogue->tcemu);
     add_word(words, "run");
+    add_word(words, "--quiet");
     add_word(words, "--json=" CHILD_REPORT_PATH);
     add_word(words, "--arch=%s", arch_devices[arch].arch);
     VEC_FOR_EACH (setting, &catalogue->cli->settings) {
-        if (strcmp(setting->name, "check") == 0)
-            add_word(words, "--no-check");
+        if (setting->flag)
+            add_word(words, "--%s", setting->flag);
         else if (strcmp(setting->name, "arch") != 0)
             add_word(words, "--%s=%s", setting->name, setting->value);
     }
@@ -81,23 +83,6 @@ static tcemu_status run_command(struct catalogue *catalogue, enum side side, str
     return status;
 }
 
-/* Keeps the emulator's launches and findings for our own report. True if a finding is an error. */
-static bool keep_emulator_report(struct catalogue *catalogue, const struct child *child)
-{
-    json_t *report = json_loads(text_string(&child->report), 0, NULL), *finding;
-    json_array_extend(catalogue->launches, json_object_get(report, "launches"));
-    bool has_error = false;
-    size_t index;
-    json_array_foreach(json_object_get(report, "findings"), index, finding)
-    {
-        const char *severity = json_string_value(json_object_get(finding, "severity"));
-        has_error |= severity && strcmp(severity, "error") == 0;
-        json_array_append(catalogue->findings, finding);
-    }
-    json_decref(report);
-    return has_error;
-}
-
 static void note_lines(struct findings *findings, const char *text)
 {
     for (int lines = 0; lines < MOST_ERROR_LINES && *(text += strspn(text, "\r\n")); lines++) {
@@ -112,10 +97,14 @@ static tcemu_status check_ending(struct catalogue *catalogue, enum side side, co
                                  enum finding_id id, const char *subject)
 {
     struct findings *findings = catalogue->cli->findings;
-    bool explained = side == EMULATOR && keep_emulator_report(catalogue, child);
-    if (explained && child->exit_status >= TCEMU_FAULT && child->exit_status <= TCEMU_NOT_MODELLED)
-        return (tcemu_status)child->exit_status;
-    if (!explained && child->exit_status == 0)
+    struct report_outcome outcome = {0};
+    if (side == EMULATOR)
+        outcome = report_absorb(catalogue->cli->context, text_string(&child->report));
+    if (outcome.stop_status != TCEMU_OK)
+        return outcome.status;
+    catalogue->objected =
+        outcome.has_findings && child->exit_status == TCEMU_FAULT && outcome.program_status == 0;
+    if (child->exit_status == 0 || catalogue->objected)
         return TCEMU_OK;
     tcemu_status status = child->signal ? report(findings, id, NULL, "%s was killed %s: %s", subject,
                                                  side_phrases[side], strsignal(child->signal))
@@ -197,8 +186,7 @@ static tcemu_status read_list(struct catalogue *catalogue)
 
 tcemu_status catalogue_open(struct catalogue *catalogue, struct cli *cli)
 {
-    *catalogue = (struct catalogue){
-        .cli = cli, .gpu_seconds = DEFAULT_GPU_SECONDS, .launches = json_array(), .findings = json_array()};
+    *catalogue = (struct catalogue){.cli = cli, .gpu_seconds = DEFAULT_GPU_SECONDS};
     if (cli_number(cli, "gpu-timeout", 0, 1000000, &catalogue->gpu_seconds) != TCEMU_OK)
         return TCEMU_BAD_INPUT;
     if (CUDA_ABSENT[0]) {
@@ -225,8 +213,6 @@ void catalogue_close(struct catalogue *catalogue)
     free(catalogue->program);
     text_free(&catalogue->gpu_script);
     VEC_FREE(&catalogue->kernels);
-    json_decref(catalogue->launches);
-    json_decref(catalogue->findings);
 }
 
 tcemu_status catalogue_find_gpu(struct catalogue *catalogue)

@@ -26,7 +26,7 @@ struct catalogue {
 
     char gpu[256]; /* its name, or why there is none */
     enum arch gpu_arch;
-    json_t *launches, *findings; /* from the emulator's reports */
+    bool objected; /* the latest run gave its output, but has a finding that fails it */
 };
 
 /* Reads the command's options and the list of kernels. Close the catalogue even if this fails. */

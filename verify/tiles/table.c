@@ -118,6 +118,8 @@ static struct cell verdict(const struct trial *trial, enum side side, size_t til
                     side == EMULATOR ? "WRONG" : "DIFFER");
     if (trial->strays[side].count)
         return cell(BAD, "WROTE outside D");
+    if (side == EMULATOR && trial->objected)
+        return cell(BAD, "right, but see FINDINGS");
     const char *agreement = side == GPU                       ? "identical"
                             : trial->problem->oracle.is_exact ? "exact"
                                                               : "within bound";

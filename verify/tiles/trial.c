@@ -63,6 +63,7 @@ static tcemu_status run_and_compare(struct trial *trial, struct catalogue *catal
 {
     struct findings *findings = catalogue->cli->findings;
     tcemu_status status = run_side(trial, catalogue, EMULATOR);
+    trial->objected = status == TCEMU_OK && catalogue->objected;
     if (status == TCEMU_OK)
         status = compare(trial, EMULATOR_WITH_ORACLE, findings);
     /* A kernel that deadlocks or faults in the emulator is kept off the GPU. */
@@ -96,5 +97,5 @@ tcemu_status trial_status(const struct trial *trial)
     size_t faults = trial->strays[EMULATOR].count + trial->strays[GPU].count;
     for (int kind = 0; kind < COMPARISON_KINDS; kind++)
         faults += trial->comparisons[kind].bad_tiles.count;
-    return faults ? TCEMU_FAULT : trial->stopped;
+    return faults || trial->objected ? TCEMU_FAULT : trial->stopped;
 }

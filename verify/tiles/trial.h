@@ -29,6 +29,7 @@ struct trial {
     const struct kernel *kernel;
     const struct problem *problem;
     tcemu_status stopped; /* why a side gave no output, or TCEMU_OK */
+    bool objected;        /* the checker found a fault, and the kernel went on */
     struct matrix outputs[SIDES];
     struct stray_writes strays[SIDES];
     struct comparison comparisons[COMPARISON_KINDS];

@@ -97,14 +97,12 @@ static json_t *kernels_json(const struct catalogue *catalogue)
     return kernels;
 }
 
-/* The report that every command writes, with the emulator's runs merged in and verify's own members added. */
+/* The report that every command writes, with verify's own members added. */
 static tcemu_status write_report(const struct verification *run, tcemu_status verdict, const char *path)
 {
     const struct catalogue *catalogue = &run->catalogue;
     char *common = tcemu_report_json(run->cli->context);
     json_t *root = common ? json_loads(common, 0, NULL) : NULL;
-    json_array_extend(json_object_get(root, "launches"), catalogue->launches);
-    json_array_extend(json_object_get(root, "findings"), catalogue->findings);
     json_t *ours = json_pack("{si sI ss? so sO}", "status", (int)verdict, "seed", (json_int_t)run->plan.seed,
                              "gpu", run->has_gpu ? catalogue->gpu : NULL, "kernels", kernels_json(catalogue),
                              "cases", run->cases);

@@ -81,6 +81,7 @@ typedef struct tcemu_finding {
     size_t note_count;
     const char *help; /* NULL if no fix is known */
     bool went_on;     /* an error that only the checker saw: the kernel was not stopped, as on a GPU */
+    uint64_t count;   /* 1, or in the report of a whole program, how many launches or calls gave it */
 } tcemu_finding;
 
 /* Findings come first cause first. A pointer lasts until the next call that can add or clear findings. */
@@ -94,9 +95,11 @@ tcemu_status tcemu_verdict(const tcemu_context *context);
 /* Forgets the launches of the report as well as the findings. */
 void tcemu_clear_report(tcemu_context *context);
 
-/* These return text for the caller to free(), or NULL when out of memory. */
+/* These return text for the caller to free(), or NULL when out of memory. A finding's text quotes the source
+ * files that it names, if they can be read. Paths in SARIF are relative to the working folder. */
 char *tcemu_finding_text(const tcemu_finding *finding, bool colour);
 char *tcemu_report_json(const tcemu_context *context);
+char *tcemu_report_sarif(const tcemu_context *context);
 
 /* What all findings with one id have in common. */
 typedef struct tcemu_finding_kind {

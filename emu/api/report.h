@@ -1,0 +1,19 @@
+/* The JSON report, as it is written and as it passes from one process of tcemu to another. */
+#pragma once
+
+#include <jansson.h>
+
+#include "api/context.h"
+
+/* JSON must be UTF-8, which a file's name or a line of input need not be. NULL becomes null. */
+json_t *json_any_string(const char *bytes);
+
+/* What a report says of the run behind it. */
+struct report_outcome {
+    tcemu_status status, stop_status; /* as findings_status and findings_stop_status give them */
+    bool has_findings;
+    int program_status;
+};
+
+/* Adds a report's launches to the context's, and folds its findings in. What is no report adds nothing. */
+struct report_outcome report_absorb(tcemu_context *context, const char *text);

@@ -1,0 +1,90 @@
+/* Reads back what report.c wrote in a process below this one. */
+#include "api/report.h"
+
+static const char *string_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *string = string_at(object, key);
+    return string ? string : "";
+}
+
+static json_int_t integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static tcemu_location read_location(const json_t *object)
+{
+    return (tcemu_location){string_at(object, "file"), (unsigned)integer_at(object, "line"),
+                            (unsigned)integer_at(object, "column"), string_at(object, "text")};
+}
+
+static void read_finding(const json_t *object, struct findings *findings)
+{
+    const json_t *instruction = json_object_get(object, "instruction");
+    const json_t *list = json_object_get(object, "notes");
+    size_t note_count = json_array_size(list);
+    tcemu_note *notes = calloc(note_count + 1, sizeof *notes);
+    if (!notes) {
+        report_out_of_memory(findings);
+        return;
+    }
+    for (size_t i = 0; i < note_count; i++)
+        notes[i] =
+            (tcemu_note){read_location(json_array_get(list, i)), text_at(json_array_get(list, i), "message")};
+    const tcemu_finding finding = {
+        .id = text_at(object, "id"),
+        .severity = text_at(object, "severity"),
+        .status = (tcemu_status)integer_at(object, "status"),
+        .message = text_at(object, "message"),
+        .where = read_location(instruction ? instruction : object),
+        .source = read_location(instruction ? object : NULL),
+        .notes = notes,
+        .note_count = note_count,
+        .help = *text_at(object, "help") ? string_at(object, "help") : NULL,
+        .went_on = json_is_true(json_object_get(object, "went_on")),
+        .count = (uint64_t)integer_at(object, "count"),
+    };
+    findings_copy(findings, &finding);
+    free(notes);
+}
+
+static tcemu_dim read_dim(const json_t *object, const char *key)
+{
+    int sizes[3] = {0};
+    json_unpack(json_object_get(object, key), "[iii]", &sizes[0], &sizes[1], &sizes[2]);
+    return (tcemu_dim){(unsigned)sizes[0], (unsigned)sizes[1], (unsigned)sizes[2]};
+}
+
+static void read_launch(const json_t *object, tcemu_context *context)
+{
+    const char *kernel = text_at(object, "kernel");
+    const struct launch_record launch = {arena_string(&context->launch_names, kernel, strlen(kernel)),
+                                         {.grid = read_dim(object, "grid"),
+                                          .block = read_dim(object, "block"),
+                                          .cluster = read_dim(object, "cluster")}};
+    if (!launch.kernel || !VEC_PUSH(&context->launches, launch))
+        report_out_of_memory(&context->findings);
+}
+
+struct report_outcome report_absorb(tcemu_context *context, const char *text)
+{
+    json_t *root = json_loads(text, 0, NULL);
+    const json_t *launches = json_object_get(root, "launches"), *findings = json_object_get(root, "findings");
+    struct findings heard = {0};
+    for (size_t i = 0; i < json_array_size(launches); i++)
+        read_launch(json_array_get(launches, i), context);
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        read_finding(json_array_get(findings, i), &heard);
+    findings_fold(&context->findings, &heard);
+    const struct report_outcome outcome = {findings_status(&heard), findings_stop_status(&heard),
+                                           findings_count(&heard) > 0,
+                                           (int)integer_at(root, "program_status")};
+    findings_free(&heard);
+    json_decref(root);
+    return outcome;
+}
