@@ -4,7 +4,7 @@
 expect 2 tcemu
 has stderr 'usage: tcemu COMMAND'
 expect 0 tcemu --version
-for command in run replay verify sweep decode encode dot; do
+for command in run replay verify explain sweep decode encode dot; do
     expect 0 tcemu "$command" --help
     has stdout "usage: tcemu $command"
 done
@@ -19,6 +19,24 @@ expect 2 tcemu decode --arch
 has stderr 'needs a value'
 expect 2 tcemu decode --arch hopper 0
 expect 3 tcemu decode --arch sm_120a 0
+
+expect 2 tcemu replay --suppress deadlock any.trace
+has stderr "\`deadlock\` cannot be suppressed"
+for suppression in '' race@ race@k.cu:0 race@k.cu:ten 'no-such-*'; do
+    expect 2 tcemu replay --suppress "$suppression" "$TCEMU_SOURCE/traces/a-from-registers.trace"
+done
+printf '# known\n  swizle-mismatch@k.cu\n' >known
+expect 2 tcemu verify --suppressions known
+has stderr 'known:2:3: error: ' "did you mean \`swizzle-mismatch\`?"
+echo 'tcemu-suppressions 2' >known
+expect 2 tcemu run --suppressions known -- true
+has stderr 'known:1:1: error: ' 'version 1'
+
+# A trace that is named by mistake is not overwritten.
+echo precious >my.trace
+expect 2 tcemu replay --sarif my.trace
+expect 2 tcemu replay --sarif my.trace my.trace
+has my.trace precious
 
 status=0
 tcemu decode 0 >/dev/full 2>stderr || status=$?
