@@ -47,7 +47,7 @@ static void read_finding(const json_t *object, struct findings *findings)
         .note_count = note_count,
         .help = *text_at(object, "help") ? string_at(object, "help") : NULL,
         .went_on = json_is_true(json_object_get(object, "went_on")),
-        .count = (uint64_t)integer_at(object, "count"),
+        .count = (unsigned)integer_at(object, "count"),
     };
     findings_copy(findings, &finding);
     free(notes);

@@ -183,11 +183,11 @@ static bool file_matches(const char *glob, const char *path)
 {
     glob = without_leading_dots(glob);
     path = without_leading_dots(path);
-    for (const char *tail = path; tail; tail = next_tail(tail))
-        if (strcmp(glob, tail) == 0 || fnmatch(glob, tail, 0) == 0)
-            return true;
     for (const char *tail = *glob == '/' ? glob : NULL; tail; tail = next_tail(tail))
         if (strcmp(tail, path) == 0)
+            return true;
+    for (const char *tail = path; tail; tail = next_tail(tail))
+        if (strcmp(glob, tail) == 0 || fnmatch(glob, tail, 0) == 0)
             return true;
     return false;
 }

@@ -81,7 +81,7 @@ typedef struct tcemu_finding {
     size_t note_count;
     const char *help; /* NULL if no fix is known */
     bool went_on;     /* an error that only the checker saw: the kernel was not stopped, as on a GPU */
-    uint64_t count;   /* 1, or in the report of a whole program, how many launches or calls gave it */
+    unsigned count;   /* 1, or in the report of a whole program, how many launches or calls gave it */
 } tcemu_finding;
 
 /* Findings come first cause first. A pointer lasts until the next call that can add or clear findings. */
