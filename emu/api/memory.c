@@ -23,5 +23,8 @@ const tcemu_allocation *tcemu_find_allocation(const tcemu_context *context, uint
 
 void *tcemu_host_pointer(const tcemu_context *context, uint64_t address, uint64_t size)
 {
-    return global_bytes(&context->global, address, size);
+    void *bytes = global_bytes(&context->global, address, size);
+    if (bytes)
+        global_note_filled(&((tcemu_context *)context)->global, address, size);
+    return bytes;
 }

@@ -206,6 +206,11 @@ bool findings_have(const struct findings *findings, enum finding_id id, const st
     return has_like(findings, catalogue[id].id, input_location(place));
 }
 
+bool findings_have_like(const struct findings *findings, const tcemu_finding *finding)
+{
+    return has_like(findings, finding->id, finding->where);
+}
+
 size_t findings_merge(struct findings *to, const struct findings *from)
 {
     size_t before = findings_count(to);

@@ -66,6 +66,7 @@ void findings_copy(struct findings *to, const tcemu_finding *finding);
 
 /* Whether the list has a finding of that kind at that place. */
 bool findings_have(const struct findings *findings, enum finding_id id, const struct place *place);
+bool findings_have_like(const struct findings *findings, const tcemu_finding *finding);
 
 /* Copies all the findings of another list, but for warnings that are there already. Returns how many. */
 size_t findings_merge(struct findings *to, const struct findings *from);

@@ -33,6 +33,12 @@ struct matrix_layout matrix_decode(enum arch arch, uint64_t descriptor);
 /* False if the architecture has no such descriptor. `problem` then gets the field and its legal values. */
 bool matrix_is_legal(enum arch arch, uint64_t descriptor, struct text *problem);
 
+/* Its own inverse. */
+static inline uint32_t matrix_swizzle(const struct matrix_layout *layout, uint32_t address)
+{
+    return swizzle_atoms(address, layout->row_bytes, CHUNK_BYTES << layout->wide_atoms, layout->base_offset);
+}
+
 /* `mn` is a row of A or a column of B; `k_byte` counts bytes along K within one instruction. LBO leads to the
  * next pattern along K, which a swizzled operand needs only as the 64-byte B of a sparse MMA under 32B. */
 static inline uint32_t matrix_k_major_address(const struct matrix_layout *layout, unsigned mn,
@@ -53,6 +59,5 @@ static inline uint32_t matrix_mn_major_address(const struct matrix_layout *layou
     uint32_t k_step = width == NO_SWIZZLE ? layout->lbo : layout->sbo;
     uint32_t offset = (mn_byte & (width - 1)) + (mn_byte >> lowest_bit(width)) * mn_step;
     offset += layout->wide_atoms ? k % 4 * width + k / 4 * k_step : k % 8 * width + k / 8 * k_step;
-    return swizzle_atoms(layout->start + offset, width, CHUNK_BYTES << layout->wide_atoms,
-                         layout->base_offset);
+    return matrix_swizzle(layout, layout->start + offset);
 }

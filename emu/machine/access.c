@@ -1,11 +1,9 @@
 /* Accesses in which each lane has its own address: loads, stores, atomics, st.async and cp.async. */
 #include "machine/memory.h"
 
-static uint8_t *lane_bytes(struct warp *warp, const struct op *op, unsigned lane, unsigned size,
-                           enum access access)
+static uint8_t *lane_bytes(struct warp *warp, const struct op *op, unsigned lane, enum access access)
 {
-    struct span span = {op->access.space, op->access.address->lane[lane], size, size, access};
-    return memory_at(warp, op, 1U << lane, span);
+    return memory_at(warp, op, 1U << lane, lane_span(&op->access, lane, access));
 }
 
 /* Strong accesses to global memory are how clusters talk, so they happen in a fixed order of clusters. */
@@ -25,7 +23,7 @@ static bool locate_together(struct warp *warp, const struct op *op, unsigned siz
         highest = MAX(highest, addresses[lane]);
         bits |= addresses[lane];
     }
-    if (warp->cta->cluster->observers || bits & (size - 1) || highest - lowest > UINT32_MAX)
+    if (bits & (size - 1) || highest - lowest > UINT32_MAX)
         return false;
     uint8_t *first =
         find_span(warp, (struct span){op->access.space, lowest, .size = highest - lowest + size});
@@ -38,10 +36,12 @@ static bool locate_together(struct warp *warp, const struct op *op, unsigned siz
 static bool locate(struct warp *warp, const struct op *op, enum access access, uint8_t **bytes)
 {
     unsigned size = type_bytes(op->access.type) * op->access.count;
-    if (locate_together(warp, op, size, bytes))
+    if (locate_together(warp, op, size, bytes)) {
+        announce_lanes(warp, op, access);
         return true;
+    }
     FOR_EACH_LANE (lane, op->lanes) {
-        bytes[lane] = lane_bytes(warp, op, lane, size, access);
+        bytes[lane] = lane_bytes(warp, op, lane, access);
         if (!bytes[lane])
             return false;
     }
@@ -94,7 +94,7 @@ static tcemu_status update_lane(struct warp *warp, const struct op *op, unsigned
 {
     const struct access_op *access = &op->access;
     unsigned size = type_bytes(access->type);
-    uint8_t *bytes = lane_bytes(warp, op, lane, size * access->count, ACCESS_UPDATE);
+    uint8_t *bytes = lane_bytes(warp, op, lane, ACCESS_UPDATE);
     if (!bytes)
         return TCEMU_FAULT;
 
@@ -153,15 +153,15 @@ tcemu_status execute_cp_async(struct warp *warp, struct op *op)
                                "cp.async reads %u bytes but copies only %u", read, copy->bytes);
         const uint8_t *from = NULL;
         if (read) {
-            from = memory_at(
-                warp, op, 1U << lane,
-                (struct span){SPACE_GLOBAL, copy->from->lane[lane], read, copy->bytes, ACCESS_READ});
+            from = memory_at(warp, op, 1U << lane,
+                             (struct span){SPACE_GLOBAL, copy->from->lane[lane], read, copy->bytes,
+                                           .access = ACCESS_READ});
             if (!from)
                 return TCEMU_FAULT;
         }
-        uint8_t *to = memory_at(
-            warp, op, 1U << lane,
-            (struct span){SPACE_SHARED, copy->to->lane[lane], copy->bytes, copy->bytes, ACCESS_WRITE});
+        uint8_t *to = memory_at(warp, op, 1U << lane,
+                                (struct span){SPACE_SHARED, copy->to->lane[lane], copy->bytes, copy->bytes,
+                                              .access = ACCESS_WRITE});
         if (!to)
             return TCEMU_FAULT;
         memset(to, 0, copy->bytes);

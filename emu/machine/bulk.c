@@ -26,7 +26,8 @@ tcemu_status copy_destinations(struct warp *warp, const struct op *op, enum spac
                            cta_count + lowest_bit((uint32_t)multicast >> cta_count), cta_count);
     const struct cta *cta = multicast ? warp->cta : addressed_cta(warp, space, address);
     if (!cta) {
-        report_bad_span(warp, op, op->lanes, (struct span){space, address, CHUNK_BYTES, 1, ACCESS_WRITE});
+        report_bad_span(warp, op, op->lanes,
+                        (struct span){space, address, CHUNK_BYTES, 1, .access = ACCESS_WRITE});
         return TCEMU_FAULT;
     }
     *ranks = multicast ? multicast : 1U << cta->rank;
@@ -57,12 +58,13 @@ static tcemu_status move(struct warp *warp, const struct op *op, enum space to_s
     const struct bulk_op *bulk = &op->bulk;
     enum access access =
         bulk->reduction == REDUCE_NONE && !bulk->skipped_bytes ? ACCESS_WRITE : ACCESS_UPDATE;
-    const uint8_t *from =
-        memory_at(warp, op, op->lanes,
-                  (struct span){bulk->from_space, bulk->from, bulk->bytes, CHUNK_BYTES, ACCESS_READ});
-    uint8_t *to = from ? memory_at(warp, op, op->lanes,
-                                   (struct span){to_space, to_address, bulk->bytes, CHUNK_BYTES, access})
-                       : NULL;
+    const uint8_t *from = memory_at(
+        warp, op, op->lanes,
+        (struct span){bulk->from_space, bulk->from, bulk->bytes, CHUNK_BYTES, .access = ACCESS_READ});
+    uint8_t *to =
+        from ? memory_at(warp, op, op->lanes,
+                         (struct span){to_space, to_address, bulk->bytes, CHUNK_BYTES, .access = access})
+             : NULL;
     if (!to)
         return TCEMU_FAULT;
     if (bulk->skipped_bytes)
@@ -115,8 +117,8 @@ tcemu_status execute_bulk_clear(struct warp *warp, struct op *op)
                            "st.bulk clears a multiple of 8 bytes, not %u", bulk->bytes);
     if (bulk->bytes == 0)
         return TCEMU_OK;
-    uint8_t *to =
-        memory_at(warp, op, op->lanes, (struct span){SPACE_SHARED, bulk->to, bulk->bytes, 1, ACCESS_WRITE});
+    uint8_t *to = memory_at(warp, op, op->lanes,
+                            (struct span){SPACE_SHARED, bulk->to, bulk->bytes, 1, .access = ACCESS_WRITE});
     if (!to)
         return TCEMU_FAULT;
     if (bulk->to % UNIT != 0)

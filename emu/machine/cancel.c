@@ -6,7 +6,8 @@ tcemu_status execute_try_cancel(struct warp *warp, struct op *op)
     const struct cancel_op *cancel = &op->cancel;
     const uint32_t response[] = {cancel->first_block[0], cancel->first_block[1], cancel->first_block[2],
                                  cancel->cancelled};
-    struct span span = {SPACE_SHARED, cancel->response, sizeof response, sizeof response, ACCESS_WRITE};
+    struct span span = {SPACE_SHARED, cancel->response, sizeof response, sizeof response,
+                        .access = ACCESS_WRITE};
     if (!find_span(warp, span)) {
         report_bad_span(warp, op, op->lanes, span);
         return TCEMU_FAULT;

@@ -46,6 +46,10 @@ void cluster_destroy(struct cluster *cluster)
         return;
     for (unsigned rank = 0; cluster->ctas && rank < cluster->shape->cta_count; rank++) {
         struct cta *cta = &cluster->ctas[rank];
+        for (unsigned i = 0; cta->warps && i < cta->warp_count; i++) {
+            free(cta->warps[i].registers.watched);
+            free(cta->warps[i].registers.load_numbers);
+        }
         free(cta->shared);
         free(cta->tmem);
         free(cta->warps);

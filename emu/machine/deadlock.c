@@ -119,19 +119,27 @@ static bool lacks_only_bytes(const struct warp *warp)
     return awaited_history(warp) && awaited_state(warp).pending == 0;
 }
 
-/* A wrong byte count is a cause; a wait at a barrier for the whole block or cluster is usually a consequence.
- */
+static bool has_some_arrivals(const struct warp *warp)
+{
+    return awaited_history(warp) && awaited_state(warp).pending < awaited_state(warp).expected;
+}
+
+/* A wrong count is a cause; a wait at a barrier for the whole block or cluster is usually a consequence. */
 static int likelihood_of_cause(const struct warp *warp)
 {
     if (lacks_only_bytes(warp))
-        return 3;
+        return 4;
+    if (has_some_arrivals(warp) ||
+        (warp->waits_on.kind == OP_BARRIER_SYNC && warp->waits_on.barrier.threads &&
+         warp->waits_on.barrier.threads > WARP_LANES * warp->cta->warp_count))
+        return 2;
     enum op_kind kind = warp->waits_on.kind;
     if (kind == OP_WGMMA || kind == OP_WARP_SYNC || kind == OP_TMEM_ALLOC)
-        return 2;
+        return 3;
     return kind != OP_BARRIER_SYNC && kind != OP_CLUSTER_WAIT;
 }
 
-tcemu_status cluster_report_deadlock(struct cluster *cluster)
+const struct warp *deadlock_cause(const struct cluster *cluster)
 {
     const struct cta *end = cluster->ctas + cluster->shape->cta_count;
     const struct warp *cause = NULL;
@@ -139,6 +147,13 @@ tcemu_status cluster_report_deadlock(struct cluster *cluster)
         FOR_EACH_BIT (index, cta->live_warps)
             if (!cause || likelihood_of_cause(&cta->warps[index]) > likelihood_of_cause(cause))
                 cause = &cta->warps[index];
+    return cause;
+}
+
+tcemu_status cluster_report_deadlock(struct cluster *cluster)
+{
+    const struct cta *end = cluster->ctas + cluster->shape->cta_count;
+    const struct warp *cause = deadlock_cause(cluster);
     if (!cause)
         return TCEMU_OK;
 

@@ -87,6 +87,8 @@ void warp_release(struct warp *warp)
 
 tcemu_status machine_execute(struct warp *warp, struct op *op)
 {
+    if (warp->registers.watched)
+        registers_before(warp, op);
     for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
         if (observer->issue)
             observer->issue(observer, warp, op);
@@ -97,5 +99,7 @@ tcemu_status machine_execute(struct warp *warp, struct op *op)
     tcemu_status status = kinds[op->kind].execute(warp, op);
     if (status == TCEMU_OK && !op_blocks(op))
         announce_completion(warp, op);
+    if (warp->registers.watched)
+        registers_after(warp, op);
     return status;
 }

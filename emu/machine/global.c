@@ -103,4 +103,39 @@ void global_free_all(struct global_memory *memory)
         if (!allocation->mapped)
             free(allocation->host);
     VEC_FREE(&memory->allocations);
+    VEC_FREE(&memory->filled);
+}
+
+static size_t ranges_ending_before(const struct global_memory *memory, uint64_t address)
+{
+    size_t low = 0, high = memory->filled.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (memory->filled.items[middle].end < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void global_note_filled(struct global_memory *memory, uint64_t address, uint64_t size)
+{
+    if (!VEC_RESERVE(&memory->filled, memory->filled.count + 1))
+        return;
+    struct address_range added = {address, address + size}, *ranges = memory->filled.items;
+    size_t first = ranges_ending_before(memory, address), end = first;
+    for (; end < memory->filled.count && ranges[end].start <= added.end; end++)
+        added = (struct address_range){MIN(added.start, ranges[end].start), MAX(added.end, ranges[end].end)};
+    memmove(ranges + first + 1, ranges + end, (memory->filled.count - end) * sizeof *ranges);
+    ranges[first] = added;
+    memory->filled.count += first + 1 - end;
+}
+
+bool global_may_be_unwritten(const struct global_memory *memory, uint64_t address)
+{
+    const tcemu_allocation *allocation = global_at_or_below(memory, address);
+    size_t next = ranges_ending_before(memory, address + 1);
+    return allocation && allocation_holds(allocation, address, 1) && !allocation->mapped &&
+           (next == memory->filled.count || memory->filled.items[next].start > address);
 }

@@ -11,10 +11,15 @@ enum { POISON_BYTE = 0xff };
 /* Constants and kernel parameters sit below 2^32, where compilers may keep them in short pointers. */
 enum heap { HEAP_GLOBAL, HEAP_CONSTANT, HEAP_COUNT };
 
+struct address_range {
+    uint64_t start, end;
+};
+
 /* A zeroed one is empty. */
 struct global_memory {
     VEC(tcemu_allocation) allocations; /* sorted by address */
     uint64_t used[HEAP_COUNT];
+    VEC(struct address_range) filled; /* sorted and apart: what the host may have written */
 };
 
 /* Addresses are never reused and allocations never touch, so a stale pointer or an overrun is caught.
@@ -31,6 +36,11 @@ const tcemu_allocation *global_at_or_below(const struct global_memory *memory, u
 
 /* NULL unless one allocation holds all the bytes. */
 uint8_t *global_bytes(const struct global_memory *memory, uint64_t address, uint64_t size);
+
+/* Poison has no shadow in global memory. Bytes count as unwritten if they look like it and the host never had
+ * them. */
+void global_note_filled(struct global_memory *memory, uint64_t address, uint64_t size);
+bool global_may_be_unwritten(const struct global_memory *memory, uint64_t address);
 
 static inline bool allocation_holds(const tcemu_allocation *allocation, uint64_t address, uint64_t size)
 {

@@ -6,6 +6,7 @@
 
 #include "machine/global.h"
 #include "machine/operand.h"
+#include "machine/registers.h"
 
 enum {
     SHARED_START = 0x400, /* the system keeps the first KiB */
@@ -29,6 +30,8 @@ struct cluster_shape {
     const struct region *regions;
     size_t region_count;
     bool uses_reserved_shared; /* the kernel asks where the first KiB has room, so it may go there */
+    bool has_mma;              /* so it matters where shared memory got its data */
+    unsigned thread_registers; /* that each thread starts with; 0 if that is not known */
 };
 
 struct warp {
@@ -40,6 +43,7 @@ struct warp {
     struct op waits_on;
     uint64_t waits_since;
     uint64_t cluster_phase; /* of barrier.cluster: one more than the phase that it last arrived in */
+    struct register_file registers;
 };
 
 struct named_barrier {
@@ -87,9 +91,37 @@ struct cta {
 
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE };
 
+/* What a chunk of shared memory stands for in a TMA copy. */
+struct box_chunk {
+    const struct tensor_map *map;
+    uint32_t row, index; /* in the box, and in that row */
+    uint64_t address;    /* in global memory, even if that is outside the tensor */
+    unsigned bytes;      /* that it has there */
+    unsigned bytes_inside;
+};
+
+/* Some bytes of global or shared memory. A shared address includes its rank. */
+struct span {
+    enum space space;
+    uint64_t address, size;
+    unsigned alignment; /* a power of two */
+    enum access access;
+    bool is_mbarrier; /* and is accessed as one */
+};
+
+/* One change of an mbarrier's counts. */
+struct mbarrier_event {
+    uint32_t address;
+    uint32_t arrivals;
+    int64_t bytes; /* expected, or if negative delivered */
+    bool completes;
+};
+
+enum tmem_operand { TMEM_DATA, TMEM_D, TMEM_A, TMEM_METADATA, TMEM_A_SCALES, TMEM_B_SCALES };
+
 /* Some columns of tensor memory, in some lanes of one quarter. */
 struct tmem_span {
-    const char *name; /* what the instruction keeps there: "D", or NULL */
+    enum tmem_operand operand; /* of an MMA, or else TMEM_DATA */
     unsigned rank, quarter;
     uint32_t lanes;
     unsigned column, columns;
@@ -102,15 +134,26 @@ struct observer {
     void (*issue)(struct observer *observer, const struct warp *warp, const struct op *op);
     /* After its effect. For one that blocks, that is when the warp is released. */
     void (*complete)(struct observer *observer, const struct warp *warp, const struct op *op);
-    /* Before the operation touches bytes that are in range. A shared address includes its rank. */
-    void (*touch)(struct observer *observer, const struct warp *warp, const struct op *op, enum space space,
-                  uint64_t address, uint64_t size, enum access access);
+    /* Before the operation touches bytes that are in range. */
+    void (*touch)(struct observer *observer, const struct warp *warp, const struct op *op, uint32_t lanes,
+                  const struct span *span);
     struct observer *next;
-    /* In place of that, before it reads a matrix through a legal descriptor, in range or not. */
+    /* Where they are given, these three are called in place of `touch`: for a load or store whose lanes are
+     * all in range, for a chunk of a TMA tile, and for a matrix with a legal descriptor, in range or not. */
+    void (*touch_lanes)(struct observer *observer, const struct warp *warp, const struct op *op,
+                        enum access access);
+    void (*touch_box)(struct observer *observer, const struct warp *warp, const struct op *op,
+                      const struct span *span, const struct box_chunk *chunk);
     void (*fetch)(struct observer *observer, const struct warp *warp, const struct op *op,
                   const struct shared_operand *operand);
     void (*touch_tmem)(struct observer *observer, const struct warp *warp, const struct op *op,
                        const struct tmem_span *span);
+    /* After an arrival, or a change of the transaction count. */
+    void (*signal)(struct observer *observer, const struct warp *warp, const struct op *op,
+                   const struct mbarrier_event *event);
+    /* Before an ordinary instruction with a register that has WATCH_OBSERVER. */
+    void (*compute)(struct observer *observer, const struct warp *warp,
+                    const struct computation *computation);
 };
 
 struct cluster {
@@ -141,6 +184,9 @@ void cluster_destroy(struct cluster *cluster);
  * afterwards: a blocked operation finishes by itself and is not given again. */
 tcemu_status machine_execute(struct warp *warp, struct op *op);
 
+/* Of the warps that cannot move, the one whose wait is the likeliest cause; NULL if all have exited. */
+const struct warp *deadlock_cause(const struct cluster *cluster);
+
 /* For when no warp can move: reports who waits for what. */
 tcemu_status cluster_report_deadlock(struct cluster *cluster);
 
@@ -167,4 +213,10 @@ static inline uint32_t shared_offset(uint32_t address)
 static inline bool owns_shared(const struct cluster_shape *shape, uint32_t offset, uint64_t size)
 {
     return (offset >= SHARED_START || shape->uses_reserved_shared) && offset + size <= shape->shared_end;
+}
+
+static inline struct span lane_span(const struct access_op *op, unsigned lane, enum access access)
+{
+    unsigned size = type_bytes(op->type) * op->count;
+    return (struct span){op->space, op->address->lane[lane], size, size, .access = access};
 }

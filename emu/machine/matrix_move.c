@@ -34,7 +34,7 @@ static uint8_t *row_bytes(struct warp *warp, const struct op *op, unsigned lane,
 {
     return memory_at(
         warp, op, 1U << lane,
-        (struct span){SPACE_SHARED, op->matrix.address->lane[lane], ROW_BYTES, ROW_BYTES, access});
+        (struct span){SPACE_SHARED, op->matrix.address->lane[lane], ROW_BYTES, ROW_BYTES, .access = access});
 }
 
 /* A sub-byte element comes out in the low bits of its byte, as CUTLASS's sm120 kernels rely on. */

@@ -11,6 +11,7 @@ struct open_barrier {
     uint32_t offset;
     struct mbarrier state;
     struct mbarrier_history *history;
+    struct mbarrier_event event;
 };
 
 struct mbarrier_history *mbarrier_history(const struct cta *cta, uint32_t offset)
@@ -25,7 +26,7 @@ static uint8_t *find_word(struct warp *warp, const struct op *op, enum space spa
                           enum access access)
 {
     return memory_at(warp, op, op->lanes,
-                     (struct span){space, address, MBARRIER_BYTES, MBARRIER_BYTES, access});
+                     (struct span){space, address, MBARRIER_BYTES, MBARRIER_BYTES, access, true});
 }
 
 PRINTF_LIKE(3)
@@ -51,7 +52,8 @@ static tcemu_status report_barrier(const struct open_barrier *barrier, enum find
 static bool open_barrier(struct open_barrier *barrier, struct warp *warp, const struct op *op,
                          enum space space, uint32_t address, enum access access)
 {
-    *barrier = (struct open_barrier){.warp = warp, .op = op, .offset = shared_offset(address)};
+    *barrier = (struct open_barrier){
+        .warp = warp, .op = op, .offset = shared_offset(address), .event.address = address};
     barrier->word = find_word(warp, op, space, address, access);
     if (!barrier->word)
         return false;
@@ -74,7 +76,8 @@ static bool open_operand(struct open_barrier *barrier, struct warp *warp, const 
 static void write_back(struct open_barrier *barrier)
 {
     struct mbarrier *state = &barrier->state;
-    if (state->pending == 0 && state->tx == 0) {
+    barrier->event.completes = state->pending == 0 && state->tx == 0;
+    if (barrier->event.completes) {
         state->parity ^= 1;
         state->pending = state->expected;
         *barrier->history = (struct mbarrier_history){.offset = barrier->offset,
@@ -82,7 +85,11 @@ static void write_back(struct open_barrier *barrier)
                                                       .initialised = barrier->history->initialised};
     }
     store_bytes(barrier->word, mbarrier_encode(state), MBARRIER_BYTES);
-    barrier->warp->cta->cluster->changes++;
+    struct cluster *cluster = barrier->warp->cta->cluster;
+    cluster->changes++;
+    for (struct observer *observer = cluster->observers; observer; observer = observer->next)
+        if (observer->signal)
+            observer->signal(observer, barrier->warp, barrier->op, &barrier->event);
 }
 
 static tcemu_status add_bytes(struct open_barrier *barrier, int64_t bytes)
@@ -93,6 +100,7 @@ static tcemu_status add_bytes(struct open_barrier *barrier, int64_t bytes)
                               " would have %lld bytes outstanding; the limit is %d", (long long)tx,
                               MBARRIER_MAX_COUNT);
     barrier->state.tx = (int32_t)tx;
+    barrier->event.bytes = bytes;
     if (bytes > 0) {
         barrier->history->bytes_expected += (uint64_t)bytes;
         barrier->history->expected_bytes = barrier->op->place;
@@ -109,6 +117,7 @@ static tcemu_status arrive(struct open_barrier *barrier, uint32_t count, bool dr
         return report_barrier(barrier, FINDING_MBARRIER_COUNT,
                               " gets %u more arrival%s when %d of its %d are outstanding, with %d bytes",
                               count, count == 1 ? "" : "s", state->pending, state->expected, state->tx);
+    barrier->event.arrivals = count;
     state->pending -= (int32_t)count;
     state->expected -= drop ? (int32_t)count : 0;
     if (no_complete && state->pending == 0 && state->tx == 0)

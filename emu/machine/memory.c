@@ -58,9 +58,32 @@ void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, str
         explain_shared(warp, span);
 }
 
-void announce_span(struct warp *warp, const struct op *op, struct span span)
+void announce_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span)
 {
     for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
         if (observer->touch)
-            observer->touch(observer, warp, op, span.space, span.address, span.size, span.access);
+            observer->touch(observer, warp, op, lanes, &span);
+}
+
+void announce_lanes(struct warp *warp, const struct op *op, enum access access)
+{
+    for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next) {
+        if (observer->touch_lanes)
+            observer->touch_lanes(observer, warp, op, access);
+        FOR_EACH_LANE (lane, observer->touch && !observer->touch_lanes ? op->lanes : 0) {
+            struct span span = lane_span(&op->access, lane, access);
+            observer->touch(observer, warp, op, 1U << lane, &span);
+        }
+    }
+}
+
+void announce_box_chunk(struct warp *warp, const struct op *op, struct span span,
+                        const struct box_chunk *chunk)
+{
+    for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next) {
+        if (observer->touch_box)
+            observer->touch_box(observer, warp, op, &span, chunk);
+        else if (observer->touch)
+            observer->touch(observer, warp, op, op->lanes, &span);
+    }
 }

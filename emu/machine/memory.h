@@ -3,13 +3,6 @@
 
 #include "machine/units.h"
 
-struct span {
-    enum space space;
-    uint64_t address, size;
-    unsigned alignment; /* a power of two */
-    enum access access;
-};
-
 /* The CTA that a shared address names, or NULL if there is none. */
 static inline struct cta *addressed_cta(const struct warp *warp, enum space space, uint64_t address)
 {
@@ -46,7 +39,10 @@ static inline uint8_t *find_span(const struct warp *warp, struct span span)
 }
 
 void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
-void announce_span(struct warp *warp, const struct op *op, struct span span);
+void announce_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
+void announce_lanes(struct warp *warp, const struct op *op, enum access access);
+void announce_box_chunk(struct warp *warp, const struct op *op, struct span span,
+                        const struct box_chunk *chunk);
 
 /* Returns NULL after a finding about `lanes`, which is always a TCEMU_FAULT. */
 __attribute__((always_inline)) static inline uint8_t *memory_at(struct warp *warp, const struct op *op,
@@ -59,6 +55,6 @@ __attribute__((always_inline)) static inline uint8_t *memory_at(struct warp *war
         return NULL;
     }
     if (cluster->observers)
-        announce_span(warp, op, span);
+        announce_span(warp, op, lanes, span);
     return bytes;
 }

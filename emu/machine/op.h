@@ -261,8 +261,17 @@ struct cancel_op {
     uint32_t first_block[3];
 };
 
-/* tcgen05.wait::ld and ::st wait for all earlier loads or stores, which need no commit. */
-enum group_kind { GROUP_CP_ASYNC, GROUP_BULK, GROUP_WGMMA, GROUP_TMEM_LOAD, GROUP_TMEM_STORE };
+enum group_kind {
+    GROUP_CP_ASYNC,
+    GROUP_BULK,
+    GROUP_WGMMA,
+    /* In the rest, each instruction is a group of its own. */
+    GROUP_TMEM_LOAD,
+    GROUP_TMEM_STORE,
+    /* No instruction names these: a warp waits for a load when it first uses what was loaded. */
+    GROUP_USED_SHARED,
+    GROUP_USED_TMEM,
+};
 
 struct group_op {
     enum group_kind kind;
@@ -327,4 +336,10 @@ static inline bool op_blocks(const struct op *op)
 {
     return op->kind == OP_BARRIER_SYNC || op->kind == OP_CLUSTER_WAIT || op->kind == OP_WGMMA ||
            op->kind == OP_TMEM_ALLOC || op->kind == OP_TMEM_DEALLOC;
+}
+
+static inline bool op_loads_shared(const struct op *op)
+{
+    return op->kind == OP_LDMATRIX ||
+           ((op->kind == OP_LOAD || op->kind == OP_ATOMIC) && op->access.space != SPACE_GLOBAL);
 }

@@ -40,7 +40,8 @@ static tcemu_status report_stray_chunk(struct warp *warp, const struct op *op,
                                        const struct matrix_layout *layout, unsigned line, unsigned byte)
 {
     uint32_t address = shared_address(operand->rank, operand_offset(layout, operand->transposed, line, byte));
-    report_bad_span(warp, op, op->lanes, (struct span){SPACE_CLUSTER, address, CHUNK_BYTES, 1, ACCESS_READ});
+    report_bad_span(warp, op, op->lanes,
+                    (struct span){SPACE_CLUSTER, address, CHUNK_BYTES, 1, .access = ACCESS_READ});
     report_note(&warp->cta->cluster->findings, NULL,
                 "that is %s %u of %s, whose descriptor 0x%016" PRIx64 " has start 0x%x, LBO %u and SBO %u",
                 operand->name[0] == 'B' ? "column" : "row",

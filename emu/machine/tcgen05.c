@@ -76,19 +76,19 @@ static struct slice slice_of(const struct mma *mma, unsigned rank, unsigned quar
     return (struct slice){mma, rank, quarter, quarter * rows, (uint32_t)low_mask(rows) << mma->first_lane};
 }
 
-static const uint32_t *read_cells(const struct slice *slice, const char *name, uint32_t lanes,
+static const uint32_t *read_cells(const struct slice *slice, enum tmem_operand operand, uint32_t lanes,
                                   unsigned column, unsigned columns)
 {
     return tmem_at(
         slice->mma->warp, slice->mma->op,
-        (struct tmem_span){name, slice->rank, slice->quarter, lanes, column, columns, ACCESS_READ});
+        (struct tmem_span){operand, slice->rank, slice->quarter, lanes, column, columns, ACCESS_READ});
 }
 
 static bool gather_a(const struct slice *slice)
 {
     const struct mma *mma = slice->mma;
     const uint32_t *cells =
-        read_cells(slice, "A", slice->lanes, tmem_decode(mma->given->a).column, TMEM_A_COLUMNS);
+        read_cells(slice, TMEM_A, slice->lanes, tmem_decode(mma->given->a).column, TMEM_A_COLUMNS);
     unsigned bits = padded_bits(mma, mma->idesc.arithmetic.a);
     for (size_t i = 0; cells && i < mma->layout.quarter_rows; i++) {
         uint8_t *row = mma->buffers->a[slice->first_row + i];
@@ -104,7 +104,7 @@ static bool gather_metadata(const struct slice *slice)
     const struct mma *mma = slice->mma;
     unsigned groups = sparse_groups(mma->element_bytes);
     const uint32_t *cells =
-        read_cells(slice, "the sparsity metadata", slice->lanes,
+        read_cells(slice, TMEM_METADATA, slice->lanes,
                    tmem_decode(mma->given->metadata).column + mma->idesc.selector, groups / 8);
     uint8_t *index = &mma->buffers->b_index[slice->first_row * MMA_K_BYTES / mma->element_bytes];
     FOR_EACH_LANE (lane, cells ? slice->lanes : 0) {
@@ -118,10 +118,10 @@ static bool gather_metadata(const struct slice *slice)
 }
 
 /* The factors of rows or columns `first` to `first + count - 1`, where `first` is a multiple of 32. */
-static bool gather_scales(const struct slice *slice, const char *name, uint32_t address, unsigned id,
+static bool gather_scales(const struct slice *slice, enum tmem_operand operand, uint32_t address, unsigned id,
                           unsigned first, unsigned count, uint8_t (*to)[MMA_MAX_SCALES])
 {
-    const uint32_t *cells = read_cells(slice, name, (uint32_t)low_mask(count),
+    const uint32_t *cells = read_cells(slice, operand, (uint32_t)low_mask(count),
                                        tmem_decode(address).column + tmem_scale_cell(0, first).column,
                                        (unsigned)divide_up(count, QUARTER_LANES));
     for (unsigned i = 0; cells && i < count; i++) {
@@ -139,10 +139,10 @@ static bool gather_operands(const struct slice *slice)
     if ((given->form.a_in_tmem && !gather_a(slice)) || (given->form.sparse && !gather_metadata(slice)))
         return false;
     return !given->form.scale_count ||
-           (gather_scales(slice, "the scales of A", given->a_scales, mma->idesc.a_scale_id,
+           (gather_scales(slice, TMEM_A_SCALES, given->a_scales, mma->idesc.a_scale_id,
                           tmem_first_row(&mma->layout, slice->quarter), QUARTER_LANES,
                           &mma->buffers->a_scales[slice->first_row]) &&
-            gather_scales(slice, "the scales of B", given->b_scales, mma->idesc.b_scale_id, 0, mma->width,
+            gather_scales(slice, TMEM_B_SCALES, given->b_scales, mma->idesc.b_scale_id, 0, mma->width,
                           mma->buffers->b_scales[slice->quarter]));
 }
 
@@ -164,7 +164,7 @@ static uint32_t *gather_d(const struct slice *slice)
 {
     const struct mma *mma = slice->mma;
     uint32_t *cells = tmem_at(mma->warp, mma->op,
-                              (struct tmem_span){"D", slice->rank, slice->quarter, enabled_lanes(slice),
+                              (struct tmem_span){TMEM_D, slice->rank, slice->quarter, enabled_lanes(slice),
                                                  tmem_decode(mma->given->d).column, mma->width,
                                                  mma->given->accumulate ? ACCESS_UPDATE : ACCESS_WRITE});
     FOR_EACH_LANE (lane, cells && mma->given->accumulate ? slice->lanes : 0) {
@@ -262,23 +262,23 @@ static tcemu_status check_lanes(const struct mma *mma)
     const struct tcgen05_op *given = mma->given;
     bool halved = mma->layout.quarter_rows < QUARTER_LANES, scaled = given->form.scale_count;
     const struct {
-        const char *name;
+        enum tmem_operand operand;
         bool is_used;
         uint32_t address;
         unsigned lane;
     } operands[] = {
-        {"D", true, given->d, mma->first_lane},
-        {"A", given->form.a_in_tmem, given->a, mma->first_lane},
-        {"the sparsity metadata", given->form.sparse, given->metadata, mma->first_lane},
-        {"the scales of A", scaled, given->a_scales & SCALE_ADDRESS_MASK, 0},
-        {"the scales of B", scaled, given->b_scales & SCALE_ADDRESS_MASK, 0},
+        {TMEM_D, true, given->d, mma->first_lane},
+        {TMEM_A, given->form.a_in_tmem, given->a, mma->first_lane},
+        {TMEM_METADATA, given->form.sparse, given->metadata, mma->first_lane},
+        {TMEM_A_SCALES, scaled, given->a_scales & SCALE_ADDRESS_MASK, 0},
+        {TMEM_B_SCALES, scaled, given->b_scales & SCALE_ADDRESS_MASK, 0},
     };
     for (size_t i = 0; i < ARRAY_SIZE(operands); i++)
         if (operands[i].is_used && tmem_decode(operands[i].address).lane != operands[i].lane)
             return warp_report(mma->warp, mma->op->lanes, FINDING_TMEM_LANE, mma->op->place,
                                "the address of %s, 0x%x, has lane %u; with M = %u (layout %c) it must be %s",
-                               operands[i].name, operands[i].address, tmem_decode(operands[i].address).lane,
-                               mma->idesc.m, mma->layout.letter,
+                               tmem_operand_names[operands[i].operand], operands[i].address,
+                               tmem_decode(operands[i].address).lane, mma->idesc.m, mma->layout.letter,
                                !halved ? "0"
                                : i     ? "that of D"
                                        : "0 or 16");

@@ -19,15 +19,15 @@ struct box {
 
 /* The part of one row that lies inside the tensor. */
 struct row_part {
-    uint64_t address;
+    uint64_t start; /* where the whole row would be */
     uint32_t skipped, bytes;
 };
 
 static tcemu_status open_box(struct warp *warp, const struct op *op, struct box *box)
 {
-    const uint8_t *bytes = memory_at(
-        warp, op, op->lanes,
-        (struct span){SPACE_GLOBAL, op->tensor.map, TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT, ACCESS_READ});
+    const uint8_t *bytes = memory_at(warp, op, op->lanes,
+                                     (struct span){SPACE_GLOBAL, op->tensor.map, TENSOR_MAP_BYTES,
+                                                   TENSOR_MAP_ALIGNMENT, .access = ACCESS_READ});
     if (!bytes)
         return TCEMU_FAULT;
     *box = (struct box){
@@ -65,24 +65,24 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
 static struct row_part locate_row(const struct box *box, uint32_t row)
 {
     const struct tensor_map *map = &box->map;
-    uint64_t address = map->address;
+    uint64_t start = map->address;
+    bool inside = true;
     for (unsigned i = box->first_outer; i < map->rank; i++) {
         int64_t index = box->four_rows ? box->origin[1 + row]
                                        : box->origin[i] + (int64_t)(row % box->extents[i]) * map->steps[i];
-        if (index < 0 || (uint64_t)index >= map->dims[i])
-            return (struct row_part){0};
-        address += (uint64_t)index * map->strides[i];
+        inside &= index >= 0 && (uint64_t)index < map->dims[i];
+        start += (uint64_t)index * map->strides[i];
         row /= box->extents[i];
     }
     if (map->interleave_bytes)
-        return (struct row_part){address, 0, box->row_bytes};
+        return (struct row_part){start, 0, inside ? box->row_bytes : 0};
+    unsigned bits = map->element_bits;
     int64_t first = MAX(box->origin[0], 0);
     int64_t end = MIN(box->origin[0] + (int64_t)map->box[0], (int64_t)map->dims[0]);
-    if (first >= end)
-        return (struct row_part){0};
-    unsigned bits = map->element_bits;
-    return (struct row_part){address + (uint64_t)first * bits / 8,
-                             (uint32_t)(first - box->origin[0]) * bits / 8,
+    start += (uint64_t)(box->origin[0] * (int64_t)bits / 8);
+    if (!inside || first >= end)
+        return (struct row_part){start, 0, 0};
+    return (struct row_part){start, (uint32_t)(first - box->origin[0]) * bits / 8,
                              (uint32_t)(end - first) * bits / 8};
 }
 
@@ -99,15 +99,23 @@ static tcemu_status move_tile_row(struct warp *warp, const struct op *op, const 
                                   uint32_t tile, uint32_t row, uint8_t *buffer, enum access access)
 {
     const struct tensor_map *map = &box->map;
+    struct row_part part = locate_row(box, row);
     bool is_load = access == ACCESS_WRITE;
     unsigned packed_bytes = box->row_bytes / box->chunks, size = is_load ? packed_bytes : CHUNK_BYTES;
     for (uint32_t i = 0; i < box->chunks; i++, buffer += packed_bytes) {
         uint32_t address =
             swizzle_atoms(tile + row * box->pitch + i * CHUNK_BYTES, map->swizzle_bytes, map->atom_bytes, 0);
-        uint8_t *chunk =
-            memory_at(warp, op, op->lanes, (struct span){SPACE_CLUSTER, address, size, 1, access});
-        if (!chunk)
+        struct span span = {SPACE_CLUSTER, address, size, 1, .access = access};
+        uint8_t *chunk = find_shared(warp, span);
+        if (!chunk) {
+            report_bad_span(warp, op, op->lanes, span);
             return TCEMU_FAULT;
+        }
+        uint32_t first = i * packed_bytes, end = MIN(first + packed_bytes, part.skipped + part.bytes);
+        if (warp->cta->cluster->observers)
+            announce_box_chunk(warp, op, span,
+                               &(struct box_chunk){map, row, i, part.start + first, packed_bytes,
+                                                   first >= part.skipped && end > first ? end - first : 0});
         if (!map->padded)
             copy_chunk(is_load ? chunk : buffer, is_load ? buffer : chunk, box, address);
         else if (is_load)
@@ -126,8 +134,9 @@ static tcemu_status fetch_row(struct warp *warp, const struct op *op, const stru
         store_bytes(buffer + byte, box->map.fill_nan ? OUT_OF_BOUNDS_NAN : 0, 2);
     if (part.bytes == 0)
         return TCEMU_OK;
-    const uint8_t *from = memory_at(
-        warp, op, op->lanes, (struct span){SPACE_GLOBAL, part.address, part.bytes, CHUNK_BYTES, ACCESS_READ});
+    const uint8_t *from = memory_at(warp, op, op->lanes,
+                                    (struct span){SPACE_GLOBAL, part.start + part.skipped, part.bytes,
+                                                  CHUNK_BYTES, .access = ACCESS_READ});
     if (!from)
         return TCEMU_FAULT;
     uint8_t *to = memcpy(buffer + part.skipped, from, part.bytes);
@@ -178,7 +187,8 @@ static tcemu_status store_box(struct warp *warp, const struct op *op, const stru
         /* Measured: whole chunks are written, even past the end of a row. */
         part.bytes = (uint32_t)align_up(part.bytes, CHUNK_BYTES);
         uint8_t *to = memory_at(warp, op, op->lanes,
-                                (struct span){SPACE_GLOBAL, part.address, part.bytes, CHUNK_BYTES, access});
+                                (struct span){SPACE_GLOBAL, part.start + part.skipped, part.bytes,
+                                              CHUNK_BYTES, .access = access});
         if (!to)
             return TCEMU_FAULT;
         reduce_bytes(to, buffer + part.skipped, part.bytes, tensor->reduction, box->map.type, box->map.flush);
@@ -223,7 +233,7 @@ static uint8_t *map_at(struct warp *warp, const struct op *op, enum space space,
 {
     warp->cta->cluster->changes++;
     return memory_at(warp, op, op->lanes,
-                     (struct span){space, address, TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT, access});
+                     (struct span){space, address, TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT, .access = access});
 }
 
 tcemu_status execute_tensormap_replace(struct warp *warp, struct op *op)

@@ -1,6 +1,9 @@
 /* From an operation's addresses to the cells of tensor memory, and to the CTAs that it works in. */
 #include "machine/tmem.h"
 
+const char *const tmem_operand_names[] = {
+    NULL, "D", "A", "the sparsity metadata", "the scales of A", "the scales of B"};
+
 uint32_t *cta_tmem(struct cta *cta)
 {
     size_t bytes = sizeof(uint32_t[TMEM_LANES][TMEM_COLUMNS]);
@@ -19,8 +22,8 @@ static void report_span(struct warp *warp, const struct op *op, const struct tme
 {
     struct text what = {0};
     text_printf(&what, "%s %s ", op_noun(op), access_verbs[span->access]);
-    if (span->name)
-        text_printf(&what, "%s in ", span->name);
+    if (span->operand != TMEM_DATA)
+        text_printf(&what, "%s in ", tmem_operand_names[span->operand]);
     text_printf(&what, span->columns > 1 ? "TMEM columns %u-%u" : "TMEM column %u", span->column,
                 span->column + span->columns - 1);
     if (span->rank != warp->cta->rank)

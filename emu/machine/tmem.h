@@ -6,6 +6,9 @@
 /* The span's first column in the first lane of its quarter. NULL after a finding, which is a TCEMU_FAULT. */
 uint32_t *tmem_at(struct warp *warp, const struct op *op, struct tmem_span span);
 
+/* "D", "the scales of A" and so on. */
+extern const char *const tmem_operand_names[];
+
 /* NULL after a finding. */
 uint32_t *cta_tmem(struct cta *cta);
 

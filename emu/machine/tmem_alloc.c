@@ -51,8 +51,9 @@ static tcemu_status take(struct warp *warp, unsigned column)
 {
     const struct op *op = &warp->waits_on;
     struct tmem_allocator *allocator = &warp->cta->allocator;
-    uint8_t *result = memory_at(
-        warp, op, op->lanes, (struct span){op->allocation.space, op->allocation.address, 4, 4, ACCESS_WRITE});
+    uint8_t *result =
+        memory_at(warp, op, op->lanes,
+                  (struct span){op->allocation.space, op->allocation.address, 4, 4, .access = ACCESS_WRITE});
     uint32_t *cells = result ? cta_tmem(warp->cta) : NULL;
     if (!cells)
         return TCEMU_FAULT;

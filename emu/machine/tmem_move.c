@@ -116,9 +116,10 @@ static tcemu_status copy_in(struct warp *warp, const struct op *op, unsigned ran
 
     unsigned first = start.lane % QUARTER_LANES, lanes = copy->shape == COPY_4X256B ? 1 : QUARTER_LANES;
     for (unsigned quarter = 0; quarter < QUARTERS; quarter++) {
-        uint32_t *cells = tmem_at(warp, op,
-                                  (struct tmem_span){NULL, rank, quarter, (uint32_t)low_mask(lanes) << first,
-                                                     start.column, shape->row_bytes / 4, ACCESS_WRITE});
+        uint32_t *cells =
+            tmem_at(warp, op,
+                    (struct tmem_span){TMEM_DATA, rank, quarter, (uint32_t)low_mask(lanes) << first,
+                                       start.column, shape->row_bytes / 4, ACCESS_WRITE});
         if (!cells)
             return TCEMU_FAULT;
         for (size_t i = 0; i < lanes; i++)
@@ -154,7 +155,7 @@ tcemu_status tmem_shift(struct warp *warp, const struct op *op, unsigned rank, u
     for (unsigned quarter = 0; quarter < QUARTERS; quarter++) {
         uint32_t *cells = tmem_at(
             warp, op,
-            (struct tmem_span){NULL, rank, quarter, ALL_LANES, column, TMEM_A_COLUMNS, ACCESS_UPDATE});
+            (struct tmem_span){TMEM_DATA, rank, quarter, ALL_LANES, column, TMEM_A_COLUMNS, ACCESS_UPDATE});
         if (!cells)
             return TCEMU_FAULT;
         for (unsigned lane = 0; lane + 1 < QUARTER_LANES; lane++, cells += TMEM_COLUMNS)

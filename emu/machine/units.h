@@ -31,6 +31,10 @@ struct mma_buffers {
 /* NULL after a finding. */
 struct mma_buffers *cluster_mma_buffers(struct cluster *cluster);
 
+/* Keep track of the loads whose results have been used. */
+void registers_before(struct warp *warp, const struct op *op);
+void registers_after(struct warp *warp, const struct op *op);
+
 /* The operation is kept in warp->waits_on until the warp is released. */
 void warp_block(struct warp *warp, const struct op *op);
 void warp_release(struct warp *warp);

@@ -17,3 +17,6 @@ struct flow {
 
 /* False when out of memory. */
 bool allocate_registers(struct function *function, struct flow *flow);
+
+/* Fills in each instruction's `uses`, once its registers are rows. False when out of memory. */
+bool list_register_uses(struct function *function, struct arena *arena);

@@ -1,7 +1,7 @@
 /* A parsed instruction, and what its handler sees of the warp that executes it. */
 #pragma once
 
-#include "machine/op.h"
+#include "machine/registers.h"
 
 enum modifier {
 #define MODIFIER(name, text) MOD_##name,
@@ -47,7 +47,8 @@ struct operand {
     uint16_t bits; /* as the register was declared */
     bool is_sink, is_address;
     bool is_written, is_read;
-    uint32_t count; /* of items: the parts of a D, S or M, even a single one, or a tensor's coordinates */
+    bool keeps_its_row; /* no other register gets it, since an asynchronous instruction goes on reading it */
+    uint32_t count;     /* of items: the parts of a D, S or M, even a single one, or a tensor's coordinates */
     struct operand *items;
     int64_t value;  /* of a constant, or a label's instruction index */
     int64_t offset; /* of an address */
@@ -71,6 +72,8 @@ struct insn {
     unsigned operand_count;
     struct operand *guard; /* NULL if it has none */
     bool guard_negated;
+    bool is_scalar; /* arithmetic on registers alone */
+    struct register_uses uses;
     const struct form *form;
     const struct spelling *spelling;
     uint32_t rank; /* diverged lanes run the lowest first, so that they meet again where their paths join */

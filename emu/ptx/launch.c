@@ -22,13 +22,15 @@ struct slot {
     enum run_state state;
     bool changed_something;
     struct text output;
-    struct findings warnings; /* of a cluster that has finished */
+    struct findings findings; /* of a cluster that has finished or stopped */
 };
 
 struct runner {
     const struct launch *launch;
     struct grid grid;
     struct backlog backlog;
+    struct publications publications;
+    bool has_error;         /* one that let its cluster go on */
     VEC(struct slot) slots; /* those set aside, then the wave */
     size_t first_slot;      /* of those being run */
     _Atomic uint64_t first_fault;
@@ -53,8 +55,8 @@ static bool start_cluster(struct runner *runner, struct slot *slot)
 {
     slot->run = cluster_run_create(&runner->grid, slot->index);
     if (!slot->run || slot->index != runner->recorded_index)
-        return slot->run != NULL;
-    tcemu_dim block = slot->run->cluster->ctas[0].id;
+        return slot->run && cluster_run_start(slot->run);
+    tcemu_dim block = first_block_of(&runner->grid, slot->index);
     struct text title = {0};
     text_printf(&title, "Launch %" PRIu64 ", block (%u,%u,%u), of %s", runner->launch->number, block.x,
                 block.y, block.z, runner->launch->kernel->shown_name);
@@ -62,7 +64,7 @@ static bool start_cluster(struct runner *runner, struct slot *slot)
     if (runner->recorder && runner->launch->record == RECORD_IF_SHORT)
         recorder_limit(runner->recorder, SHORT_RECORDING);
     text_free(&title);
-    return runner->recorder != NULL;
+    return runner->recorder && cluster_run_start(slot->run);
 }
 
 static void lower_to(_Atomic uint64_t *variable, uint64_t value)
@@ -91,28 +93,37 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
     }
     if (slot->state == RUN_FAULTED)
         lower_to(&runner->first_fault, slot->index);
-    if (slot->state == RUN_FINISHED)
-        findings_merge(&slot->warnings, &slot->run->cluster->findings);
+    if (slot->run && (slot->state == RUN_FINISHED || slot->state == RUN_FAULTED))
+        checker_conclude(slot->run->checker, slot->run->cluster, &slot->findings);
     if (slot->state == RUN_FINISHED && slot->index != runner->recorded_index) {
         cluster_run_destroy(slot->run);
         slot->run = NULL;
     }
 }
 
-static void pass_on(const struct launch *launch, const struct findings *findings)
-{
-    if (findings_merge(launch->findings, findings))
-        report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
-                    launch->kernel->shown_name);
-}
-
-static tcemu_status take_findings(const struct runner *runner, const struct slot *slot)
+/* After the checker's first error, what it finds in other clusters is mostly the same mistake again. */
+static void pass_on(struct runner *runner, const struct findings *findings)
 {
     const struct launch *launch = runner->launch;
-    if (!slot->run || findings_count(&slot->run->cluster->findings) == 0)
+    for (size_t i = 0; i < findings_count(findings); i++) {
+        const tcemu_finding *finding = findings_get(findings, i);
+        if (finding->went_on ? runner->has_error
+                             : finding->status == TCEMU_OK && findings_have_like(launch->findings, finding))
+            continue;
+        runner->has_error |= finding->went_on;
+        findings_copy(launch->findings, finding);
+        report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
+                    launch->kernel->shown_name);
+    }
+}
+
+static tcemu_status take_findings(struct runner *runner, const struct slot *slot)
+{
+    const struct launch *launch = runner->launch;
+    const struct findings *findings = &slot->findings;
+    if (findings_status(findings) == TCEMU_OK)
         return report_out_of_memory(launch->findings);
-    const struct findings *findings = &slot->run->cluster->findings;
-    pass_on(launch, findings);
+    pass_on(runner, findings);
     tcemu_dim block = slot->run->cluster->ctas[0].id;
     if (launch->options->record && slot->index != runner->recorded_index)
         report_note(launch->findings, NULL,
@@ -130,7 +141,7 @@ static tcemu_status retire(struct runner *runner, struct slot *slot)
     }
     cluster_run_destroy(slot->run);
     text_free(&slot->output);
-    findings_free(&slot->warnings);
+    findings_free(&slot->findings);
     return status;
 }
 
@@ -149,8 +160,8 @@ static tcemu_status run_slots(struct runner *runner, size_t first, unsigned thre
             launch->output(launch->output_user, slot->output.data, slot->output.length);
         text_free(&slot->output);
         *progress |= slot->changed_something;
-        if (status == TCEMU_OK)
-            pass_on(launch, &slot->warnings);
+        if (status == TCEMU_OK && slot->state == RUN_FINISHED)
+            pass_on(runner, &slot->findings);
         if (status == TCEMU_OK && slot->state == RUN_FAULTED)
             status = take_findings(runner, slot);
         if (status == TCEMU_OK && slot->state == RUN_FINISHED)
@@ -185,6 +196,7 @@ static tcemu_status report_grid_deadlock(struct runner *runner, uint64_t not_sta
         report_note(findings, NULL,
                     "%" PRIu64 " more blocks cannot start until some of those end: the chip is full",
                     not_started * blocks);
+    checker_conclude(first->run->checker, first->run->cluster, &first->findings);
     return take_findings(runner, first);
 }
 
@@ -207,6 +219,7 @@ static tcemu_status run_grid(struct runner *runner)
     uint64_t total = volume(grid_clusters(&runner->grid));
     size_t room = (size_t)MIN(resident_clusters(&runner->grid), total);
     runner->grid.backlog = &runner->backlog;
+    runner->grid.publications = &runner->publications;
     if (!VEC_RESERVE(&runner->slots, room) || !backlog_init(&runner->backlog, total, room))
         return report_out_of_memory(runner->launch->findings);
     while (runner->backlog.next < total || runner->slots.count) {
@@ -225,7 +238,7 @@ static tcemu_status run_grid(struct runner *runner)
         if (is_deadlocked(runner))
             return report_grid_deadlock(runner, backlog_length(&runner->backlog));
     }
-    return TCEMU_OK;
+    return runner->has_error ? TCEMU_FAULT : TCEMU_OK;
 }
 
 static tcemu_status choose_recording(struct runner *runner)
@@ -250,7 +263,7 @@ static bool prepare(const struct launch *launch)
 {
     struct kernel *kernel = launch->kernel;
     for (size_t i = 0; i < kernel->reachable_count; i++)
-        if (!function_prepare(kernel->reachable[i]))
+        if (!function_prepare(kernel->reachable[i], &kernel->module->arena))
             return false;
     kernel->regions[kernel->region_count - 1].size = (uint32_t)launch->config.dynamic_shared_bytes;
     struct global_memory *global = kernel->module->global;
@@ -263,6 +276,19 @@ static bool prepare(const struct launch *launch)
                    launch->arguments[i], parameter->size);
     }
     return true;
+}
+
+/* In a kernel with setmaxnreg, ptxas gives each thread as many as the kernel's directives allow. */
+static unsigned thread_registers(const struct launch *launch)
+{
+    enum { UNIT = 8, MOST = 256, WARPGROUP_THREADS = WARPGROUP_WARPS * WARP_LANES };
+    const struct kernel *kernel = launch->kernel;
+    if (!kernel->has_thread_limit)
+        return kernel->info.max_registers;
+    uint64_t threads =
+        align_up(kernel->info.max_threads, WARPGROUP_THREADS) * MAX(kernel->min_blocks_per_sm, 1U);
+    unsigned fitting = (unsigned)(launch->device->registers_per_sm / threads / UNIT * UNIT);
+    return MIN(fitting, kernel->info.max_registers ? kernel->info.max_registers : MOST);
 }
 
 tcemu_status launch_run(const struct launch *launch, bool has_clusters)
@@ -278,7 +304,8 @@ tcemu_status launch_run(const struct launch *launch, bool has_clusters)
         .grid = {kernel, *config, has_clusters, launch->number, launch->device, launch->options,
                  .shape = {launch->arch, kernel->module->global, (unsigned)volume(config->cluster),
                            (unsigned)volume(config->block), (uint32_t)shared_end, kernel->regions,
-                           kernel->region_count, kernel->uses_reserved_shared}},
+                           kernel->region_count, kernel->uses_reserved_shared, kernel->has_mma,
+                           thread_registers(launch)}},
         .first_fault = UINT64_MAX,
         .recorded_index = UINT64_MAX,
     };
@@ -296,6 +323,7 @@ tcemu_status launch_run(const struct launch *launch, bool has_clusters)
         retire(&runner, slot);
     VEC_FREE(&runner.slots);
     backlog_free(&runner.backlog);
+    VEC_FREE(&runner.publications.list);
     global_free(kernel->module->global, PARAMETER_ADDRESS);
     return status;
 }

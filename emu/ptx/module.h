@@ -46,12 +46,14 @@ struct kernel {
     struct function *function;
     size_t parameter_bytes;
     bool explicit_cluster;
+    unsigned min_blocks_per_sm;  /* from .minnctapersm, else 0 */
+    bool has_thread_limit;       /* .maxntid or .reqntid */
     unsigned max_cluster_blocks; /* 0 for no limit of its own */
     /* The rest is filled in by kernel_link. */
     const char *shown_name; /* in findings */
     struct function **reachable;
     size_t reachable_count;
-    bool uses_tensor_cores, uses_reserved_shared;
+    bool uses_tensor_cores, has_mma, uses_reserved_shared;
     uint32_t *shared_offsets; /* for each of the module's shared variables */
     uint32_t dynamic_start;
     struct region *regions; /* the last is the dynamic part, whose size each launch sets */
@@ -83,4 +85,4 @@ bool kernel_link(struct kernel *kernel);
 
 /* Gives registers that are never live together one row, and ranks the instructions. False when out of memory.
  */
-bool function_prepare(struct function *function);
+bool function_prepare(struct function *function, struct arena *arena);

@@ -142,6 +142,12 @@ static void keep_throughout(struct allocator *allocator, const struct insn *insn
     cover(&allocator->lifetimes[operand->row], (uint32_t)allocator->function->insn_count - 1);
 }
 
+static void keep_if_asked(struct allocator *allocator, const struct insn *insn, struct operand *operand)
+{
+    if (operand->keeps_its_row)
+        keep_throughout(allocator, insn, operand);
+}
+
 static void rename_register(struct allocator *allocator, const struct insn *insn, struct operand *operand)
 {
     (void)insn;
@@ -196,6 +202,7 @@ bool allocate_registers(struct function *function, struct flow *flow)
         return false;
     scan_blocks(&allocator);
     propagate_liveness(&allocator);
+    visit_function(&allocator, (visitor *const[]){keep_if_asked, NULL});
     visit_operand(&allocator, NULL, &function->parameters, keep_throughout);
     visit_operand(&allocator, NULL, &function->results, keep_throughout);
 

@@ -36,11 +36,22 @@ tcemu_dim first_block_of(const struct grid *grid, uint64_t cluster)
     return (tcemu_dim){position.x * size.x, position.y * size.y, position.z * size.z};
 }
 
-static bool start_warps(struct cluster_run *run)
+static bool start_checker(struct cluster_run *run)
+{
+    const struct grid *grid = run->grid;
+    run->cluster->check = grid->options->check;
+    if (!grid->options->check || (grid->shape.shared_end <= SHARED_START && !grid->kernel->uses_tensor_cores))
+        return true;
+    run->checker = checker_attach(run->cluster, grid->options, grid->publications);
+    return run->checker != NULL;
+}
+
+bool cluster_run_start(struct cluster_run *run)
 {
     const struct grid *grid = run->grid;
     tcemu_dim origin = first_block_of(grid, run->index);
-    run->cluster->check = grid->options->check;
+    if (!start_checker(run))
+        return false;
     run->warps = calloc((size_t)grid->shape.cta_count * run->cluster->ctas[0].warp_count, sizeof *run->warps);
     for (unsigned rank = 0; run->warps && rank < grid->shape.cta_count; rank++) {
         struct cta *cta = &run->cluster->ctas[rank];
@@ -62,9 +73,9 @@ struct cluster_run *cluster_run_create(const struct grid *grid, uint64_t index)
     run->index = index;
     run->schedule.state = hash_bytes(grid->options->schedule, &index, sizeof index);
     run->cluster = cluster_create(&grid->shape);
-    if (run->cluster && start_warps(run))
+    if (run->cluster)
         return run;
-    cluster_run_destroy(run);
+    free(run);
     return NULL;
 }
 
@@ -74,6 +85,7 @@ void cluster_run_destroy(struct cluster_run *run)
         return;
     for (unsigned i = 0; i < run->warp_count; i++)
         warp_free(&run->warps[i]);
+    checker_free(run->checker);
     cluster_destroy(run->cluster);
     text_free(&run->output);
     free(run->warps);

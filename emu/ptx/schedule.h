@@ -13,8 +13,9 @@ enum run_state {
     RUN_CANCELLED,
 };
 
-/* NULL when out of memory. */
+/* NULL or false when out of memory. Observers attach between the two. */
 struct cluster_run *cluster_run_create(const struct grid *grid, uint64_t index);
+bool cluster_run_start(struct cluster_run *run);
 void cluster_run_destroy(struct cluster_run *run);
 
 /* Gives up once *cancel_above is less than the cluster's index. */

@@ -16,7 +16,7 @@ static bool reserve_rows(struct ptx_warp *warp, uint32_t count)
     free(warp->rows);
     warp->rows = rows;
     warp->row_count = count;
-    return true;
+    return warp_show_registers(warp->machine, rows, count);
 }
 
 static bool reserve_local(struct ptx_warp *warp, uint32_t bytes)
@@ -135,6 +135,8 @@ void warp_issue(struct exec *exec, const struct insn *insn, struct op *op)
     op->place = insn->original ? &insn->original->place : &insn->place;
     if (!op->lanes)
         op->lanes = exec->lanes;
+    warp->is_synchronised =
+        op->lanes == warp->machine->alive && (op->kind == OP_WARP_SYNC || insn->form->flags & FORM_BARRIER);
     tcemu_status status = machine_execute(warp->machine, op);
     if (status != TCEMU_OK || warp->machine->blocked)
         warp_stop(warp, status);
@@ -145,6 +147,38 @@ static struct exec exec_for(struct ptx_warp *warp, const struct strand *strand)
     const struct frame *frame = strand->frame;
     return (struct exec){
         {warp->rows + frame->first_row, frame->function->constants}, strand->lanes, &warp->carry, warp};
+}
+
+static void show_registers(const struct exec *exec, const struct insn *insn)
+{
+    struct ptx_warp *warp = exec->warp;
+    const struct register_uses *uses = &insn->uses;
+    uint32_t first_row = (uint32_t)(exec->banks[OPERAND_REGISTER] - warp->rows);
+    const uint8_t *watched = warp->machine->registers.watched + first_row;
+    unsigned any = 0;
+    for (unsigned i = 0; i < uses->sources + uses->results; i++)
+        any |= uses->rows[i] == NO_ROW ? 0 : watched[uses->rows[i]];
+    if (any)
+        machine_compute(warp->machine, &(struct computation){&insn->place, exec->lanes, first_row, uses,
+                                                             uses->dependence == DEPENDS_ON_PICKED
+                                                                 ? true_lanes(source(exec, insn, 3))
+                                                                 : 0});
+}
+
+/* To observers, a shuffle, vote or election is a bar.warp.sync. */
+static void show_meeting(struct exec *exec, const struct insn *insn)
+{
+    if (insn->form->flags & FORM_MEMBERS && insn->form->operands[1] && !exec->warp->is_synchronised)
+        warp_issue(exec, insn, &(struct op){.kind = OP_WARP_SYNC});
+}
+
+static inline void execute(struct exec *exec, const struct insn *insn)
+{
+    if (exec->warp->machine->registers.watched) {
+        show_registers(exec, insn);
+        show_meeting(exec, insn);
+    }
+    insn->execute(exec, insn);
 }
 
 static bool same_stack(const struct frame *a, const struct frame *b)
@@ -221,6 +255,13 @@ static void execute_across_strands(struct ptx_warp *warp, struct strand *const *
             "a barrier with a reduction, reached by lanes of one warp at different instructions, is not modelled");
         return;
     }
+    if (warp->machine->registers.watched) {
+        for (unsigned i = 0; i < count; i++) {
+            struct exec exec = exec_for(warp, partners[i]);
+            show_registers(&exec, partners[i]->next);
+        }
+        show_meeting(&together, &joint);
+    }
     joint.execute(&together, &joint);
     for (unsigned i = 0; i < count; i++) {
         struct exec exec = exec_for(warp, partners[i]);
@@ -248,7 +289,7 @@ static bool complete_a_meeting(struct ptx_warp *warp)
         warp->strand = strand;
         struct exec exec = exec_for(warp, strand);
         if (count == 1)
-            strand->next->execute(&exec, strand->next);
+            execute(&exec, strand->next);
         else
             execute_across_strands(warp, partners, count, present);
         while (count-- > 0) {
@@ -325,7 +366,7 @@ static unsigned run_strand(struct ptx_warp *warp, struct strand *strand, unsigne
             exec.lanes &= true_lanes(row_of(&exec, insn->guard)) ^ (insn->guard_negated ? ALL_LANES : 0);
         if (exec.lanes &&
             !(insn->form->flags & (FORM_ALIGNED | FORM_BARRIER | FORM_MEMBERS) && must_wait(&exec, insn)))
-            insn->execute(&exec, insn);
+            execute(&exec, insn);
     } while (!warp->interrupted && steps < budget && strand->next->rank < rank_limit);
     return steps;
 }
@@ -335,6 +376,7 @@ tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, enum fairness fair
     uint32_t resting = 0;
     unsigned left = budget;
     enum poll weakest = POLL_IN_VAIN;
+    warp->changes_before_slice = warp->run->cluster->changes;
     while (warp->status == TCEMU_OK && !warp->machine->blocked) {
         merge_strands(warp);
         if (complete_a_meeting(warp))
@@ -347,7 +389,8 @@ tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, enum fairness fair
         warp->yielded = POLL_NONE;
         unsigned steps = run_strand(warp, strand, left, rank_limit);
         warp->run->steps += steps;
-        left -= steps;
+        left = warp->ends_slice ? 0 : left - steps;
+        warp->ends_slice = false;
         if (warp->yielded != POLL_NONE || left == 0) {
             weakest = MIN(weakest, warp->yielded);
             resting |=

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "machine/options.h"
+#include "check/check.h"
 #include "ptx/backlog.h"
 #include "ptx/module.h"
 
@@ -17,6 +17,7 @@ struct grid {
     const struct run_options *options;
     struct cluster_shape shape;
     struct backlog *backlog;
+    struct publications *publications;
 };
 
 /* One activation of a function. Strands that split inside it share it. */
@@ -54,9 +55,12 @@ struct ptx_warp {
     struct row *accumulators[WGMMA_MAX_D_REGISTERS]; /* of the wgmma that it is blocked on */
 
     tcemu_status status;
-    bool interrupted;  /* the strands, the frame or the status changed: leave the inner loop */
-    enum poll poll;    /* since the last backward branch */
-    enum poll yielded; /* what ended the time slice, if a polling loop did */
+    bool is_synchronised; /* it has issued no operation since all its lanes last met */
+    bool interrupted;     /* the strands, the frame or the status changed: leave the inner loop */
+    enum poll poll;       /* since the last backward branch */
+    enum poll yielded;    /* what ended the time slice, if a polling loop did */
+    uint64_t changes_before_slice;
+    bool ends_slice;
     uint64_t polled_address;
     unsigned slices_polling;
 };
@@ -77,6 +81,7 @@ struct cluster_run {
     const struct grid *grid;
     uint64_t index; /* in the grid, x first */
     struct cluster *cluster;
+    struct checker *checker; /* NULL if there is nothing to check */
     struct ptx_warp *warps;
     unsigned warp_count;
     struct random schedule;
@@ -121,6 +126,14 @@ static inline void warp_stop(struct ptx_warp *warp, tcemu_status status)
     if (warp->status == TCEMU_OK)
         warp->status = status;
     warp->interrupted = true;
+}
+
+/* For when a wait has passed. If this warp's own copy or MMA made it pass, that would have taken long enough
+ * on a GPU for every other waiter to see the phase too. */
+static inline void warp_let_others_look(struct ptx_warp *warp)
+{
+    if (warp->run->cluster->changes != warp->changes_before_slice)
+        warp->ends_slice = warp->interrupted = true;
 }
 
 static inline struct findings *warp_findings(const struct ptx_warp *warp)

@@ -163,12 +163,13 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
     }
 }
 
-static void on_touch(struct observer *observer, const struct warp *warp, const struct op *op,
-                     enum space space, uint64_t address, uint64_t size, enum access access)
+static void on_touch(struct observer *observer, const struct warp *warp, const struct op *op, uint32_t lanes,
+                     const struct span *span)
 {
     (void)op;
-    if (space == SPACE_GLOBAL)
-        record_global_touch((struct recorder *)observer, warp, address, size, access);
+    (void)lanes;
+    if (span->space == SPACE_GLOBAL)
+        record_global_touch((struct recorder *)observer, warp, span->address, span->size, span->access);
 }
 
 static void on_complete(struct observer *observer, const struct warp *warp, const struct op *op)

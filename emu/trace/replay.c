@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/random.h"
+#include "check/check.h"
 #include "trace/record.h"
 
 static bool set_up_global(struct replay *replay)
@@ -23,6 +24,8 @@ static void load_contents(struct replay *replay)
 {
     VEC_FOR_EACH (contents, &replay->trace->contents) {
         const struct data *data = &contents->data;
+        if (contents->space == SPACE_GLOBAL && data->bytes)
+            global_note_filled(&replay->global, contents->address, data->size);
         if (contents->space == SPACE_GLOBAL)
             data_copy(data, 0, global_bytes(&replay->global, contents->address, data->size), data->size);
         else
@@ -53,7 +56,8 @@ static bool set_up(struct replay *replay)
                                            .cta_threads = trace->cta_threads,
                                            .shared_end = trace->shared_end,
                                            .regions = replay->regions,
-                                           .uses_reserved_shared = trace->uses_reserved_shared};
+                                           .uses_reserved_shared = trace->uses_reserved_shared,
+                                           .has_mma = true};
     replay->cluster = cluster_create(&replay->shape);
     if (!replay->regions || !replay->players || !replay->registers || !replay->cluster ||
         !set_up_global(replay))
@@ -149,11 +153,18 @@ static tcemu_status run_instruction(struct replay *replay, struct player *player
     return TCEMU_OK;
 }
 
+static const struct register_uses sets_one_register = {DEPENDS_ON_NONE, .results = 1,
+                                                       .rows = (const uint32_t[]){0}};
+
 static void set_registers(const struct player *player, const struct step *step, uint32_t lanes,
                           struct evaluation *thread)
 {
     struct row *rows = &player->binding.registers[step->array->first + step->first];
     uint64_t size = type_bytes(step->array->type), position = step_position(step, thread->cta, thread->warp);
+    for (unsigned i = 0; player->warp->registers.watched && i < step->count; i++)
+        machine_compute(player->warp,
+                        &(struct computation){&step->place, lanes, step->array->first + step->first + i,
+                                              &sets_one_register, 0});
     FOR_EACH_LANE (lane, lanes) {
         thread->lane = lane;
         for (unsigned i = 0; i < step->count; i++) {
@@ -332,9 +343,21 @@ tcemu_status replay_run(struct replay *replay, const struct run_options *options
     struct recorder *recorder = options->record ? recorder_attach(cluster, replay->trace->name) : NULL;
     if (options->record && !recorder)
         return report_out_of_memory(findings);
+    struct publications publications = {0};
+    struct checker *checker = options->check ? checker_attach(cluster, options, &publications) : NULL;
+    bool is_ready = checker || !options->check;
+    for (struct player *player = replay->players; player < replay->players + replay->player_count; player++)
+        is_ready &=
+            warp_show_registers(player->warp, player->binding.registers, replay->trace->register_count);
     cluster->check = options->check;
-    tcemu_status status = run_warps(replay, options);
-    findings_merge(findings, &cluster->findings);
+    tcemu_status status = is_ready ? run_warps(replay, options) : report_out_of_memory(&cluster->findings);
+    struct findings found = {0};
+    checker_conclude(checker, cluster, &found);
+    status = status == TCEMU_OK ? findings_status(&found) : status;
+    findings_merge(findings, &found);
+    findings_free(&found);
+    checker_free(checker);
+    VEC_FREE(&publications.list);
     tcemu_status recorded = recorder ? recorder_finish(recorder, options->record, findings) : TCEMU_OK;
     return status != TCEMU_OK ? status : recorded;
 }

@@ -409,6 +409,8 @@ const struct syntax syntax_table[] = {
      OPERANDS(PENDING), .elected = true},
     {OP_WAIT_GROUP, NAME(WORD("wgmma"), WORD("wait_group"), SYNC_ALIGNED, FIXED(group.kind, GROUP_WGMMA)),
      OPERANDS(PENDING)},
+    {OP_WAIT_GROUP, NAME(WORD("use"), WORD("shared"), FIXED(group.kind, GROUP_USED_SHARED)), OPERANDS(PENDING)},
+    {OP_WAIT_GROUP, NAME(WORD("use"), WORD("tmem"), FIXED(group.kind, GROUP_USED_TMEM)), OPERANDS(PENDING)},
     {OP_WAIT_GROUP, NAME(TCGEN05("wait::ld"), SYNC_ALIGNED, FIXED(group.kind, GROUP_TMEM_LOAD)), NO_OPERANDS},
     {OP_WAIT_GROUP, NAME(TCGEN05("wait::st"), SYNC_ALIGNED, FIXED(group.kind, GROUP_TMEM_STORE)), NO_OPERANDS},
 

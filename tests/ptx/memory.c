@@ -11,7 +11,7 @@ static const struct {
     {".global .u32 g[4]; .global .u8 low[1] = {0xFF(generic(g)+8)};", "ld.global.u8 r, [low];", 8},
     {".global .u32 g[4] = {5};", "ld.global.u32 r, [ g + 12 ];", 0},
     {".shared .u32 s[4];", "st.u32 [s+8], 6; mov.u32 x, s; add.u32 x, x, 24; ld.shared.u32 r, [x+-16];", 6},
-    {".shared .u32 s;", "ld.shared.u32 r, [s];", 0xffffffff},
+    {".shared .u32 s;", "ld.shared.u32 x, [s]; setp.eq.u32 p, x, 0xffffffff; @p mov.u32 r, 1;", 1},
     {".shared .b8 unused[64], s[3]; .extern .shared .align 16 .b8 dynamic[];",
      "mov.u32 x, s; mov.u32 r, dynamic;", 0x410},
     {".extern .shared .align 16 .b8 dynamic[];", "mov.u32 r, dynamic;", 0x400},

@@ -62,7 +62,7 @@ static const struct outcome *run_copy(tcemu_tiled_map map, const char *copy, con
         TENSOR_AT, TILE_BYTES, TENSOR_BYTES, copy, bytes, TILE_BYTES, TILE_AT, TILE_BYTES);
     const struct outcome *outcome =
         run((struct program){declarations.data, body.data, .threads = 1, .blocks = cluster,
-                             .cluster = cluster, .target = "sm_100a"});
+                             .cluster = cluster, .option = "check", .value = "no", .target = "sm_100a"});
     text_free(&declarations);
     text_free(&body);
     return outcome;

@@ -148,3 +148,17 @@ TEST_ROWS(blocks_of_a_cluster_read_each_other, ARRAY_SIZE(seeds))
             .cluster = 4});
     assert_out(outcome, 512, (i / 64 ^ 3) + 100 * (i / 64 & ~1U));
 }
+
+/* A race by the rules, which the checker reports; but no GPU loses it, so the kernel must end. */
+TEST(a_warp_that_only_watches_an_mbarrier_sees_every_phase)
+{
+    const struct outcome *outcome = run((struct program){
+        ".shared .b64 bar; .shared .align 16 .b8 tile[16];",
+        "setp.eq.u32 p, t, 0; @p mbarrier.init.shared.b64 [bar], 1; bar.sync 0;"
+        "NEXT: @p mbarrier.arrive.expect_tx.shared.b64 _, [bar], 16;"
+        "@p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [out+1024], 16, [bar];"
+        "W: mbarrier.try_wait.parity.shared.b64 q, [bar], r; @!q bra W; add.u32 r, r, 1; setp.lt.u32 q, r, 6; @q bra NEXT;",
+        .threads = 64});
+    assert_contains(outcome->findings, "[mbarrier-lapped]");
+    assert_out(outcome, 64, 6);
+}

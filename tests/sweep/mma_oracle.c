@@ -171,6 +171,7 @@ TEST_ROWS(the_emulator_multiplies_what_was_put_in_place, ROWS)
     tcemu_context *context = tcemu_create();
     struct device *emulator;
     ck_assert_int_eq(tcemu_set_option(context, "arch", "sm_100a"), TCEMU_OK);
+    ck_assert_int_eq(tcemu_set_option(context, "check", "no"), TCEMU_OK); /* the scales are random */
     ck_assert_int_eq(device_open_emulator(context, &emulator), TCEMU_OK);
     size_t step = getenv("TCEMU_EVERY_FORM") ? 1 : SAMPLE_STEP;
     for (size_t form = step * (size_t)row; form < mma_form_count(); form += step * ROWS) {

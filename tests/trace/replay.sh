@@ -15,7 +15,9 @@ has stdout '16 TMA loads, 32 MMAs'
 
 # A changed descriptor does not go unnoticed.
 sed '/let b/s/sbo=1024/sbo=512/' "$traces/k-major-128B.trace" >changed.trace
-expect 1 tcemu replay --json report.json changed.trace
+expect 1 tcemu replay changed.trace
+has stderr 'B is read with SBO 512, but was written for 1024 [stride-mismatch]' 'what follows from it' 'for B, set sbo=1024'
+expect 1 tcemu replay --no-check --json report.json changed.trace
 has stderr 'acc[0] of warp 0' 'the GPU gave'
 has report.json '"mismatch"'
 
@@ -32,7 +34,7 @@ expect 1 tcemu replay changed.trace
 has stderr '[tmem-leak]'
 expect 0 tcemu replay --no-check changed.trace
 sed 's/high = 0x40004040/high = 0x40024040/; /expect row/d' "$halves" >changed.trace # a base offset
-expect 0 tcemu replay changed.trace
+expect 0 tcemu replay --no-check changed.trace
 [ "$(grep -c 'warning: .*\[assumed\]' stderr)" = 1 ]
 expect 2 tcemu replay --arch sm_90a "$halves"
 expect 2 tcemu replay --gpu --arch sm_90a "$halves"

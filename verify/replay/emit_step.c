@@ -197,7 +197,8 @@ static bool omits(struct printer *printer, const struct operand *operand)
 static void emit_instruction(struct emitter *self)
 {
     const struct step *step = self->step;
-    if (step->op.kind == OP_SETMAXNREG)
+    if (step->op.kind == OP_SETMAXNREG ||
+        (step->op.kind == OP_WAIT_GROUP && step->op.group.kind >= GROUP_USED_SHARED))
         return; /* this kernel's warps all have the same registers */
     if (step->op.kind == OP_EXIT) {
         emit_line(self, "bra finish;");

@@ -27,7 +27,8 @@ bool tcemu_free(tcemu_context *context, uint64_t address);
 /* The allocation that holds `address`, or NULL. Valid until memory is next allocated or freed. */
 const tcemu_allocation *tcemu_find_allocation(const tcemu_context *context, uint64_t address);
 
-/* Where the bytes [address, address + size) are, or NULL unless one allocation holds them all. */
+/* Where the bytes [address, address + size) are, or NULL unless one allocation holds them all. The checker
+ * takes them as written from then on. */
 void *tcemu_host_pointer(const tcemu_context *context, uint64_t address, uint64_t size);
 
 typedef struct tcemu_module tcemu_module;

@@ -107,6 +107,8 @@ static const char *prepare_wgmma(struct insn *insn)
         return "the accumulator has the wrong number of registers for this N";
     if (form.a_in_registers && insn->operands[A].count != A_FRAGMENT_REGISTERS)
         return "A is a descriptor or four registers";
+    for (uint32_t i = 0; form.a_in_registers && i < A_FRAGMENT_REGISTERS; i++)
+        insn->operands[A].items[i].keeps_its_row = true;
     return NULL;
 }
 

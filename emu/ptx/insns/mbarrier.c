@@ -52,6 +52,8 @@ UNIFORM_HANDLER(test_phase)
     write_uniform(exec, &insn->operands[0], op.mbarrier.passed);
     if (!op.mbarrier.passed)
         exec->warp->poll = POLL_IN_VAIN;
+    else
+        warp_let_others_look(exec->warp);
 }
 
 UNIFORM_HANDLER(pending_count)

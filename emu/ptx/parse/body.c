@@ -76,6 +76,7 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
     insn.spelling = &known->spelling;
     insn.form = known->match.form;
     insn.execute = insn.form->execute;
+    insn.is_scalar = known->match.is_scalar;
     if (insn.form == &unmodelled_form)
         skip_statement(parser);
     else

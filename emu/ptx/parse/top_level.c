@@ -87,6 +87,7 @@ static void parse_tuning(struct parser *parser, struct kernel *kernel)
         if (token_is(&word, ".maxntid") || token_is(&word, ".reqntid")) {
             tcemu_dim block = parse_dimensions(parser);
             info->max_threads = MIN(info->max_threads, block.x * block.y * block.z);
+            kernel->has_thread_limit = true;
             if (token_is(&word, ".reqntid"))
                 info->required_block = block;
         } else if (token_is(&word, ".reqnctapercluster")) {
@@ -97,8 +98,10 @@ static void parse_tuning(struct parser *parser, struct kernel *kernel)
             kernel->max_cluster_blocks = (unsigned)parse_number(parser, "a cluster size", UINT16_MAX);
         } else if (token_is(&word, ".explicitcluster")) {
             kernel->explicit_cluster = true;
-        } else if (token_is(&word, ".minnctapersm") || token_is(&word, ".maxnctapersm") ||
-                   token_is(&word, ".abi_preserve") || token_is(&word, ".abi_preserve_control")) {
+        } else if (token_is(&word, ".minnctapersm")) {
+            kernel->min_blocks_per_sm = (unsigned)parse_number(parser, "a number of blocks", UINT16_MAX);
+        } else if (token_is(&word, ".maxnctapersm") || token_is(&word, ".abi_preserve") ||
+                   token_is(&word, ".abi_preserve_control")) {
             parse_integer_expression(parser);
         } else if (token_is(&word, ".pragma")) {
             skip_statement(parser);

@@ -1,0 +1,148 @@
+/* One cause gives one finding. The first error ends checking, since what follows it is mostly its
+ * consequences. */
+#include <stdio.h>
+
+#include "check/checker.h"
+
+static struct phrase phrase_from(struct text *text)
+{
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%s", text_string(text));
+    text_free(text);
+    return phrase;
+}
+
+struct phrase name_lanes(const struct checker *checker, unsigned warp, uint32_t lanes)
+{
+    const struct warp *named = machine_warp(checker, warp);
+    struct text text = {0};
+    if (lanes != ALL_LANES) {
+        describe_set(&text, "lane", lanes);
+        text_puts(&text, " of ");
+    }
+    text_printf(&text, "warp %u", named->index);
+    if (checker->cluster->shape->cta_count > 1)
+        text_printf(&text, " of rank %u", named->cta->rank);
+    return phrase_from(&text);
+}
+
+struct phrase name_shared(const struct checker *checker, uint32_t address)
+{
+    struct text text = {0};
+    describe_shared(&text, checker->cluster, shared_offset(address));
+    if (checker->cluster->shape->cta_count > 1)
+        text_printf(&text, " of rank %u", shared_rank(address));
+    return phrase_from(&text);
+}
+
+bool draft(struct checker *checker, enum finding_id id, const struct place *place, const char *format, ...)
+{
+    if (findings_count(&checker->error) || checker->order.failed ||
+        (id >= FINDING_IMPLIED_LANE && !checker->options->pedantic) ||
+        findings_have(&checker->warnings, id, place) || findings_have(&checker->ignored, id, place))
+        return false;
+    findings_free(&checker->draft);
+    va_list arguments;
+    va_start(arguments, format);
+    vreport(&checker->draft, id, place, format, arguments);
+    va_end(arguments);
+    if (!have_memory(checker, !checker->draft.out_of_memory))
+        return false;
+    if (!is_suppressed(checker->options, findings_last(&checker->draft)))
+        return true;
+    findings_merge(&checker->ignored, &checker->draft);
+    return false;
+}
+
+static void sign(struct checker *checker)
+{
+    struct text block = {0};
+    describe_block(&block, own_cta(checker));
+    note(checker, NULL, "found in %s, at operation %u of warp %u", text_string(&block),
+         checker->self->order->now, checker->self->order->warp->index);
+    text_free(&block);
+}
+
+void hold_back(struct checker *checker, struct findings *in)
+{
+    sign(checker);
+    if (findings_count(in) == 0)
+        findings_merge(in, &checker->draft);
+}
+
+/* What was held back and explains an error or a hang better than that does itself; or NULL. */
+static const struct findings *earlier_cause(const struct checker *checker, bool concerns_barriers)
+{
+    if (concerns_barriers && findings_count(&checker->blind_read))
+        return &checker->blind_read;
+    VEC_FOR_EACH (barrier, &checker->barriers)
+        if (findings_count(&(*barrier)->overrun) && (*barrier)->waiters.count)
+            return &(*barrier)->overrun;
+    return NULL;
+}
+
+static bool concerns_barriers(const tcemu_finding *finding)
+{
+    return strncmp(finding->id, "mbarrier-", 9) == 0 || strcmp(finding->id, "deadlock") == 0;
+}
+
+void publish_held(struct checker *checker, struct findings *held)
+{
+    const tcemu_finding *finding = findings_get(held, 0);
+    if (finding->status == TCEMU_OK) {
+        findings_merge(&checker->warnings, held);
+    } else if (findings_count(&checker->error) == 0) {
+        const struct findings *cause = earlier_cause(checker, concerns_barriers(finding));
+        findings_merge(&checker->error, cause ? cause : held);
+        checker->observer = (struct observer){.next = checker->observer.next};
+    }
+}
+
+void publish(struct checker *checker)
+{
+    sign(checker);
+    publish_held(checker, &checker->draft);
+}
+
+/* The checker's one error, or NULL. */
+static const tcemu_finding *find_cause(const struct checker *checker, const tcemu_finding *stop)
+{
+    const struct findings *cause = findings_count(&checker->error) ? &checker->error : NULL;
+    if (!cause && stop && stop->status == TCEMU_FAULT)
+        cause = earlier_cause(checker, concerns_barriers(stop));
+    if (!cause && (!stop || strcmp(stop->id, "mismatch") == 0))
+        cause = &checker->poisoned;
+    return cause ? findings_get(cause, 0) : NULL;
+}
+
+void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to)
+{
+    const tcemu_finding *stop = NULL;
+    for (size_t i = 0; i < findings_count(&cluster->findings); i++) {
+        const tcemu_finding *finding = findings_get(&cluster->findings, i);
+        if (finding->status == TCEMU_OK)
+            findings_copy(to, finding);
+        else if (!stop)
+            stop = finding;
+    }
+    const tcemu_finding *cause = checker ? find_cause(checker, stop) : NULL;
+    if (checker)
+        findings_merge(to, &checker->warnings);
+    if (checker && checker->order.failed)
+        report(to, FINDING_CHECK_INCOMPLETE, NULL,
+               "checking stopped early: the host is out of memory, or the kernel has too many mbarriers");
+    if (cause) {
+        bool is_consequence = stop && stop->status == TCEMU_FAULT;
+        findings_copy(to, cause);
+        if (findings_last(to))
+            findings_last(to)->went_on = !is_consequence;
+        if (is_consequence) {
+            report_note(to, NULL, "what follows from it: %s [%s]", stop->message, stop->id);
+            return;
+        }
+    }
+    if (stop)
+        findings_copy(to, stop);
+    if (stop && checker && !cause && !checker->order.failed && strcmp(stop->id, "deadlock") == 0)
+        explain_deadlock(checker, to);
+}

@@ -1,0 +1,243 @@
+/* An MMA, from its issue to its completion. Its operands are checked together, once all have been fetched:
+ * how they are laid out first, since a wrong descriptor also reads what others are writing. */
+#include "check/mma.h"
+
+static struct watched_warp *first_of_group(const struct checker *checker)
+{
+    return checker->op->kind == OP_WGMMA ? checker->self - checker->self->order->warp->index % WARPGROUP_WARPS
+                                         : checker->self;
+}
+
+static bool is_all_poison(const struct wgmma_op *mma)
+{
+    for (unsigned i = 0; i < wgmma_d_registers(&mma->form); i++)
+        for (unsigned lane = 0; lane < WARP_LANES; lane++)
+            if ((uint32_t)mma->d[i]->lane[lane] != UINT32_MAX)
+                return false;
+    return true;
+}
+
+static void check_reserved_bits(struct checker *checker, const char *name, uint64_t descriptor)
+{
+    const struct field *version = &matrix_formats[ARCH_SM100A].fields[MATRIX_VERSION];
+    if (field_get(version, &descriptor) &&
+        draft(checker, FINDING_RESERVED_BITS, checker->op->place,
+              "the descriptor of %s has bits 46-48 set, as one for sm_100a does; on sm_90a they are reserved",
+              name))
+        publish(checker);
+}
+
+void mma_issue(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    struct watched_warp *self = checker->self;
+    if (op->kind != OP_WGMMA)
+        return;
+    self->wgmmas++;
+    order_release(&checker->order, self->order, ALL_LANES, &first_of_group(checker)->warpgroup);
+    if (op->wgmma.accumulate && is_all_poison(&op->wgmma)) {
+        taint_id taint = new_taint(checker, TAINT_ACCUMULATOR, 0, NULL);
+        for (unsigned i = 0; i < wgmma_d_registers(&op->wgmma.form); i++)
+            poison_register(checker, self, op->wgmma.d[i], ALL_LANES, taint);
+    }
+    if (!op->wgmma.form.a_in_registers)
+        check_reserved_bits(checker, "A", op->wgmma.a_descriptor);
+    check_reserved_bits(checker, "B", op->wgmma.b_descriptor);
+    if (!self->wgmma_fenced && draft(checker, FINDING_IMPLIED_WGMMA_FENCE, op->place,
+                                     "no wgmma.fence comes before the warp's first wgmma"))
+        publish(checker);
+}
+
+static uint32_t first_of_d(const struct checker *checker)
+{
+    const struct op *op = checker->op;
+    if (op->kind == OP_WGMMA)
+        return (uint32_t)first_of_group(checker)->order->warp->waits_on.wgmma.d[0]->lane[0];
+    struct tmem_cell cell = tmem_decode(op->tcgen05.d);
+    const uint32_t *tmem = own_cta(checker)->tmem;
+    return op->kind == OP_TCGEN05_MMA && tmem && cell.column < TMEM_COLUMNS
+               ? tmem[cell.lane * TMEM_COLUMNS + cell.column]
+               : 0;
+}
+
+static struct mma_reading *open_reading(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    if (!checker->mma)
+        checker->mma = calloc(1, sizeof *checker->mma);
+    struct mma_reading *mma = checker->mma;
+    if (!have_memory(checker, mma) || mma->is_open)
+        return mma;
+    mma->is_open = true;
+    mma->a_count = mma->b_count = 0;
+    mma->first_d = first_of_d(checker);
+    if (op->kind == OP_TCGEN05_MMA)
+        mma->idesc = idesc_decode(&op->tcgen05.form, op->tcgen05.idesc);
+    return mma;
+}
+
+void mma_fetch(struct checker *checker, const struct shared_operand *operand)
+{
+    struct mma_reading *mma = open_reading(checker);
+    if (!mma)
+        return;
+    struct reading reading = reading_of(checker, *operand);
+    unsigned *count = is_b(&reading) ? &mma->b_count : &mma->a_count;
+    *count %= 2; /* each lane that issues it fetches A again */
+    struct fetched *fetched = &(is_b(&reading) ? mma->b : mma->a)[(*count)++];
+    bool strays = false;
+    fetched->reading = reading;
+    for (unsigned line = 0, i = 0; line < reading.lines; line++) {
+        for (unsigned chunk = 0; chunk < reading.chunks; chunk++, i++) {
+            fetched->addresses[i] = reading_address(&reading, line, chunk);
+            strays |= !is_in_range(checker, fetched->addresses[i]);
+        }
+    }
+    fetched->pattern = find_pattern(checker, &reading, fetched->addresses);
+    if (operand->rank != own_cta(checker)->rank)
+        visit_peer(checker, operand->rank, true);
+    if (strays)
+        check_layout(checker, fetched, NULL); /* the machine is about to stop */
+    else
+        find_poison(checker, fetched);
+}
+
+/* That is often padding. But if a barrier goes wrong later, it was a missing wait. */
+static void check_written(struct checker *checker, const struct fetched *fetched)
+{
+    const struct chunk *chunk = chunk_at(checker, fetched->addresses[0]);
+    const struct watched_barrier *awaited = checker->self->awaited;
+    const struct waiter *wait = awaited ? find_waiter(awaited, checker->self->index) : NULL;
+    if (chunk->written || chunk->taint || findings_count(&checker->blind_read))
+        return;
+    if (wait && wait->phases == 0 && draft_stale_wait(checker, awaited, wait)) {
+        note(checker, checker->op->place, "so %s reads %s before anything has written it",
+             op_noun(checker->op), WHERE(checker, fetched->addresses[0]));
+        publish(checker);
+    } else if (draft(checker, FINDING_MISSING_WAIT, checker->op->place,
+                     "%s reads %s before anything has written it", op_noun(checker->op),
+                     WHERE(checker, fetched->addresses[0]))) {
+        help(checker, "wait on the mbarrier that the copy signals");
+        hold_back(checker, &checker->blind_read);
+    }
+}
+
+/* Whether the only write in the history is that copy. */
+static bool has_only(const struct history *history, const struct record *copy)
+{
+    FOR_EACH_RECORD(record, history)
+    if (record->writes &&
+        (record->channel != CHANNEL_PHASE || record->barrier != copy->barrier || record->time != copy->time))
+        return false;
+    return true;
+}
+
+/* Each warp of a warpgroup reads all of B, and its own rows of A. */
+static void check_order(struct checker *checker, const struct fetched *fetched)
+{
+    const struct reading *reading = &fetched->reading;
+    struct watched_warp *self = checker->self;
+    bool is_wgmma = checker->op->kind == OP_WGMMA;
+    struct record read = current_record(checker, CHANNEL_MMA, false), cleared = {0};
+    read.parts = UINT16_MAX;
+    read.time = is_wgmma ? self->wgmmas : read.time;
+    check_written(checker, fetched);
+    for (unsigned i = 0; i < reading->lines * reading->chunks; i++) {
+        struct history *history = &chunk_at(checker, fetched->addresses[i])->history;
+        unsigned row = reading->operand.transposed ? i % reading->chunks * chunk_elements(&reading->operand)
+                                                   : i / reading->chunks;
+        uint32_t warps = !is_wgmma       ? 1
+                         : is_b(reading) ? low_mask(WARPGROUP_WARPS)
+                                         : 1U << row / FRAGMENT_ROWS;
+        if (is_wgmma && !is_b(reading) && row % FRAGMENT_ROWS == 0)
+            cleared = (struct record){0};
+        if (!has_only(history, &cleared) || (is_wgmma && reading->operand.transposed && !is_b(reading))) {
+            FOR_EACH_BIT (warp, warps) {
+                checker->self = self + warp;
+                struct viewer viewer = current_viewer(checker);
+                shared_check(checker, &viewer, fetched->addresses[i], &read);
+            }
+            FOR_EACH_RECORD(record, history)
+            cleared = record->writes && record->channel == CHANNEL_PHASE ? *record : cleared;
+        }
+        have_memory(checker, history_add(history, &checker->arena, &read));
+    }
+    checker->self = self;
+}
+
+/* A chain ends when anything else changes the accumulator. NULL when out of memory. */
+static struct chain *find_chain(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    struct watched_warp *self = checker->self;
+    if (!self->chains)
+        self->chains = arena_alloc(&checker->arena, 1, sizeof *self->chains);
+    if (!have_memory(checker, self->chains))
+        return NULL;
+    uintptr_t accumulator = op->kind == OP_WGMMA ? (uintptr_t)op->wgmma.d[0] : op->tcgen05.d + (uintptr_t)1;
+    struct chain *chain = self->chains->list;
+    while (chain < self->chains->list + CHAINS_KEPT && chain->accumulator != accumulator)
+        chain++;
+    if (chain == self->chains->list + CHAINS_KEPT)
+        chain = &self->chains->list[self->chains->next++ % CHAINS_KEPT];
+    if (chain->accumulator != accumulator || chain->first_d != checker->mma->first_d ||
+        !(op->kind == OP_WGMMA ? op->wgmma.accumulate : op->tcgen05.accumulate))
+        chain->length = 0;
+    chain->accumulator = accumulator;
+    return chain;
+}
+
+static void check_operands(struct checker *checker, struct mma_reading *mma)
+{
+    const struct fetched *operands[2] = {mma->a_count ? mma->a : NULL, mma->b_count ? mma->b : NULL};
+    struct chain *chain = mma->b_count ? find_chain(checker) : NULL;
+    if (chain)
+        check_steps(checker, chain, operands);
+    for (unsigned i = 0; i < 2; i++) {
+        if (i < mma->a_count && (mma->b_count || mma->a[i].reading.layout.row_bytes != NO_SWIZZLE))
+            check_layout(checker, &mma->a[i], i < mma->b_count ? &mma->b[i] : NULL);
+        if (i < mma->b_count)
+            check_layout(checker, &mma->b[i], i < mma->a_count ? &mma->a[i] : NULL);
+    }
+    check_same_k(checker, operands);
+    for (unsigned i = 0; i < mma->a_count + mma->b_count; i++)
+        check_order(checker, i < mma->a_count ? &mma->a[i] : &mma->b[i - mma->a_count]);
+    if (!chain)
+        return;
+    chain->first_d = first_of_d(checker);
+    check_precision(checker, chain, chain->first_d);
+    extend_chain(chain, operands);
+}
+
+static void claim_register(struct checker *checker, const struct row *row, bool is_accumulator)
+{
+    struct register_shadow *shadow = shadow_of(checker, checker->self, row);
+    if (!shadow)
+        return;
+    shadow->is_accumulator = is_accumulator;
+    shadow->wgmma = checker->self->wgmmas;
+    shadow->wgmma_place = checker->op->place;
+    if (is_accumulator) {
+        shadow->loaded = 0;
+        shadow->poisoned = checker->op->wgmma.accumulate ? shadow->poisoned : 0;
+    }
+    shadow_changed(checker->self, shadow);
+}
+
+/* The warps of a warpgroup complete one after the other, the first first. */
+void mma_complete(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    struct mma_reading *mma = checker->mma;
+    if (mma && mma->is_open) {
+        mma->is_open = false;
+        check_operands(checker, mma);
+    }
+    if (!mma || op->kind != OP_WGMMA)
+        return;
+    for (unsigned i = 0; i < wgmma_d_registers(&op->wgmma.form); i++)
+        claim_register(checker, op->wgmma.d[i], true);
+    for (unsigned i = 0; op->wgmma.form.a_in_registers && i < A_FRAGMENT_REGISTERS; i++)
+        claim_register(checker, op->wgmma.a[i], false);
+    poison_accumulator(checker);
+}

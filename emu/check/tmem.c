@@ -1,0 +1,157 @@
+/* Accesses to tensor memory. A history belongs to one column of one quarter, and its parts are the two halves
+ * of the lanes. */
+#include <stdio.h>
+
+#include "check/mma.h"
+
+struct tmem_column *tmem_columns(struct checker *checker, unsigned rank, unsigned quarter)
+{
+    struct watched_cta *cta = &checker->ctas[rank];
+    if (!cta->tmem)
+        cta->tmem = calloc(QUARTERS, sizeof *cta->tmem);
+    return have_memory(checker, cta->tmem) ? cta->tmem[quarter] : NULL;
+}
+
+static enum channel channel_of(const struct op *op)
+{
+    return op->kind == OP_TMEM_LOAD      ? CHANNEL_TMEM_LOADED
+           : op->kind == OP_TMEM_STORE   ? CHANNEL_TMEM_STORED
+           : op->kind == OP_TMEM_DEALLOC ? CHANNEL_ISSUED
+                                         : CHANNEL_MMA;
+}
+
+static struct phrase name_cells(const struct checker *checker, const struct tmem_span *span)
+{
+    struct phrase phrase;
+    unsigned first = QUARTER_LANES * span->quarter + lowest_bit(span->lanes);
+    int length =
+        snprintf(phrase.text, sizeof phrase.text, "TMEM lanes %u-%u, columns %u-%u", first,
+                 first + count_bits(span->lanes) - 1, span->column, span->column + span->columns - 1);
+    if (checker->cluster->shape->cta_count > 1)
+        snprintf(phrase.text + length, sizeof phrase.text - (size_t)length, " of rank %u", span->rank);
+    return phrase;
+}
+
+static void check_thread_fences(struct checker *checker, const struct viewer *viewer,
+                                const struct tmem_span *span, const struct record *earlier)
+{
+    struct viewer fenced = {NULL, &checker->self->after_thread_sync, viewer->lanes};
+    bool lacks_before =
+        earlier->channel != CHANNEL_MMA && !knows(checker, viewer, earlier, CHANNEL_TMEM_FENCED);
+    if ((!lacks_before && knows(checker, &fenced, earlier, CHANNEL_ISSUED)) ||
+        !draft(checker, FINDING_IMPLIED_THREAD_FENCE, lacks_before ? earlier->place : checker->op->place,
+               "%s pass from one thread to another with no tcgen05.fence::%s_thread_sync %s this",
+               name_cells(checker, span).text, lacks_before ? "before" : "after",
+               lacks_before ? "after" : "before"))
+        return;
+    note(checker, lacks_before ? checker->op->place : earlier->place, "the other thread's access is here");
+    publish(checker);
+}
+
+/* Shipped kernels rely on a thread's MMAs, copies and shifts running in order, on a warp's loads and stores
+ * doing so, and on a load being complete once its result is used. */
+static void check_pair(struct checker *checker, const struct viewer *viewer, const struct tmem_span *span,
+                       const struct history *history, const struct record *earlier,
+                       const struct record *later)
+{
+    bool same_warp = earlier->warp == later->warp;
+    bool both_queued = earlier->channel == CHANNEL_MMA && later->channel == CHANNEL_MMA;
+    bool both_moves = earlier->channel > CHANNEL_MMA && later->channel > CHANNEL_MMA;
+    if (both_queued && same_warp)
+        return;
+    if (!knows(checker, viewer, earlier, both_queued ? CHANNEL_ISSUED : (enum channel)earlier->channel)) {
+        if (!(same_warp && both_moves) &&
+            (earlier->writes || !knows(checker, viewer, earlier, CHANNEL_TMEM_LOAD_USED))) {
+            report_race(checker, viewer, name_cells(checker, span).text, history, earlier, later);
+        } else if (checker->options->pedantic &&
+                   draft(checker, FINDING_IMPLIED_LOAD_WAIT, earlier->place,
+                         "no tcgen05.wait::%s follows this before %s are used again",
+                         earlier->writes ? "st" : "ld", name_cells(checker, span).text)) {
+            note(checker, later->place, "%s uses them here", noun_of(later->kind));
+            publish(checker);
+        }
+    } else if (checker->options->pedantic && !same_warp && later->kind != OP_TMEM_DEALLOC) {
+        check_thread_fences(checker, viewer, span, earlier);
+    }
+}
+
+static bool same_access(const struct record *a, const struct record *b)
+{
+    return a && a->warp == b->warp && a->time == b->time && a->lanes == b->lanes;
+}
+
+void tmem_touch(struct checker *checker, const struct tmem_span *span)
+{
+    struct tmem_column *columns = tmem_columns(checker, span->rank, span->quarter);
+    if (!columns || !span->lanes)
+        return;
+    if (span->rank != own_cta(checker)->rank && checker->op->kind != OP_TMEM_DEALLOC)
+        visit_peer(checker, span->rank, true);
+    struct viewer viewer = current_viewer(checker);
+    struct record later = current_record(checker, channel_of(checker->op), span->access != ACCESS_READ),
+                  checked[2];
+    later.parts = (span->lanes & 0xffff ? 1 : 0) | (span->lanes >> 16 ? 2 : 0);
+    const struct record *latest[2] = {NULL, NULL}; /* neighbouring columns mostly have the same history */
+    for (unsigned i = span->column; i < span->column + span->columns; i++) {
+        struct history *history = &columns[i].history;
+        FOR_EACH_RECORD(earlier, history)
+        {
+            if (!(earlier->parts & later.parts) || !(earlier->writes || later.writes) ||
+                same_access(latest[earlier->writes], earlier))
+                continue;
+            check_pair(checker, &viewer, span, history, earlier, &later);
+            checked[earlier->writes] = *earlier;
+            latest[earlier->writes] = &checked[earlier->writes];
+        }
+        if (later.writes && columns[i].scales.count)
+            scales_overwritten(checker, span->rank, span->quarter, i);
+        if (later.kind != OP_TMEM_DEALLOC)
+            have_memory(checker, history_add(history, &checker->arena, &later));
+    }
+    if (later.kind != OP_TMEM_DEALLOC)
+        poison_in_tmem(checker, span, columns);
+}
+
+/* Freeing counts as writing, in both blocks of a pair. */
+static void free_columns(struct checker *checker)
+{
+    const struct allocation_op *allocation = &checker->op->allocation;
+    unsigned own = own_cta(checker)->rank;
+    if (allocation->address > TMEM_COLUMNS || allocation->columns > TMEM_COLUMNS - allocation->address)
+        return;
+    for (unsigned rank = 0; rank < checker->cluster->shape->cta_count; rank++) {
+        bool is_concerned = rank == own || (allocation->paired && rank == (own ^ 1));
+        for (unsigned quarter = 0; is_concerned && checker->ctas[rank].tmem && quarter < QUARTERS; quarter++)
+            tmem_touch(checker, &(struct tmem_span){TMEM_DATA, rank, quarter, ALL_LANES, allocation->address,
+                                                    allocation->columns, ACCESS_WRITE});
+    }
+}
+
+/* What is allocated next starts afresh. */
+void tmem_freed(struct checker *checker)
+{
+    const struct allocation_op *allocation = &checker->op->allocation;
+    struct watched_cta *cta = &checker->ctas[own_cta(checker)->rank];
+    for (unsigned quarter = 0; cta->tmem && quarter < QUARTERS; quarter++) {
+        for (unsigned i = allocation->address; i < allocation->address + allocation->columns; i++) {
+            struct tmem_column *column = &cta->tmem[quarter][i];
+            *column = (struct tmem_column){.history = {column->history.records, 0, column->history.capacity}};
+        }
+    }
+}
+
+void tmem_operation(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    unsigned quarter = checker->self->order->warp->index % QUARTERS;
+    if (op->kind == OP_TMEM_DEALLOC)
+        free_columns(checker);
+    if ((op->kind == OP_TMEM_LOAD || op->kind == OP_TMEM_STORE) && quarter && checker->options->pedantic &&
+        tmem_decode(op->tmem_access.address).lane < QUARTER_LANES &&
+        draft(checker, FINDING_IMPLIED_LANE, op->place,
+              "%s names a lane of the first quarter, and gets that of its own, from %u", op_noun(op),
+              quarter * QUARTER_LANES)) {
+        help(checker, "add (32 * (warp %% 4)) << 16 to the address");
+        publish(checker);
+    }
+}
