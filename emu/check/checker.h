@@ -122,7 +122,7 @@ struct watched_cta {
 
 /* Where poison was first picked up. */
 struct taint {
-    enum taint_source { TAINT_SHARED, TAINT_GLOBAL, TAINT_TMEM, TAINT_ACCUMULATOR } source;
+    enum taint_source { TAINT_SHARED, TAINT_UNAWAITED, TAINT_GLOBAL, TAINT_TMEM, TAINT_ACCUMULATOR } source;
     uint64_t address;
     const struct place *read_at, *carried_at;
     uint8_t kind; /* of the operation that read it */

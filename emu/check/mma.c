@@ -94,6 +94,7 @@ void mma_fetch(struct checker *checker, const struct shared_operand *operand)
         }
     }
     fetched->pattern = find_pattern(checker, &reading, fetched->addresses);
+    fetched->may_pass_tile = fetched->pattern.kind != PATTERN_REGULAR || fetched->pattern.has_unknowns;
     if (operand->rank != own_cta(checker)->rank)
         visit_peer(checker, operand->rank, true);
     if (strays)
@@ -144,6 +145,8 @@ static void check_order(struct checker *checker, const struct fetched *fetched)
     check_written(checker, fetched);
     for (unsigned i = 0; i < reading->lines * reading->chunks; i++) {
         struct history *history = &chunk_at(checker, fetched->addresses[i])->history;
+        if (fetched->may_pass_tile && is_past_tile(checker, fetched, i))
+            continue;
         unsigned row = reading->operand.transposed ? i % reading->chunks * chunk_elements(&reading->operand)
                                                    : i / reading->chunks;
         uint32_t warps = !is_wgmma       ? 1

@@ -21,8 +21,9 @@ struct pattern {
         PATTERN_REGULAR,   /* and both go up in equal steps: a piece of a matrix */
     } kind;
     struct origin first;
-    int64_t pitch;  /* from the first line to the second */
-    bool has_holes; /* chunks that are out of range, or that nothing has written */
+    int64_t pitch;     /* from the first line to the second */
+    bool has_unknowns; /* chunks of no known origin */
+    bool has_holes;    /* chunks that are out of range, or that nothing has written */
 };
 
 enum { OPERAND_MAX_MN = MMA_MAX_N + 32 };
@@ -31,6 +32,7 @@ struct fetched {
     struct reading reading;
     struct pattern pattern;
     uint32_t addresses[OPERAND_MAX_BYTES / CHUNK_BYTES]; /* line by line */
+    bool may_pass_tile;                                  /* it is not regular, or not all of it is known */
     bool has_poison;
     uint64_t poison[OPERAND_MAX_MN]; /* for each row or column, the bytes along K; only if it has any */
     taint_id taints[OPERAND_MAX_MN];
@@ -112,6 +114,10 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
 
 /* NULL unless a copy or store that knew its source wrote all of the chunk. */
 const struct origin *origin_at(const struct checker *checker, uint32_t address);
+
+/* Whether a chunk lies past the end of the tile that TMA brought for the operand. DeepGEMM lets an MMA read
+ * on into the next stage and drops those rows, so such a chunk is not in a race; it is poison. */
+bool is_past_tile(const struct checker *checker, const struct fetched *fetched, unsigned index);
 
 /* The descriptor with the fewest changes under which the operand is regular. With `flipped`, only in the
  * other major order. False if there is none. */

@@ -38,6 +38,15 @@ static void mark_poison(struct fetched *fetched, unsigned index, uint16_t bytes,
     }
 }
 
+static bool is_unawaited(const struct checker *checker, const struct chunk *chunk)
+{
+    struct viewer viewer = current_viewer(checker);
+    FOR_EACH_RECORD(record, &chunk->history)
+    if (record->writes && !knows(checker, &viewer, record, (enum channel)record->channel))
+        return true;
+    return false;
+}
+
 void find_poison(struct checker *checker, struct fetched *fetched)
 {
     const struct shared_operand *operand = &fetched->reading.operand;
@@ -52,6 +61,9 @@ void find_poison(struct checker *checker, struct fetched *fetched)
         uint16_t bytes = payload & (uint16_t)~chunk->written;
         if (bytes)
             mark_poison(fetched, i, bytes, shared_taint(checker, address, bytes));
+        else if (fetched->may_pass_tile && is_past_tile(checker, fetched, i) && is_unawaited(checker, chunk))
+            mark_poison(fetched, i, payload,
+                        new_taint(checker, TAINT_UNAWAITED, address, chunk->origin.place));
         bytes =
             element_bytes && !operand->padded_bits ? unwritten_in_global(checker, address, element_bytes) : 0;
         if (bytes)

@@ -39,6 +39,7 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
             uint32_t address = address_in(reading, addresses, line, chunk);
             const struct origin *origin = origin_at(checker, address);
             if (!origin) {
+                pattern.has_unknowns = true;
                 pattern.has_holes |= !is_in_range(checker, address) || !chunk_at(checker, address)->written;
                 continue;
             }
@@ -54,6 +55,28 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
         }
     }
     return pattern;
+}
+
+static const struct record *copy_into(const struct checker *checker, uint32_t address)
+{
+    FOR_EACH_RECORD(record, &chunk_at(checker, address)->history)
+    if (record->writes && record->channel == CHANNEL_PHASE)
+        return record;
+    return NULL;
+}
+
+bool is_past_tile(const struct checker *checker, const struct fetched *fetched, unsigned index)
+{
+    const struct pattern *pattern = &fetched->pattern;
+    unsigned line = index / fetched->reading.chunks;
+    if (pattern->first.kind != OP_TENSOR_LOAD || fetched->reading.operand.transposed ||
+        pattern->first.in_box[1] + line < pattern->first.box_size[1])
+        return false;
+    const struct record *first = copy_into(checker, fetched->addresses[0]),
+                        *own = copy_into(checker, fetched->addresses[index]);
+    const struct origin *origin = origin_at(checker, fetched->addresses[line * fetched->reading.chunks]);
+    return first && !(own && own->barrier == first->barrier) &&
+           !(origin && origin->address == pattern->first.address + line * (uint64_t)pattern->pitch);
 }
 
 static const struct field *field_of(const struct checker *checker, enum matrix_field field)

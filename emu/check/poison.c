@@ -42,7 +42,7 @@ void poison_reaches_output(struct checker *checker, taint_id id, uint64_t addres
     struct text what = {0};
     if (findings_count(&checker->poisoned))
         return;
-    if (taint->source == TAINT_SHARED)
+    if (taint->source == TAINT_SHARED || taint->source == TAINT_UNAWAITED)
         text_puts(&what, WHERE(checker, (uint32_t)taint->address));
     else if (taint->source == TAINT_GLOBAL)
         text_printf(&what, "global address 0x%" PRIx64, taint->address);
@@ -50,9 +50,11 @@ void poison_reaches_output(struct checker *checker, taint_id id, uint64_t addres
         text_printf(&what, "TMEM lane %u, column %u", cell.lane, cell.column);
     else
         text_puts(&what, "its accumulator");
-    bool drafted = draft(checker, FINDING_UNINITIALISED, taint->read_at,
-                         "%s reads %s, which nothing has written, and an output depends on it",
-                         noun_of(taint->kind), text_string(&what));
+    bool is_unawaited = taint->source == TAINT_UNAWAITED;
+    bool drafted = draft(
+        checker, is_unawaited ? FINDING_MISSING_WAIT : FINDING_UNINITIALISED, taint->read_at,
+        "%s reads %s, %s, and an output depends on it", noun_of(taint->kind), text_string(&what),
+        is_unawaited ? "past its tile, where a copy may still be writing" : "which nothing has written");
     text_free(&what);
     if (!drafted)
         return;
@@ -67,6 +69,8 @@ void poison_reaches_output(struct checker *checker, taint_id id, uint64_t addres
         help(
             checker,
             "see that an MMA or a store writes these cells first; one with M = 64 fills only 16 lanes of every 32");
+    else if (is_unawaited)
+        help(checker, "wait for that copy too, or keep the descriptor within its own tile");
     else if (taint->source == TAINT_GLOBAL)
         help(
             checker,

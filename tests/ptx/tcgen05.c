@@ -121,11 +121,11 @@ TEST(an_assumption_is_one_warning_however_many_blocks_rely_on_it)
 {
     const struct outcome *outcome = run((struct program){
         SHARED,
-        ONE "mbarrier.init.shared.b64 [bar], 1;" ALLOC(1, 32) "bar.sync 0;" MMA(
-            0, "0x4002400000100048",
-            0x08020010) "@p tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [bar]; bar.sync 0;" WAIT
-            FREE(1, 0, 32),
-        .blocks = 5, .dynamic_shared = 16384, SM100});
+        ONE "mbarrier.init.shared.b64 [bar], 1;" ALLOC(1, 32)
+            MMA(0, "0x4002400000100048",
+                0x08020010) "@p tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [bar]; bar.sync 0;" WAIT
+                FREE(1, 0, 32),
+        .blocks = 5, .option = "check", .value = "no", .dynamic_shared = 16384, SM100});
     ck_assert_msg(outcome->status == TCEMU_OK, "%s", outcome->findings);
     const char *warning = strstr(outcome->findings, "[assumed]");
     ck_assert_msg(warning && !strstr(warning + 1, "[assumed]"), "%s", outcome->findings);
