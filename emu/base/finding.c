@@ -111,6 +111,9 @@ tcemu_status vreport(struct findings *findings, enum finding_id id, const struct
     finding.where = input_location(place);
     finding.source = source_location(place);
     add(findings, finding);
+    if (place && place->caller_file)
+        add_note(findings, (tcemu_location){.file = place->caller_file, .line = place->caller_line},
+                 "inlined here");
     return finding.status;
 }
 

@@ -24,6 +24,8 @@ struct place {
     unsigned line, column;
     const char *source_file; /* what the input was compiled from, or NULL */
     unsigned source_line;
+    const char *caller_file; /* where that was inlined into the kernel, or NULL */
+    unsigned caller_line;
 };
 
 /* A zeroed list is empty. */

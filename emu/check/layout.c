@@ -53,7 +53,9 @@ static struct phrase name_contents(const struct checker *checker, const struct r
             back = found->tensor ? found->box_origin[0] + found->in_box[0] -
                                        (wanted.first.box_origin[0] + wanted.first.in_box[0])
                                  : distance % wanted.pitch;
-    snprintf(phrase.text, sizeof phrase.text, "holds %.64s",
+    snprintf(phrase.text, sizeof phrase.text,
+             back < 0 || distance < back ? "holds %.64s, counting from this instruction's first element"
+                                         : "holds %.64s",
              name_element(solved, (distance - back) / wanted.pitch, back / found->bytes).text);
     return phrase;
 }
@@ -88,8 +90,9 @@ void note_origin(struct checker *checker, const struct reading *reading, const s
     text_free(&fields);
     uint32_t start = shared_address(reading->operand.rank, reading->layout.start);
     if (origin->kind == OP_TENSOR_LOAD)
-        note(checker, origin->place, "this copy wrote %s, in rows of %u bytes with %s", WHERE(checker, start),
-             origin->box_size[0], name_swizzle(origin->swizzle_bytes, origin->atom_bytes).text);
+        note(checker, origin->place, "this copy wrote the tile at %s, in rows of %u bytes with %s",
+             WHERE(checker, start), origin->box_size[0],
+             name_swizzle(origin->swizzle_bytes, origin->atom_bytes).text);
     else if (origin->place)
         note(checker, origin->place, "this wrote %s", WHERE(checker, start));
 }
@@ -196,8 +199,10 @@ static bool may_be_prearranged(const struct checker *checker, const struct fetch
 static bool draft_swizzle(struct checker *checker, const struct fetched *fetched, const char *written)
 {
     const struct reading *given = &fetched->reading;
-    enum finding_id id =
-        may_be_prearranged(checker, fetched) ? FINDING_SUSPECT_LAYOUT : FINDING_SWIZZLE_MISMATCH;
+    bool is_matrix =
+        type_is_float((enum type)fetched->pattern.first.type) && given->layout.row_bytes != NO_SWIZZLE;
+    enum finding_id id = !is_matrix && may_be_prearranged(checker, fetched) ? FINDING_SUSPECT_LAYOUT
+                                                                            : FINDING_SWIZZLE_MISMATCH;
     if (strcmp(swizzle_of(given).text, written) == 0)
         return draft(
             checker, id, checker->op->place,

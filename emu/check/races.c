@@ -19,7 +19,8 @@ static bool is_in_tmem(const struct race *race)
 
 static struct phrase name_accessor(const struct checker *checker, const struct record *record)
 {
-    struct phrase phrase = name_lanes(checker, record->warp, record->lanes);
+    struct phrase phrase =
+        name_lanes(checker, record->warp, is_power_of_two(record->lanes) ? record->lanes : ALL_LANES);
     if (record->kind == OP_WGMMA) {
         unsigned first = machine_warp(checker, record->warp)->index / WARPGROUP_WARPS * WARPGROUP_WARPS;
         const char *rest = strstr(phrase.text, " of rank");
@@ -270,7 +271,7 @@ void report_race(struct checker *checker, const struct viewer *viewer, const cha
     } else if (draft(checker, FINDING_RACE, later->place,
                      "%s %s %s, with nothing to order that after %s by %s", noun_of(later->kind),
                      later->writes ? "writes" : "reads", where, noun_of(earlier->kind),
-                     WHO(checker, earlier))) {
+                     name_accessor(checker, earlier).text)) {
         bool is_remote = machine_warp(checker, earlier->warp)->cta != machine_warp(checker, later->warp)->cta;
         help(checker, "put a barrier between the two, such as %s",
              is_remote ? "the cluster's" : "__syncthreads()");

@@ -101,7 +101,8 @@ static void report_step(struct checker *checker, const struct chain *chain, cons
                given->operand.name, fault))
         return;
     uint32_t before = matrix_decode(checker->cluster->shape->arch, link->descriptor).start;
-    note_origin(checker, given, &link->latest.first);
+    note_origin(checker, given,
+                step->fetched->pattern.first.place ? &step->fetched->pattern.first : &link->latest.first);
     note_example(checker, given, &solved);
     note(
         checker, NULL,
@@ -146,7 +147,7 @@ void check_steps(struct checker *checker, const struct chain *chain, const struc
         uint32_t start = step->fetched->addresses[0];
         if (step->is_known && slips(checker, step))
             report_step(checker, chain, step,
-                        is_b(&step->fetched->reading) ? "moves to other columns" : "moves to other rows");
+                        is_b(&step->fetched->reading) ? "starts at another n" : "starts at another m");
         else if (both_known && !agree)
             report_step(checker, chain, step,
                         i ? "does not move along K as A does" : "does not move along K as B does");

@@ -16,7 +16,7 @@ static const struct shared_option {
     const char *setting; /* its name for tcemu_set_option, or NULL */
     const char *flag_value;
 } shared_options[] = {
-    {OPTION_ARCH, {"arch", "ARCH", "the chip to emulate: sm_90a"}, .setting = "arch"},
+    {OPTION_ARCH, {"arch", "ARCH", "sm_90a or sm_100a (default: as the input needs)"}, .setting = "arch"},
     {OPTIONS_EXECUTION, {"no-check", NULL, "report only what stops the kernel"}, "check", "no"},
     {OPTIONS_EXECUTION,
      {"pedantic", NULL, "also report what the ISA forbids but working kernels do"},

@@ -294,6 +294,9 @@ static tcemu_status check_standing(const struct mma *mma)
                            mma->idesc.selector);
     if (form->sparse && tmem_decode(mma->given->metadata).column % 2 != 0)
         warp_assume(mma->warp, mma->op, "the sparsity metadata may start in an odd column");
+    if ((mma->idesc.transpose_a && padded_bits(mma, mma->idesc.arithmetic.a)) ||
+        (mma->idesc.transpose_b && padded_bits(mma, mma->idesc.arithmetic.b)))
+        warp_assume(mma->warp, mma->op, "an MN-major operand of 4 or 6 bits is padded along M or N");
     if (mma->layout.letter == 'C')
         warp_assume(mma->warp, mma->op, "each block of a sparse pair with M = 128 has the layout of M = 64");
     if (form->paired && mma->warp->cta->rank % 2 != 0)

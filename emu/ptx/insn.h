@@ -79,8 +79,8 @@ struct insn {
     uint32_t rank; /* diverged lanes run the lowest first, so that they meet again where their paths join */
     uint64_t prepared; /* for the form's prepare function to fill */
     struct place place;
-    const struct insn *original; /* set in a short-lived copy with other operands */
-    uint32_t source_file_number; /* of .loc; the names come at the end of a module */
+    const struct insn *original;       /* set in a short-lived copy with other operands */
+    const struct source_frame *source; /* only while the module is parsed */
 };
 
 static inline bool has(const struct insn *insn, enum modifier modifier)

@@ -106,6 +106,18 @@ TEST(a_finding_names_the_line_that_the_code_was_inlined_into)
     assert_contains(outcome->findings, "test.ptx:9:1: note:");
 }
 
+TEST(a_finding_stays_in_an_inlined_function_that_is_no_wrapper)
+{
+    const struct outcome *outcome = run((struct program){
+        ".file 1 \"gemm.cu\"",
+        ".loc 1 88 5\n.loc 1 40 1, function_name $L0, inlined_at 1 88 5\nbar.sync 0;\n"
+        ".loc 1 41 1, function_name $L0, inlined_at 1 88 5\nbar.sync 0;\n"
+        ".loc 1 42 1, function_name $L0, inlined_at 1 88 5\n.loc 1 7 1, function_name $L1, inlined_at 1 42 1\nbar.sync 1, 48;",
+        .threads = 64});
+    assert_contains(outcome->findings, "gemm.cu:42: error:");
+    assert_contains(outcome->findings, "gemm.cu:88: note: inlined here");
+}
+
 static const char *const unmodelled[] = {
     "tex.1d.v4.s32.s32 {x, y, z, r}, [out, {t}];",
     "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {x, y}, {x, y}, {z}, {x, y};",

@@ -11,8 +11,7 @@ void emit(struct parser *parser, struct insn insn)
 {
     if (!insn.execute)
         insn.execute = insn.form->execute;
-    insn.source_file_number = parser->body.position.file;
-    insn.place.source_line = parser->body.position.line;
+    note_source(parser, &insn);
     need_memory(parser, VEC_PUSH(&parser->body.insns, insn));
 }
 
@@ -89,33 +88,6 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
         fail(parser, mnemonic, "`%s`: %s", insn.spelling->text, problem);
     check_target(parser, &insn);
     emit(parser, insn);
-}
-
-static struct source_position parse_position(struct parser *parser)
-{
-    struct source_position position;
-    position.file = (uint32_t)parse_number(parser, "a file number", UINT32_MAX);
-    position.line = (uint32_t)parse_number(parser, "a line", UINT32_MAX);
-    position.column = (uint32_t)parse_number(parser, "a column", UINT32_MAX);
-    return position;
-}
-
-/* .loc file line column [, function_name label [+ offset], inlined_at file line column]
- * Findings point at the outermost call, since what was inlined is mostly a wrapper around one instruction. */
-static void parse_loc(struct parser *parser)
-{
-    struct source_position *entry = new_array(parser, &parser->scratch, 2, sizeof *entry);
-    entry[0] = entry[1] = parse_position(parser);
-    if (consume(parser, ",")) {
-        while (parser->token.kind != TOKEN_END && !at(parser, "inlined_at"))
-            advance(parser);
-        demand(parser, "inlined_at");
-        struct source_position caller = parse_position(parser);
-        const struct source_position *outer = map_get(&parser->outermost_positions, &caller, sizeof caller);
-        entry[1] = outer ? *outer : caller;
-    }
-    need_memory(parser, map_put(&parser->outermost_positions, &entry[0], sizeof *entry, &entry[1]));
-    parser->body.position = entry[1];
 }
 
 /* label: name : [.branchtargets labels ; | .calltargets ... ; | .callprototype ... ;] */

@@ -34,10 +34,6 @@ struct label_use {
     struct operand *operand;
 };
 
-struct source_position {
-    uint32_t file, line, column;
-};
-
 struct source_file {
     uint32_t number;
     const char *name;
@@ -51,7 +47,7 @@ struct body {
     struct map constant_rows;
     VEC(struct label_use) label_uses;
     uint32_t sink_register;
-    struct source_position position; /* from the latest .loc */
+    struct source_frame *source; /* from the latest .loc */
 };
 
 struct target {
@@ -75,7 +71,7 @@ struct parser {
     struct name_scope *scope;
     VEC(struct name_scope *) scopes;
     struct map spellings;
-    struct map outermost_positions; /* from an inlined position to where it was inlined */
+    struct map source_frames, latest_frames;
     VEC(struct source_file) source_files;
     VEC(struct operand) list;        /* the vector or list being read */
     VEC(tcemu_parameter) parameters; /* of the kernel being read */
@@ -129,6 +125,11 @@ struct operand parse_guard(struct parser *parser);
 struct operand parse_label_list(struct parser *parser);
 /* Moves parser->list into the module. */
 struct operand finish_list(struct parser *parser);
+
+/* source_lines.c. The names of files come at the end of a module. */
+void parse_loc(struct parser *parser);
+void note_source(struct parser *parser, struct insn *insn);
+void name_source_lines(const struct parser *parser, struct function *function);
 
 /* widths.c */
 void check_register_widths(struct parser *parser, const struct insn *insn, const struct token *mnemonic);

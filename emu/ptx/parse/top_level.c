@@ -233,22 +233,6 @@ static void parse_item(struct parser *parser)
     }
 }
 
-static void name_source_files(const struct parser *parser, struct function *function)
-{
-    const struct source_file *recent = NULL;
-    for (size_t i = 0; i < function->insn_count; i++) {
-        struct insn *insn = &function->insns[i];
-        if (!recent || recent->number != insn->source_file_number) {
-            recent = NULL;
-            VEC_FOR_EACH (file, &parser->source_files)
-                if (file->number == insn->source_file_number)
-                    recent = file;
-        }
-        if (recent && insn->place.source_line)
-            insn->place.source_file = recent->name;
-    }
-}
-
 static void parse_module(struct parser *parser, const char *name, const char *text, size_t size)
 {
     tcemu_module *module = parser->module;
@@ -270,7 +254,7 @@ static void parse_module(struct parser *parser, const char *name, const char *te
         if (*rest)
             fail(parser, &parser->token, "there is a NUL byte in the PTX");
     VEC_FOR_EACH (function, &module->functions)
-        name_source_files(parser, *function);
+        name_source_lines(parser, *function);
     VEC_FOR_EACH (kernel, &module->kernels)
         need_memory(parser, kernel_link(*kernel));
 }
@@ -287,7 +271,8 @@ static void parser_free(struct parser *parser)
     VEC_FREE(&parser->parameters);
     VEC_FREE(&parser->initialiser);
     map_free(&parser->spellings);
-    map_free(&parser->outermost_positions);
+    map_free(&parser->source_frames);
+    map_free(&parser->latest_frames);
     body_free(&parser->body);
     arena_free(&parser->scratch);
 }
