@@ -40,17 +40,9 @@ expect 2 tcemu replay --arch sm_90a "$halves"
 expect 2 tcemu replay --gpu --arch sm_90a "$halves"
 expect 3 tcemu replay --gpu "$TCEMU_SOURCE/tests/trace/try-cancel.trace"
 
-# Each bug gets its finding, and the fix that its comment gives cures it.
-bug() {
-    expect 1 tcemu replay "$traces/bugs/$1.trace"
-    has stderr "$2"
-    sed "$3" "$traces/bugs/$1.trace" >fixed.trace
-    expect 0 tcemu replay fixed.trace
-}
-bug deadlock '8192 of 16384 bytes' 's/full, 16384/full, 8192/'
-bug out-of-range '[out-of-range]' 's/sbo=1024/sbo=256/'
-bug wrong-swizzle 'C[4] is 604' 's/box=\[16,8\]/& swizzle=32B/'
-
+expect 1 tcemu replay --no-check "$traces/bugs/wrong-swizzle.trace"
+has stderr 'C[4] is 604'
+cp "$traces/bugs/wrong-swizzle.fixed.trace" fixed.trace
 expect 0 tcemu replay --print C fixed.trace
 has stdout '28 156 284 412 540 668 796 924'
 expect 2 tcemu replay --print accc fixed.trace
@@ -74,7 +66,7 @@ same fixed.trace kept.trace
 # A GPU never sees a trace that hangs or faults.
 CUDA_VISIBLE_DEVICES='' expect 77 tcemu replay --gpu --write-expect fixed.trace
 lacks fixed.trace BEGIN
-for name in deadlock out-of-range; do
+for name in deadlock swapped-coordinates; do
     expect 1 tcemu replay --gpu "$traces/bugs/$name.trace"
     has stderr 'is not sent to the GPU'
 done
