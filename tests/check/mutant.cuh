@@ -5,6 +5,8 @@
 //   PROGRAM NAME --twin                 the same shape and path with the bug off
 //   PROGRAM NAME --set A|B FIELD=VALUE  the mutant, with the descriptor fields that a finding's help gives
 //
+// --set may be repeated, and --step N before it names the step of K that a start address is for.
+//
 // The line at which the finding must be has the comment "blames: NAME...", at its end or on the lines above.
 #pragma once
 
@@ -39,8 +41,8 @@ enum class OnGpu { safe, faults, hangs };
 
 struct Mutant {
     const char *name;
-    int kind;            // 0 for a correct kernel that only looks wrong
-    const char *finding; // "none" for kind 0
+    int kind;            // 0 for a kernel that only looks wrong
+    const char *finding; // for kind 0, with --pedantic. "none" for another kind is a bug that tcemu misses
     bool (*is_right)(Trial);
     OnGpu on_gpu = OnGpu::safe;
 };
@@ -92,14 +94,16 @@ template <class T> struct Matrix {
         cudaFree(data);
     }
 
-    // Writes value(row, column) to the first `width` columns.
-    template <class F> void fill(F value, int width)
+    // Writes value(row, column) to the first `width` columns of the first `height` rows, or of all.
+    template <class F> void fill(F value, int width, int height = 0)
     {
-        std::vector<T> host(rows * width);
-        for (int i = 0; i < rows * width; i++)
+        height = height ? height : rows;
+        std::vector<T> host(height * width);
+        for (int i = 0; i < height * width; i++)
             host[i] = T(float(value(i / width, i % width)));
         size_t bytes = sizeof(T) * width;
-        OK(cudaMemcpy2D(data, sizeof(T) * columns, host.data(), bytes, bytes, rows, cudaMemcpyHostToDevice));
+        OK(cudaMemcpy2D(data, sizeof(T) * columns, host.data(), bytes, bytes, height,
+                        cudaMemcpyHostToDevice));
     }
     template <class F> void fill(F value)
     {
@@ -138,21 +142,38 @@ template <class T> struct Matrix {
 struct Setting {
     char operand;
     std::string field, value;
+    int step; // of K, at which the finding was: a start address holds for that step only
 };
 inline std::vector<Setting> settings;
 
 inline void parse_settings(int count, char **words)
 {
-    require(count > 1 && (words[0] == std::string("A") || words[0] == std::string("B")), "--set A|B ...");
-    for (int i = 1; i < count; i++) {
-        char *equals = strchr(words[i], '=');
-        require(equals != nullptr, "a setting is FIELD=VALUE");
-        settings.push_back({words[0][0], std::string(words[i], equals), equals + 1});
+    char operand = 0;
+    int step = 0;
+    for (int i = 0; i < count; i++) {
+        const std::string word = words[i], next = i + 1 < count ? words[i + 1] : "";
+        const size_t equals = word.find('=');
+        if (word == "--step" && !next.empty()) {
+            step = std::stoi(words[++i]);
+        } else if (word == "--set" && (next == "A" || next == "B")) {
+            operand = words[++i][0];
+        } else {
+            require(operand && equals != std::string::npos, "[--step N] --set A|B FIELD=VALUE...");
+            settings.push_back({operand, word.substr(0, equals), word.substr(equals + 1), step});
+        }
     }
 }
 
-// `attempt` prints the outcome of one trial.
-template <size_t N, class F> int run_mutants(const Mutant (&mutants)[N], int argc, char **argv, F attempt)
+template <size_t N> int find_mutant(const Mutant (&mutants)[N], const char *name)
+{
+    size_t index = 0;
+    while (index < N && strcmp(mutants[index].name, name) != 0)
+        index++;
+    require(index < N, "the name is one that --list gives");
+    return int(index);
+}
+
+template <size_t N> int run_mutants(const Mutant (&mutants)[N], int argc, char **argv)
 {
     require(argc > 1, "usage: PROGRAM --list | NAME [--twin | --set A|B FIELD=VALUE...]");
     if (strcmp(argv[1], "--list") == 0) {
@@ -161,21 +182,9 @@ template <size_t N, class F> int run_mutants(const Mutant (&mutants)[N], int arg
             printf("%s %d %s %s\n", mutant.name, mutant.kind, mutant.finding, risks[int(mutant.on_gpu)]);
         return 0;
     }
-    Trial trial = {0, argc == 3 && strcmp(argv[2], "--twin") == 0};
-    while (trial.mutant < int(N) && strcmp(mutants[trial.mutant].name, argv[1]) != 0)
-        trial.mutant++;
-    require(trial.mutant < int(N), "the name is one that --list gives");
-    if (argc > 2 && !trial.twin) {
-        require(strcmp(argv[2], "--set") == 0, "the options are --twin and --set");
-        parse_settings(argc - 3, argv + 3);
-    }
-    attempt(mutants[trial.mutant], trial);
+    const Trial trial = {find_mutant(mutants, argv[1]), argc == 3 && strcmp(argv[2], "--twin") == 0};
+    if (!trial.twin)
+        parse_settings(argc - 2, argv + 2);
+    puts(mutants[trial.mutant].is_right(trial) ? "right" : "wrong");
     return 0;
-}
-
-template <size_t N> int run_mutants(const Mutant (&mutants)[N], int argc, char **argv)
-{
-    return run_mutants(mutants, argc, argv, [](const Mutant &mutant, Trial trial) {
-        puts(mutant.is_right(trial) ? "right" : "wrong");
-    });
 }
