@@ -12,7 +12,9 @@
     }
 
 /* Makes room for `total` items. False when out of memory. */
-#define VEC_RESERVE(vec, total) vec_reserve(&(vec)->items, &(vec)->capacity, (total), sizeof *(vec)->items)
+#define VEC_RESERVE(vec, total)    \
+    ((total) <= (vec)->capacity || \
+     vec_reserve(&(vec)->items, &(vec)->capacity, (total), sizeof *(vec)->items))
 
 /* Appends a value. False when out of memory. */
 #define VEC_PUSH(vec, ...) \

@@ -36,7 +36,8 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
         return;
     }
     order_tick(&checker->order, checker->self->order);
-    checker->pieces.count = 0;
+    checker->pieces.count = checker->box_chunks.count = 0;
+    checker->cleared[0] = checker->cleared[1] = checker->cleared[2] = (struct record){0};
     checker->read_poison = false;
     check_single_issuer(checker);
     sync_issue(checker);
@@ -96,9 +97,9 @@ static void on_touch_box(struct observer *observer, const struct warp *warp, con
 }
 
 static void on_fetch(struct observer *observer, const struct warp *warp, const struct op *op,
-                     const struct shared_operand *operand)
+                     const struct shared_operand *operand, const uint32_t *offsets)
 {
-    mma_fetch(enter(observer, warp, op), operand);
+    mma_fetch(enter(observer, warp, op), operand, offsets);
 }
 
 static void on_touch_tmem(struct observer *observer, const struct warp *warp, const struct op *op,
@@ -205,6 +206,7 @@ void checker_free(struct checker *checker)
     VEC_FREE(&checker->heard_of);
     VEC_FREE(&checker->maps);
     VEC_FREE(&checker->pieces);
+    VEC_FREE(&checker->box_chunks);
     order_free(&checker->order);
     arena_free(&checker->arena);
     free(checker->mma);

@@ -19,6 +19,7 @@ struct origin {
     int32_t box_origin[2];
     uint16_t box_size[2], in_box[2];
     uint8_t swizzle_bytes, atom_bytes, type;
+    bool off_period; /* the tile does not start where its swizzle's pattern does */
 };
 
 /* An index into checker->taints; 0 for none. */
@@ -29,7 +30,6 @@ struct chunk {
     uint16_t written; /* bytes that are not poison */
     taint_id taint;   /* of the others, if poison was stored there */
     bool has_barrier;
-    bool off_period; /* TMA wrote it, in a tile that does not start where its swizzle's pattern does */
     struct origin origin;
 };
 
@@ -166,6 +166,9 @@ struct checker {
     struct watched_warp *self;
     const struct op *op;
     VEC(struct piece) pieces; /* ordinary ones until it completes; others until it signals */
+    VEC(uint32_t) box_chunks; /* that a TMA load has written, until it signals */
+    struct record cleared[3]; /* that it has been checked against, and that neighbouring chunks have too */
+    struct origin box;
     uint32_t lane_addresses[WARP_LANES];
     bool read_poison;
     struct mma_reading *mma;
@@ -336,6 +339,7 @@ void check_register_budget(struct checker *checker, const struct cta *cta);
 struct register_shadow *shadow_of(struct checker *checker, struct watched_warp *warp, const struct row *row);
 const struct register_shadow *peek_shadow(const struct watched_warp *warp, const struct row *row);
 void shadow_changed(struct watched_warp *warp, const struct register_shadow *shadow);
+void claim_registers(struct checker *checker); /* for the wgmma under way */
 void registers_issue(struct checker *checker);
 void registers_complete(struct checker *checker);
 void registers_compute(struct checker *checker, const struct computation *computation);

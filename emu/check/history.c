@@ -20,7 +20,7 @@ static bool stands_in_for(const struct record *added, const struct record *old)
            (added->time != old->time || added->lanes == old->lanes);
 }
 
-bool history_add(struct history *history, struct arena *arena, const struct record *added)
+bool history_merge(struct history *history, struct arena *arena, const struct record *added)
 {
     uint16_t kept = 0;
     for (uint16_t i = 0; i < history->count; i++) {
@@ -32,7 +32,7 @@ bool history_add(struct history *history, struct arena *arena, const struct reco
     }
     history->count = kept;
     if (kept == history->capacity) {
-        size_t capacity = MAX(2 * (size_t)kept, 4U);
+        size_t capacity = MAX(2 * (size_t)kept, 3U);
         struct record *records =
             capacity <= UINT16_MAX ? arena_alloc(arena, capacity, sizeof *records) : NULL;
         if (!records)
@@ -47,8 +47,8 @@ bool history_add(struct history *history, struct arena *arena, const struct reco
 
 bool history_has_write(const struct history *history)
 {
-    FOR_EACH_RECORD(record, history)
-    if (record->writes)
-        return true;
+    FOR_EACH_RECORD (record, history)
+        if (record->writes)
+            return true;
     return false;
 }

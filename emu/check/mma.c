@@ -2,6 +2,8 @@
  * how they are laid out first, since a wrong descriptor also reads what others are writing. */
 #include "check/mma.h"
 
+enum { PREFETCH_DISTANCE = 16 }; /* chunks; their histories are too many for the cache */
+
 static struct watched_warp *first_of_group(const struct checker *checker)
 {
     return checker->op->kind == OP_WGMMA ? checker->self - checker->self->order->warp->index % WARPGROUP_WARPS
@@ -76,7 +78,7 @@ static struct mma_reading *open_reading(struct checker *checker)
     return mma;
 }
 
-void mma_fetch(struct checker *checker, const struct shared_operand *operand)
+void mma_fetch(struct checker *checker, const struct shared_operand *operand, const uint32_t *offsets)
 {
     struct mma_reading *mma = open_reading(checker);
     if (!mma)
@@ -85,15 +87,15 @@ void mma_fetch(struct checker *checker, const struct shared_operand *operand)
     unsigned *count = is_b(&reading) ? &mma->b_count : &mma->a_count;
     *count %= 2; /* each lane that issues it fetches A again */
     struct fetched *fetched = &(is_b(&reading) ? mma->b : mma->a)[(*count)++];
-    bool strays = false;
+    uint32_t lowest = UINT32_MAX, highest = 0;
     fetched->reading = reading;
-    for (unsigned line = 0, i = 0; line < reading.lines; line++) {
-        for (unsigned chunk = 0; chunk < reading.chunks; chunk++, i++) {
-            fetched->addresses[i] = reading_address(&reading, line, chunk);
-            strays |= !is_in_range(checker, fetched->addresses[i]);
-        }
+    for (unsigned i = 0; i < reading.lines * reading.chunks; i++) {
+        fetched->addresses[i] = shared_address(operand->rank, offsets[i]);
+        lowest = MIN(lowest, offsets[i]);
+        highest = MAX(highest, offsets[i]);
     }
-    fetched->pattern = find_pattern(checker, &reading, fetched->addresses);
+    bool strays = !is_in_range(checker, lowest) || !is_in_range(checker, highest);
+    fetched->pattern = find_pattern(checker, &reading, strays ? NULL : fetched->addresses);
     fetched->may_pass_tile = fetched->pattern.kind != PATTERN_REGULAR || fetched->pattern.has_unknowns;
     if (operand->rank != own_cta(checker)->rank)
         visit_peer(checker, operand->rank, true);
@@ -124,48 +126,58 @@ static void check_written(struct checker *checker, const struct fetched *fetched
 }
 
 /* Whether the only write in the history is that copy. */
-static bool has_only(const struct history *history, const struct record *copy)
+static inline bool has_only(const struct history *history, const struct record *copy)
 {
-    FOR_EACH_RECORD(record, history)
-    if (record->writes &&
-        (record->channel != CHANNEL_PHASE || record->barrier != copy->barrier || record->time != copy->time))
-        return false;
+    FOR_EACH_RECORD (record, history)
+        if (record->writes && (record->channel != CHANNEL_PHASE || record->barrier != copy->barrier ||
+                               record->time != copy->time))
+            return false;
     return true;
 }
 
-/* Each warp of a warpgroup reads all of B, and its own rows of A. */
-static void check_order(struct checker *checker, const struct fetched *fetched)
+/* Each warp of a warpgroup reads all of B, and its own rows of A. Returns the chunk's copy if all the warps
+ * know of that, so that the other chunks of the tile need no checking. */
+static struct record check_chunk(struct checker *checker, const struct fetched *fetched, unsigned index,
+                                 const struct record *read)
 {
     const struct reading *reading = &fetched->reading;
     struct watched_warp *self = checker->self;
-    bool is_wgmma = checker->op->kind == OP_WGMMA;
-    struct record read = current_record(checker, CHANNEL_MMA, false), cleared = {0};
-    read.parts = UINT16_MAX;
-    read.time = is_wgmma ? self->wgmmas : read.time;
-    check_written(checker, fetched);
-    for (unsigned i = 0; i < reading->lines * reading->chunks; i++) {
-        struct history *history = &chunk_at(checker, fetched->addresses[i])->history;
-        if (fetched->may_pass_tile && is_past_tile(checker, fetched, i))
-            continue;
-        unsigned row = reading->operand.transposed ? i % reading->chunks * chunk_elements(&reading->operand)
-                                                   : i / reading->chunks;
-        uint32_t warps = !is_wgmma       ? 1
-                         : is_b(reading) ? low_mask(WARPGROUP_WARPS)
-                                         : 1U << row / FRAGMENT_ROWS;
-        if (is_wgmma && !is_b(reading) && row % FRAGMENT_ROWS == 0)
-            cleared = (struct record){0};
-        if (!has_only(history, &cleared) || (is_wgmma && reading->operand.transposed && !is_b(reading))) {
-            FOR_EACH_BIT (warp, warps) {
-                checker->self = self + warp;
-                struct viewer viewer = current_viewer(checker);
-                shared_check(checker, &viewer, fetched->addresses[i], &read);
-            }
-            FOR_EACH_RECORD(record, history)
-            cleared = record->writes && record->channel == CHANNEL_PHASE ? *record : cleared;
-        }
-        have_memory(checker, history_add(history, &checker->arena, &read));
+    struct record copy = {0};
+    unsigned row = reading->operand.transposed ? index % reading->chunks * chunk_elements(&reading->operand)
+                                               : index / reading->chunks;
+    FOR_EACH_RECORD (record, &chunk_at(checker, fetched->addresses[index])->history)
+        copy = record->writes && record->channel == CHANNEL_PHASE ? *record : copy;
+    for (unsigned warp = 0; warp < (read->kind == OP_WGMMA ? WARPGROUP_WARPS : 1); warp++) {
+        checker->self = self + warp;
+        struct viewer viewer = current_viewer(checker);
+        if (read->kind != OP_WGMMA || is_b(reading) || warp == row / FRAGMENT_ROWS)
+            shared_check(checker, &viewer, fetched->addresses[index], read);
+        else if (copy.time && !knows(checker, &viewer, &copy, CHANNEL_PHASE))
+            copy.time = 0;
     }
     checker->self = self;
+    return copy;
+}
+
+static void check_order(struct checker *checker, const struct fetched *fetched)
+{
+    struct record read = current_record(checker, CHANNEL_MMA, false), cleared = {0};
+    struct chunk *chunks = checker->ctas[fetched->reading.operand.rank].chunks;
+    read.parts = UINT16_MAX;
+    read.time = read.kind == OP_WGMMA ? checker->self->wgmmas : read.time;
+    check_written(checker, fetched);
+    for (unsigned i = 0, count = fetched->reading.lines * fetched->reading.chunks; i < count; i++) {
+        struct history *history = &chunks[shared_offset(fetched->addresses[i]) / CHUNK_BYTES].history;
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(chunks[shared_offset(fetched->addresses[i + PREFETCH_DISTANCE]) / CHUNK_BYTES]
+                                   .history.records,
+                               1);
+        if (fetched->may_pass_tile && is_past_tile(checker, fetched, i))
+            continue;
+        if (!has_only(history, &cleared))
+            cleared = check_chunk(checker, fetched, i, &read);
+        have_memory(checker, history_add(history, &checker->arena, &read));
+    }
 }
 
 /* A chain ends when anything else changes the accumulator. NULL when out of memory. */
@@ -212,21 +224,6 @@ static void check_operands(struct checker *checker, struct mma_reading *mma)
     extend_chain(chain, operands);
 }
 
-static void claim_register(struct checker *checker, const struct row *row, bool is_accumulator)
-{
-    struct register_shadow *shadow = shadow_of(checker, checker->self, row);
-    if (!shadow)
-        return;
-    shadow->is_accumulator = is_accumulator;
-    shadow->wgmma = checker->self->wgmmas;
-    shadow->wgmma_place = checker->op->place;
-    if (is_accumulator) {
-        shadow->loaded = 0;
-        shadow->poisoned = checker->op->wgmma.accumulate ? shadow->poisoned : 0;
-    }
-    shadow_changed(checker->self, shadow);
-}
-
 /* The warps of a warpgroup complete one after the other, the first first. */
 void mma_complete(struct checker *checker)
 {
@@ -238,9 +235,6 @@ void mma_complete(struct checker *checker)
     }
     if (!mma || op->kind != OP_WGMMA)
         return;
-    for (unsigned i = 0; i < wgmma_d_registers(&op->wgmma.form); i++)
-        claim_register(checker, op->wgmma.d[i], true);
-    for (unsigned i = 0; op->wgmma.form.a_in_registers && i < A_FRAGMENT_REGISTERS; i++)
-        claim_register(checker, op->wgmma.a[i], false);
+    claim_registers(checker);
     poison_accumulator(checker);
 }

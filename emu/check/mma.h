@@ -90,6 +90,19 @@ static inline bool is_in_range(const struct checker *checker, uint32_t address)
     return owns_shared(checker->cluster->shape, shared_offset(address), CHUNK_BYTES);
 }
 
+/* A plain bulk copy says nothing about layout: its source is already arranged for the MMA. */
+static inline bool tells_layout(const struct origin *origin)
+{
+    return origin->known == UINT16_MAX && origin->kind != OP_BULK_COPY;
+}
+
+/* NULL unless a copy or store that knew its source wrote all of the chunk. */
+static inline const struct origin *origin_at(const struct checker *checker, uint32_t address)
+{
+    const struct origin *origin = is_in_range(checker, address) ? &chunk_at(checker, address)->origin : NULL;
+    return origin && tells_layout(origin) ? origin : NULL;
+}
+
 /* The elements that a chunk has. */
 static inline unsigned chunk_elements(const struct shared_operand *operand)
 {
@@ -98,7 +111,7 @@ static inline unsigned chunk_elements(const struct shared_operand *operand)
 
 /* mma.c */
 void mma_issue(struct checker *checker);
-void mma_fetch(struct checker *checker, const struct shared_operand *operand);
+void mma_fetch(struct checker *checker, const struct shared_operand *operand, const uint32_t *offsets);
 void mma_complete(struct checker *checker);
 
 /* mma_poison.c */
@@ -108,12 +121,9 @@ void copy_poison(struct checker *checker, const struct tmem_span *span, unsigned
 void mma_touch_tmem(struct checker *checker, const struct tmem_span *span, struct tmem_column *columns);
 void poison_accumulator(struct checker *checker);
 
-/* pattern.c */
+/* pattern.c. `addresses` are the reading's, all in range, or NULL. */
 struct pattern find_pattern(const struct checker *checker, const struct reading *reading,
                             const uint32_t *addresses);
-
-/* NULL unless a copy or store that knew its source wrote all of the chunk. */
-const struct origin *origin_at(const struct checker *checker, uint32_t address);
 
 /* Whether a chunk lies past the end of the tile that TMA brought for the operand. DeepGEMM lets an MMA read
  * on into the next stage and drops those rows, so such a chunk is not in a race; it is poison. */

@@ -1,15 +1,19 @@
 /* Poison through an MMA: in a row of A it spoils that row of D, and in a column of B that column. */
 #include "check/mma.h"
 
+/* Whether any element of 1 or 2 bytes has all its bits set. */
+static inline bool has_all_ones(const uint8_t *bytes, unsigned element_bytes)
+{
+    uint64_t ones = element_bytes == 1 ? UINT64_C(0x0101010101010101) : UINT64_C(0x0001000100010001);
+    uint64_t low = load_bytes(bytes, 8), high = load_bytes(bytes + 8, 8);
+    return (((~low - ones) & low) | ((~high - ones) & high)) & ones << (element_bytes == 1 ? 7 : 15);
+}
+
 /* The bytes of a chunk whose elements look like those of global memory that nothing has written. */
 static uint16_t unwritten_in_global(const struct checker *checker, uint32_t address, unsigned element_bytes)
 {
     const uint8_t *bytes = shared_bytes(checker, address);
     const struct origin *origin = &chunk_at(checker, address)->origin;
-    const uint64_t ones = UINT64_C(0x0101010101010101), low = load_bytes(bytes, 8),
-                   high = load_bytes(bytes + 8, 8);
-    if (!((((~low - ones) & low) | ((~high - ones) & high)) & ones << 7))
-        return 0;
     uint16_t found = 0;
     for (unsigned at = 0; at < CHUNK_BYTES; at += element_bytes)
         if (load_bytes(bytes + at, element_bytes) == low_mask(8 * element_bytes) && origin->known >> at & 1 &&
@@ -41,9 +45,9 @@ static void mark_poison(struct fetched *fetched, unsigned index, uint16_t bytes,
 static bool is_unawaited(const struct checker *checker, const struct chunk *chunk)
 {
     struct viewer viewer = current_viewer(checker);
-    FOR_EACH_RECORD(record, &chunk->history)
-    if (record->writes && !knows(checker, &viewer, record, (enum channel)record->channel))
-        return true;
+    FOR_EACH_RECORD (record, &chunk->history)
+        if (record->writes && !knows(checker, &viewer, record, (enum channel)record->channel))
+            return true;
     return false;
 }
 
@@ -55,17 +59,21 @@ void find_poison(struct checker *checker, struct fetched *fetched)
                                                         : 0;
     uint16_t payload = operand->padded_bits ? (uint16_t)low_mask(2 * operand->padded_bits) : UINT16_MAX;
     fetched->has_poison = false;
-    for (unsigned i = 0; i < fetched->reading.lines * fetched->reading.chunks; i++) {
+    const struct chunk *chunks = checker->ctas[operand->rank].chunks;
+    const uint8_t *shared = checker->cluster->ctas[operand->rank].shared;
+    for (unsigned i = 0, count = fetched->reading.lines * fetched->reading.chunks; i < count; i++) {
         uint32_t address = fetched->addresses[i];
-        const struct chunk *chunk = chunk_at(checker, address);
+        const struct chunk *chunk = &chunks[shared_offset(address) / CHUNK_BYTES];
         uint16_t bytes = payload & (uint16_t)~chunk->written;
         if (bytes)
             mark_poison(fetched, i, bytes, shared_taint(checker, address, bytes));
         else if (fetched->may_pass_tile && is_past_tile(checker, fetched, i) && is_unawaited(checker, chunk))
             mark_poison(fetched, i, payload,
                         new_taint(checker, TAINT_UNAWAITED, address, chunk->origin.place));
-        bytes =
-            element_bytes && !operand->padded_bits ? unwritten_in_global(checker, address, element_bytes) : 0;
+        bytes = element_bytes && !operand->padded_bits &&
+                        has_all_ones(shared + shared_offset(address), element_bytes)
+                    ? unwritten_in_global(checker, address, element_bytes)
+                    : 0;
         if (bytes)
             mark_poison(fetched, i, bytes,
                         new_taint(checker, TAINT_GLOBAL, chunk->origin.address + lowest_bit(bytes),
@@ -167,11 +175,12 @@ static void write_d(struct checker *checker, const struct tmem_span *span, struc
                                                   layout.quarter_rows, &mma->lane_taint)
                                                << tmem_decode(op->d).lane;
     unsigned each = mma->idesc.n / mma->b_count;
+    bool b_has_poison = !op->zero_columns && (mma->b[0].has_poison || mma->b[mma->b_count - 1].has_poison);
     for (unsigned i = 0; i < span->columns; i++) {
         struct tmem_column *column = &columns[span->column + i];
         unsigned n = tmem_part(&layout, span->quarter) * span->columns + i;
         taint_id taint = mma->column_taint;
-        if (op->accumulate && !column->taint)
+        if (op->accumulate && span->lanes & ~column->written && !column->taint)
             column->taint = tmem_taint(checker, span->quarter, column, span->column + i, span->lanes);
         if (!op->accumulate) {
             column->written |= span->lanes;
@@ -179,7 +188,7 @@ static void write_d(struct checker *checker, const struct tmem_span *span, struc
         }
         spoil(column, lanes & span->lanes, mma->lane_taint);
         if (mma->poisoned_columns[i / QUARTER_LANES] >> i % QUARTER_LANES & 1 ||
-            (!op->zero_columns && spoilt(checker, &mma->b[n / each], a, n % each, 1, &taint)))
+            (b_has_poison && spoilt(checker, &mma->b[n / each], a, n % each, 1, &taint)))
             spoil(column, span->lanes, taint);
     }
     mma->poisoned_lanes = 0;

@@ -47,30 +47,38 @@ static bool is_off_period(const struct op *op, const struct tensor_map *map)
            op->tensor.shared % (map->swizzle_bytes * SWIZZLE_ROWS * CHUNK_BYTES / map->atom_bytes) != 0;
 }
 
-void origins_box_loaded(struct checker *checker, uint32_t address, const struct box_chunk *box)
+static struct origin origin_of_box(struct checker *checker, const struct box_chunk *box)
 {
     const struct tensor_op *load = &checker->op->tensor;
     const struct tensor_map *map = box->map;
-    struct chunk *chunk = chunk_at(checker, address);
-    uint32_t rows = load->four_rows || map->rank < 2 ? 1 : map->box[1];
-    checker->copies += box->row == 0 && box->index == 0;
-    chunk->off_period = is_off_period(checker->op, map);
-    chunk->origin = (struct origin){
+    return (struct origin){
         .place = checker->op->place,
-        .address = box->address,
-        .serial = checker->copies,
+        .serial = ++checker->copies,
         .known = map->interleave_bytes ? 0 : UINT16_MAX,
         .kind = OP_TENSOR_LOAD,
         .bytes = (uint8_t)box->bytes,
         .tensor = map->address,
         .box_origin = {(int32_t)((int64_t)load->coordinates[0] * map->element_bits / 8),
                        load->coordinates[1]},
-        .box_size = {(uint16_t)(map->box[0] * map->element_bits / 8), (uint16_t)rows},
-        .in_box = {(uint16_t)(box->index * box->bytes), (uint16_t)(box->row % rows)},
+        .box_size = {(uint16_t)(map->box[0] * map->element_bits / 8),
+                     (uint16_t)(load->four_rows || map->rank < 2 ? 1 : map->box[1])},
         .swizzle_bytes = (uint8_t)map->swizzle_bytes,
         .atom_bytes = (uint8_t)map->atom_bytes,
         .type = (uint8_t)map->type,
+        .off_period = is_off_period(checker->op, map),
     };
+}
+
+void origins_box_loaded(struct checker *checker, uint32_t address, const struct box_chunk *box)
+{
+    struct origin *origin = &chunk_at(checker, address)->origin;
+    if (box->row == 0 && box->index == 0)
+        checker->box = origin_of_box(checker, box);
+    *origin = checker->box;
+    origin->address = box->address;
+    origin->in_box[0] = (uint16_t)(box->index * box->bytes);
+    origin->in_box[1] =
+        (uint16_t)(box->row < checker->box.box_size[1] ? box->row : box->row % checker->box.box_size[1]);
 }
 
 void report_off_period(struct checker *checker, uint32_t address, const struct place *copy,
@@ -93,7 +101,7 @@ void origins_box_stored(struct checker *checker, uint32_t address, const struct 
 {
     if (box->row || box->index || !is_off_period(checker->op, box->map))
         return;
-    FOR_EACH_RECORD(record, &chunk_at(checker, address)->history)
-    if (record->writes && record->channel == CHANNEL_ISSUED)
-        report_off_period(checker, address, checker->op->place, record->place, box->map->swizzle_bytes);
+    FOR_EACH_RECORD (record, &chunk_at(checker, address)->history)
+        if (record->writes && record->channel == CHANNEL_ISSUED)
+            report_off_period(checker, address, checker->op->place, record->place, box->map->swizzle_bytes);
 }

@@ -11,17 +11,26 @@ struct reading reading_of(const struct checker *checker, struct shared_operand o
                             .chunks = operand_line_bytes(&operand) / CHUNK_BYTES};
 }
 
-/* A plain bulk copy says nothing about layout: its source is already arranged for the MMA. */
-const struct origin *origin_at(const struct checker *checker, uint32_t address)
-{
-    const struct origin *origin = is_in_range(checker, address) ? &chunk_at(checker, address)->origin : NULL;
-    return origin && origin->known == UINT16_MAX && origin->kind != OP_BULK_COPY ? origin : NULL;
-}
-
 static uint32_t address_in(const struct reading *reading, const uint32_t *addresses, unsigned line,
                            unsigned chunk)
 {
     return addresses ? addresses[line * reading->chunks + chunk] : reading_address(reading, line, chunk);
+}
+
+/* The usual case, in a loop of its own. */
+static bool is_all_regular(const struct checker *checker, const struct reading *reading,
+                           const uint32_t *addresses, const struct pattern *pattern)
+{
+    const struct chunk *chunks = checker->ctas[reading->operand.rank].chunks;
+    uint64_t start = pattern->first.address;
+    bool is_regular = pattern->kind == PATTERN_REGULAR;
+    for (unsigned line = 0; is_regular && line < reading->lines; line++, start += (uint64_t)pattern->pitch) {
+        for (uint64_t chunk = 0; chunk < reading->chunks; chunk++) {
+            const struct origin *origin = &chunks[shared_offset(*addresses++) / CHUNK_BYTES].origin;
+            is_regular &= tells_layout(origin) && origin->address == start + chunk * pattern->first.bytes;
+        }
+    }
+    return is_regular;
 }
 
 struct pattern find_pattern(const struct checker *checker, const struct reading *reading,
@@ -34,6 +43,8 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
     struct pattern pattern = {PATTERN_REGULAR, *first, .pitch = (int64_t)(second->address - first->address)};
     if (pattern.pitch < (int64_t)reading->chunks * first->bytes || second->in_box[0] != first->in_box[0])
         pattern.kind = PATTERN_SEPARABLE;
+    if (addresses && is_all_regular(checker, reading, addresses, &pattern))
+        return pattern;
     for (unsigned line = 0; line < reading->lines; line++) {
         for (unsigned chunk = 0; chunk < reading->chunks; chunk++) {
             uint32_t address = address_in(reading, addresses, line, chunk);
@@ -59,9 +70,9 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
 
 static const struct record *copy_into(const struct checker *checker, uint32_t address)
 {
-    FOR_EACH_RECORD(record, &chunk_at(checker, address)->history)
-    if (record->writes && record->channel == CHANNEL_PHASE)
-        return record;
+    FOR_EACH_RECORD (record, &chunk_at(checker, address)->history)
+        if (record->writes && record->channel == CHANNEL_PHASE)
+            return record;
     return NULL;
 }
 

@@ -177,3 +177,30 @@ void registers_compute(struct checker *checker, const struct computation *comput
                : result.poisoned || result.wgmma ? &result
                                                  : &clean);
 }
+
+static void claim(struct checker *checker, const struct row *row, bool is_accumulator)
+{
+    struct watched_warp *self = checker->self;
+    uint32_t index = register_index(file_of(self), row);
+    struct register_shadow *shadow =
+        index < self->registers.count ? &self->registers.items[index] : shadow_of_row(checker, self, index);
+    if (!shadow)
+        return;
+    shadow->is_accumulator = is_accumulator;
+    shadow->wgmma = self->wgmmas;
+    shadow->wgmma_place = checker->op->place;
+    if (is_accumulator) {
+        shadow->loaded = 0;
+        shadow->poisoned = checker->op->wgmma.accumulate ? shadow->poisoned : 0;
+    }
+    file_of(self)->watched[index] |= WATCH_OBSERVER;
+}
+
+void claim_registers(struct checker *checker)
+{
+    const struct wgmma_op *mma = &checker->op->wgmma;
+    for (unsigned i = 0, count = wgmma_d_registers(&mma->form); i < count; i++)
+        claim(checker, mma->d[i], true);
+    for (unsigned i = 0; mma->form.a_in_registers && i < A_FRAGMENT_REGISTERS; i++)
+        claim(checker, mma->a[i], false);
+}

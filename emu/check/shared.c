@@ -80,8 +80,7 @@ static void check_history(struct checker *checker, const struct viewer *viewer, 
                           const struct record *later, struct piece *piece)
 {
     const struct history *history = &chunk_at(checker, address)->history;
-    FOR_EACH_RECORD(earlier, history)
-    {
+    FOR_EACH_RECORD (earlier, history) {
         if (!conflicts(earlier, later) ||
             (earlier->is_duplicate && !later->writes && later->channel == CHANNEL_ISSUED))
             continue;
@@ -141,7 +140,7 @@ static void add_piece(struct checker *checker, uint32_t address, uint32_t lanes,
     if (access != ACCESS_READ) {
         chunk->written |= bytes;
         chunk->origin.known &= (uint16_t)~bytes;
-        chunk->off_period = false;
+        chunk->origin.off_period = false;
     }
     if (checker->pieces.count && extend_piece(VEC_LAST(&checker->pieces), address, lanes, bytes))
         return;
@@ -178,21 +177,68 @@ void shared_touch(struct checker *checker, uint32_t lanes, const struct span *sp
     origins_copied(checker, lanes, span);
 }
 
+static bool is_cleared(const struct checker *checker, const struct record *record)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(checker->cleared); i++) {
+        const struct record *known = &checker->cleared[i];
+        if (record->time == known->time && record->warp == known->warp && record->channel == known->channel &&
+            record->barrier == known->barrier && record->lanes == known->lanes)
+            return true;
+    }
+    return false;
+}
+
+/* Padding that a load leaves alone is nobody's to read, so it counts as written too. */
+static void load_box_chunk(struct checker *checker, uint32_t address)
+{
+    struct chunk *chunk = chunk_at(checker, address);
+    bool needs_checking = false;
+    FOR_EACH_RECORD (record, &chunk->history)
+        needs_checking |= !is_cleared(checker, record);
+    if (needs_checking) {
+        struct viewer viewer = current_viewer(checker);
+        struct record write = current_record(checker, CHANNEL_PHASE, true);
+        write.parts = UINT16_MAX;
+        shared_check(checker, &viewer, address, &write);
+        memcpy(checker->cleared, chunk->history.records,
+               MIN(chunk->history.count * sizeof write, sizeof checker->cleared));
+    }
+    chunk->written = UINT16_MAX;
+    have_memory(checker, VEC_PUSH(&checker->box_chunks, address));
+}
+
 void shared_touch_box(struct checker *checker, const struct span *span, const struct box_chunk *box)
 {
     uint32_t address = (uint32_t)span->address;
-    if (shared_rank(address) != own_cta(checker)->rank)
+    if (box->index == 0 && shared_rank(address) != own_cta(checker)->rank)
         visit_peer(checker, shared_rank(address), false);
-    if (span->access == ACCESS_READ) {
-        origins_box_stored(checker, address, box);
-        taint_id taint = shared_taint(checker, address, byte_mask(0, box->bytes_inside));
-        if (taint)
-            poison_reaches_output(checker, taint, box->address);
-    }
-    /* Padding that a load leaves alone is nobody's to read. */
-    add_piece(checker, address, checker->op->lanes, UINT16_MAX, span->access);
-    if (span->access == ACCESS_WRITE)
+    if (span->access == ACCESS_WRITE) {
+        load_box_chunk(checker, address);
         origins_box_loaded(checker, address, box);
+        return;
+    }
+    origins_box_stored(checker, address, box);
+    taint_id taint = shared_taint(checker, address, byte_mask(0, box->bytes_inside));
+    if (taint)
+        poison_reaches_output(checker, taint, box->address);
+    add_piece(checker, address, checker->op->lanes, UINT16_MAX, ACCESS_READ);
+}
+
+static void box_signalled(struct checker *checker, const struct watched_barrier *barrier)
+{
+    struct record write = current_record(checker, CHANNEL_PHASE, true);
+    unsigned rank = shared_rank(checker->box_chunks.items[0]);
+    size_t kept = 0;
+    write.parts = UINT16_MAX;
+    write.barrier = barrier->index;
+    write.time = barrier->base + barrier->phases + 1;
+    VEC_FOR_EACH (address, &checker->box_chunks) {
+        if (shared_rank(*address) == rank)
+            add_record(checker, *address, &write);
+        else
+            checker->box_chunks.items[kept++] = *address;
+    }
+    checker->box_chunks.count = kept;
 }
 
 /* A multicast signals for one destination after another. */
@@ -200,6 +246,8 @@ void shared_signalled(struct checker *checker, const struct watched_barrier *bar
 {
     unsigned rank = UINT_MAX;
     size_t kept = 0;
+    if (checker->box_chunks.count)
+        box_signalled(checker, barrier);
     VEC_FOR_EACH (piece, &checker->pieces)
         if (piece->record.writes)
             rank = MIN(rank, shared_rank(piece->address));
@@ -224,7 +272,7 @@ void shared_complete(struct checker *checker)
             continue;
         struct viewer viewer = order_viewer(&checker->order.warps[record->warp], record->lanes);
         check_history(checker, &viewer, piece->address, record, piece);
-        if (chunk_at(checker, piece->address)->off_period && record->channel == CHANNEL_ISSUED)
+        if (chunk_at(checker, piece->address)->origin.off_period && record->channel == CHANNEL_ISSUED)
             report_off_period(checker, piece->address, chunk_at(checker, piece->address)->origin.place,
                               record->place, chunk_at(checker, piece->address)->origin.swizzle_bytes);
         add_record(checker, piece->address, record);

@@ -90,12 +90,11 @@ void tmem_touch(struct checker *checker, const struct tmem_span *span)
     struct viewer viewer = current_viewer(checker);
     struct record later = current_record(checker, channel_of(checker->op), span->access != ACCESS_READ),
                   checked[2];
-    later.parts = (span->lanes & 0xffff ? 1 : 0) | (span->lanes >> 16 ? 2 : 0);
+    later.parts = (span->lanes & 0xffff ? 0x00ff : 0) | (span->lanes >> 16 ? 0xff00 : 0);
     const struct record *latest[2] = {NULL, NULL}; /* neighbouring columns mostly have the same history */
     for (unsigned i = span->column; i < span->column + span->columns; i++) {
         struct history *history = &columns[i].history;
-        FOR_EACH_RECORD(earlier, history)
-        {
+        FOR_EACH_RECORD (earlier, history) {
             if (!(earlier->parts & later.parts) || !(earlier->writes || later.writes) ||
                 same_access(latest[earlier->writes], earlier))
                 continue;

@@ -145,7 +145,8 @@ struct observer {
     void (*touch_box)(struct observer *observer, const struct warp *warp, const struct op *op,
                       const struct span *span, const struct box_chunk *chunk);
     void (*fetch)(struct observer *observer, const struct warp *warp, const struct op *op,
-                  const struct shared_operand *operand);
+                  const struct shared_operand *operand,
+                  const uint32_t *offsets); /* of its chunks, line by line */
     void (*touch_tmem)(struct observer *observer, const struct warp *warp, const struct op *op,
                        const struct tmem_span *span);
     /* After an arrival, or a change of the transaction count. */

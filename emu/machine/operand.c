@@ -71,6 +71,15 @@ static void put_chunk(const struct shared_operand *operand, unsigned line, unsig
         put_across(to + byte / 4 * k_bytes + 4 * (size_t)line, chunk, 4, k_bytes);
 }
 
+static void list_chunks(const struct shared_operand *operand, const struct matrix_layout *layout,
+                        uint32_t *offsets)
+{
+    unsigned lines = operand_lines(operand), line_bytes = operand_line_bytes(operand);
+    for (unsigned line = 0; line < lines; line++)
+        for (unsigned byte = 0; byte < line_bytes; byte += CHUNK_BYTES)
+            *offsets++ = operand_offset(layout, operand->transposed, line, byte);
+}
+
 tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct shared_operand *operand,
                            uint8_t *to)
 {
@@ -78,18 +87,19 @@ tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct 
     struct matrix_layout layout = matrix_decode(cluster->shape->arch, operand->descriptor);
     if (check_descriptor(warp, op, operand, &layout) != TCEMU_OK)
         return TCEMU_FAULT;
+    uint32_t offsets[OPERAND_MAX_BYTES / CHUNK_BYTES], *offset = offsets;
+    list_chunks(operand, &layout, offsets);
     for (struct observer *observer = cluster->observers; observer; observer = observer->next)
         if (observer->fetch)
-            observer->fetch(observer, warp, op, operand);
+            observer->fetch(observer, warp, op, operand, offsets);
 
     unsigned lines = operand_lines(operand), line_bytes = operand_line_bytes(operand);
     for (unsigned line = 0; line < lines; line++) {
-        for (unsigned byte = 0; byte < line_bytes; byte += CHUNK_BYTES) {
-            uint32_t offset = operand_offset(&layout, operand->transposed, line, byte);
-            if (!owns_shared(cluster->shape, offset, CHUNK_BYTES))
+        for (unsigned byte = 0; byte < line_bytes; byte += CHUNK_BYTES, offset++) {
+            if (!owns_shared(cluster->shape, *offset, CHUNK_BYTES))
                 return report_stray_chunk(warp, op, operand, &layout, line, byte);
             uint8_t chunk[CHUNK_BYTES];
-            memcpy(chunk, cluster->ctas[operand->rank].shared + offset, CHUNK_BYTES);
+            memcpy(chunk, cluster->ctas[operand->rank].shared + *offset, CHUNK_BYTES);
             if (operand->padded_bits)
                 spread_chunk(chunk, operand->padded_bits, 0);
             put_chunk(operand, line, byte, chunk, to);
