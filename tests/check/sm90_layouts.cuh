@@ -76,7 +76,7 @@ __global__ void kernel(Trial t, const __grid_constant__ Arguments p, float *d)
     }
     sums.pin();
     store_sums(d, sums, p.stored_rows);
-    Watchdog().wait(full, 0);
+    Watchdog().wait(full, 0); // so that no mutant exits with a copy in flight
 }
 
 // The strides are those of "Canonical Layouts" in the PTX ISA's chapter on wgmma.
