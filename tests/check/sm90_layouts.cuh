@@ -2,6 +2,7 @@
 // host's account of the layouts.
 #pragma once
 
+#include <algorithm>
 #include <cuda_fp16.h>
 
 #include "tests/check/sm90_problem.cuh"
@@ -114,7 +115,10 @@ inline bool is_n_major(Trial t)
 
 inline Arguments plan(Trial t)
 {
-    const int k = t.about(steps_straight_past_atom, atom_stride_of_slice) ? 2 * tile_k : tile_k;
+    int k = t.about(steps_straight_past_atom, atom_stride_of_slice) ? 2 * tile_k : tile_k;
+    // On a square tile this bug issues the very instructions of k_major_transposed, whose fix is another.
+    if (t.about(n_major_steps_as_k_major))
+        k = 32;
     const int a_rows = t.about(atom_stride_of_slice, unswizzled_lbo_of_b_for_a) ? 128 : 64;
     int swizzle = 128;
     if (t.about(lbo_and_sbo_exchanged, unswizzled_lbo_of_b_for_a))
@@ -124,10 +128,10 @@ inline Arguments plan(Trial t)
     if (t.about(n_split_inside_atom) && t.twin)
         swizzle = 64; // which makes column 32 the start of an atom
 
-    Arguments p = {k_major(a_rows, k, swizzle), k_major(tile_n, k, swizzle), k / step_k, wgmma_rows};
+    Arguments p = {k_major(a_rows, k, std::min(swizzle, 2 * k)), k_major(tile_n, k, swizzle), k / step_k,
+                   wgmma_rows};
     if (is_n_major(t))
-        p.b = n_major(t.about(n_split_inside_atom, n_major_steps_as_k_major) ? 128 : tile_n, k, swizzle,
-                      first_n(t));
+        p.b = n_major(tile_n + 2 * first_n(t), k, swizzle, first_n(t));
     if (t.about(needless_base_offset))
         p.a.tile = 128;
     if (t.about(unwritten_rows_by_tma))
