@@ -106,7 +106,8 @@ template <int Blocks> ROLE void load_tiles(const Arguments &arguments)
 }
 
 // By one thread of the leader: starts the MMAs of a stage, and has it released after them.
-template <int Blocks> ROLE void multiply_slice(Trial trial, TmemAddress sums, int stage, bool accumulate)
+template <int Blocks, bool MixesGroups>
+ROLE void multiply_slice(Trial trial, TmemAddress sums, int stage, bool accumulate)
 {
     Mbarrier &empty = dynamic_shared<Shared>().empty[stage];
     Shape shape = {trial.has(pair_shape_on_one_block) ? 2u * tile_m : Blocks * tile_m, tile_n};
@@ -115,7 +116,7 @@ template <int Blocks> ROLE void multiply_slice(Trial trial, TmemAddress sums, in
     for (int k = 0; k < row_bytes; k += mma_k_bytes) {
         uint32_t start = stage_address(trial, stage) + k;
         uint64_t a = Layout().at(start), b = Layout().at(start + a_bytes);
-        if (trial.has(pair_mixes_cta_groups) && k > 0)
+        if (MixesGroups && k > 0)
             multiply<1>(sums, a, b, {tile_m, tile_n}, true); // blames: pair_mixes_cta_groups
         else
             // blames: no_wait_for_stage no_wait_for_accumulator first_mma_accumulates too_few_columns
@@ -131,7 +132,7 @@ template <int Blocks> ROLE void multiply_slice(Trial trial, TmemAddress sums, in
 }
 
 // By a whole warp of the leader.
-template <int Blocks> ROLE void multiply_tiles(Trial trial, TmemAddress tmem)
+template <int Blocks, bool MixesGroups> ROLE void multiply_tiles(Trial trial, TmemAddress tmem)
 {
     Shared &shared = dynamic_shared<Shared>();
     RingPosition<stages> from = {0, trial.has(mma_parity_inverted)};
@@ -154,7 +155,8 @@ template <int Blocks> ROLE void multiply_tiles(Trial trial, TmemAddress tmem)
                 shared.full[from.stage].wait<Blocks>(from.parity);
             bool accumulate = slice > 0 || trial.has(first_mma_accumulates);
             if (elect_one() || trial.has(mma_by_every_lane))
-                multiply_slice<Blocks>(trial, tmem.at(0, to.stage * tile_n), from.stage, accumulate);
+                multiply_slice<Blocks, MixesGroups>(trial, tmem.at(0, to.stage * tile_n), from.stage,
+                                                    accumulate);
             __syncwarp();
         }
         if (elect_one() || trial.has(commit_by_every_lane))
@@ -281,7 +283,8 @@ template <int Blocks> ROLE void allocate_accumulators(Trial trial, TmemAddress &
         relinquish<Blocks>();
 }
 
-template <int Blocks>
+// ptxas refuses a kernel that has both cta_groups, so that mutant is a kernel of its own.
+template <int Blocks, bool MixesGroups = false>
 __global__ void __launch_bounds__(threads) kernel(const __grid_constant__ Arguments arguments)
 {
     Shared &shared = dynamic_shared<Shared>();
@@ -307,7 +310,7 @@ __global__ void __launch_bounds__(threads) kernel(const __grid_constant__ Argume
     if (warp >= first_storing_warp)
         store_tiles<Blocks>(arguments, tmem);
     else if (warp == mma_warp && cluster_rank() == leader_rank)
-        multiply_tiles<Blocks>(trial, tmem);
+        multiply_tiles<Blocks, MixesGroups>(trial, tmem);
     else if (warp == loading_warp && elect_one())
         load_tiles<Blocks>(arguments);
 
@@ -325,7 +328,7 @@ template <int Blocks> bool is_right(Trial trial)
     Input a(1, Blocks * tile_m, slices * tile_k), b(2, tiles * tile_n, slices * tile_k);
     Matrix<float> d(a.rows, b.rows);
     constexpr CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B;
-    launch<Shared>(kernel<Blocks>, Blocks, threads,
+    launch<Shared>(trial.has(pair_mixes_cta_groups) ? kernel<2, true> : kernel<Blocks>, Blocks, threads,
                    Arguments{a.map(tile_m, tile_k, swizzle), b.map(tile_n / Blocks, tile_k, swizzle),
                              d.map(CU_TENSOR_MAP_DATA_TYPE_FLOAT32, tile_m, tile_n, swizzle), trial});
     return d.equals([&](int m, int n) { return dot(a, m, b, n, slices_of(trial, n / tile_n) * tile_k); });
