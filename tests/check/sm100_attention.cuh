@@ -45,7 +45,7 @@ __device__ inline uint32_t weigh_pair(const RowSegment &scores, int first)
            (__float_as_uint(weight(scores.values[first + 1])) & 0xffff0000);
 }
 
-ROLE void issue_mmas(const Arguments &arguments)
+__device__ __forceinline__ void issue_mmas(const Arguments &arguments)
 {
     Shared &shared = dynamic_shared<Shared>();
     Trial trial = arguments.trial;
@@ -81,7 +81,7 @@ ROLE void issue_mmas(const Arguments &arguments)
     commit<1>(trial.has(output_known_from_later_commit) ? shared.s_full : shared.o_full);
 }
 
-ROLE void weigh_scores(Trial trial)
+__device__ __forceinline__ void weigh_scores(Trial trial)
 {
     Shared &shared = dynamic_shared<Shared>();
     TmemAddress row = shared.scores().at(own_lanes(), 0);
@@ -107,24 +107,14 @@ ROLE void weigh_scores(Trial trial)
     }
 }
 
-ROLE void store_output(float *o)
+__device__ __forceinline__ void store_output(float *o)
 {
     Shared &shared = dynamic_shared<Shared>();
     wait_for_tmem(shared.o_full, 0);
     write_row(&o[threadIdx.x % group_threads * width], load_tmem(shared.output().at(own_lanes(), 0)));
 }
 
-// The block starts with 168 registers for each thread.
-ROLE void share_registers(Trial trial, bool issues_mmas)
-{
-    if (issues_mmas && !trial.has(registers_not_given_up))
-        asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-    if (!issues_mmas && trial.has(registers_over_budget))
-        asm volatile("setmaxnreg.inc.sync.aligned.u32 240;"); // blames: registers_over_budget
-    else if (!issues_mmas)
-        asm volatile("setmaxnreg.inc.sync.aligned.u32 232;"); // blames: registers_not_given_up
-}
-
+// ptxas fails on setmaxnreg together with calls, so the roles are inlined.
 __global__ void __launch_bounds__(threads, 1) kernel(const __grid_constant__ Arguments arguments)
 {
     Shared &shared = dynamic_shared<Shared>();
@@ -141,13 +131,21 @@ __global__ void __launch_bounds__(threads, 1) kernel(const __grid_constant__ Arg
     }
     sync_all();
 
-    share_registers(trial, group == 2);
-    if (group == 0)
-        weigh_scores(trial);
-    else if (group == 1)
-        store_output(arguments.o);
-    else if (threadIdx.x == 2 * group_threads)
-        issue_mmas(arguments);
+    if (group == 2) {
+        if (!trial.has(registers_not_given_up))
+            asm volatile("setmaxnreg.dec.sync.aligned.u32 40;"); // from 168
+        if (threadIdx.x == 2 * group_threads)
+            issue_mmas(arguments);
+    } else {
+        if (trial.has(registers_over_budget))
+            asm volatile("setmaxnreg.inc.sync.aligned.u32 240;"); // blames: registers_over_budget
+        else
+            asm volatile("setmaxnreg.inc.sync.aligned.u32 232;"); // blames: registers_not_given_up
+        if (group == 0)
+            weigh_scores(trial);
+        else
+            store_output(arguments.o);
+    }
     sync_all();
     if (warp_id() == 0)
         deallocate(shared.tmem, columns);
