@@ -194,38 +194,6 @@ void findings_copy(struct findings *to, const tcemu_finding *finding)
         add_note(to, finding->notes[i].where, keep(to, finding->notes[i].message));
 }
 
-static bool has_like(const struct findings *findings, const char *id, tcemu_location where)
-{
-    VEC_FOR_EACH (finding, &findings->list)
-        if (finding->where.line == where.line && finding->where.column == where.column &&
-            strcmp(finding->id, id) == 0 &&
-            strcmp(finding->where.file ? finding->where.file : "", where.file ? where.file : "") == 0)
-            return true;
-    return false;
-}
-
-bool findings_have(const struct findings *findings, enum finding_id id, const struct place *place)
-{
-    return has_like(findings, catalogue[id].id, input_location(place));
-}
-
-bool findings_have_like(const struct findings *findings, const tcemu_finding *finding)
-{
-    return has_like(findings, finding->id, finding->where);
-}
-
-size_t findings_merge(struct findings *to, const struct findings *from)
-{
-    size_t before = findings_count(to);
-    for (size_t i = 0; i < findings_count(from); i++) {
-        const tcemu_finding *finding = findings_get(from, i);
-        if (finding->status != TCEMU_OK || !has_like(to, finding->id, finding->where))
-            findings_copy(to, finding);
-    }
-    to->skipped_latest &= findings_count(to) == before;
-    return findings_count(to) - before;
-}
-
 static bool same_string(const char *a, const char *b)
 {
     return strcmp(a ? a : "", b ? b : "") == 0;
@@ -234,6 +202,35 @@ static bool same_string(const char *a, const char *b)
 static bool same_location(const tcemu_location *a, const tcemu_location *b)
 {
     return a->line == b->line && a->column == b->column && same_string(a->file, b->file);
+}
+
+/* The copies of an unrolled loop are one place. */
+bool findings_have_like(const struct findings *findings, const tcemu_finding *like)
+{
+    VEC_FOR_EACH (finding, &findings->list)
+        if (strcmp(finding->id, like->id) == 0 &&
+            (like->source.file ? same_location(&finding->source, &like->source)
+                               : same_location(&finding->where, &like->where)))
+            return true;
+    return false;
+}
+
+bool findings_have(const struct findings *findings, enum finding_id id, const struct place *place)
+{
+    return findings_have_like(findings, &(tcemu_finding){catalogue[id].id, .where = input_location(place),
+                                                         .source = source_location(place)});
+}
+
+size_t findings_merge(struct findings *to, const struct findings *from)
+{
+    size_t before = findings_count(to);
+    for (size_t i = 0; i < findings_count(from); i++) {
+        const tcemu_finding *finding = findings_get(from, i);
+        if (finding->status != TCEMU_OK || !findings_have_like(to, finding))
+            findings_copy(to, finding);
+    }
+    to->skipped_latest &= findings_count(to) == before;
+    return findings_count(to) - before;
 }
 
 /* Findings that have no line are told apart by their words. */

@@ -19,6 +19,7 @@ static void check_single_issuer(struct checker *checker)
 {
     const struct op *op = checker->op;
     bool is_once = op->kind == OP_TCGEN05_MMA || op->kind == OP_TMEM_SHIFT || op->kind == OP_TENSOR_LOAD ||
+                   (op->kind == OP_BULK_COPY && op->bulk.to_space != SPACE_GLOBAL) ||
                    (op->kind == OP_TENSOR_STORE && op->tensor.reduction != REDUCE_NONE);
     if (!is_once || is_power_of_two(op->lanes) ||
         !draft(checker, FINDING_WRONG_THREADS, op->place,
@@ -67,6 +68,8 @@ static void on_complete(struct observer *observer, const struct warp *warp, cons
     if (is_mma(op))
         mma_complete(checker);
     sync_complete(checker);
+    if (findings_count(&checker->lanes_race))
+        publish_held(checker, &checker->lanes_race);
 }
 
 static void on_touch(struct observer *observer, const struct warp *warp, const struct op *op, uint32_t lanes,
@@ -145,7 +148,8 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
     checker->cluster = cluster;
     checker->options = options;
     checker->publications = publications;
-    bool built = order_init(&checker->order, cluster) && VEC_PUSH(&checker->taints, (struct taint){0});
+    bool built = order_init(&checker->order, cluster) && VEC_PUSH(&checker->taints, (struct taint){0}) &&
+                 VEC_PUSH(&checker->taints, (struct taint){.source = TAINT_REGISTER});
     checker->warps = calloc(checker->order.warp_count, sizeof *checker->warps);
     checker->ctas = calloc(cluster->shape->cta_count, sizeof *checker->ctas);
     built = built && checker->warps && checker->ctas;
@@ -197,8 +201,9 @@ void checker_free(struct checker *checker)
     clock_free(&checker->cluster_barrier[1]);
     clock_free(&checker->scratch);
     mbarriers_free(checker);
-    struct findings *lists[] = {&checker->draft,    &checker->warnings,   &checker->error,
-                                &checker->poisoned, &checker->blind_read, &checker->ignored};
+    struct findings *lists[] = {&checker->draft,      &checker->warnings,   &checker->error,
+                                &checker->poisoned,   &checker->blind_read, &checker->drift,
+                                &checker->lanes_race, &checker->ignored};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         findings_free(lists[i]);
     map_free(&checker->unsolved);

@@ -24,6 +24,7 @@ struct origin {
 
 /* An index into checker->taints; 0 for none. */
 typedef uint16_t taint_id;
+enum { UNWRITTEN_REGISTER = 1 }; /* that nothing has read yet, either */
 
 struct chunk {
     struct history history;
@@ -51,6 +52,7 @@ struct contribution {
     uint16_t warp;
     uint8_t kind;
     uint32_t arrivals, expected, delivered;
+    uint32_t time; /* of the latest */
 };
 
 struct phase {
@@ -64,7 +66,8 @@ struct waiter {
     const struct place *place;
     uint32_t time, phases; /* those that had completed */
     uint16_t warp;
-    bool is_stale; /* it was for no more phases than the warp's wait before, or for none */
+    bool is_repeat; /* it was for no more phases than the warp's wait before */
+    bool is_stale;  /* that, or it was for none */
 };
 
 struct watched_barrier {
@@ -96,6 +99,7 @@ struct watched_warp {
     VEC(struct register_shadow) registers;
     struct watched_barrier *awaited; /* by its latest wait that passed */
     struct record released;          /* its latest arrival */
+    uint32_t committed;              /* the time of its latest tcgen05.commit */
     bool has_fenced;
     uint32_t wgmmas, wgmmas_done;
     bool wgmma_fenced;
@@ -122,7 +126,15 @@ struct watched_cta {
 
 /* Where poison was first picked up. */
 struct taint {
-    enum taint_source { TAINT_SHARED, TAINT_UNAWAITED, TAINT_GLOBAL, TAINT_TMEM, TAINT_ACCUMULATOR } source;
+    enum taint_source {
+        TAINT_SHARED,
+        TAINT_UNAWAITED,
+        TAINT_GLOBAL,
+        TAINT_TMEM,
+        TAINT_TMEM_ACCUMULATOR,
+        TAINT_ACCUMULATOR,
+        TAINT_REGISTER
+    } source;
     uint64_t address;
     const struct place *read_at, *carried_at;
     uint8_t kind; /* of the operation that read it */
@@ -176,7 +188,9 @@ struct checker {
 
     struct findings draft, warnings, error;
     struct findings poisoned, blind_read; /* held back, since a better cause may turn up */
-    struct findings ignored;              /* those that were suppressed */
+    struct findings drift;      /* likewise: a wait that passed on a phase that it had passed on before */
+    struct findings lanes_race; /* until the operation ends, which may race with other warps too */
+    struct findings ignored;    /* those that were suppressed */
 };
 
 static inline struct watched_warp *watched(const struct checker *checker, const struct warp *warp)
@@ -331,6 +345,7 @@ void maps_signalled(struct checker *checker, const struct watched_barrier *barri
 
 /* lifetime.c and register_budget.c */
 void visit_peer(struct checker *checker, unsigned rank, bool at_mbarrier);
+void check_peer_started(struct checker *checker);
 void warp_exiting(struct checker *checker);
 void set_register_limit(struct checker *checker);
 void check_register_budget(struct checker *checker, const struct cta *cta);
@@ -347,6 +362,7 @@ void registers_compute(struct checker *checker, const struct computation *comput
 /* poison.c */
 taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t address,
                    const struct place *carried_at);
+taint_id first_use_taint(struct checker *checker, const struct place *place);
 taint_id shared_taint(struct checker *checker, uint32_t address, uint16_t bytes);
 taint_id tmem_taint(struct checker *checker, unsigned quarter, const struct tmem_column *column,
                     unsigned index, uint32_t lanes);

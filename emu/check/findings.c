@@ -75,6 +75,8 @@ static const struct findings *earlier_cause(const struct checker *checker, bool 
 {
     if (concerns_barriers && findings_count(&checker->blind_read))
         return &checker->blind_read;
+    if (concerns_barriers && findings_count(&checker->drift))
+        return &checker->drift;
     VEC_FOR_EACH (barrier, &checker->barriers)
         if (findings_count(&(*barrier)->overrun) && (*barrier)->waiters.count)
             return &(*barrier)->overrun;
@@ -118,14 +120,17 @@ static const tcemu_finding *find_cause(const struct checker *checker, const tcem
 void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to)
 {
     const tcemu_finding *stop = NULL;
-    for (size_t i = 0; i < findings_count(&cluster->findings); i++) {
-        const tcemu_finding *finding = findings_get(&cluster->findings, i);
-        if (finding->status == TCEMU_OK)
-            findings_copy(to, finding);
-        else if (!stop)
-            stop = finding;
-    }
+    for (size_t i = findings_count(&cluster->findings); i-- > 0;)
+        if (findings_get(&cluster->findings, i)->status != TCEMU_OK)
+            stop = findings_get(&cluster->findings, i);
     const tcemu_finding *cause = checker ? find_cause(checker, stop) : NULL;
+    for (size_t i = 0; i < findings_count(&cluster->findings); i++) {
+        const tcemu_finding *warning = findings_get(&cluster->findings, i);
+        bool is_explained = cause && (cause->source.file ? cause->source.line == warning->source.line
+                                                         : cause->where.line == warning->where.line);
+        if (warning->status == TCEMU_OK && !is_explained)
+            findings_copy(to, warning);
+    }
     if (checker)
         findings_merge(to, &checker->warnings);
     if (checker && checker->order.failed)

@@ -63,8 +63,8 @@ static struct phrase name_contents(const struct checker *checker, const struct r
 void note_example(struct checker *checker, const struct reading *given, const struct reading *solved)
 {
     if (given->operand.transposed != solved->operand.transposed) {
-        note(checker, NULL, "so %s is taken from where %s is", name_element(given, 1, 0).text,
-             name_element(solved, 1, 0).text);
+        note(checker, NULL, "so its rows and columns change places: what is read as %s is %s",
+             name_element(given, 1, 0).text, name_element(solved, 1, 0).text);
         return;
     }
     for (unsigned i = 0; i < given->lines * given->chunks; i++) {
@@ -187,6 +187,8 @@ static bool steps_through_k_alike(const struct checker *checker, const struct fe
 static bool may_be_prearranged(const struct checker *checker, const struct fetched *fetched)
 {
     const struct origin *first = &fetched->pattern.first;
+    if (first->swizzle_bytes > NO_SWIZZLE)
+        return false;
     for (unsigned i = 0; i < fetched->reading.lines * fetched->reading.chunks; i++) {
         const struct origin *origin = origin_at(checker, fetched->addresses[i]);
         if (origin && origin->address - first->address !=
@@ -282,6 +284,31 @@ static void check_type(struct checker *checker, const struct fetched *fetched)
     publish(checker);
 }
 
+/* Rows or the end of K may be unwritten, and then any other descriptor that avoids them fits as well. */
+static bool differs_only_in_strides(const struct reading *a, const struct reading *b)
+{
+    return a->operand.transposed == b->operand.transposed && a->layout.row_bytes == b->layout.row_bytes &&
+           a->layout.base_offset == b->layout.base_offset && !b->ignores_swizzle;
+}
+
+/* The chunks of each row are out of order, and those of the other operand are not, or not in that way. */
+static bool draft_order_of_k(struct checker *checker, const struct fetched *fetched,
+                             const struct fetched *other)
+{
+    if (fetched->reading.operand.transposed || !other || other->pattern.kind < PATTERN_SEPARABLE ||
+        k_length(&fetched->reading) != k_length(&other->reading) ||
+        judge_disorder(checker, fetched) != DISORDER_OF_K || steps_through_k_alike(checker, fetched, other))
+        return false;
+    unsigned k = 0;
+    while (k_position(checker, fetched, k) == k_position(checker, other, k))
+        k++;
+    return draft(checker, FINDING_DESCRIPTOR_STEP, checker->op->place,
+                 "A and B go through K in different orders: at k = %u, %s is %" PRId64
+                 " elements from its first, and %s %" PRId64,
+                 k, fetched->reading.operand.name, k_position(checker, fetched, k),
+                 other->reading.operand.name, k_position(checker, other, k));
+}
+
 void check_layout(struct checker *checker, const struct fetched *fetched, const struct fetched *other)
 {
     const struct reading *given = &fetched->reading;
@@ -295,10 +322,12 @@ void check_layout(struct checker *checker, const struct fetched *fetched, const 
         (fetched->pattern.kind == PATTERN_REGULAR && !fetched->pattern.has_holes) ||
         !is_time_to_solve(checker, given))
         return;
-    if (!is_by_tma && may_be_prearranged(checker, fetched))
+    if (!is_by_tma && may_be_prearranged(checker, fetched) &&
+        (!other || other->pattern.kind == PATTERN_UNKNOWN || may_be_prearranged(checker, other)))
         return;
     if (solve_layout(checker, given, false, &solved)) {
-        if (!draft_mismatch(checker, fetched, other, &solved))
+        if ((fetched->pattern.kind == PATTERN_REGULAR && !differs_only_in_strides(given, &solved)) ||
+            !draft_mismatch(checker, fetched, other, &solved))
             return;
         note_origin(checker, given, origin);
         note_example(checker, given, &solved);
@@ -317,6 +346,9 @@ void check_layout(struct checker *checker, const struct fetched *fetched, const 
             given->operand.name)) {
         note_origin(checker, given, origin);
         help(checker, "compare the swizzle of the stores with the descriptor's");
+    } else if (draft_order_of_k(checker, fetched, other)) {
+        note_origin(checker, given, origin);
+        help(checker, "write both operands in the same order along K");
     } else {
         return;
     }

@@ -43,6 +43,15 @@ void visit_peer(struct checker *checker, unsigned rank, bool at_mbarrier)
     }
 }
 
+void check_peer_started(struct checker *checker)
+{
+    unsigned peer = own_cta(checker)->rank ^ 1;
+    if (peer < checker->cluster->shape->cta_count && !knows_it_started(checker, peer) &&
+        draft(checker, FINDING_IMPLIED_PEER_START, checker->op->place,
+              "nothing tells this block that its peer has started"))
+        publish(checker);
+}
+
 static void cta_exiting(struct checker *checker, const struct cta *cta)
 {
     struct watched_cta *watched_cta = &checker->ctas[cta->rank];

@@ -57,7 +57,7 @@ static bool draft_extra_bytes(struct checker *checker, const struct watched_barr
     uint32_t expected = 0, delivered = 0;
     VEC_FOR_EACH (entry, &barrier->last.contributions) {
         expected += entry->expected;
-        place = entry->expected ? entry->place : place;
+        place = entry->expected || (entry->arrivals && !expected) ? entry->place : place;
     }
     VEC_FOR_EACH (entry, &barrier->open.contributions)
         delivered += entry->delivered;
@@ -141,7 +141,7 @@ bool draft_stale_wait(struct checker *checker, const struct watched_barrier *bar
                          WHERE(checker, barrier->address), (waiter->phases + 1) % 2, text_string(&passed));
     text_free(&passed);
     if (drafted)
-        help_parity(checker, waiter->phases == 0);
+        help_parity(checker, waiter->phases == 0 && !waiter->is_repeat);
     return drafted;
 }
 
@@ -220,16 +220,22 @@ void explain_deadlock(struct checker *checker, struct findings *findings)
     if (!barrier || !findings_last(findings))
         return;
     explain_wait(checker, findings, barrier);
-    uint32_t arrivals = 0;
-    VEC_FOR_EACH (entry, &barrier->open.contributions)
-        arrivals += entry->arrivals;
+    struct contribution total = {0};
+    VEC_FOR_EACH (entry, &barrier->open.contributions) {
+        total.arrivals += entry->arrivals;
+        total.expected += entry->expected;
+    }
     if (findings_last(findings)->help)
         return;
-    if (arrivals)
+    if (total.expected && !total.arrivals)
+        report_help(findings, "expect_tx is no arrival: use mbarrier.arrive.expect_tx");
+    else if (total.arrivals)
         report_help(findings, "if no other thread is meant to arrive, initialise it with a count of %u",
-                    arrivals);
-    else if (barrier->phases == 0)
+                    total.arrivals);
+    else if (lags_behind_twin(warp))
         report_help(
             findings,
-            "if this is a producer's wait for a buffer that is free at first, start it with parity 1");
+            "the same mbarrier in another block has been signalled: send that signal to this block too");
+    else if (barrier->phases == 0 && warp->waits_to_copy)
+        report_help(findings, "a producer's wait for a buffer that is free at first starts with parity 1");
 }

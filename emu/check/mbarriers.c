@@ -91,7 +91,10 @@ void mbarrier_touched(struct checker *checker, uint32_t address)
         bool is_remote = machine_warp(checker, barrier->init.warp)->cta != own_cta(checker);
         note(checker, barrier->init.place,
              "%s initialises it here, and nothing orders that before %s uses it",
-             WHO(checker, &barrier->init), name_lanes(checker, checker->self->index, viewer.lanes).text);
+             WHO(checker, &barrier->init),
+             barrier->init.warp == checker->self->index
+                 ? "another of its lanes"
+                 : name_lanes(checker, checker->self->index, viewer.lanes).text);
         help(checker, "put %s between the two",
              is_remote ? "barrier.cluster.arrive and wait" : "__syncthreads()");
         publish(checker);
@@ -126,11 +129,16 @@ static void wait_for_phase(struct checker *checker, struct watched_barrier *barr
         return;
 
     struct waiter *waiter = find_waiter(barrier, self->index);
-    bool is_stale = target == 0 || (waiter && waiter->phases == target);
-    if (!waiter && !have_memory(checker, VEC_PUSH(&barrier->waiters, (struct waiter){0})))
-        return;
-    *(waiter ? waiter : VEC_LAST(&barrier->waiters)) =
-        (struct waiter){op->place, self->order->now, target, self->index, is_stale};
+    bool is_repeat = waiter && waiter->phases == target;
+    const struct waiter now = {op->place,   self->order->now, target,
+                               self->index, is_repeat,        is_repeat || target == 0};
+    if (is_repeat && waiter->place == op->place && self->released.time > waiter->time &&
+        !findings_count(&checker->drift) && draft_stale_wait(checker, barrier, &now))
+        hold_back(checker, &checker->drift);
+    if (waiter)
+        *waiter = now;
+    else
+        have_memory(checker, VEC_PUSH(&barrier->waiters, now));
     self->awaited = barrier;
     order_acquire(&checker->order, self->order, op->lanes, &barrier->last.clock);
     order_learn(&checker->order, self->order, op->lanes, barrier->actor, barrier->base + target);
@@ -172,6 +180,7 @@ static void contribute(struct checker *checker, struct phase *phase, const struc
         return;
     entry = entry ? entry : VEC_LAST(&phase->contributions);
     entry->arrivals += event->arrivals;
+    entry->time = checker->self->order->now;
     *(event->bytes > 0 ? &entry->expected : &entry->delivered) += (uint32_t)llabs(event->bytes);
 }
 
@@ -210,10 +219,17 @@ void mbarrier_signalled(struct checker *checker, const struct mbarrier_event *ev
         order_release(&checker->order, self->order, op->lanes, &barrier->open.clock);
         barrier->latest = current_record(checker, CHANNEL_ISSUED, true);
     }
+    if (op->kind == OP_MBARRIER_ARRIVE && op->scope == SCOPE_CTA &&
+        shared_rank(event->address) != own_cta(checker)->rank &&
+        draft(checker, FINDING_IMPLIED_SCOPE, op->place,
+              "this arrives at another block's mbarrier with the scope of one block"))
+        publish(checker);
     if (event->arrivals)
         self->released = barrier->latest;
-    if (op->kind == OP_TCGEN05_COMMIT)
+    if (op->kind == OP_TCGEN05_COMMIT) {
         release_channel(checker, &barrier->open, CHANNEL_MMA);
+        self->committed = self->order->now;
+    }
     if (event->bytes < 0 && op->kind != OP_MBARRIER_COMPLETE_TX) {
         barrier->open.is_asynchronous = true;
         shared_signalled(checker, barrier);

@@ -206,7 +206,9 @@ static void check_operands(struct checker *checker, struct mma_reading *mma)
 {
     const struct fetched *operands[2] = {mma->a_count ? mma->a : NULL, mma->b_count ? mma->b : NULL};
     struct chain *chain = mma->b_count ? find_chain(checker) : NULL;
-    if (chain)
+    bool shifts_b =
+        checker->op->kind == OP_TCGEN05_MMA && checker->op->tcgen05.zero_columns; /* a convolution */
+    if (chain && !shifts_b)
         check_steps(checker, chain, operands);
     for (unsigned i = 0; i < 2; i++) {
         if (i < mma->a_count && (mma->b_count || mma->a[i].reading.layout.row_bytes != NO_SWIZZLE))
@@ -214,7 +216,8 @@ static void check_operands(struct checker *checker, struct mma_reading *mma)
         if (i < mma->b_count)
             check_layout(checker, &mma->b[i], i < mma->a_count ? &mma->a[i] : NULL);
     }
-    check_same_k(checker, operands);
+    if (!shifts_b)
+        check_same_k(checker, operands);
     for (unsigned i = 0; i < mma->a_count + mma->b_count; i++)
         check_order(checker, i < mma->a_count ? &mma->a[i] : &mma->b[i - mma->a_count]);
     if (!chain)

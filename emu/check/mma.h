@@ -56,7 +56,8 @@ enum { CHAINS_KEPT = 4, PAIRS_KEPT = 64 };
 struct chains {
     struct chain {
         uintptr_t accumulator;
-        uint32_t first_d; /* after the latest */
+        uint32_t first_d;   /* after the latest */
+        uint32_t a_in_tmem; /* of the latest */
         unsigned length;
         struct link {
             struct pattern first, latest;
@@ -143,7 +144,7 @@ void check_layout(struct checker *checker, const struct fetched *fetched, const 
 void help_with_descriptor(struct checker *checker, const struct reading *given, const struct reading *solved);
 void note_example(struct checker *checker, const struct reading *given, const struct reading *solved);
 void note_origin(struct checker *checker, const struct reading *reading, const struct origin *origin);
-void check_steps(struct checker *checker, const struct chain *chain, const struct fetched *operands[2]);
+void check_steps(struct checker *checker, struct chain *chain, const struct fetched *operands[2]);
 void check_same_k(struct checker *checker, const struct fetched *operands[2]);
 void extend_chain(struct chain *chain, const struct fetched *operands[2]);
 

@@ -181,7 +181,11 @@ static void write_d(struct checker *checker, const struct tmem_span *span, struc
         unsigned n = tmem_part(&layout, span->quarter) * span->columns + i;
         taint_id taint = mma->column_taint;
         if (op->accumulate && span->lanes & ~column->written && !column->taint)
-            column->taint = tmem_taint(checker, span->quarter, column, span->column + i, span->lanes);
+            column->taint = new_taint(
+                checker, TAINT_TMEM_ACCUMULATOR,
+                tmem_address(QUARTER_LANES * span->quarter + lowest_bit(span->lanes & ~column->written),
+                             span->column + i),
+                NULL);
         if (!op->accumulate) {
             column->written |= span->lanes;
             column->taint = 0;

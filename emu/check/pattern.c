@@ -76,6 +76,14 @@ static const struct record *copy_into(const struct checker *checker, uint32_t ad
     return NULL;
 }
 
+static bool is_in_one_stage(const struct checker *checker, const struct reading *reading)
+{
+    const struct record *first = copy_into(checker, reading_address(reading, 0, 0));
+    const struct record *last =
+        copy_into(checker, reading_address(reading, reading->lines - 1, reading->chunks - 1));
+    return !first || !last || first->barrier == last->barrier;
+}
+
 bool is_past_tile(const struct checker *checker, const struct fetched *fetched, unsigned index)
 {
     const struct pattern *pattern = &fetched->pattern;
@@ -153,7 +161,7 @@ static bool solve_strides(const struct checker *checker, struct reading *reading
         !solve_stride(checker, reading, MATRIX_SBO, &wanted))
         return false;
     wanted = find_pattern(checker, reading, NULL);
-    return wanted.kind == PATTERN_REGULAR && !wanted.has_holes;
+    return wanted.kind == PATTERN_REGULAR && !wanted.has_holes && is_in_one_stage(checker, reading);
 }
 
 static bool can_transpose(const struct checker *checker, const struct shared_operand *operand)
@@ -163,15 +171,25 @@ static bool can_transpose(const struct checker *checker, const struct shared_ope
     return checker->op->kind == OP_TCGEN05_MMA && !mma_is_packed(checker->op->tcgen05.form.kind);
 }
 
-/* The cost of a candidate. Changing how the tile is written is the last resort. */
-static unsigned count_changes(const struct reading *given, const struct reading *solved)
+/* Of a candidate. Changing the major order, or how the tile is written, comes last. */
+static unsigned cost_of(const struct reading *given, const struct reading *solved)
 {
     const struct matrix_layout *a = &given->layout, *b = &solved->layout;
-    return 2 * ((a->lbo != b->lbo) + (a->sbo != b->sbo) +
-                (a->row_bytes != b->row_bytes || a->wide_atoms != b->wide_atoms) +
-                (a->base_offset != b->base_offset && b->row_bytes != NO_SWIZZLE)) +
-           (given->operand.transposed != solved->operand.transposed) + (b->base_offset != 0) +
-           16U * solved->ignores_swizzle;
+    unsigned fields = (a->lbo != b->lbo) + (a->sbo != b->sbo) +
+                      (a->row_bytes != b->row_bytes || a->wide_atoms != b->wide_atoms) +
+                      (a->base_offset != b->base_offset && b->row_bytes != NO_SWIZZLE);
+    return 2 * fields + (b->base_offset != 0) + 16U * solved->ignores_swizzle +
+           32U * (given->operand.transposed != solved->operand.transposed);
+}
+
+/* Contiguous memory that threads copied is a matrix with rows of any length, so narrower rows are no
+ * evidence. */
+static bool is_credible(const struct checker *checker, const struct reading *given,
+                        const struct reading *solved)
+{
+    struct pattern pattern = find_pattern(checker, solved, NULL);
+    return pattern.first.kind == OP_TENSOR_LOAD || pattern.pitch > solved->layout.row_bytes ||
+           solved->layout.row_bytes >= given->layout.row_bytes;
 }
 
 bool solve_layout(const struct checker *checker, const struct reading *reading, bool flipped,
@@ -190,8 +208,9 @@ bool solve_layout(const struct checker *checker, const struct reading *reading, 
                 set_field(checker, &candidate, MATRIX_BASE_OFFSET, base % BASE_OFFSETS);
                 if (candidate.layout.wide_atoms ==
                         (candidate.operand.transposed && candidate.operand.element_bytes == 4) &&
-                    solve_strides(checker, &candidate) && count_changes(reading, &candidate) < fewest) {
-                    fewest = count_changes(reading, &candidate);
+                    solve_strides(checker, &candidate) && cost_of(reading, &candidate) < fewest &&
+                    is_credible(checker, reading, &candidate)) {
+                    fewest = cost_of(reading, &candidate);
                     *solved = candidate;
                 }
             }

@@ -6,15 +6,13 @@
 
 enum { MOST_TAINTS = 4096, MATRIX_SIDE = 8 };
 
-taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t address,
-                   const struct place *carried_at)
+static taint_id keep_taint(struct checker *checker, struct taint taint)
 {
-    struct taint taint = {source, address, checker->op->place, carried_at, (uint8_t)checker->op->kind};
     bool is_full = checker->taints.count == MOST_TAINTS;
     for (size_t id = checker->taints.count - 1; id > 0; id--) {
         const struct taint *known = &checker->taints.items[id];
-        if (known->read_at == taint.read_at && known->source == source &&
-            (is_full || known->address == address))
+        if (known->read_at == taint.read_at && known->source == taint.source &&
+            (is_full || known->address == taint.address))
             return (taint_id)id;
         if (!is_full)
             break;
@@ -22,6 +20,18 @@ taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t a
     if (!is_full && !have_memory(checker, VEC_PUSH(&checker->taints, taint)))
         return 0;
     return (taint_id)(checker->taints.count - 1);
+}
+
+taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t address,
+                   const struct place *carried_at)
+{
+    return keep_taint(
+        checker, (struct taint){source, address, checker->op->place, carried_at, (uint8_t)checker->op->kind});
+}
+
+taint_id first_use_taint(struct checker *checker, const struct place *place)
+{
+    return keep_taint(checker, (struct taint){TAINT_REGISTER, .read_at = place});
 }
 
 taint_id shared_taint(struct checker *checker, uint32_t address, uint16_t bytes)
@@ -35,26 +45,46 @@ taint_id shared_taint(struct checker *checker, uint32_t address, uint16_t bytes)
                                     (address & ~(CHUNK_BYTES - 1U)) + lowest_bit(unwritten), NULL);
 }
 
+static void describe_taint(struct text *text, const struct checker *checker, const struct taint *taint)
+{
+    struct tmem_cell cell = tmem_decode((uint32_t)taint->address);
+    text_printf(text, "%s reads ", taint->source == TAINT_REGISTER ? "this" : noun_of(taint->kind));
+    if (taint->source == TAINT_SHARED || taint->source == TAINT_UNAWAITED)
+        text_puts(text, WHERE(checker, (uint32_t)taint->address));
+    else if (taint->source == TAINT_GLOBAL)
+        text_printf(text, "a copy of global address 0x%" PRIx64, taint->address);
+    else if (taint->source == TAINT_TMEM || taint->source == TAINT_TMEM_ACCUMULATOR)
+        text_printf(text, "TMEM lane %u, column %u", cell.lane, cell.column);
+    else
+        text_puts(text, taint->source == TAINT_REGISTER ? "a register" : "its accumulator");
+    text_puts(text, taint->source == TAINT_UNAWAITED ? ", past its tile, where a copy may still be writing"
+                                                     : ", which nothing has written");
+}
+
 void poison_reaches_output(struct checker *checker, taint_id id, uint64_t address)
 {
+    static const char start_from_zero[] =
+        "let a tile's first MMA start from zero, with a false scale-d or enable-input-d";
+    static const char *const fixes[] = {
+        [TAINT_SHARED] = "write it first, padding too: multiplying by zero does not remove a NaN",
+        [TAINT_UNAWAITED] = "wait for that copy too, or keep the descriptor within its own tile",
+        [TAINT_GLOBAL] =
+            "write the padding, or copy only what is valid: with the right extent and pitch, TMA fills the rest with zeros",
+        [TAINT_TMEM] =
+            "see that something writes these cells first; an MMA with M = 64 fills only 16 lanes of every 32",
+        [TAINT_TMEM_ACCUMULATOR] = start_from_zero,
+        [TAINT_ACCUMULATOR] = start_from_zero,
+        [TAINT_REGISTER] = "give it a value on every path, also where a loop runs no times",
+    };
     const struct taint *taint = &checker->taints.items[id];
-    struct tmem_cell cell = tmem_decode((uint32_t)taint->address);
     struct text what = {0};
     if (findings_count(&checker->poisoned))
         return;
-    if (taint->source == TAINT_SHARED || taint->source == TAINT_UNAWAITED)
-        text_puts(&what, WHERE(checker, (uint32_t)taint->address));
-    else if (taint->source == TAINT_GLOBAL)
-        text_printf(&what, "global address 0x%" PRIx64, taint->address);
-    else if (taint->source == TAINT_TMEM)
-        text_printf(&what, "TMEM lane %u, column %u", cell.lane, cell.column);
-    else
-        text_puts(&what, "its accumulator");
-    bool is_unawaited = taint->source == TAINT_UNAWAITED;
-    bool drafted = draft(
-        checker, is_unawaited ? FINDING_MISSING_WAIT : FINDING_UNINITIALISED, taint->read_at,
-        "%s reads %s, %s, and an output depends on it", noun_of(taint->kind), text_string(&what),
-        is_unawaited ? "past its tile, where a copy may still be writing" : "which nothing has written");
+    describe_taint(&what, checker, taint);
+    bool drafted =
+        draft(checker, taint->source == TAINT_UNAWAITED ? FINDING_MISSING_WAIT : FINDING_UNINITIALISED,
+              taint->read_at ? taint->read_at : checker->op->place, "%s, and an output depends on it",
+              text_string(&what));
     text_free(&what);
     if (!drafted)
         return;
@@ -62,21 +92,7 @@ void poison_reaches_output(struct checker *checker, taint_id id, uint64_t addres
         note(checker, taint->carried_at, "this brought it into shared memory");
     note(checker, checker->op->place, "%s puts the result at global address 0x%" PRIx64, op_noun(checker->op),
          address);
-    if (taint->source == TAINT_ACCUMULATOR || (taint->source == TAINT_TMEM && taint->kind == OP_TCGEN05_MMA))
-        help(checker,
-             "if this is D, let a tile's first MMA start from zero, with a false scale-d or enable-input-d");
-    else if (taint->source == TAINT_TMEM)
-        help(
-            checker,
-            "see that an MMA or a store writes these cells first; one with M = 64 fills only 16 lanes of every 32");
-    else if (is_unawaited)
-        help(checker, "wait for that copy too, or keep the descriptor within its own tile");
-    else if (taint->source == TAINT_GLOBAL)
-        help(
-            checker,
-            "give the tensor map the valid extent, so that TMA fills the rest with zeros, or write the padding");
-    else
-        help(checker, "write it first, padding too: multiplying by zero does not remove a NaN");
+    help(checker, "%s", fixes[taint->source]);
     hold_back(checker, &checker->poisoned);
 }
 

@@ -32,13 +32,15 @@ static struct phrase name_accessor(const struct checker *checker, const struct r
     return phrase;
 }
 
+static const char *verb_of(const struct record *record)
+{
+    return record->kind == OP_TMEM_DEALLOC ? "frees" : record->writes ? "writes" : "reads";
+}
+
 static void note_access(const struct race *race, const struct record *record)
 {
     note(race->checker, record->place, "%s by %s %s it here", noun_of(record->kind),
-         name_accessor(race->checker, record).text,
-         record->kind == OP_TMEM_DEALLOC ? "frees"
-         : record->writes                ? "writes"
-                                         : "reads");
+         name_accessor(race->checker, record).text, verb_of(record));
 }
 
 static void conclude(const struct race *race)
@@ -67,11 +69,10 @@ static bool is_same_group(const struct checker *checker, unsigned warp, const st
     return a->cta == b->cta && a->index / members == b->index / members;
 }
 
-/* The reader's arrival in the phase that the writer last waited for, or NULL. */
-static const struct contribution *find_release(const struct race *race, const struct record *read,
-                                               const struct record *write)
+/* The reader's arrival in the phase of one mbarrier that the writer waited for, or NULL. */
+static const struct contribution *release_on(const struct race *race, const struct watched_barrier *barrier,
+                                             const struct record *read, const struct record *write)
 {
-    const struct watched_barrier *barrier = race->checker->warps[write->warp].awaited;
     const struct waiter *waiter = barrier ? find_waiter(barrier, write->warp) : NULL;
     if (!waiter || waiter->phases + 1 < barrier->phases)
         return NULL;
@@ -80,6 +81,23 @@ static const struct contribution *find_release(const struct race *race, const st
         if (entry->arrivals && is_same_group(race->checker, entry->warp, read))
             return entry;
     return NULL;
+}
+
+/* The arrival that told the later access's warp that the earlier one had been issued; for a stage that is
+ * refilled, also one that came before even that. */
+static const struct contribution *find_release(const struct race *race)
+{
+    const struct checker *checker = race->checker;
+    const struct contribution *first = NULL;
+    VEC_FOR_EACH (barrier, &checker->barriers) {
+        const struct contribution *entry =
+            race->earlier->kind == OP_WGMMA ? NULL : release_on(race, *barrier, race->earlier, race->later);
+        if (entry && entry->time >= race->earlier->time && (!first || entry->time < first->time))
+            first = entry;
+    }
+    return first || is_in_tmem(race)
+               ? first
+               : release_on(race, checker->warps[race->later->warp].awaited, race->earlier, race->later);
 }
 
 static const char *how_to_finish(const struct record *access)
@@ -105,12 +123,21 @@ static void report_early_release(const struct race *race, const struct record *r
 {
     struct checker *checker = race->checker;
     const struct watched_barrier *awaited = checker->warps[write->warp].awaited;
-    if (release
-            ? !draft(checker, FINDING_EARLY_RELEASE, release,
-                     "this releases %s before %s has finished reading it", race->where, noun_of(read->kind))
-            : !draft(checker, FINDING_EARLY_RELEASE, write->place,
-                     "%s overwrites %s without waiting for %s to finish %s it", noun_of(write->kind),
-                     race->where, name_accessor(checker, read).text, read->writes ? "with" : "reading"))
+    bool drafted;
+    if (release)
+        drafted =
+            draft(checker, FINDING_EARLY_RELEASE, release,
+                  "this releases %s before %s has finished reading it", race->where, noun_of(read->kind));
+    else if (read->writes)
+        drafted = draft(checker, FINDING_EARLY_RELEASE, write->place,
+                        "%s overwrites %s with no sign that anyone has read what the last copy put there",
+                        noun_of(write->kind), race->where);
+    else
+        drafted =
+            draft(checker, FINDING_EARLY_RELEASE, write->place,
+                  "%s overwrites %s without waiting for %s by %s to finish reading it", noun_of(write->kind),
+                  race->where, noun_of(read->kind), name_accessor(checker, read).text);
+    if (!drafted)
         return;
     const struct waiter *waiter = awaited ? find_waiter(awaited, write->warp) : NULL;
     if (!release && waiter && waiter->phases && waiter->phases == awaited->phases) {
@@ -191,7 +218,7 @@ static void report_missing_warp_sync(const struct race *race)
 {
     struct checker *checker = race->checker;
     bool same_warp = race->earlier->warp == race->later->warp;
-    const struct contribution *release = same_warp ? NULL : find_release(race, race->earlier, race->later);
+    const struct contribution *release = same_warp ? NULL : find_release(race);
     if (release ? !draft(checker, FINDING_MISSING_WARP_SYNC, release->place,
                          "a lane arrives for its warp, but other lanes may not have finished with %s",
                          race->where)
@@ -202,25 +229,41 @@ static void report_missing_warp_sync(const struct race *race)
         return;
     help(checker, "put __syncwarp() %s: lanes need not run together",
          same_warp ? "between the two" : "before the arrival");
-    conclude(race);
+    note_access(race, race->earlier);
+    note_access(race, race->later);
+    hold_back(checker, &checker->lanes_race);
+}
+
+/* Whether the access's own warp has since waited for it, or committed it. */
+static bool is_finished_at_home(const struct checker *checker, const struct record *access)
+{
+    if (access->channel == CHANNEL_MMA)
+        return checker->warps[access->warp].committed >= access->time;
+    return progress_covers(checker->order.warps[access->warp].own[access->channel], access->time, 0);
 }
 
 static void report_tmem_race(const struct race *race)
 {
     struct checker *checker = race->checker;
-    const struct record *earlier = race->earlier, *later = race->later;
-    const struct contribution *release = find_release(race, earlier, later);
-    if (release ? !draft(checker, FINDING_TMEM_RACE, release->place,
-                         "this hands over %s before %s has finished with them", race->where,
-                         noun_of(earlier->kind))
-                : !draft(checker, FINDING_TMEM_RACE, later->place,
-                         "%s %s %s, which %s may not have finished with", noun_of(later->kind),
-                         later->kind == OP_TMEM_DEALLOC ? "frees"
-                         : later->writes                ? "writes"
-                                                        : "reads",
-                         race->where, noun_of(earlier->kind)))
+    const struct contribution *release = find_release(race);
+    bool reads_nothing = !race->earlier->writes && !history_has_write(race->history);
+    const struct record *first = reads_nothing ? race->later : race->earlier,
+                        *second = reads_nothing ? race->earlier : race->later;
+    if (release && !reads_nothing
+            ? !draft(checker, FINDING_TMEM_RACE, release->place,
+                     "this hands over %s before %s has finished with them", race->where, noun_of(first->kind))
+            : !draft(checker, FINDING_TMEM_RACE, second->place,
+                     "%s %s %s, which %s may not have finished with", noun_of(second->kind), verb_of(second),
+                     race->where, noun_of(first->kind)))
         return;
-    help(checker, "%s", how_to_finish(earlier));
+    if (second->kind == OP_TMEM_DEALLOC)
+        help(checker,
+             "free them only after a barrier with every warp that uses them, in both blocks of a pair");
+    else if (reads_nothing || (!release && is_finished_at_home(checker, first)))
+        help(checker, "first wait on an mbarrier that %s signals when %s is done",
+             name_accessor(checker, first).text, noun_of(first->kind));
+    else
+        help(checker, "%s", how_to_finish(first));
     conclude(race);
 }
 
@@ -252,7 +295,7 @@ void report_race(struct checker *checker, const struct viewer *viewer, const cha
     const struct watched_barrier *awaited = checker->self->awaited;
     const struct waiter *wait = awaited ? find_waiter(awaited, checker->self->index) : NULL;
     bool copies_in = later->writes && (later->channel == CHANNEL_PHASE || later->channel == CHANNEL_COPIED);
-    if (wait && wait->phases && blame_parity(&race, awaited, later))
+    if (wait && wait->is_repeat && blame_parity(&race, awaited, later))
         return;
     if (is_in_tmem(&race)) {
         if (later->writes || !blame_parity(&race, awaited, later))
@@ -266,7 +309,7 @@ void report_race(struct checker *checker, const struct viewer *viewer, const cha
     } else if (!earlier->writes && copies_in && !history_has_write(history)) {
         report_missing_wait(&race, later, earlier);
     } else if (!earlier->writes && (copies_in || earlier->channel == CHANNEL_MMA)) {
-        const struct contribution *release = find_release(&race, earlier, later);
+        const struct contribution *release = find_release(&race);
         report_early_release(&race, earlier, later, release ? release->place : NULL);
     } else if (draft(checker, FINDING_RACE, later->place,
                      "%s %s %s, with nothing to order that after %s by %s", noun_of(later->kind),

@@ -170,6 +170,10 @@ void registers_compute(struct checker *checker, const struct computation *comput
             shadow_changed(checker->self, shadow);
     }
     struct register_shadow result = combine(checker, computation);
+    if (uses->dependence == DEPENDS_ON_POISON)
+        result = (struct register_shadow){ALL_LANES, UNWRITTEN_REGISTER, .loaded = 0};
+    else if (result.poisoned & computation->lanes && result.taint == UNWRITTEN_REGISTER && !is_move(uses))
+        result.taint = first_use_taint(checker, computation->place);
     for (unsigned i = 0; i < uses->results; i++)
         assign(checker, computation_row(computation, uses->sources + i), computation->lanes,
                uses->dependence == DEPENDS_ON_ITS_OWN && i < uses->sources

@@ -26,11 +26,9 @@ static void check_format(struct checker *checker, const struct tmem_span *span, 
     if (!of_b)
         mma->has_tiny_a_scales = are_tiny;
     if (!(is_ue8m0 ? of_b && are_tiny && mma->has_tiny_a_scales : nonzero >= 8 && 4 * illegal >= nonzero) ||
-        !draft(
-            checker, FINDING_SCALE_FORMAT, checker->op->place,
-            is_ue8m0
-                ? "the scales are read as ue8m0, and so those of A and of B are all below 2^-46; they look like ue4m3"
-                : "the scales are read as ue4m3, and so many are NaN or have a sign; they look like ue8m0"))
+        !draft(checker, FINDING_SCALE_FORMAT, checker->op->place,
+               is_ue8m0 ? "read as ue8m0, the scales of A and of B are all below 2^-46; they look like ue4m3"
+                        : "read as ue4m3, many of the scales are NaN or have a sign; they look like ue8m0"))
         return;
     help(checker, "set scale_type=%s in the instruction descriptor (bit 23)", is_ue8m0 ? "ue4m3" : "ue8m0");
     publish(checker);

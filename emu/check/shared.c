@@ -80,7 +80,8 @@ static void check_history(struct checker *checker, const struct viewer *viewer, 
                           const struct record *later, struct piece *piece)
 {
     const struct history *history = &chunk_at(checker, address)->history;
-    FOR_EACH_RECORD (earlier, history) {
+    for (size_t newest_first = history->count; newest_first-- > 0;) {
+        const struct record *earlier = &history->records[newest_first];
         if (!conflicts(earlier, later) ||
             (earlier->is_duplicate && !later->writes && later->channel == CHANNEL_ISSUED))
             continue;

@@ -83,12 +83,16 @@ static bool report_crosswise(struct checker *checker, const struct chain *chain,
         return false;
     note_origin(checker, given, &step->fetched->pattern.first);
     note_example(checker, given, &solved);
+    if (chain->length == 1)
+        note(checker, NULL,
+             "if it really is %s-major, it is the start address that steps in the wrong direction",
+             given->operand.transposed ? "MN" : "K");
     help_with_descriptor(checker, given, &solved);
     publish(checker);
     return true;
 }
 
-static void report_step(struct checker *checker, const struct chain *chain, const struct step *step,
+static bool report_step(struct checker *checker, const struct chain *chain, const struct step *step,
                         const char *fault)
 {
     const struct reading *given = &step->fetched->reading;
@@ -99,7 +103,7 @@ static void report_step(struct checker *checker, const struct chain *chain, cons
     if (ends_line || !solve_start(checker, given, next, &solved) ||
         !draft(checker, FINDING_DESCRIPTOR_STEP, checker->op->place, "at step %u of K, %s %s", chain->length,
                given->operand.name, fault))
-        return;
+        return false;
     uint32_t before = matrix_decode(checker->cluster->shape->arch, link->descriptor).start;
     note_origin(checker, given,
                 step->fetched->pattern.first.place ? &step->fetched->pattern.first : &link->latest.first);
@@ -111,6 +115,7 @@ static void report_step(struct checker *checker, const struct chain *chain, cons
         (int)(solved.layout.start - before) / CHUNK_BYTES);
     help_with_descriptor(checker, given, &solved);
     publish(checker);
+    return true;
 }
 
 /* A line that starts late in a row of the swizzle runs on into the next row. */
@@ -133,31 +138,62 @@ static void check_spill(struct checker *checker, const struct fetched *fetched)
     publish(checker);
 }
 
-void check_steps(struct checker *checker, const struct chain *chain, const struct fetched *operands[2])
+/* NULL if nothing is wrong with the step on the face of it. */
+static const char *fault_of(const struct checker *checker, const struct chain *chain,
+                            const struct fetched *operands[2], const struct step *step,
+                            const struct step *other)
+{
+    const struct origin *origin = &step->fetched->pattern.first;
+    bool of_b = is_b(&step->fetched->reading);
+    if (!step->is_known) {
+        bool is_in_other =
+            origin->tensor && other->natural && origin->tensor == other->link->latest.first.tensor;
+        return is_in_other || !chunk_at(checker, step->fetched->addresses[0])->written
+                   ? "moves out of its tiles"
+                   : NULL;
+    }
+    if (slips(checker, step))
+        return of_b ? "starts at another n" : "starts at another m";
+    if (!other->is_known)
+        return NULL;
+    if ((double)step->distance * (double)other->natural != (double)other->distance * (double)step->natural)
+        return of_b ? "does not move along K as A does" : "does not move along K as B does";
+    return repeats_a_product(chain, operands) ? "goes back to a piece of K that has been multiplied already"
+                                              : NULL;
+}
+
+/* While B goes on within one box, an A in TMEM has no reason to do anything but go on too. */
+static void check_tmem_step(struct checker *checker, const struct chain *chain, const struct step *b)
+{
+    const struct tcgen05_op *op = &checker->op->tcgen05;
+    int32_t columns = (int32_t)(op->a - chain->a_in_tmem);
+    if (!is_natural(b) || !b->fetched->pattern.first.tensor ||
+        b->fetched->pattern.first.serial != b->link->latest.first.serial || columns == TMEM_A_COLUMNS ||
+        columns < 0 || columns > 4 * TMEM_A_COLUMNS ||
+        !draft(checker, FINDING_DESCRIPTOR_STEP, checker->op->place,
+               "at step %u of K, A moves on by %d columns of TMEM, but each MMA takes 8", chain->length,
+               columns))
+        return;
+    help(checker, "add 8 to A's address for each step: a column has 4 bytes of K");
+    publish(checker);
+}
+
+void check_steps(struct checker *checker, struct chain *chain, const struct fetched *operands[2])
 {
     const struct step steps[2] = {measure(chain->length ? operands[0] : NULL, &chain->links[0]),
                                   measure(chain->length ? operands[1] : NULL, &chain->links[1])};
-    bool both_known = steps[0].is_known && steps[1].is_known;
-    bool agree = both_known && (double)steps[0].distance * (double)steps[1].natural ==
-                                   (double)steps[1].distance * (double)steps[0].natural;
     for (unsigned i = 0; i < 2; i++) {
         const struct step *step = &steps[i], *other = &steps[!i];
-        if (!step->natural || is_natural(step) || report_crosswise(checker, chain, step, other))
+        if (!step->natural || is_natural(step) ||
+            (chain->length == 1 && report_crosswise(checker, chain, step, other)))
             continue;
-        uint32_t start = step->fetched->addresses[0];
-        if (step->is_known && slips(checker, step))
-            report_step(checker, chain, step,
-                        is_b(&step->fetched->reading) ? "starts at another n" : "starts at another m");
-        else if (both_known && !agree)
-            report_step(checker, chain, step,
-                        i ? "does not move along K as A does" : "does not move along K as B does");
-        else if (agree && repeats_a_product(chain, operands))
-            report_step(checker, chain, step, "goes back to a piece of K that has been multiplied already");
-        else if (!step->is_known &&
-                 (!chunk_at(checker, start)->written ||
-                  (step->fetched->pattern.first.tensor && other->natural &&
-                   step->fetched->pattern.first.tensor == other->link->latest.first.tensor)))
-            report_step(checker, chain, step, "moves out of its tiles");
+        const char *fault = fault_of(checker, chain, operands, step, other);
+        if (!fault || !report_step(checker, chain, step, fault))
+            report_crosswise(checker, chain, step, other);
+    }
+    if (checker->op->kind == OP_TCGEN05_MMA && checker->op->tcgen05.form.a_in_tmem) {
+        check_tmem_step(checker, chain, &steps[1]);
+        chain->a_in_tmem = checker->op->tcgen05.a;
     }
     for (unsigned i = 0; i < 2; i++)
         if (operands[i])

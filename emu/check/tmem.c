@@ -57,8 +57,17 @@ static void check_pair(struct checker *checker, const struct viewer *viewer, con
     bool same_warp = earlier->warp == later->warp;
     bool both_queued = earlier->channel == CHANNEL_MMA && later->channel == CHANNEL_MMA;
     bool both_moves = earlier->channel > CHANNEL_MMA && later->channel > CHANNEL_MMA;
-    if (both_queued && same_warp)
+    if (both_queued && same_warp) {
+        if (checker->options->pedantic && !earlier->writes && later->kind != OP_TMEM_SHIFT &&
+            span->access != ACCESS_UPDATE && !knows(checker, viewer, earlier, CHANNEL_MMA) &&
+            draft(checker, FINDING_IMPLIED_MMA_ORDER, later->place,
+                  "%s overwrites %s straight behind an MMA that reads them", noun_of(later->kind),
+                  name_cells(checker, span).text)) {
+            note(checker, earlier->place, "that MMA is here");
+            publish(checker);
+        }
         return;
+    }
     if (!knows(checker, viewer, earlier, both_queued ? CHANNEL_ISSUED : (enum channel)earlier->channel)) {
         if (!(same_warp && both_moves) &&
             (earlier->writes || !knows(checker, viewer, earlier, CHANNEL_TMEM_LOAD_USED))) {
@@ -145,6 +154,8 @@ void tmem_operation(struct checker *checker)
     unsigned quarter = checker->self->order->warp->index % QUARTERS;
     if (op->kind == OP_TMEM_DEALLOC)
         free_columns(checker);
+    if (op->kind == OP_TMEM_ALLOC && op->allocation.paired)
+        check_peer_started(checker);
     if ((op->kind == OP_TMEM_LOAD || op->kind == OP_TMEM_STORE) && quarter && checker->options->pedantic &&
         tmem_decode(op->tmem_access.address).lane < QUARTER_LANES &&
         draft(checker, FINDING_IMPLIED_LANE, op->place,

@@ -95,6 +95,7 @@ struct idesc idesc_decode(const struct tcgen05_form *form, uint32_t bits)
         .transpose_b = get(kind, bits, "b_major"),
         .sparse = get(kind, bits, "sparse"),
         .selector = get(kind, bits, "selector"),
+        .max_shift = get(kind, bits, "max_shift") ? 4U << get(kind, bits, "max_shift") : 0,
         .a_scale_id = get(kind, bits, "a_scale_id"),
         .b_scale_id = get(kind, bits, "b_scale_id"),
     };

@@ -14,6 +14,7 @@ struct idesc {
     bool transpose_a, transpose_b;    /* MN-major */
     bool sparse;
     unsigned selector;               /* which column has the sparsity metadata */
+    unsigned max_shift;              /* of B's columns, when .ws reuses it */
     unsigned a_scale_id, b_scale_id; /* the byte of a cell at which the scale factors start */
 };
 

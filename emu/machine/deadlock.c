@@ -119,24 +119,62 @@ static bool lacks_only_bytes(const struct warp *warp)
     return awaited_history(warp) && awaited_state(warp).pending == 0;
 }
 
-static bool has_some_arrivals(const struct warp *warp)
+static bool is_untouched(const struct warp *warp)
 {
-    return awaited_history(warp) && awaited_state(warp).pending < awaited_state(warp).expected;
+    const struct mbarrier_history *history = awaited_history(warp);
+    return history && history->phase == 0 && !history->bytes_expected &&
+           awaited_state(warp).pending == awaited_state(warp).expected;
+}
+
+bool lags_behind_twin(const struct warp *warp)
+{
+    const struct cluster *cluster = warp->cta->cluster;
+    for (unsigned rank = 0; is_untouched(warp) && warp->waits_to_copy && rank < cluster->shape->cta_count;
+         rank++) {
+        const struct mbarrier_history *twin =
+            mbarrier_history(&cluster->ctas[rank], awaited_history(warp)->offset);
+        if (twin && twin->phase > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_partly_signalled(const struct warp *warp)
+{
+    const struct mbarrier_history *history = awaited_history(warp);
+    return history && (history->bytes_expected || awaited_state(warp).pending < awaited_state(warp).expected);
 }
 
 /* A wrong count is a cause; a wait at a barrier for the whole block or cluster is usually a consequence. */
 static int likelihood_of_cause(const struct warp *warp)
 {
-    if (lacks_only_bytes(warp))
-        return 4;
-    if (has_some_arrivals(warp) ||
-        (warp->waits_on.kind == OP_BARRIER_SYNC && warp->waits_on.barrier.threads &&
-         warp->waits_on.barrier.threads > WARP_LANES * warp->cta->warp_count))
-        return 2;
-    enum op_kind kind = warp->waits_on.kind;
-    if (kind == OP_WGMMA || kind == OP_WARP_SYNC || kind == OP_TMEM_ALLOC)
-        return 3;
-    return kind != OP_BARRIER_SYNC && kind != OP_CLUSTER_WAIT;
+    const struct op *op = &warp->waits_on;
+    const bool signs[] = {
+        op->kind != OP_BARRIER_SYNC && op->kind != OP_CLUSTER_WAIT,
+        is_untouched(warp) && warp->waits_to_copy,
+        is_partly_signalled(warp) ||
+            (op->kind == OP_BARRIER_SYNC && op->barrier.threads > WARP_LANES * warp->cta->warp_count),
+        op->kind == OP_WGMMA || op->kind == OP_WARP_SYNC || op->kind == OP_TMEM_ALLOC,
+        lacks_only_bytes(warp),
+        lags_behind_twin(warp),
+    };
+    int strongest = ARRAY_SIZE(signs);
+    while (strongest > 0 && !signs[strongest - 1])
+        strongest--;
+    return strongest;
+}
+
+/* The rest of its warpgroup has exited. */
+static tcemu_status report_lone_wgmma(const struct warp *warp)
+{
+    unsigned first = warp->index - warp->index % WARPGROUP_WARPS;
+    struct text gone = {0};
+    describe_set(&gone, "warp", (uint32_t)low_mask(WARPGROUP_WARPS) << first & ~warp->cta->at_wgmma);
+    tcemu_status status =
+        warp_report((struct warp *)warp, ALL_LANES, FINDING_WRONG_THREADS, warp->waits_on.place,
+                    "wgmma needs all four warps of a warpgroup, but %s exit without it", text_string(&gone));
+    text_free(&gone);
+    return status;
 }
 
 const struct warp *deadlock_cause(const struct cluster *cluster)
@@ -156,6 +194,10 @@ tcemu_status cluster_report_deadlock(struct cluster *cluster)
     const struct warp *cause = deadlock_cause(cluster);
     if (!cause)
         return TCEMU_OK;
+    uint32_t absent = (uint32_t)low_mask(WARPGROUP_WARPS) << (cause->index - cause->index % WARPGROUP_WARPS) &
+                      ~cause->cta->at_wgmma;
+    if (cause->waits_on.kind == OP_WGMMA && !(absent & cause->cta->live_warps))
+        return report_lone_wgmma(cause);
 
     struct text block = {0};
     describe_block(&block, cause->cta);

@@ -94,8 +94,8 @@ tcemu_status machine_execute(struct warp *warp, struct op *op)
             observer->issue(observer, warp, op);
     if (kinds[op->kind].needs_all_lanes && op->lanes != ALL_LANES)
         return warp_report(warp, op->lanes, FINDING_WRONG_THREADS, op->place,
-                           "%s needs all 32 lanes of a warp, but only %u execute it", op_noun(op),
-                           count_bits(op->lanes));
+                           "%s needs all 32 lanes of a warp, but only %u execute%s it", op_noun(op),
+                           count_bits(op->lanes), is_power_of_two(op->lanes) ? "s" : "");
     tcemu_status status = kinds[op->kind].execute(warp, op);
     if (status == TCEMU_OK && !op_blocks(op))
         announce_completion(warp, op);

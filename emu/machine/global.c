@@ -7,6 +7,9 @@ enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64 };
 /* The rest of a larger allocation stays the kernel's zero pages, which cost nothing until they are used. */
 enum { MOST_POISONED_BYTES = 1 << 30 };
 
+/* Past this many, the gap before a new range counts as filled too. */
+enum { MOST_FILLED_RANGES = 1 << 14 };
+
 /* Linux puts nothing of a process at 0x2000_0000_0000, so host buffers can keep their own addresses. */
 static const struct {
     uint64_t start, size;
@@ -124,7 +127,9 @@ void global_note_filled(struct global_memory *memory, uint64_t address, uint64_t
     if (!VEC_RESERVE(&memory->filled, memory->filled.count + 1))
         return;
     struct address_range added = {address, address + size}, *ranges = memory->filled.items;
-    size_t first = ranges_ending_before(memory, address), end = first;
+    size_t first = ranges_ending_before(memory, address);
+    first -= first > 0 && memory->filled.count >= MOST_FILLED_RANGES;
+    size_t end = first;
     for (; end < memory->filled.count && ranges[end].start <= added.end; end++)
         added = (struct address_range){MIN(added.start, ranges[end].start), MAX(added.end, ranges[end].end)};
     memmove(ranges + first + 1, ranges + end, (memory->filled.count - end) * sizeof *ranges);

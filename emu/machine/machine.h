@@ -42,6 +42,7 @@ struct warp {
     /* What blocks it, or the last mbarrier wait that failed and cluster->changes at that time. */
     struct op waits_on;
     uint64_t waits_since;
+    bool waits_to_copy;     /* for a deadlock's report: what comes after the wait is a copy */
     uint64_t cluster_phase; /* of barrier.cluster: one more than the phase that it last arrived in */
     struct register_file registers;
 };
@@ -87,6 +88,10 @@ struct cta {
     VEC(struct mbarrier_history) mbarriers;
     uint32_t *tmem; /* [TMEM_LANES][TMEM_COLUMNS]; NULL until it is first used */
     struct tmem_allocator allocator;
+    struct collected {
+        bool is_filled;
+        uint64_t operand;      /* its descriptor or address */
+    } collectors[2][QUARTERS]; /* by whether it is B */
 };
 
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE };
@@ -160,7 +165,9 @@ struct observer {
 struct cluster {
     const struct cluster_shape *shape;
     struct cta *ctas;
-    bool check; /* also report what the GPU would let pass */
+    bool has_neighbours; /* other CTAs have the first columns of each tensor memory, if there is room for them
+                          */
+    bool check;          /* also report what the GPU would let pass */
     unsigned live_warps;
     uint64_t barrier_phase; /* of barrier.cluster */
     unsigned barrier_arrivals;
@@ -187,6 +194,10 @@ tcemu_status machine_execute(struct warp *warp, struct op *op);
 
 /* Of the warps that cannot move, the one whose wait is the likeliest cause; NULL if all have exited. */
 const struct warp *deadlock_cause(const struct cluster *cluster);
+
+/* Whether it waits for an mbarrier that nothing has signalled, though that of another CTA at the same offset
+ * has. */
+bool lags_behind_twin(const struct warp *warp);
 
 /* For when no warp can move: reports who waits for what. */
 tcemu_status cluster_report_deadlock(struct cluster *cluster);

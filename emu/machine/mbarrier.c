@@ -64,6 +64,9 @@ static bool open_barrier(struct open_barrier *barrier, struct warp *warp, const 
     report_barrier(barrier, FINDING_MBARRIER_UNINITIALISED,
                    barrier->history ? " is used after it was invalidated or overwritten"
                                     : " is used before it is initialised");
+    if (!barrier->history)
+        report_help(&warp->cta->cluster->findings,
+                    "let one thread initialise it, and put a barrier for the block or cluster after that");
     return false;
 }
 

@@ -234,6 +234,8 @@ struct tmem_copy_op {
     uint64_t descriptor;
 };
 
+enum collector_use { COLLECTOR_DISCARD, COLLECTOR_FILL, COLLECTOR_USE, COLLECTOR_LAST_USE };
+
 /* Each lane multiplies once. What the form does not have is 0. */
 struct tcgen05_op {
     struct tcgen05_form form;
@@ -244,6 +246,8 @@ struct tcgen05_op {
     bool accumulate;                       /* enable-input-d */
     uint32_t disabled_lanes[2 * QUARTERS];
     uint64_t zero_columns;
+    enum collector_use collector_use;
+    unsigned collector; /* the buffer: of A, or one of the four of B with .ws */
 };
 
 /* Each lane arrives once. */

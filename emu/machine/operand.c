@@ -3,6 +3,8 @@
 #include "desc/padded.h"
 #include "machine/memory.h"
 
+#define SM100_ZERO_BITS (UINT64_C(0xff) << 53)
+
 static bool suits_major_order(const struct shared_operand *operand, const struct matrix_layout *layout,
                               struct text *problem)
 {
@@ -14,7 +16,7 @@ static bool suits_major_order(const struct shared_operand *operand, const struct
               needs_wide_atoms
                   ? " must be 1 (128B_atom32B) for MN-major tf32"
                   : " is 1 (128B_atom32B), which only MN-major tf32 takes; it must be 0 (none), 2 (128B), "
-                    "4 (64B) or 6 (32B)");
+                    "4 (64B) or 6 (32B); on sm_90a 1 means 128B, but that field starts at bit 62");
     return false;
 }
 
@@ -31,6 +33,8 @@ static tcemu_status check_descriptor(struct warp *warp, const struct op *op,
                              operand->descriptor, text_string(&problem));
     else if (arch == ARCH_SM100A && layout->base_offset && layout->row_bytes != NO_SWIZZLE)
         warp_assume(warp, op, "a base offset works in tcgen05 as it does in wgmma");
+    else if (arch == ARCH_SM100A && operand->descriptor & SM100_ZERO_BITS)
+        warp_assume(warp, op, "bits 53-60 of a descriptor, which must be 0, are ignored");
     text_free(&problem);
     return status;
 }
@@ -106,4 +110,16 @@ tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct 
         }
     }
     return TCEMU_OK;
+}
+
+void check_sparse_groups(struct warp *warp, const struct op *op, uint32_t nibbles, unsigned element_bytes)
+{
+    uint32_t defined = 1U << 0x4 | 1U << 0xe;
+    if (element_bytes != 4)
+        defined |= 1U << 0x6 | 1U << 0x8 | 1U << 0x9 | 1U << 0xc | 1U << 0xd;
+    /* Rows past the end of a matrix have zeros for data and for metadata. */
+    if (nibbles & ~(defined | 1U << 0x0 | 1U << 0xf) || nibbles == 1U << 0x0)
+        warp_assume(
+            warp, op,
+            "a nibble of sparsity metadata that the ISA does not define is read as two indices all the same");
 }

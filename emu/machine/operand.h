@@ -56,6 +56,9 @@ static inline uint8_t *place_sparse_group(uint8_t *index, unsigned group, unsign
     return index;
 }
 
+/* Warns unless the ISA defines every nibble in the set. Poison is for the checker to follow. */
+void check_sparse_groups(struct warp *warp, const struct op *op, uint32_t nibbles, unsigned element_bytes);
+
 static inline unsigned sparse_groups(unsigned element_bytes)
 {
     return element_bytes == 1 ? 16 : 8;

@@ -49,9 +49,10 @@ bool warp_show_registers(struct warp *warp, const struct row *rows, uint32_t cou
     struct register_file *file = &warp->registers;
     if (!warp->cta->cluster->observers)
         return true;
-    uint8_t *watched = realloc(file->watched, count + 1);
+    count += LOCAL_ROWS;
+    uint8_t *watched = realloc(file->watched, count);
     file->watched = watched ? watched : file->watched;
-    uint32_t *numbers = realloc(file->load_numbers, (count + 1) * sizeof *numbers);
+    uint32_t *numbers = realloc(file->load_numbers, count * sizeof *numbers);
     file->load_numbers = numbers ? numbers : file->load_numbers;
     if (!watched || !numbers)
         return false;
@@ -109,7 +110,7 @@ void machine_compute(struct warp *warp, const struct computation *computation)
 {
     struct register_file *file = &warp->registers;
     const struct register_uses *uses = computation->uses;
-    unsigned load = 0, any = 0;
+    unsigned load = 0, any = uses->dependence == DEPENDS_ON_POISON ? WATCH_OBSERVER : 0;
     uint32_t number = 0;
     for (unsigned i = 0; i < uses->sources + uses->results; i++) {
         uint32_t row = computation_row(computation, i);
@@ -128,4 +129,14 @@ void machine_compute(struct warp *warp, const struct computation *computation)
     for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
         if (observer->compute && any & WATCH_OBSERVER)
             observer->compute(observer, warp, computation);
+}
+
+void machine_assign(struct warp *warp, const struct place *place, uint32_t lanes, enum dependence dependence,
+                    uint32_t to, uint32_t from)
+{
+    const uint8_t *watched = warp->registers.watched;
+    const struct register_uses uses = {dependence, 1, 1, (const uint32_t[]){from, to}};
+    if (watched && to != NO_ROW &&
+        (dependence == DEPENDS_ON_POISON || watched[to] || (from != NO_ROW && watched[from])))
+        machine_compute(warp, &(struct computation){place, lanes, 0, &uses, 0});
 }

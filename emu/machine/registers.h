@@ -10,7 +10,11 @@ enum watch {
     WATCH_OBSERVER = 4, /* set and cleared by observers */
 };
 
-/* All zero if the cluster has no observers. */
+/* The first words of a thread's local memory count as registers, since arguments and spills pass through
+ * them. */
+enum { LOCAL_ROWS = 1024 };
+
+/* Rows count from those of local memory. All zero if the cluster has no observers. */
 struct register_file {
     const struct row *rows;
     uint32_t count;
@@ -22,6 +26,7 @@ struct register_file {
 /* What each result of an ordinary instruction depends on. */
 enum dependence {
     DEPENDS_ON_NONE,    /* it comes from memory, or from elsewhere */
+    DEPENDS_ON_POISON,  /* no instruction: the register is read before anything writes it */
     DEPENDS_ON_ALL,     /* arithmetic */
     DEPENDS_ON_PARTS,   /* each bit comes from one source or another, or is masked by one */
     DEPENDS_ON_PACKED,  /* the same, by a mov */
@@ -62,7 +67,7 @@ static inline bool is_move(const struct register_uses *uses)
 static inline uint32_t register_index(const struct register_file *file, const struct row *row)
 {
     uintptr_t index = ((uintptr_t)row - (uintptr_t)file->rows) / sizeof *row;
-    return index < file->count ? (uint32_t)index : NO_ROW;
+    return file->count && index < file->count - LOCAL_ROWS ? LOCAL_ROWS + (uint32_t)index : NO_ROW;
 }
 
 /* The registers that an operation takes data from, or puts it in; entries may be NULL. The accumulator of a
@@ -82,3 +87,7 @@ bool warp_show_registers(struct warp *warp, const struct row *rows, uint32_t cou
 
 /* For an instruction that has a watched register. */
 void machine_compute(struct warp *warp, const struct computation *computation);
+
+/* The same for one result and at most one source, which may be NO_ROW. */
+void machine_assign(struct warp *warp, const struct place *place, uint32_t lanes, enum dependence dependence,
+                    uint32_t to, uint32_t from);

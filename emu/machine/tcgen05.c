@@ -107,13 +107,16 @@ static bool gather_metadata(const struct slice *slice)
         read_cells(slice, TMEM_METADATA, slice->lanes,
                    tmem_decode(mma->given->metadata).column + mma->idesc.selector, groups / 8);
     uint8_t *index = &mma->buffers->b_index[slice->first_row * MMA_K_BYTES / mma->element_bytes];
+    uint32_t nibbles = 0;
     FOR_EACH_LANE (lane, cells ? slice->lanes : 0) {
         for (unsigned group = 0; group < groups; group++) {
             struct tmem_nibble where = tmem_metadata_nibble(mma->given->form.kind, lane, group);
             uint32_t cell = cells[where.cell.lane * TMEM_COLUMNS + where.cell.column];
             index = place_sparse_group(index, group, cell >> where.first_bit & 15, mma->element_bytes);
+            nibbles |= 1U << (cell >> where.first_bit & 15);
         }
     }
+    check_sparse_groups(mma->warp, mma->op, nibbles, mma->element_bytes);
     return cells;
 }
 
@@ -285,6 +288,25 @@ static tcemu_status check_lanes(const struct mma *mma)
     return TCEMU_OK;
 }
 
+/* A collector buffer only permits caching, so what a stale one gives is not known. */
+static void check_collector(const struct mma *mma)
+{
+    const struct tcgen05_op *given = mma->given;
+    bool is_b = given->form.weight_stationary;
+    struct collected *buffer = &mma->warp->cta->collectors[is_b][given->collector];
+    uint64_t operand = is_b ? given->b_descriptor : given->form.a_in_tmem ? given->a : given->a_descriptor;
+    if (given->collector_use >= COLLECTOR_USE && (!buffer->is_filled || buffer->operand != operand))
+        warp_assume(mma->warp, mma->op,
+                    "an operand is read afresh if its collector buffer was not filled with it");
+    else if (given->collector_use >= COLLECTOR_USE &&
+             zero_columns_shift(given->zero_columns) > mma->idesc.max_shift)
+        warp_assume(
+            mma->warp, mma->op,
+            "B is read afresh if its column shift is more than the instruction descriptor's max_shift");
+    *buffer = (struct collected){
+        given->collector_use == COLLECTOR_FILL || given->collector_use == COLLECTOR_USE, operand};
+}
+
 static tcemu_status check_standing(const struct mma *mma)
 {
     const struct tcgen05_form *form = &mma->given->form;
@@ -297,6 +319,14 @@ static tcemu_status check_standing(const struct mma *mma)
     if ((mma->idesc.transpose_a && padded_bits(mma, mma->idesc.arithmetic.a)) ||
         (mma->idesc.transpose_b && padded_bits(mma, mma->idesc.arithmetic.b)))
         warp_assume(mma->warp, mma->op, "an MN-major operand of 4 or 6 bits is padded along M or N");
+    unsigned a = tmem_decode(mma->given->a).column, d = tmem_decode(mma->given->d).column;
+    uint64_t reserved = mma->given->zero_columns;
+    format_clear_fields(&zero_columns_format, &reserved);
+    check_collector(mma);
+    if (reserved)
+        warp_assume(mma->warp, mma->op, "reserved bits of a zero-column mask are ignored");
+    if (form->a_in_tmem && a < d + mma->width && d < a + TMEM_A_COLUMNS)
+        warp_assume(mma->warp, mma->op, "an A that overlaps D is read before D is written");
     if (mma->layout.letter == 'C')
         warp_assume(mma->warp, mma->op, "each block of a sparse pair with M = 128 has the layout of M = 64");
     if (form->paired && mma->warp->cta->rank % 2 != 0)

@@ -1,5 +1,5 @@
-/* tcgen05.alloc, dealloc and relinquish_alloc_permit. Each CTA has a tensor memory to itself: on the GPU two
- * may share one, and then only wait longer. */
+/* tcgen05.alloc, dealloc and relinquish_alloc_permit. On the GPU the CTAs of one SM share a tensor memory;
+ * here each has its own. */
 #include "machine/memory.h"
 #include "machine/tmem.h"
 
@@ -38,13 +38,16 @@ void tmem_describe_wait(struct text *text, const struct warp *warp)
                     TMEM_COLUMNS - TMEM_BLOCK_COLUMNS * count_bits(warp->cta->allocator.taken));
 }
 
-/* The lowest that fits, since kernels count on 0 for the first. TMEM_COLUMNS if none does. */
-static unsigned find_room(const struct tmem_allocator *allocator, unsigned columns)
+/* Alone on an SM it is the lowest that fits, since kernels count on 0 for the first. TMEM_COLUMNS if none
+ * does. */
+static unsigned find_room(const struct cta *cta, unsigned columns)
 {
-    unsigned column = 0;
-    while (column < TMEM_COLUMNS && tmem_blocks(column, columns) & allocator->taken)
-        column += columns;
-    return column;
+    for (unsigned tried = 0; tried < TMEM_COLUMNS; tried += columns) {
+        unsigned column = cta->cluster->has_neighbours ? TMEM_COLUMNS - columns - tried : tried;
+        if (!(tmem_blocks(column, columns) & cta->allocator.taken))
+            return column;
+    }
+    return TMEM_COLUMNS;
 }
 
 static tcemu_status take(struct warp *warp, unsigned column)
@@ -96,8 +99,7 @@ static tcemu_status serve(struct warp *warp)
     const struct op *op = &warp->waits_on;
     struct warp *partner = op->allocation.paired ? find_partner(warp) : NULL;
     bool allocates = op->kind == OP_TMEM_ALLOC;
-    unsigned column =
-        allocates ? find_room(&warp->cta->allocator, op->allocation.columns) : op->allocation.address;
+    unsigned column = allocates ? find_room(warp->cta, op->allocation.columns) : op->allocation.address;
     if ((op->allocation.paired && !partner) || column == TMEM_COLUMNS)
         return TCEMU_OK;
     tcemu_status (*change)(struct warp *, unsigned) = allocates ? take : give_back;
@@ -131,7 +133,7 @@ tcemu_status execute_tmem_alloc(struct warp *warp, struct op *op)
         return TCEMU_FAULT;
     if (allocator->relinquished) {
         warp_report(warp, op->lanes, FINDING_TMEM_ALLOCATION, op->place,
-                    "the block allocates TMEM after it has given up the right to");
+                    "the block allocates TMEM after tcgen05.relinquish_alloc_permit");
         report_note(findings, allocator->relinquished, "it gave that up here");
         return TCEMU_FAULT;
     }
@@ -200,7 +202,6 @@ tcemu_status tmem_check_freed(struct warp *warp, const struct op *op)
     warp_report(warp, op->lanes, FINDING_TMEM_LEAK, cta->allocator.at[lowest_bit(cta->allocator.taken)].made,
                 "the block exits with %u columns of TMEM still allocated",
                 TMEM_BLOCK_COLUMNS * count_bits(cta->allocator.taken));
-    tmem_note_allocations(cta);
     report_help(&cta->cluster->findings, "free them with tcgen05.dealloc when every warp is done with them");
     return TCEMU_FAULT;
 }

@@ -46,6 +46,8 @@ static tcemu_status locate(struct warp *warp, const struct op *op, enum access a
                              .columns = move->repeats * tmem_shape_columns(move->shape) << move->halves,
                              .access = access};
     bases[0] = bases[1] = tmem_at(warp, op, span);
+    if (access == ACCESS_WRITE && move->shape == SHAPE_16X32BX2 && move->split < span.columns)
+        warp_assume(warp, op, "where the two halves of a 16x32bx2 store overlap, the later register wins");
     span.column += move->split;
     if (bases[0] && move->shape == SHAPE_16X32BX2)
         bases[1] = tmem_at(warp, op, span);

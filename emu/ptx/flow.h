@@ -16,7 +16,7 @@ struct flow {
 };
 
 /* False when out of memory. */
-bool allocate_registers(struct function *function, struct flow *flow);
+bool allocate_registers(struct function *function, struct flow *flow, struct arena *arena);
 
 /* Fills in each instruction's `uses`, once its registers are rows. False when out of memory. */
 bool list_register_uses(struct function *function, struct arena *arena);

@@ -51,9 +51,33 @@ static void wait_turn(void *user)
     turn->cluster->wait_turn = NULL;
 }
 
+/* Registers would limit this too, but PTX does not say how many a thread will get. */
+static size_t blocks_per_sm(const struct grid *grid)
+{
+    const tcemu_device *device = grid->device;
+    size_t blocks = MIN(device->max_blocks_per_sm,
+                        device->max_threads_per_sm / align_up(grid->shape.cta_threads, WARP_LANES));
+    return MIN(blocks, device->shared_per_sm / grid->shape.shared_end);
+}
+
+static size_t resident_clusters(const struct grid *grid)
+{
+    return MAX(grid->device->sms * blocks_per_sm(grid) / grid->shape.cta_count, 1U);
+}
+
+/* Under --schedule, blocks that may share an SM are made to notice. A recording could not say so. */
+static bool has_neighbours(const struct runner *runner, const struct slot *slot)
+{
+    const struct grid *grid = &runner->grid;
+    return grid->options->schedule && slot->index != runner->recorded_index && blocks_per_sm(grid) > 1 &&
+           volume(grid->config.grid) > grid->device->sms;
+}
+
 static bool start_cluster(struct runner *runner, struct slot *slot)
 {
     slot->run = cluster_run_create(&runner->grid, slot->index);
+    if (slot->run)
+        slot->run->cluster->has_neighbours = has_neighbours(runner, slot);
     if (!slot->run || slot->index != runner->recorded_index)
         return slot->run && cluster_run_start(slot->run);
     tcemu_dim block = first_block_of(&runner->grid, slot->index);
@@ -171,16 +195,6 @@ static tcemu_status run_slots(struct runner *runner, size_t first, unsigned thre
     }
     runner->slots.count = kept;
     return status;
-}
-
-/* Registers would limit this too, but PTX does not say how many a thread will get. */
-static size_t resident_clusters(const struct grid *grid)
-{
-    const tcemu_device *device = grid->device;
-    size_t blocks = MIN(device->max_blocks_per_sm,
-                        device->max_threads_per_sm / align_up(grid->shape.cta_threads, WARP_LANES));
-    blocks = MIN(blocks, device->shared_per_sm / grid->shape.shared_end);
-    return MAX(device->sms * blocks / grid->shape.cta_count, 1U);
 }
 
 static tcemu_status report_grid_deadlock(struct runner *runner, uint64_t not_started)

@@ -36,6 +36,8 @@ struct function {
     size_t insn_count;
     struct row *constants;
     uint32_t register_count;
+    const uint32_t *unwritten; /* the rows that some path reads before it writes them */
+    size_t unwritten_count;
     uint32_t frame_bytes, frame_alignment;
     struct operand parameters, results; /* vectors of registers and OPERAND_PARAMs */
 };

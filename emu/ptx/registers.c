@@ -181,7 +181,19 @@ static bool assign_rows(struct allocator *allocator, uint32_t *row_count)
     return true;
 }
 
-bool allocate_registers(struct function *function, struct flow *flow)
+static bool list_unwritten(const struct allocator *allocator, struct arena *arena)
+{
+    uint32_t *rows = arena_alloc(&allocator->flow->arena, allocator->bit_count, sizeof *rows);
+    size_t count = 0;
+    for (uint32_t bit = 0; rows && bit < allocator->bit_count; bit++)
+        if (allocator->live_in[bit / 64] >> bit % 64 & 1)
+            rows[count++] = allocator->lifetimes[allocator->register_of_bit[bit]].row;
+    allocator->function->unwritten = rows ? arena_copy(arena, rows, count, sizeof *rows) : NULL;
+    allocator->function->unwritten_count = count;
+    return allocator->function->unwritten != NULL;
+}
+
+bool allocate_registers(struct function *function, struct flow *flow, struct arena *arena)
 {
     struct allocator allocator = {
         .function = function,
@@ -207,7 +219,7 @@ bool allocate_registers(struct function *function, struct flow *flow)
     visit_operand(&allocator, NULL, &function->results, keep_throughout);
 
     uint32_t row_count = 0;
-    if (!assign_rows(&allocator, &row_count))
+    if (!assign_rows(&allocator, &row_count) || !list_unwritten(&allocator, arena))
         return false;
     visit_function(&allocator, (visitor *const[]){rename_register, NULL});
     visit_operand(&allocator, NULL, &function->parameters, rename_register);

@@ -179,8 +179,11 @@ uint64_t patience(const struct run_options *options)
 
 tcemu_status cluster_run_report_deadlock(struct cluster_run *run)
 {
-    for (unsigned i = 0; i < run->warp_count; i++)
+    for (unsigned i = 0; i < run->warp_count; i++) {
+        if (warp_report_stragglers(&run->warps[i]) != TCEMU_OK)
+            return TCEMU_FAULT;
         warp_describe_wait(&run->warps[i]);
+    }
     tcemu_status status = cluster_report_deadlock(run->cluster);
     if (!run->idle.is_stuck)
         report_note(&run->cluster->findings, NULL,

@@ -80,7 +80,13 @@ bool warp_start(struct ptx_warp *warp, struct cluster_run *run, struct warp *mac
     warp->run = run;
     warp->strands[0] = (struct strand){.lanes = machine->alive};
     warp->strand_count = 1;
-    return warp_push_frame(warp, &warp->strands[0], run->grid->kernel->function, NULL);
+    const struct function *function = run->grid->kernel->function;
+    if (!warp_push_frame(warp, &warp->strands[0], function, NULL))
+        return false;
+    for (size_t i = 0; run->grid->shape.has_mma && i < function->unwritten_count; i++)
+        machine_assign(machine, NULL, ALL_LANES, DEPENDS_ON_POISON, LOCAL_ROWS + function->unwritten[i],
+                       NO_ROW);
+    return true;
 }
 
 void warp_free(struct ptx_warp *warp)
@@ -153,7 +159,7 @@ static void show_registers(const struct exec *exec, const struct insn *insn)
 {
     struct ptx_warp *warp = exec->warp;
     const struct register_uses *uses = &insn->uses;
-    uint32_t first_row = (uint32_t)(exec->banks[OPERAND_REGISTER] - warp->rows);
+    uint32_t first_row = LOCAL_ROWS + (uint32_t)(exec->banks[OPERAND_REGISTER] - warp->rows);
     const uint8_t *watched = warp->machine->registers.watched + first_row;
     unsigned any = 0;
     for (unsigned i = 0; i < uses->sources + uses->results; i++)
@@ -424,11 +430,41 @@ uint64_t warp_fingerprint(const struct ptx_warp *warp, uint64_t hash)
     return mix(hash, warp->local, (size_t)warp->local_bytes * WARP_LANES);
 }
 
+/* Looks a little way on in the text, to the first instruction of a pipeline that is no wait. */
+static bool copies_next(const struct strand *strand)
+{
+    enum { LOOKAHEAD = 200 };
+    const struct function *function = strand->frame->function;
+    const struct insn *end = function->insns + function->insn_count;
+    for (const struct insn *insn = strand->next; insn < end && insn < strand->next + LOOKAHEAD; insn++)
+        if (insn->form->flags & FORM_TENSOR_CORE && !strstr(insn->spelling->text, "_wait"))
+            return has(insn, MOD_EXPECT_TX) || strncmp(insn->spelling->text, "cp.async", 8) == 0;
+    return false;
+}
+
+tcemu_status warp_report_stragglers(struct ptx_warp *warp)
+{
+    for (const struct strand *strand = warp->strands; strand < warp->strands + warp->strand_count; strand++) {
+        if (!strand->parked || !(strand->next->form->flags & FORM_ALIGNED) ||
+            count_bits(strand->lanes) >= WARP_LANES / 2)
+            continue;
+        warp_report(warp->machine, strand->lanes, FINDING_WRONG_THREADS, &strand->next->place,
+                    "`%s` needs all 32 lanes of a warp, but the others have gone on without it",
+                    strand->next->spelling->text);
+        report_help(warp_findings(warp), "test the warp's index around it, not the thread's");
+        return TCEMU_FAULT;
+    }
+    return TCEMU_OK;
+}
+
 void warp_describe_wait(struct ptx_warp *warp)
 {
     struct warp *machine = warp->machine;
     bool waits_on_mbarrier =
         machine->waits_on.kind == OP_MBARRIER_WAIT && machine->waits_since == warp->run->cluster->changes;
+    for (unsigned i = 0; i < warp->strand_count; i++)
+        if (waits_on_mbarrier && warp->strands[i].lanes & machine->waits_on.lanes)
+            machine->waits_to_copy = copies_next(&warp->strands[i]);
     if (machine->blocked || waits_on_mbarrier || !warp->strand_count)
         return;
     uint32_t rank_limit;

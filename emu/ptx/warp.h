@@ -86,6 +86,7 @@ struct cluster_run {
     unsigned warp_count;
     struct random schedule;
     uint64_t steps, skipped_cycles, clock_reads;
+    uint32_t refused_blocks; /* ranks that have seen a try_cancel fail */
     struct idleness idle;
     struct text output; /* what it printed */
 };
@@ -99,6 +100,9 @@ tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, enum fairness fair
 
 /* Differs whenever the registers, local memory or position do. */
 uint64_t warp_fingerprint(const struct ptx_warp *warp, uint64_t hash);
+
+/* In a deadlock: a finding if a few lanes wait for the rest at an instruction that needs them all. */
+tcemu_status warp_report_stragglers(struct ptx_warp *warp);
 
 /* Makes warp->machine->waits_on say why the warp cannot go on, for the report of a deadlock. */
 void warp_describe_wait(struct ptx_warp *warp);

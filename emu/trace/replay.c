@@ -153,18 +153,14 @@ static tcemu_status run_instruction(struct replay *replay, struct player *player
     return TCEMU_OK;
 }
 
-static const struct register_uses sets_one_register = {DEPENDS_ON_NONE, .results = 1,
-                                                       .rows = (const uint32_t[]){0}};
-
 static void set_registers(const struct player *player, const struct step *step, uint32_t lanes,
                           struct evaluation *thread)
 {
     struct row *rows = &player->binding.registers[step->array->first + step->first];
     uint64_t size = type_bytes(step->array->type), position = step_position(step, thread->cta, thread->warp);
-    for (unsigned i = 0; player->warp->registers.watched && i < step->count; i++)
-        machine_compute(player->warp,
-                        &(struct computation){&step->place, lanes, step->array->first + step->first + i,
-                                              &sets_one_register, 0});
+    for (unsigned i = 0; i < step->count; i++)
+        machine_assign(player->warp, &step->place, lanes, DEPENDS_ON_NONE,
+                       register_index(&player->warp->registers, &rows[i]), NO_ROW);
     FOR_EACH_LANE (lane, lanes) {
         thread->lane = lane;
         for (unsigned i = 0; i < step->count; i++) {

@@ -147,7 +147,8 @@ TEST(source_lines_are_quoted_as_text)
     struct findings findings = {0};
     close(mkstemp(path));
     file_write(path, source, strlen(source), &findings);
-    report(&findings, FINDING_RACE, &(struct place){"k.ptx", "é st;\n", 123456, 4, path, 2}, "racy");
+    report(&findings, FINDING_RACE, &(struct place){"k.ptx", "é st;\n", 123456, 4, path, .source_line = 2},
+           "racy");
     for (unsigned i = 0; i < 3; i++)
         report_note(&findings, &(struct place){.source_file = path, .source_line = i < 2 ? 1 : 9}, "here");
     report_note(&findings, &(struct place){.source_file = "/dev/zero", .source_line = 1}, "there");

@@ -79,7 +79,7 @@ static const struct {
 } faults[] = {
     {"tmem-allocation", "not 96", ALLOC(1, 96), 32, 0},
     {"tmem-allocation", "follows a smaller one", ALLOC(1, 32) ALLOC(1, 64), 32, 0},
-    {"tmem-allocation", "given up the right",
+    {"tmem-allocation", "gave that up here",
      "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;" ALLOC(1, 32), 32, 0},
     {"tmem-allocation", "columns 0-63 were allocated here", ALLOC(1, 64) FREE(1, 0, 32), 32, 0},
     {"tmem-allocation", "already freed", ALLOC(1, 64) FREE(1, 0, 64) FREE(1, 0, 64), 32, 0},
@@ -96,7 +96,7 @@ static const struct {
     {"out-of-range", "of B", ALLOC(1, 32) MMA(0, "0x400000103000", 0x08020010), 32, 0},
     {"tmem-lane", "lanes 32-63, but warp 0 reaches only lanes 0-31", ALLOC(1, 32) LOAD(0x200000), 32, 0},
     {"tmem-lane", "(layout D) it must be 0", ALLOC(1, 32) MMA(0x100000, TILE, 0x08020010), 32, 0},
-    {"wrong-threads", "only 1 execute it", ALLOC(1, 32) ONE LOAD(0), 32, 0},
+    {"wrong-threads", "only 1 executes it", ALLOC(1, 32) ONE LOAD(0), 32, 0},
     {"wrong-threads", "same address in every lane", ALLOC(1, 32) LOAD(t), 32, 0},
     {"cta-group", "the cluster has 1", ALLOC(2, 32), 32, 0},
     {"cta-group", "the first has cta_group::2", ALLOC(2, 32) MMA(0, TILE, 0x08020010), 32, 2},
@@ -129,6 +129,49 @@ TEST(an_assumption_is_one_warning_however_many_blocks_rely_on_it)
     ck_assert_msg(outcome->status == TCEMU_OK, "%s", outcome->findings);
     const char *warning = strstr(outcome->findings, "[assumed]");
     ck_assert_msg(warning && !strstr(warning + 1, "[assumed]"), "%s", outcome->findings);
+}
+
+#define SPARSE(metadata)                                                             \
+    "mov.u32 x, " #metadata "; tcgen05.st.sync.aligned.32x32b.x1.b32 [16], {x};" ONE \
+    "tcgen05.mma.sp.cta_group::1.kind::f16 [0], " TILE ", " TILE ", [16], 0x08020014, 0;"
+#define COLLECTING(use, a) \
+    ONE "tcgen05.mma.cta_group::1.kind::f16.collector::a::" use " [0], " a ", " TILE ", 0x08020010, 0;"
+
+static const struct {
+    const char *body, *assumed;
+} unsettled[] = {
+    {SPARSE(0x44444444), NULL},
+    {SPARSE(0x44454444), "nibble"},
+    {COLLECTING("fill", TILE) COLLECTING("lastuse", TILE), NULL},
+    {COLLECTING("use", TILE), "collector"},
+    {COLLECTING("fill", TILE) COLLECTING("lastuse", "0x400000100080"), "collector"},
+    {MMA(0, "0x80400000100040", 0x08020010), "bits 53-60"},
+    {ONE "tcgen05.mma.cta_group::1.kind::f16 [0], [4], " TILE ", 0x08020010, 0;", "overlaps D"},
+    {"tcgen05.st.sync.aligned.16x32bx2.x2.b32 [0], 1, {t, t};", "overlap"},
+};
+
+TEST_ROWS(what_no_source_settles_is_marked, ARRAY_SIZE(unsettled))
+{
+    const struct outcome *outcome = run((struct program){SHARED, unsettled[row].body, .dynamic_shared = 16384,
+                                                         .option = "check", .value = "no", SM100});
+    ck_assert_int_eq(outcome->status, TCEMU_OK);
+    if (unsettled[row].assumed)
+        assert_contains(outcome->findings, unsettled[row].assumed);
+    else
+        ck_assert_str_eq(outcome->findings, "");
+}
+
+TEST(under_another_schedule_blocks_that_may_share_an_sm_do_not_get_column_0)
+{
+    const char *body = ALLOC(1, 32) "bar.sync 0; ld.shared.u32 r, [slot];" FREE(1, r, 32);
+    ck_assert_uint_eq(
+        run_clean((struct program){SHARED, body, .blocks = 200, .option = "schedule", .value = "1", SM100})
+            ->out[0],
+        480);
+    ck_assert_uint_eq(run_clean((struct program){SHARED, body, .blocks = 200, .dynamic_shared = 150000,
+                                                 .option = "schedule", .value = "1", SM100})
+                          ->out[0],
+                      0);
 }
 
 static const struct {

@@ -5,6 +5,7 @@
 
 #include "cuda/driver/memory.h"
 #include "cuda/driver/stream.h"
+#include "machine/global.h"
 
 struct extent {
     size_t width, height, depth; /* the width is in bytes */
@@ -55,8 +56,18 @@ static char *locate(const struct region *region, struct extent extent, const cha
     const tcemu_allocation *allocation = allocation_at(region->address);
     if (!allocation && region->type != CU_MEMORYTYPE_DEVICE && host_has_pages(region->address, size))
         return (char *)region->address;
-    char *bytes = tcemu_host_pointer(gpu.emulator, region->address, size);
-    return bytes ? bytes : refuse_region(allocation, region->address, size, role);
+    if (!allocation || !allocation_holds(allocation, region->address, size))
+        return refuse_region(allocation, region->address, size, role);
+    return (char *)allocation->host + (region->address - allocation->address);
+}
+
+/* Tells the emulator which bytes have been written: the gaps between rows stay poison. */
+static void note_written(const struct region *region, struct extent extent)
+{
+    for (size_t z = 0; z < extent.depth; z++)
+        for (size_t y = 0; y < extent.height; y++)
+            tcemu_host_pointer(gpu.emulator, region->address + z * region->slice_pitch + y * region->pitch,
+                               extent.width);
 }
 
 static CUresult copy(struct region to, struct region from, struct extent extent)
@@ -71,6 +82,7 @@ static CUresult copy(struct region to, struct region from, struct extent extent)
         for (size_t y = 0; y < extent.height; y++)
             memmove(to_bytes + z * to.slice_pitch + y * to.pitch,
                     from_bytes + z * from.slice_pitch + y * from.pitch, extent.width);
+    note_written(&to, extent);
     return CUDA_SUCCESS;
 }
 
@@ -84,6 +96,7 @@ static CUresult fill(CUdeviceptr address, size_t pitch, unsigned value, size_t e
     char *bytes = locate(&region, (struct extent){width * element_size, height, 1}, "destination");
     if (!bytes)
         return CUDA_ERROR_INVALID_VALUE;
+    note_written(&region, (struct extent){width * element_size, height, 1});
     for (size_t y = 0; y < height; y++) {
         if (element_size == 1)
             memset(bytes + y * pitch, (int)value, width);

@@ -1,4 +1,5 @@
 /* clusterlaunchcontrol: a running cluster takes over the work of one that has not started. */
+#include "machine/describe.h"
 #include "ptx/insns/operands.h"
 #include "ptx/schedule.h"
 
@@ -9,7 +10,11 @@ static void try_cancel(struct exec *exec, const struct insn *insn)
     struct exec thread = *exec;
     FOR_EACH_LANE (lane, exec->lanes) {
         thread.lanes = 1U << lane;
-        struct op op = {OP_TRY_CANCEL, .cancel.multicast = has(insn, MOD_MULTICAST_ALL)};
+        struct op op = {OP_TRY_CANCEL, &insn->place, thread.lanes,
+                        .cancel.multicast = has(insn, MOD_MULTICAST_ALL)};
+        memset(op.cancel.first_block, POISON_BYTE, sizeof op.cancel.first_block);
+        if (run->refused_blocks >> exec->warp->machine->cta->rank & 1)
+            warp_assume(exec->warp->machine, &op, "a request fails again once its block has seen one fail");
         if (!uniform_shared_address(&thread, insn, 0, insn_space(insn, 0), &op.cancel.response) ||
             !uniform_shared_address(&thread, insn, 1, insn_space(insn, 0), &op.cancel.mbarrier))
             return;
@@ -34,6 +39,8 @@ static void query(struct exec *exec, const struct insn *insn)
     for (unsigned word = 0; word < ARRAY_SIZE(words); word++)
         for (unsigned lane = 0; lane < WARP_LANES; lane++)
             words[word].lane[lane] = row_of(exec, &halves[word / 2])->lane[lane] >> 32 * (word % 2);
+    if (insn->form->variant == IS_CANCELLED && exec->lanes & ~true_lanes(&words[IS_CANCELLED]))
+        exec->warp->run->refused_blocks |= 1U << exec->warp->machine->cta->rank;
     for (uint32_t i = 0; i < results->count; i++)
         write_row(exec, &results->items[i], &words[insn->form->variant + i]);
 }

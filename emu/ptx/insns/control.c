@@ -54,11 +54,23 @@ static size_t size_of(const struct operand *operand)
     return operand->kind == OPERAND_PARAM ? (size_t)operand->value : sizeof(uint64_t);
 }
 
+static uint32_t observed_row(const struct frame *frame, const struct operand *operand, size_t byte)
+{
+    if (operand->kind == OPERAND_PARAM)
+        return local_row(frame->local_start + (uint64_t)operand->offset + byte);
+    return operand->kind == OPERAND_REGISTER && byte == 0 ? LOCAL_ROWS + frame->first_row + operand->row
+                                                          : NO_ROW;
+}
+
 static void pass(struct ptx_warp *warp, uint32_t lanes, const struct frame *to_frame,
                  const struct operand *to, const struct frame *from_frame, const struct operand *from)
 {
     for (uint32_t i = 0; i < to->count; i++) {
         size_t size = MIN(size_of(&to->items[i]), size_of(&from->items[i]));
+        for (size_t byte = 0; warp->machine->registers.watched && byte < size; byte += 4)
+            machine_assign(warp->machine, NULL, lanes, DEPENDS_ON_ITS_OWN,
+                           observed_row(to_frame, &to->items[i], byte),
+                           observed_row(from_frame, &from->items[i], byte));
         FOR_EACH_LANE (lane, size ? lanes : 0)
             memcpy(bytes_of(warp, to_frame, &to->items[i], lane),
                    bytes_of(warp, from_frame, &from->items[i], lane), size);

@@ -26,6 +26,24 @@ static unsigned element_count(const struct insn *insn)
     return (insn_type(insn, 0) == TYPE_B128 ? 2U : 1U) << (which_of(insn, MOD_V2, MOD_V8, -1) + 1);
 }
 
+/* What is known of a register goes with it into a word of local memory, and comes back. */
+static void show_local_access(struct exec *exec, const struct insn *insn, const struct op *op, unsigned lane)
+{
+    struct warp *machine = exec->warp->machine;
+    const struct access_op *access = &op->access;
+    unsigned size = type_bytes(access->type);
+    for (unsigned i = 0; i < access->count; i++) {
+        uint64_t address = access->address->lane[lane] + (uint64_t)i * size;
+        uint32_t row = register_index(&machine->registers,
+                                      op->kind == OP_STORE ? access->values[i] : access->results[i]);
+        for (unsigned byte = 0; op->kind == OP_STORE && byte < size; byte += 4)
+            machine_assign(machine, &insn->place, 1U << lane, DEPENDS_ON_ITS_OWN, local_row(address + byte),
+                           size == 4 ? row : NO_ROW);
+        if (op->kind == OP_LOAD && size == 4)
+            machine_assign(machine, &insn->place, 1U << lane, DEPENDS_ON_ITS_OWN, row, local_row(address));
+    }
+}
+
 static void access_local(struct exec *exec, const struct insn *insn, const struct op *op, uint32_t lanes)
 {
     const struct access_op *access = &op->access;
@@ -39,6 +57,8 @@ static void access_local(struct exec *exec, const struct insn *insn, const struc
         uint8_t *bytes = local_bytes(exec, insn, lane, access->address->lane[lane], size * access->count);
         if (!bytes)
             return;
+        if (exec->warp->machine->registers.watched)
+            show_local_access(exec, insn, op, lane);
         for (unsigned i = 0; i < access->count; i++, bytes += size) {
             if (op->kind == OP_STORE)
                 store_bytes(bytes, access->values[i]->lane[lane], size);

@@ -97,5 +97,11 @@ void for_like_lanes(struct exec *exec, const struct insn *insn, execute_fn *exec
 uint8_t *local_bytes(struct exec *exec, const struct insn *insn, unsigned lane, uint64_t address,
                      unsigned size);
 
+/* The row by which observers know a word of local memory; NO_ROW if they do not. */
+static inline uint32_t local_row(uint64_t address)
+{
+    return address / 4 < LOCAL_ROWS ? (uint32_t)(address / 4) : NO_ROW;
+}
+
 /* For hints, and for what only matters to a GPU's timing. */
 execute_fn do_nothing;

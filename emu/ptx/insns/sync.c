@@ -96,6 +96,6 @@ const struct form sync_forms[] = {
     {"membar.proxy.alias", "", fence, .variant = FENCE_PROXY_ALIAS},
 
     {"setmaxnreg.inc|dec.sync.aligned.u32", "i", set_register_limit,
-     .flags = FORM_ALIGNED | FORM_ARCH_SPECIFIC, .prepare = prepare_register_limit},
+     .flags = FORM_ALIGNED | FORM_ARCH_SPECIFIC | FORM_TENSOR_CORE, .prepare = prepare_register_limit},
     {0},
 };

@@ -1,4 +1,5 @@
 /* The tcgen05 instructions. */
+#include "machine/describe.h"
 #include "ptx/insns/copy.h"
 #include "ptx/insns/operands.h"
 
@@ -17,6 +18,13 @@ static bool lanes_agree(struct exec *exec, const struct insn *insn, unsigned ind
     return !others;
 }
 
+/* Triton gives a shared address where a generic one belongs; the low 32 bits of the two are the same. */
+static bool shared_operand(struct exec *exec, const struct insn *insn, uint32_t *address)
+{
+    bool is_short = uniform_address(exec, insn, 0) < WINDOW_BYTES;
+    return uniform_shared_address(exec, insn, 0, is_short ? STATE_CLUSTER : insn_space(insn, 0), address);
+}
+
 /* alloc [result], columns    dealloc address, columns    relinquish_alloc_permit */
 static void allocation(struct exec *exec, const struct insn *insn)
 {
@@ -28,8 +36,7 @@ static void allocation(struct exec *exec, const struct insn *insn)
         op.allocation.address = tmem_operand(exec, insn, 0);
         op.allocation.columns = (unsigned)uniform(exec, insn, 1);
     }
-    if (op.kind != OP_TMEM_ALLOC ||
-        uniform_shared_address(exec, insn, 0, insn_space(insn, 0), &op.allocation.address))
+    if (op.kind != OP_TMEM_ALLOC || shared_operand(exec, insn, &op.allocation.address))
         warp_issue(exec, insn, &op);
 }
 
@@ -141,8 +148,22 @@ static struct tcgen05_form read_form(const struct insn *insn)
     };
 }
 
+/* insn->prepared gets the buffer's number times 4, plus its use. */
+static void read_collector(struct insn *insn)
+{
+    static const char *const uses[] = {"::discard", "::fill", "::use", "::lastuse"};
+    const char *word = strstr(insn->spelling->text, ".collector::");
+    for (size_t use = 0; word && use < ARRAY_SIZE(uses); use++)
+        if (strstr(word, uses[use]))
+            insn->prepared =
+                4 * (uint64_t)(has(insn, MOD_WS) ? word[strlen(".collector::b")] - '0' : 0) + use;
+}
+
 static const char *prepare_mma(struct insn *insn)
 {
+    read_collector(insn);
+    if (has(insn, MOD_ASHIFT) && (insn->prepared == COLLECTOR_FILL || insn->prepared == COLLECTOR_USE))
+        return ".ashift cannot keep A in the collector buffer";
     struct tcgen05_form form = read_form(insn);
     unsigned accumulate = accumulate_index(insn);
     if (has_lane_mask(insn) && insn->operands[accumulate - 1].count != (unsigned)QUARTERS << form.paired)
@@ -165,6 +186,8 @@ UNIFORM_HANDLER(multiply)
                                 .idesc = (uint32_t)uniform(exec, insn, idesc),
                                 .accumulate = value_in(exec, scalar_operand(insn, accumulate), lane) != 0}};
     struct tcgen05_op *mma = &op.tcgen05;
+    mma->collector_use = (enum collector_use)(insn->prepared % 4);
+    mma->collector = (unsigned)(insn->prepared / 4);
     if (mma->form.a_in_tmem)
         mma->a = tmem_operand(exec, insn, A);
     else
@@ -182,14 +205,19 @@ UNIFORM_HANDLER(multiply)
     warp_issue(exec, insn, &op);
 }
 
-/* commit [mbarrier] [, ranks]. Triton gives a shared address where a generic one belongs; the low 32 bits of
- * the two are the same. */
+/* commit [mbarrier] [, ranks] */
 UNIFORM_HANDLER(commit)
 {
-    struct op op = {OP_TCGEN05_COMMIT, .order = ORDER_RELEASE, .scope = SCOPE_CLUSTER,
-                    .commit = {has(insn, MOD_PAIRED), (uint32_t)uniform_address(exec, insn, 0),
-                               has(insn, MOD_MULTICAST) ? (uint16_t)uniform(exec, insn, 1) : 0}};
-    if (op.commit.multicast || !has(insn, MOD_MULTICAST))
+    struct op op = {OP_TCGEN05_COMMIT,
+                    &insn->place,
+                    exec->lanes,
+                    ORDER_RELEASE,
+                    SCOPE_CLUSTER,
+                    .commit = {has(insn, MOD_PAIRED),
+                               .multicast = has(insn, MOD_MULTICAST) ? (uint16_t)uniform(exec, insn, 1) : 0}};
+    if (!op.commit.multicast && has(insn, MOD_MULTICAST))
+        warp_assume(exec->warp->machine, &op, "a multicast to no block does nothing");
+    else if (shared_operand(exec, insn, &op.commit.mbarrier))
         warp_issue(exec, insn, &op);
 }
 
@@ -202,8 +230,8 @@ static void fence(struct exec *exec, const struct insn *insn)
 #define WARP (THREAD | FORM_ALIGNED)
 #define GROUP ".cta_group::1|cta_group::2"
 #define REPEATS ".x1|x2|x4|x8|x16|x32|x64|x128"
-#define WHOLE ".sync.aligned.32x32b|16x64b|16x128b|16x256b" REPEATS
-#define SPLIT ".sync.aligned.16x32bx2" REPEATS
+#define WHOLE ".sync.[aligned].32x32b|16x64b|16x128b|16x256b" REPEATS
+#define SPLIT ".sync.[aligned].16x32bx2" REPEATS
 #define COPY(shape)                                                                                   \
     {                                                                                                 \
         "tcgen05.cp" GROUP shape ".[b8x16].[b4x16_p64|b6x16_p32]", "as", copy_or_shift, OP_TMEM_COPY, \
