@@ -68,8 +68,6 @@ static void on_complete(struct observer *observer, const struct warp *warp, cons
     if (is_mma(op))
         mma_complete(checker);
     sync_complete(checker);
-    if (findings_count(&checker->lanes_race))
-        publish_held(checker, &checker->lanes_race);
 }
 
 static void on_touch(struct observer *observer, const struct warp *warp, const struct op *op, uint32_t lanes,

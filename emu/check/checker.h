@@ -105,6 +105,8 @@ struct watched_warp {
     bool wgmma_fenced;
     const struct place *wgmma_wait, *bulk_wait; /* the latest */
     unsigned wgmma_depth, bulk_depth;
+    uint32_t bulk_wait_lanes;
+    struct record proxy_fence;      /* its latest */
     struct clock warpgroup;         /* the first warp's: what the four knew at their latest wgmma */
     struct clock after_thread_sync; /* what it knew at the latest such fence */
     struct record unread_store;     /* its latest bulk store */
@@ -187,10 +189,9 @@ struct checker {
     struct map unsolved; /* for each MMA's place, how often no better descriptor was found */
 
     struct findings draft, warnings, error;
-    struct findings poisoned, blind_read; /* held back, since a better cause may turn up */
-    struct findings drift;      /* likewise: a wait that passed on a phase that it had passed on before */
-    struct findings lanes_race; /* until the operation ends, which may race with other warps too */
-    struct findings ignored;    /* those that were suppressed */
+    struct findings ignored; /* those that were suppressed */
+    /* Held back, since a better cause may turn up, or since they matter only if a barrier goes wrong. */
+    struct findings poisoned, lanes_race, blind_read, drift;
 };
 
 static inline struct watched_warp *watched(const struct checker *checker, const struct warp *warp)

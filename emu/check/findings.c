@@ -112,9 +112,23 @@ static const tcemu_finding *find_cause(const struct checker *checker, const tcem
     const struct findings *cause = findings_count(&checker->error) ? &checker->error : NULL;
     if (!cause && stop && stop->status == TCEMU_FAULT)
         cause = earlier_cause(checker, concerns_barriers(stop));
+    if (!cause && findings_count(&checker->lanes_race))
+        cause = &checker->lanes_race;
     if (!cause && (!stop || strcmp(stop->id, "mismatch") == 0))
         cause = &checker->poisoned;
     return cause ? findings_get(cause, 0) : NULL;
+}
+
+/* An error says more than a warning on the same line. */
+static void copy_warnings(struct findings *to, const struct findings *from, const tcemu_finding *error)
+{
+    for (size_t i = 0; i < findings_count(from); i++) {
+        const tcemu_finding *warning = findings_get(from, i);
+        if (warning->status == TCEMU_OK &&
+            !(error && (error->source.file ? error->source.line == warning->source.line
+                                           : error->where.line == warning->where.line)))
+            findings_copy(to, warning);
+    }
 }
 
 void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to)
@@ -124,15 +138,9 @@ void checker_conclude(struct checker *checker, struct cluster *cluster, struct f
         if (findings_get(&cluster->findings, i)->status != TCEMU_OK)
             stop = findings_get(&cluster->findings, i);
     const tcemu_finding *cause = checker ? find_cause(checker, stop) : NULL;
-    for (size_t i = 0; i < findings_count(&cluster->findings); i++) {
-        const tcemu_finding *warning = findings_get(&cluster->findings, i);
-        bool is_explained = cause && (cause->source.file ? cause->source.line == warning->source.line
-                                                         : cause->where.line == warning->where.line);
-        if (warning->status == TCEMU_OK && !is_explained)
-            findings_copy(to, warning);
-    }
+    copy_warnings(to, &cluster->findings, cause);
     if (checker)
-        findings_merge(to, &checker->warnings);
+        copy_warnings(to, &checker->warnings, cause);
     if (checker && checker->order.failed)
         report(to, FINDING_CHECK_INCOMPLETE, NULL,
                "checking stopped early: the host is out of memory, or the kernel has too many mbarriers");

@@ -61,9 +61,9 @@ static void check_read(struct checker *checker, uint32_t lanes, const struct spa
     }
     VEC_FOR_EACH (early, &checker->heard_of) {
         if (overlaps(&early->rows, span) && draft_unfinished(checker, early->place, &early->rows, span)) {
-            note(checker, checker->op->place,
-                 "block (%u,%u,%u) sets the flag; another reads that, and then the data here", early->block.x,
-                 early->block.y, early->block.z);
+            note(checker, early->place, "block (%u,%u,%u) sets the flag here", early->block.x, early->block.y,
+                 early->block.z);
+            note(checker, checker->op->place, "another block, which has read the flag, reads the data here");
             publish(checker);
         }
     }

@@ -90,7 +90,7 @@ void note_origin(struct checker *checker, const struct reading *reading, const s
     text_free(&fields);
     uint32_t start = shared_address(reading->operand.rank, reading->layout.start);
     if (origin->kind == OP_TENSOR_LOAD)
-        note(checker, origin->place, "this copy wrote the tile at %s, in rows of %u bytes with %s",
+        note(checker, origin->place, "this copy wrote the tile that holds %s, in rows of %u bytes with %s",
              WHERE(checker, start), origin->box_size[0],
              name_swizzle(origin->swizzle_bytes, origin->atom_bytes).text);
     else if (origin->place)

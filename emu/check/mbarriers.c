@@ -49,6 +49,16 @@ static void initialise(struct checker *checker)
                                             .index = (uint16_t)(checker->barriers.count - 1)};
         have_memory(checker, map_put(&checker->barrier_at, &barrier->address, sizeof address, barrier));
     }
+    struct viewer viewer = current_viewer(checker);
+    if (barrier->count && barrier->latest.time &&
+        !knows(checker, &viewer, &barrier->latest, CHANNEL_ISSUED) &&
+        draft(checker, FINDING_MBARRIER_OVERWRITTEN, checker->op->place,
+              "this initialises the mbarrier at %s again, while it may be in use", WHERE(checker, address))) {
+        note(checker, barrier->latest.place, "nothing orders that after %s signals it here",
+             WHO(checker, &barrier->latest));
+        help(checker, "put a barrier and mbarrier.inval before it");
+        publish(checker);
+    }
     free_phases(barrier);
     *barrier = (struct watched_barrier){address,
                                         checker->op->mbarrier.count,

@@ -196,11 +196,16 @@ static void report_store_in_flight(const struct race *race, const struct record 
         while (needed < GROUPS_KEPT &&
                order_group_time(owner->order, lane, GROUP_BULK, needed + 1) >= store->time)
             needed++;
-        if (owner->bulk_wait)
+        if (owner->bulk_wait && !(owner->bulk_wait_lanes & store->lanes))
+            note(checker, owner->bulk_wait,
+                 "other lanes wait here, but a group belongs to the thread that committed it");
+        else if (owner->bulk_wait && owner->bulk_depth > needed)
             note(checker, owner->bulk_wait, "its latest wait, here, leaves %u group%s pending",
                  owner->bulk_depth, owner->bulk_depth == 1 ? "" : "s");
-        help(checker, "let %s execute cp.async.bulk.wait_group.read %u, and then synchronise with the writer",
-             WHO(checker, store), needed);
+        help(
+            checker,
+            "let %s execute cp.async.bulk.wait_group.read %u, before this write, with a barrier between the two",
+            WHO(checker, store), needed);
     }
     conclude(race);
 }
@@ -218,6 +223,8 @@ static void report_missing_warp_sync(const struct race *race)
 {
     struct checker *checker = race->checker;
     bool same_warp = race->earlier->warp == race->later->warp;
+    if (findings_count(&checker->lanes_race))
+        return;
     const struct contribution *release = same_warp ? NULL : find_release(race);
     if (release ? !draft(checker, FINDING_MISSING_WARP_SYNC, release->place,
                          "a lane arrives for its warp, but other lanes may not have finished with %s",
@@ -288,6 +295,20 @@ static void report_unawaited_copy(const struct race *race)
         report_missing_wait(race, copy, use);
 }
 
+/* `second` is the one that was meant to come second. */
+static void report_unordered(const struct race *race, const struct record *first, const struct record *second)
+{
+    struct checker *checker = race->checker;
+    bool is_remote = machine_warp(checker, first->warp)->cta != machine_warp(checker, second->warp)->cta;
+    if (!draft(checker, FINDING_RACE, second->place, "%s %s %s, with nothing to order that after %s by %s",
+               noun_of(second->kind), verb_of(second), race->where, noun_of(first->kind),
+               name_accessor(checker, first).text))
+        return;
+    help(checker, "put a barrier between the two, such as %s",
+         is_remote ? "the cluster's" : "__syncthreads()");
+    conclude(race);
+}
+
 void report_race(struct checker *checker, const struct viewer *viewer, const char *where,
                  const struct history *history, const struct record *earlier, const struct record *later)
 {
@@ -302,23 +323,22 @@ void report_race(struct checker *checker, const struct viewer *viewer, const cha
             report_tmem_race(&race);
     } else if (lacks_only_warp_sync(&race)) {
         report_missing_warp_sync(&race);
-    } else if (earlier->channel == CHANNEL_BULK_READ) {
+    } else if (earlier->channel == CHANNEL_BULK_READ && history_has_write(history)) {
         report_store_in_flight(&race, earlier, later);
+    } else if (earlier->channel == CHANNEL_BULK_READ) {
+        report_unordered(&race, later, earlier);
     } else if (earlier->writes && (earlier->channel == CHANNEL_PHASE || earlier->channel == CHANNEL_COPIED)) {
         report_unawaited_copy(&race);
     } else if (!earlier->writes && copies_in && !history_has_write(history)) {
         report_missing_wait(&race, later, earlier);
-    } else if (!earlier->writes && (copies_in || earlier->channel == CHANNEL_MMA)) {
+    } else if (!earlier->writes && history_has_write(history) &&
+               (copies_in || earlier->channel == CHANNEL_MMA || find_release(&race))) {
         const struct contribution *release = find_release(&race);
         report_early_release(&race, earlier, later, release ? release->place : NULL);
-    } else if (draft(checker, FINDING_RACE, later->place,
-                     "%s %s %s, with nothing to order that after %s by %s", noun_of(later->kind),
-                     later->writes ? "writes" : "reads", where, noun_of(earlier->kind),
-                     name_accessor(checker, earlier).text)) {
-        bool is_remote = machine_warp(checker, earlier->warp)->cta != machine_warp(checker, later->warp)->cta;
-        help(checker, "put a barrier between the two, such as %s",
-             is_remote ? "the cluster's" : "__syncthreads()");
-        conclude(&race);
+    } else if (!earlier->writes && !history_has_write(history)) {
+        report_unordered(&race, later, earlier);
+    } else {
+        report_unordered(&race, earlier, later);
     }
 }
 
@@ -354,6 +374,11 @@ void check_proxies(struct checker *checker, const struct viewer *viewer, uint32_
                noun_of(later->kind), later->writes ? "overwrites" : "reads", where.text,
                noun_of(earlier->kind), earlier->writes ? "wrote" : "read"))
         return;
+    const struct record *fence = &checker->warps[earlier->warp].proxy_fence;
+    if (fence->time > earlier->time)
+        note(checker, fence->place,
+             "%s fences here, which is too late or covers other threads' accesses only after a barrier",
+             WHO(checker, fence));
     if (!earlier->writes && !is_implied)
         note(checker, NULL,
              "what was loaded is still unused when the buffer is released, so the load may be under way");

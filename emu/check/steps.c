@@ -153,7 +153,7 @@ static const char *fault_of(const struct checker *checker, const struct chain *c
                    : NULL;
     }
     if (slips(checker, step))
-        return of_b ? "starts at another n" : "starts at another m";
+        return of_b ? "slips to other columns (n)" : "slips to other rows (m)";
     if (!other->is_known)
         return NULL;
     if ((double)step->distance * (double)other->natural != (double)other->distance * (double)step->natural)

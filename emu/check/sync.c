@@ -105,6 +105,7 @@ static void wait_for_groups(struct checker *checker)
     case GROUP_BULK:
         checker->self->bulk_wait = checker->op->place;
         checker->self->bulk_depth = wait->pending;
+        checker->self->bulk_wait_lanes = checker->op->lanes;
         finish_groups(checker, CHANNEL_BULK_READ);
         if (!wait->reads_only)
             finish_groups(checker, CHANNEL_BULK_WRITTEN);
@@ -137,6 +138,7 @@ static void fence(struct checker *checker)
     case FENCE_PROXY_ASYNC_SHARED:
     case FENCE_PROXY_ASYNC_CLUSTER:
         order_proxy_fence(&checker->order, self->order, checker->op->lanes);
+        self->proxy_fence = current_record(checker, CHANNEL_ISSUED, false);
         break;
     case FENCE_WGMMA:
         self->wgmma_fenced = true;

@@ -170,9 +170,9 @@ static tcemu_status report_lone_wgmma(const struct warp *warp)
     unsigned first = warp->index - warp->index % WARPGROUP_WARPS;
     struct text gone = {0};
     describe_set(&gone, "warp", (uint32_t)low_mask(WARPGROUP_WARPS) << first & ~warp->cta->at_wgmma);
-    tcemu_status status =
-        warp_report((struct warp *)warp, ALL_LANES, FINDING_WRONG_THREADS, warp->waits_on.place,
-                    "wgmma needs all four warps of a warpgroup, but %s exit without it", text_string(&gone));
+    tcemu_status status = warp_report(
+        (struct warp *)warp, ALL_LANES, FINDING_WRONG_THREADS, warp->waits_on.place,
+        "wgmma needs all four warps of a warpgroup, but this is not reached by %s", text_string(&gone));
     text_free(&gone);
     return status;
 }

@@ -1,4 +1,6 @@
 /* TMA: copies of a box between a tensor in global memory and a swizzled tile in shared memory. */
+#include <inttypes.h>
+
 #include "desc/padded.h"
 #include "machine/memory.h"
 #include "machine/tma_rules.h"
@@ -196,15 +198,41 @@ static tcemu_status store_box(struct warp *warp, const struct op *op, const stru
     return TCEMU_OK;
 }
 
+static tcemu_status report_misaligned_tile(struct warp *warp, const struct op *op)
+{
+    struct findings *findings = &warp->cta->cluster->findings;
+    struct text tile = {0};
+    describe_shared(&tile, warp->cta->cluster, shared_offset(op->tensor.shared));
+    warp_report(warp, op->lanes, FINDING_MISALIGNED, op->place,
+                "TMA needs a shared address that is a multiple of 128, not 0x%x", op->tensor.shared);
+    report_note(findings, NULL, "%s is %u bytes past one", text_string(&tile),
+                op->tensor.shared % TILE_ALIGNMENT);
+    report_help(
+        findings,
+        "align the buffer, and the stride between its stages, to 128 bytes; with a swizzle, to 8 of its rows");
+    text_free(&tile);
+    return TCEMU_FAULT;
+}
+
+static void note_box(struct warp *warp, const struct op *op, const struct tensor_map *map)
+{
+    struct text text = {0};
+    for (unsigned i = 0; i < MIN(map->rank, op->tensor.rank); i++)
+        text_printf(&text, "; dimension %u is %" PRIu64 " by %" PRIu64 " bytes, with a box of %u from %d", i,
+                    map->dims[i], map->strides[i], map->box[i], op->tensor.coordinates[i]);
+    report_note(&warp->cta->cluster->findings, NULL, "the tensor map is of %s at 0x%" PRIx64 "%s",
+                type_name(map->type), map->address, text_string(&text));
+    text_free(&text);
+}
+
 static tcemu_status copy_box(struct warp *warp, const struct op *op,
                              tcemu_status (*move)(struct warp *, const struct op *, const struct box *,
                                                   uint32_t))
 {
     const struct tensor_op *tensor = &op->tensor;
     if (tensor->shared % TILE_ALIGNMENT != 0)
-        return warp_report(warp, op->lanes, FINDING_MISALIGNED, op->place,
-                           "TMA needs a shared address that is a multiple of 128, not 0x%x", tensor->shared);
-    struct box box;
+        return report_misaligned_tile(warp, op);
+    struct box box = {0};
     uint32_t ranks = 0;
     tcemu_status status = open_box(warp, op, &box);
     if (status == TCEMU_OK)
@@ -213,6 +241,8 @@ static tcemu_status copy_box(struct warp *warp, const struct op *op,
         status = tma_check_signal(warp, op);
     for (unsigned i = 0; i < count_bits(op->lanes) && status == TCEMU_OK; i++)
         status = move(warp, op, &box, ranks);
+    if (status == TCEMU_FAULT && box.map.type != TYPE_NONE)
+        note_box(warp, op, &box.map);
     return status;
 }
 

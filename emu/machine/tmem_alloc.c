@@ -121,8 +121,11 @@ static tcemu_status check_request(struct warp *warp, const struct op *op)
         return TCEMU_FAULT;
     if (is_power_of_two(columns) && columns >= TMEM_BLOCK_COLUMNS && columns <= TMEM_COLUMNS)
         return TCEMU_OK;
-    return warp_report(warp, op->lanes, FINDING_TMEM_ALLOCATION, op->place,
-                       "%s takes 32, 64, 128, 256 or 512 columns, not %u", op_noun(op), columns);
+    warp_report(warp, op->lanes, FINDING_TMEM_ALLOCATION, op->place,
+                "%s takes 32, 64, 128, 256 or 512 columns, not %u", op_noun(op), columns);
+    if (columns < TMEM_COLUMNS)
+        report_help(&warp->cta->cluster->findings, "round it up to a power of two");
+    return TCEMU_FAULT;
 }
 
 tcemu_status execute_tmem_alloc(struct warp *warp, struct op *op)

@@ -6,7 +6,8 @@
 #include "base/file.h"
 #include "tests/support/suite.h"
 
-static const struct place in_gemm = {"build/gemm.ptx", "\twgmma;\n", 212, 2, "/home/a/src/gemm [old].cu", 88};
+static const struct place in_gemm = {"build/gemm.ptx", "\twgmma;\n", 212, 2, "/home/a/src/gemm [old].cu",
+                                     .source_line = 88};
 
 static const struct {
     const char *suppression;
