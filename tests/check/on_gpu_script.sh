@@ -25,7 +25,7 @@ same stdout out/table.md
 tr -d '`' <stdout >table
 has table \
     '| sbo_halved | stride-mismatch | wrong | nothing | right | nothing |' \
-    '| tile_index_read_late | race | right | racecheck reports | right | nothing |' \
+    '| tile_index_read_late | early-release | right | racecheck reports | right | nothing |' \
     '| coordinate_off_by_2 | misaligned | fault: cudaErrorMisalignedAddress | not run | right | nothing |' \
     '| copy_by_no_lane | deadlock | timed out | nothing | right | nothing |' \
     '| registers_overdrawn | register-budget | not run | not run | not run | not run |'

@@ -39,7 +39,7 @@
     X(one_warpgroup_releases,       7, "early-release",          pipeline) \
     X(multicast_ignores_peer,       7, "early-release",          pipeline) \
     X(release_before_read,          7, "early-release",          ring) \
-    X(tile_index_read_late,         7, "race",                   ring) \
+    X(tile_index_read_late,         7, "early-release",          ring) \
     X(tile_not_awaited,             7, "missing-wait",           layouts) \
     X(cp_async_not_awaited,         7, "missing-wait",           fills) \
     X(cp_async_wait_not_shared,     7, "missing-wait",           fills) \
@@ -79,7 +79,7 @@
     X(atom_stride_of_slice,        13, "descriptor-step",        layouts) \
     X(n_major_steps_as_k_major,    13, "descriptor-step",        layouts) \
     X(n_split_inside_atom,         13, "descriptor-step",        layouts) \
-    X(k_permuted_in_a_only,        13, "stride-mismatch",        fills) \
+    X(k_permuted_in_a_only,        13, "descriptor-step",        fills) \
     /* The register budget */ \
     X(registers_overdrawn,         15, "register-budget",        budget, OnGpu::hangs) \
     X(registers_never_freed,       15, "register-budget",        budget, OnGpu::hangs) \
@@ -116,7 +116,8 @@
     X(read_unswizzled,             27, "swizzle-mismatch",       layouts) \
     X(written_as_64b,              27, "swizzle-mismatch",       layouts) \
     X(n_major_read_as_64b,         27, "swizzle-mismatch",       layouts) \
-    X(fill_unswizzled,             27, "swizzle-mismatch",       fills) \
+    X(fill_unswizzled,             27, "suspect-layout",         fills) \
+    X(strided_fill_unswizzled,     27, "swizzle-mismatch",       fills) \
     X(cp_async_read_as_64b,        27, "swizzle-mismatch",       fills) \
     /* Correct kernels that only look wrong */ \
     X(first_wait_on_parity_1,       0, "none",                   pipeline) \

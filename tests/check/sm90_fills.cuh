@@ -12,6 +12,7 @@ struct Arguments {
     const uint4 *matrices[2];
     Reading a, b;
     bool by_cp_async;
+    int pitch; // of the matrices, in chunks
     int m = 64, k = tile_k;
     int shift = 0; // of the tiles, from the swizzle's period
 };
@@ -25,8 +26,9 @@ __global__ void kernel(Trial t, const __grid_constant__ Arguments p, float *d)
         const bool is_a = i < tile_chunks;
         const int row = i % tile_chunks / row_chunks, chunk = i % row_chunks;
         const bool permutes = t.has(k_permuted_in_both) || (t.has(k_permuted_in_a_only) && is_a);
-        const uint4 *from = p.matrices[!is_a] + row * row_chunks + (permutes ? chunk ^ 1 : chunk);
-        const uint32_t to = a + (t.has(fill_unswizzled) && is_a ? i * 16 : swizzled(i * 16));
+        const uint4 *from = p.matrices[!is_a] + row * p.pitch + (permutes ? chunk ^ 1 : chunk);
+        const bool swizzles = !is_a || !(t.has(fill_unswizzled) || t.has(strided_fill_unswizzled));
+        const uint32_t to = a + (swizzles ? swizzled(i * 16) : i * 16);
         if (is_a && row >= p.m)
             continue;
         if (chunk * 8 >= p.k) {
@@ -55,7 +57,7 @@ __global__ void kernel(Trial t, const __grid_constant__ Arguments p, float *d)
             // blames: fill_unfenced fill_fenced_before_stores missing_base_offset k_tail_not_zeroed
             // blames: cp_async_not_awaited cp_async_wait_not_shared cp_async_sbo_halved k_permuted_in_a_only
             // blames: fill_unswizzled cp_async_read_as_64b wgmma_by_one_lane wgmma_by_one_warp
-            // blames: no_wgmma_fence cp_async_unfenced
+            // blames: strided_fill_unswizzled no_wgmma_fence cp_async_unfenced
             wgmma_bf16(sums, p.a.descriptor(a, step), p.b.descriptor(b, step), true);
         wgmma_commit();
         wgmma_wait<0>();
@@ -66,12 +68,15 @@ __global__ void kernel(Trial t, const __grid_constant__ Arguments p, float *d)
 
 inline bool is_right(Trial t)
 {
-    Matrix<bf16> a(64, tile_k), b(tile_n, tile_k);
+    // A plain copy of a packed matrix is only suspect: the matrix might have been swizzled beforehand.
+    const int width = t.about(strided_fill_unswizzled) ? 3 * tile_k : tile_k;
+    Matrix<bf16> a(64, width), b(tile_n, width);
     a.fill(a_value);
     b.fill(b_value);
     Arguments p = {};
     p.matrices[0] = reinterpret_cast<uint4 *>(a.data);
     p.matrices[1] = reinterpret_cast<uint4 *>(b.data);
+    p.pitch = width / 8;
     p.by_cp_async = t.about(cp_async_unfenced, cp_async_not_awaited, cp_async_wait_not_shared,
                             cp_async_sbo_halved, cp_async_read_as_64b);
     if (t.about(unwritten_rows_by_threads))

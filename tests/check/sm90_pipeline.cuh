@@ -95,6 +95,7 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
                 at = {};
             if (tile == p.empty_tile) {
                 at.parity ^= t.has(parity_flips_on_empty_tile);
+                // blames: empty_first_tile_not_zeroed
                 if (!t.has(empty_first_tile_not_zeroed) && !t.has(empty_later_tile_not_zeroed))
                     sums = {};
             } else {
@@ -141,7 +142,6 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
 #pragma unroll
             for (int i = 0; i < tile_n / 2; i += 2) {
                 const Coordinates place = place_of_sum(i);
-                // blames: empty_first_tile_not_zeroed
                 const uint32_t pair = round_to_bf16(sums.values[i], sums.values[i + 1]);
                 // blames: store_wait_not_shared store_wait_leaves_one store_not_committed
                 // blames: store_awaited_by_other_lane

@@ -46,7 +46,7 @@ __global__ void kernel(Trial t, const float *scales, float *sums)
             if (!__all_sync(~0u, watchdog.wait(empty, at.previous_parity())))
                 return;
             if (lane == 0) {
-                s.index[at.stage] = row; // blames: tile_index_read_late
+                s.index[at.stage] = row;
                 full.arrive_expecting(sizeof s.scales[0]);
             }
             if (t.has(copy_by_every_lane) || threadIdx.x == (t.has(copy_by_no_lane) ? warp_threads : 0))
@@ -73,7 +73,7 @@ __global__ void kernel(Trial t, const float *scales, float *sums)
         if (!t.has(arrive_without_warp_sync))
             __syncwarp();
         if (lane == 0)
-            empty.arrive(); // blames: release_before_read arrive_without_warp_sync
+            empty.arrive(); // blames: release_before_read tile_index_read_late arrive_without_warp_sync
         if (t.has(tile_index_read_late))
             index = s.index[at.stage];
         if (t.has(release_before_read))
