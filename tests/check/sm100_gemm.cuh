@@ -176,7 +176,7 @@ template <int Blocks> ROLE void release_accumulator(Trial trial, Mbarrier &drain
     if (Blocks == 1)
         drained.arrive(); // blames: every_lane_arrives accumulator_released_before_load_wait
     else if (trial.has(pair_arrives_with_block_scope))
-        arrive_unscoped(drained, leader_rank);
+        arrive_unscoped(drained, leader_rank); // blames: pair_arrives_with_block_scope
     else
         drained.arrive_in_block(leader_rank);
 }

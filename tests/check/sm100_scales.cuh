@@ -80,9 +80,9 @@ ROLE void multiply_tile(const Arguments &arguments)
         wait_for_tmem(shared.scales_full, 0);
     for (int step = 0; step < tile_k / mma_k; step++) {
         int block = step * per_mma / block_scales, selector = step * per_mma % block_scales;
-        int slot = trial.has(scales_overwritten_behind_mmas) ? 0 : block;
-        TmemAddress a_scales = shared.tmem.at(0, tile_n + 2 * slot * block_columns);
-        TmemAddress b_scales = a_scales.at(0, block_columns);
+        int a_slot = trial.has(scales_overwritten_behind_mmas) ? 0 : block;
+        TmemAddress a_scales = shared.tmem.at(0, tile_n + a_slot * block_columns);
+        TmemAddress b_scales = shared.tmem.at(0, tile_n + (most_blocks + block) * block_columns);
         if (selector == 0)
             // blames: no_wait_for_scales scales_overwritten_behind_mmas padded_scales_unwritten
             copy_scales(a_scales, shared.a_scales[block]);
