@@ -62,6 +62,9 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
             const struct origin *across = origin_at(checker, address_in(reading, addresses, 0, chunk));
             bool separates =
                 !in_line || !across || origin->address - in_line->address == across->address - first->address;
+            /* Lines may be gathered from anywhere, but not from a little to the side of where they belong. */
+            int64_t aside = (int64_t)(origin->address - first->address - line * (uint64_t)pattern.pitch);
+            separates &= chunk != 0 || aside == 0 || llabs(aside) >= reading->layout.row_bytes;
             pattern.kind = MIN(pattern.kind, separates ? PATTERN_SEPARABLE : PATTERN_SCRAMBLED);
         }
     }

@@ -249,11 +249,22 @@ static bool is_finished_at_home(const struct checker *checker, const struct reco
     return progress_covers(checker->order.warps[access->warp].own[access->channel], access->time, 0);
 }
 
+/* Whether the earlier access was meant to read what the later one writes: there was nothing else to read, or
+ * an MMA took another's sums for an operand. */
+static bool reads_too_soon(const struct race *race)
+{
+    FOR_EACH_RECORD (record, race->history)
+        if (record->writes && !(record->kind == OP_TCGEN05_MMA && race->earlier->kind == OP_TCGEN05_MMA &&
+                                race->later->kind == OP_TMEM_STORE))
+            return false;
+    return !race->earlier->writes;
+}
+
 static void report_tmem_race(const struct race *race)
 {
     struct checker *checker = race->checker;
     const struct contribution *release = find_release(race);
-    bool reads_nothing = !race->earlier->writes && !history_has_write(race->history);
+    bool reads_nothing = reads_too_soon(race);
     const struct record *first = reads_nothing ? race->later : race->earlier,
                         *second = reads_nothing ? race->earlier : race->later;
     if (release && !reads_nothing
