@@ -74,7 +74,7 @@ __device__ __forceinline__ void issue_mmas(const Arguments &arguments)
         for (int key = 0; key < block_keys; key += mma_k) {
             TmemAddress a = shared.scores().at(0, trial.has(p_steps_by_elements) ? key : key / 2);
             uint64_t b = layout.at(v + (block * block_keys + key) * row_bytes);
-            // blames: p_steps_by_elements
+            // blames: no_wait_for_p p_steps_by_elements
             multiply(shared.output(), a, b, {queries, width, false, true}, block > 0 || key > 0);
         }
     }
@@ -93,7 +93,6 @@ __device__ __forceinline__ void weigh_scores(Trial trial)
             wait_for_loads();
 #pragma unroll
         for (int i = 0; i < block_keys; i += 8)
-            // blames: no_wait_for_p
             start_store(row.at(0, i / 2),
                         {weigh_pair(s, i), weigh_pair(s, i + 2), weigh_pair(s, i + 4), weigh_pair(s, i + 6)});
         if (!trial.has(p_signalled_before_store_wait))

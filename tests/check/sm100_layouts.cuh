@@ -86,7 +86,7 @@ ROLE void multiply_columns(const Arguments &arguments, int first, int count)
         // blames: sbo_halved sbo_not_in_16_bytes lbo_and_sbo_swapped n_major_with_k_major_strides
         // blames: n_major_bit_left_clear n_major_with_k_major_step stray_base_offset step_not_in_16_bytes
         // blames: step_runs_past_swizzled_row n_split_inside_atom descriptor_has_64b_swizzle
-        // blames: descriptor_has_no_swizzle map_has_no_swizzle version_bit_clear
+        // blames: descriptor_has_no_swizzle map_has_no_swizzle threads_swizzle_by_4_rows version_bit_clear
         // blames: hopper_swizzle_code n_above_256 bf16_read_as_f16 map_covers_unwritten_tail pitch_taken_as_k
         // blames: operand_unfenced cp_async_unfenced cp_async_not_awaited rows_past_a_stored
         multiply(shared.tmem.at(0, first), a, b, shape, step > 0);
