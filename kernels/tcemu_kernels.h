@@ -35,6 +35,12 @@ typedef struct tck_error {
 typedef enum tck_type {
     TCK_F32 = 1,
     TCK_BF16 = 2,
+    TCK_F16 = 3,
+    TCK_TF32 = 4, /* f32 in memory; rounded to 10 fraction bits as it is loaded */
+    TCK_E4M3 = 5,
+    TCK_E5M2 = 6,
+    TCK_S8 = 7,
+    TCK_S32 = 8,
 } tck_type;
 
 typedef enum tck_layout {
@@ -42,7 +48,8 @@ typedef enum tck_layout {
     TCK_COLUMN_MAJOR = 2, /* element (i, j) is at i + j * leading */
 } tck_layout;
 
-/* Every address, and every leading dimension in bytes, is a multiple of this. Sizes need not be. */
+/* Every address, and every leading dimension and stride in bytes, is a multiple of this. Sizes need not be.
+ */
 #define TCK_ALIGNMENT 16
 
 /* Matrices in device memory. `leading` counts elements. */
@@ -60,7 +67,15 @@ typedef struct tck_output {
     int64_t leading;
 } tck_output;
 
-/* D = A B, summed in f32 and rounded to nearest even. Only the m x n elements of D are written. */
+/* Hopper's tensor cores keep only 14 bits of a sum of e4m3 or e5m2 products. Other types ignore this choice.
+ */
+typedef enum tck_accumulation {
+    TCK_ACCUMULATE_PRECISE = 0, /* short sums from the tensor cores are promoted, and added up in f32 */
+    TCK_ACCUMULATE_FAST = 1,    /* the whole sum stays in the tensor cores */
+} tck_accumulation;
+
+/* D = A B, summed in f32 and rounded to nearest even; integers are summed modulo 2^32. Only the m x n
+ * elements of D are written. */
 typedef struct tck_gemm_problem {
     size_t size;         /* sizeof(tck_gemm_problem) */
     int64_t m, n, k;     /* from 0 to 2^30 */
@@ -68,20 +83,47 @@ typedef struct tck_gemm_problem {
     tck_input b;         /* k x n */
     tck_output d;        /* m x n; must not overlap A or B */
     const char *variant; /* a name from the catalogue, or NULL to let the library choose */
+
+    int64_t batch;                        /* how many products; 0 means one, as 1 does */
+    int64_t a_stride, b_stride, d_stride; /* elements from one matrix to the next; 0 shares one A or B */
+    tck_accumulation accumulation;
+    int reserved; /* zero */
 } tck_gemm_problem;
 
 tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_error *error);
 
+/* The columns of AB12 alternate between this many inputs and as many gates, inputs first. */
+#define TCK_SWIGLU_BLOCK 32
+
+/* AB12 = alpha A B, and C = input * gate * sigmoid(gate). C is computed from AB12's f32 values, so it is the
+ * same whether or not those are rounded and stored. No output may overlap another matrix. */
+typedef struct tck_swiglu_problem {
+    size_t size;     /* sizeof(tck_swiglu_problem) */
+    int64_t m, n, k; /* from 0 to 2^30; n is a multiple of 2 * TCK_SWIGLU_BLOCK */
+    float alpha;
+    tck_accumulation accumulation;
+    tck_input a;         /* m x k */
+    tck_input b;         /* k x n */
+    tck_output c;        /* m x n / 2 */
+    tck_output ab12;     /* m x n, of C's type and layout; not stored if its data is NULL */
+    const char *variant; /* a name from the catalogue, or NULL to let the library choose */
+} tck_swiglu_problem;
+
+tck_status tck_swiglu(const tck_swiglu_problem *problem, tck_stream stream, tck_error *error);
+
 /* A row of the catalogue. */
 typedef struct tck_variant {
     const char *name;
-    const char *operation;  /* "gemm" */
+    const char *operation;  /* "gemm" or "swiglu" */
     int compute_capability; /* 90 for sm_90a, 100 for sm_100a */
     tck_type a_type, b_type, d_type;
     tck_layout a_layout, b_layout, d_layout;
     int tile_m, tile_n, tile_k; /* what one block computes at a time */
     int stages;
     int cluster_m, cluster_n; /* blocks that share their loads */
+    tck_accumulation accumulation;
+    int promotion_k; /* products after which a sum is promoted to f32; 0 for never */
+    int split_k;     /* products after which two sums, added at the end, change turns; 0 for one sum */
 } tck_variant;
 
 /* NULL after the last. A variant keeps its name between releases, but not its index. */

@@ -8,42 +8,94 @@
 namespace tck
 {
 
-template <typename Element>
-tck_status describe_output(Output<Element> &output, const tck_gemm_problem &problem, tck_box box,
-                           tck_error *error)
+// These make each kind of source from a batch of matrices.
+inline tck_status describe_tensor(CUtensorMap &map, tck_tensor tensor, tck_box box, tck_error *error)
+{
+    tensor.matrices = 0;
+    return tck_encode_map(&map, tensor, box, error);
+}
+
+inline tck_status describe_tensor(BatchMap &batch, tck_tensor tensor, tck_box box, tck_error *error)
+{
+    batch.step = tensor.matrices > 1 && tensor.stride != 0;
+    if (!batch.step) {
+        // The stride is never used, but must be one that the driver takes.
+        int64_t longest = (int64_t{1} << 39) / box.element_bytes;
+        tensor.stride =
+            std::min(tensor.rows, std::max<int64_t>(longest / tensor.leading, 1)) * tensor.leading;
+        tensor.matrices = 1;
+    }
+    return tck_encode_map(&batch.map, tensor, box, error);
+}
+
+inline tck_status describe_tensor(tck_tensor &plain, tck_tensor tensor, tck_box, tck_error *)
+{
+    plain = tensor;
+    return TCK_OK;
+}
+
+// `tensor` has K along its rows, as a tile does.
+template <typename Tile, typename Source>
+tck_status describe_operand(Source &source, tck_tensor tensor, tck_box box, tck_error *error)
+{
+    if (Tile::transposed)
+        std::swap(tensor.rows, tensor.columns);
+    return describe_tensor(source, tensor, box, error);
+}
+
+// An output with no data stays zero.
+template <typename Element, typename Map>
+tck_status describe_output(Output<Element, Map> &output, tck_output matrix, int64_t columns,
+                           const tck_gemm_problem &problem, tck_box box, tck_error *error)
 {
     constexpr int chunk = TCK_ALIGNMENT / sizeof(Element);
-    output.data = static_cast<Element *>(problem.d.data);
-    output.leading = problem.d.leading;
+    if (!matrix.data)
+        return TCK_OK;
+    output.data = static_cast<Element *>(matrix.data);
+    output.leading = matrix.leading;
+    output.stride = problem.d_stride;
     output.rows = static_cast<int>(problem.m);
-    output.columns = static_cast<int>(problem.n);
+    output.columns = static_cast<int>(columns);
     output.mapped_columns = output.columns / chunk * chunk;
     if (output.mapped_columns == 0)
         return TCK_OK;
-    return tck_encode_map(&output.map, {output.data, output.rows, output.mapped_columns, output.leading}, box,
-                          error);
+    return describe_tensor(
+        output.map,
+        {output.data, output.rows, output.mapped_columns, output.leading, problem.batch, output.stride}, box,
+        error);
 }
 
-template <typename G, void (*Kernel)(typename G::Arguments)>
-tck_status launch_gemm(const tck_gemm_problem *problem, int multiprocessors, tck_stream stream,
-                       tck_error *error)
+template <typename G>
+tck_status describe_work(typename G::Arguments &arguments, const tck_work &work, tck_error *error)
+{
+    const tck_gemm_problem &gemm = work.gemm;
+    arguments.order = {static_cast<int>(gemm.m), static_cast<int>(gemm.n)};
+    arguments.slices = divide_up(static_cast<int>(gemm.k), G::tile_k);
+    arguments.batch = static_cast<int>(gemm.batch);
+    const tck_tensor a = {gemm.a.data, gemm.m, gemm.k, gemm.a.leading, gemm.batch, gemm.a_stride},
+                     b = {gemm.b.data, gemm.n, gemm.k, gemm.b.leading, gemm.batch, gemm.b_stride};
+    tck_status status = describe_operand<typename G::ATile>(arguments.a, a, G::a_box, error);
+    if (status == TCK_OK)
+        status = describe_operand<typename G::BTile>(arguments.b, b, G::b_box, error);
+    if (status == TCK_OK)
+        status = describe_output(arguments.d, gemm.d, gemm.n, gemm, G::d_box, error);
+    return status;
+}
+
+// `Describe` fills in the arguments.
+template <typename G, void (*Kernel)(typename G::Arguments), auto Describe = describe_work<G>>
+tck_status launch_gemm(const tck_work *work, int multiprocessors, tck_stream stream, tck_error *error)
 {
     const void *kernel = reinterpret_cast<const void *>(Kernel);
     constexpr int shared_bytes = sizeof(typename G::Shared);
-    const int m = static_cast<int>(problem->m), n = static_cast<int>(problem->n),
-              k = static_cast<int>(problem->k);
-    typename G::Arguments arguments = {{}, {}, {}, {m, n}, divide_up(k, G::tile_k)};
+    typename G::Arguments arguments = {};
 
     // This comes first because it gives a new thread the context that the driver's encoder needs.
     tck_status status = tck_check_cuda(
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
         "reserve shared memory", error);
     if (status == TCK_OK)
-        status = tck_encode_map(&arguments.a, {problem->a.data, m, k, problem->a.leading}, G::a_box, error);
-    if (status == TCK_OK)
-        status = tck_encode_map(&arguments.b, {problem->b.data, n, k, problem->b.leading}, G::b_box, error);
-    if (status == TCK_OK)
-        status = describe_output(arguments.d, *problem, G::d_box, error);
+        status = Describe(arguments, *work, error);
     if (status != TCK_OK)
         return status;
 
@@ -52,7 +104,8 @@ tck_status launch_gemm(const tck_gemm_problem *problem, int multiprocessors, tck
     cluster.val.clusterDim = {G::cluster_blocks, 1, 1};
     cudaLaunchConfig_t config = {};
     config.gridDim =
-        std::clamp(multiprocessors / G::cluster_blocks, 1, arguments.order.count()) * G::cluster_blocks;
+        std::clamp(multiprocessors / G::cluster_blocks, 1, arguments.order.count() * arguments.batch) *
+        G::cluster_blocks;
     config.blockDim = G::threads;
     config.dynamicSmemBytes = shared_bytes;
     config.stream = stream;
@@ -70,8 +123,9 @@ template <typename G> constexpr tck_variant describe_gemm(const char *name)
     variant.compute_capability = G::compute_capability;
     variant.a_type = variant.b_type = G::In::type;
     variant.d_type = G::Out::type;
-    variant.a_layout = variant.d_layout = TCK_ROW_MAJOR;
-    variant.b_layout = TCK_COLUMN_MAJOR;
+    variant.a_layout = G::ATile::transposed ? TCK_COLUMN_MAJOR : TCK_ROW_MAJOR;
+    variant.b_layout = G::BTile::transposed ? TCK_ROW_MAJOR : TCK_COLUMN_MAJOR;
+    variant.d_layout = TCK_ROW_MAJOR;
     variant.tile_m = G::tile_m;
     variant.tile_n = G::tile_n;
     variant.tile_k = G::tile_k;

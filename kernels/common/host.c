@@ -8,8 +8,8 @@ static const struct type {
     const char *name;
     int bits;
 } types[] = {
-    [TCK_F32] = {"f32", 32},
-    [TCK_BF16] = {"bf16", 16},
+    [TCK_F32] = {"f32", 32},  [TCK_BF16] = {"bf16", 16}, [TCK_F16] = {"f16", 16}, [TCK_TF32] = {"tf32", 32},
+    [TCK_E4M3] = {"e4m3", 8}, [TCK_E5M2] = {"e5m2", 8},  [TCK_S8] = {"s8", 8},    [TCK_S32] = {"s32", 32},
 };
 
 static struct type describe_type(tck_type type)
@@ -68,10 +68,11 @@ tck_status tck_encode_map(CUtensorMap *map, struct tck_tensor tensor, struct tck
     if (!encode)
         return tck_fail(error, TCK_CUDA_ERROR, "the driver has no cuTensorMapEncodeTiled");
 
-    const cuuint64_t size[] = {(cuuint64_t)tensor.columns, (cuuint64_t)tensor.rows};
-    const cuuint64_t row_bytes = (cuuint64_t)tensor.leading * box.element_bytes;
-    const cuuint32_t box_size[] = {box.columns, box.rows}, every_element[] = {1, 1};
-    CUresult result = encode(map, box.type, 2, (void *)tensor.data, size, &row_bytes, box_size, every_element,
+    const cuuint64_t size[] = {tensor.columns, tensor.rows, tensor.matrices};
+    const cuuint64_t strides[] = {tensor.leading * box.element_bytes, tensor.stride * box.element_bytes};
+    const cuuint32_t box_size[] = {box.columns, box.rows, 1}, every_element[] = {1, 1, 1};
+    const cuuint32_t rank = tensor.matrices ? 3 : 2;
+    CUresult result = encode(map, box.type, rank, (void *)tensor.data, size, strides, box_size, every_element,
                              CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
                              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (result != CUDA_SUCCESS)

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <stdbool.h>
 
 #include "kernels/tcemu_kernels.h"
 
@@ -11,11 +12,21 @@ extern "C" {
 #endif
 #pragma GCC visibility push(hidden)
 
+/* What a kernel is to do: a problem of any operation, once it has been checked. */
+struct tck_work {
+    const char *operation;
+    tck_gemm_problem gemm; /* its batch is at least 1; for SwiGLU, D is AB12 and its data may be NULL */
+    float alpha;           /* for SwiGLU */
+    tck_output c;          /* for SwiGLU */
+};
+
 struct tck_row {
     tck_variant variant;
-    /* The problem has been checked, suits the variant and is not empty. */
-    tck_status (*launch)(const tck_gemm_problem *problem, int multiprocessors, tck_stream stream,
+    /* The work suits the variant and is not empty. */
+    tck_status (*launch)(const struct tck_work *work, int multiprocessors, tck_stream stream,
                          tck_error *error);
+    bool takes_batches; /* otherwise each product of a batch is a launch of its own */
+    bool only_by_name;  /* the library never chooses it */
 };
 
 /* The rows of one architecture, each compiled for that one alone. */
@@ -48,6 +59,7 @@ struct tck_box {
 struct tck_tensor {
     const void *data;
     int64_t rows, columns, leading;
+    int64_t matrices, stride; /* of a batch, which is a third dimension; 0 matrices for a map with two */
 };
 
 /* Loads through the map give zero outside the tensor. */

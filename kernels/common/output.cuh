@@ -8,17 +8,26 @@ namespace tck
 
 // A TMA store writes whole 16-byte chunks, even where a row ends inside one. So the map covers the columns
 // in whole chunks, and threads write the few that are left.
-template <typename Element> struct Output {
-    CUtensorMap map;
+template <typename Element, typename Map = CUtensorMap> struct Output {
+    Map map;
     Element *data;
     int64_t leading;
     int rows, columns, mapped_columns;
+    int64_t stride;
 };
 
-__device__ inline uint32_t round_pair_to_bf16(const float *pair)
+// The first argument selects the type.
+__device__ inline uint32_t round_pair(Bf16, const float *pair)
 {
     uint32_t packed;
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
+    return packed;
+}
+
+__device__ inline uint32_t round_pair(F16, const float *pair)
+{
+    uint32_t packed;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
     return packed;
 }
 
@@ -34,8 +43,8 @@ template <typename Element, int Rows> class OutputBuffers
     static_assert(Rows <= warp_threads);
 
     // Starts storing `Columns` columns. `write(piece, column)` fills a piece with those from `column` on.
-    template <int Columns, typename Write>
-    __device__ void store(const Output<Element> &output, Coordinates to, Write write)
+    template <int Columns, typename Map, typename Write>
+    __device__ void store(const Output<Element, Map> &output, Coordinates to, Write write)
     {
         static_assert(Columns % (buffers * Piece::columns) == 0,
                       "the next tile must start with the first buffer");
@@ -72,14 +81,17 @@ template <typename Element, int Rows> class OutputBuffers
     Piece pieces[buffers];
 
     // Stores the piece's share of the columns that the map leaves out, a row for each lane.
-    __device__ static void store_unmapped_columns(Piece &piece, const Output<Element> &output, Coordinates to)
+    template <typename Map>
+    __device__ static void store_unmapped_columns(Piece &piece, const Output<Element, Map> &output,
+                                                  Coordinates to)
     {
         int row = to.row + lane_id(), first = output.mapped_columns - to.column;
         if (first < 0 || first >= piece.columns || lane_id() >= piece.rows || row >= output.rows)
             return;
 #pragma unroll 1
         for (int column = output.mapped_columns; column < output.columns; column++)
-            output.data[row * output.leading + column] = *piece.at(lane_id(), column - to.column);
+            output.data[to.matrix * output.stride + row * output.leading + column] =
+                *piece.at(lane_id(), column - to.column);
     }
 };
 

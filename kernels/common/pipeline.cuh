@@ -1,4 +1,4 @@
-// A ring of buffers that one thread fills by TMA and several warps read. In a cluster, each block's copies
+// A ring of buffers that a producer fills and several warps read. In a cluster, each block's copies
 // land in the other blocks too, so a stage is refilled only when the readers of all blocks have left it.
 #pragma once
 
@@ -34,21 +34,33 @@ template <int Stages, int Blocks> class Pipeline
     using Position = RingPosition<Stages>;
 
     // By one thread, before the cluster synchronises.
-    __device__ void init(int consumer_warps)
+    __device__ void init(int consumer_warps, int producer_threads = 1)
     {
         for (int stage = 0; stage < Stages; stage++) {
-            full[stage].init(1);
+            full[stage].init(producer_threads);
             empty[stage].init(consumer_warps * Blocks);
         }
         fence_async_proxy();
     }
 
-    // Waits until the stage is free, and returns the barrier that copies of `bytes` in all must signal.
-    __device__ Mbarrier &acquire(Position at, int bytes)
+    __device__ void wait_until_empty(Position at)
     {
         empty[at.stage].template wait<Blocks>(at.previous_parity());
+    }
+
+    // Waits until the stage is free, and returns the barrier that TMA copies of `bytes` in all must signal.
+    __device__ Mbarrier &acquire(Position at, int bytes)
+    {
+        wait_until_empty(at);
         full[at.stage].arrive_expecting(bytes);
         return full[at.stage];
+    }
+
+    // By each thread of a producer that does without TMA, once its own writes to the stage are complete.
+    __device__ void publish(Position at)
+    {
+        fence_async_proxy();
+        full[at.stage].arrive();
     }
 
     __device__ void wait_until_full(Position at)

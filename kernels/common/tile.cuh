@@ -6,17 +6,24 @@
 namespace tck
 {
 
-struct Bf16 {
-    static constexpr tck_type type = TCK_BF16;
-    static constexpr CUtensorMapDataType map_type = CU_TENSOR_MAP_DATA_TYPE_BFLOAT16;
-    uint16_t bits;
+template <tck_type Type, CUtensorMapDataType MapType, typename Bits, typename SumType = float> struct Number {
+    static constexpr tck_type type = Type;
+    static constexpr CUtensorMapDataType map_type = MapType;
+    using Sum = SumType; // of its products
+    Bits bits;
 };
 
-struct F32 {
-    static constexpr tck_type type = TCK_F32;
-    static constexpr CUtensorMapDataType map_type = CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
-    uint32_t bits;
-};
+// clang-format off
+struct F32 : Number<TCK_F32, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, uint32_t> {};
+struct Bf16 : Number<TCK_BF16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, uint16_t> {};
+struct F16 : Number<TCK_F16, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, uint16_t> {};
+// With this type TMA rounds each f32, where the tensor cores would cut it short.
+struct Tf32 : Number<TCK_TF32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, uint32_t> {};
+struct E4m3 : Number<TCK_E4M3, CU_TENSOR_MAP_DATA_TYPE_UINT8, uint8_t> {};
+struct E5m2 : Number<TCK_E5M2, CU_TENSOR_MAP_DATA_TYPE_UINT8, uint8_t> {};
+struct S8 : Number<TCK_S8, CU_TENSOR_MAP_DATA_TYPE_UINT8, int8_t, int> {};
+struct S32 : Number<TCK_S32, CU_TENSOR_MAP_DATA_TYPE_INT32, int32_t, int> {};
+// clang-format on
 
 __host__ __device__ constexpr int divide_up(int value, int divisor)
 {
@@ -43,6 +50,7 @@ template <typename Shared> __device__ Shared &dynamic_shared()
 template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBytes) SwizzledTile {
     using Element = ElementType;
     static constexpr int rows = Rows, columns = RowBytes / sizeof(Element), row_bytes = RowBytes;
+    static constexpr bool transposed = false;
     static_assert(RowBytes == 32 || RowBytes == 64 || RowBytes == 128);
     static_assert(Rows % 8 == 0);
 
@@ -81,6 +89,23 @@ template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBy
     {
         uint32_t line = offset(row, 0) / 128;
         return reinterpret_cast<Element *>(bytes + (offset(row, column) ^ line % (RowBytes / 16) * 16));
+    }
+};
+
+// An operand whose rows are adjacent in memory, rather than its columns (K). It lies in panels, each the
+// transpose of as many rows as one swizzle is wide.
+template <typename ElementType, int Rows, int Columns> struct TransposedTile {
+    using Element = ElementType;
+    using Panel = SwizzledTile<Element, Columns, 128>;
+    static constexpr int rows = Rows, columns = Columns, panel_rows = Panel::columns;
+    static constexpr bool transposed = true;
+    static_assert(Rows % panel_rows == 0);
+
+    Panel panels[Rows / panel_rows];
+
+    template <int Parts = 1> static constexpr tck_box box()
+    {
+        return Panel::template box<Parts>();
     }
 };
 

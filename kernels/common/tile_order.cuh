@@ -11,6 +11,7 @@ namespace tck
 template <int TileRows, int TileColumns> class TileOrder
 {
   public:
+    TileOrder() = default;
     TileOrder(int rows, int columns)
         : down(divide_up(rows, TileRows)), across(divide_up(columns, TileColumns))
     {

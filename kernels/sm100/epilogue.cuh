@@ -10,8 +10,8 @@ namespace tck::sm100
 // These round as many sums as fill a 16-byte chunk. The first argument selects the output type.
 __device__ inline uint4 round_chunk(Bf16, const float *sums)
 {
-    return {round_pair_to_bf16(sums), round_pair_to_bf16(sums + 2), round_pair_to_bf16(sums + 4),
-            round_pair_to_bf16(sums + 6)};
+    return {round_pair(Bf16{}, sums), round_pair(Bf16{}, sums + 2), round_pair(Bf16{}, sums + 4),
+            round_pair(Bf16{}, sums + 6)};
 }
 
 __device__ inline uint4 round_chunk(F32, const float *sums)

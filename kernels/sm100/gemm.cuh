@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(G::threads, 1) gemm(const __grid_constant__ ty
 
 template <typename G> constexpr tck_row gemm_row(const char *name)
 {
-    return {describe_gemm<G>(name), launch_gemm<G, gemm<G>>};
+    return {describe_gemm<G>(name), launch_gemm<G, gemm<G>>, G::Arguments::batched, false};
 }
 
 } // namespace tck::sm100

@@ -7,39 +7,74 @@
 namespace tck::sm90
 {
 
-// These write a thread's values, in the order of an Accumulator, to their places in a piece.
-__device__ inline void write_piece(OutputPiece<Bf16, warp_rows> &piece, const float *values)
+// Writes a thread's values, in the order of an Accumulator, to their places in a piece.
+template <typename Piece, typename Sum> __device__ void write_piece(Piece &piece, const Sum *values)
 {
+    using Element = typename Piece::Element;
+    if constexpr (sizeof(Element) == 2) {
 #pragma unroll
-    for (int column = 0; column < piece.columns; column += 16, values += 8) {
-        // Each lane addresses one row of four 8 x 8 matrices.
-        uint32_t row = shared_address(piece.at(lane_id() % 16, column + lane_id() / 16 * 8));
-        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-                     "r"(round_pair_to_bf16(values)), "r"(round_pair_to_bf16(values + 2)),
-                     "r"(round_pair_to_bf16(values + 4)), "r"(round_pair_to_bf16(values + 6))
-                     : "memory");
-    }
-}
-
-__device__ inline void write_piece(OutputPiece<F32, warp_rows> &piece, const float *values)
-{
+        for (int column = 0; column < piece.columns; column += 16, values += 8) {
+            // Each lane addresses one row of four 8 x 8 matrices.
+            uint32_t row = shared_address(piece.at(lane_id() % 16, column + lane_id() / 16 * 8));
+            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+                         "r"(round_pair(Element{}, values)), "r"(round_pair(Element{}, values + 2)),
+                         "r"(round_pair(Element{}, values + 4)), "r"(round_pair(Element{}, values + 6))
+                         : "memory");
+        }
+    } else {
+        static_assert(std::is_same_v<Sum, typename Element::Sum>);
+        using Pair = std::conditional_t<std::is_same_v<Sum, float>, float2, int2>;
 #pragma unroll
-    for (int column = 0; column < piece.columns; column += 8) {
+        for (int column = 0; column < piece.columns; column += 8) {
 #pragma unroll
-        for (int row = 0; row < piece.rows; row += 8, values += 2) {
-            F32 *pair = piece.at(row + lane_id() / 4, column + lane_id() % 4 * 2);
-            *reinterpret_cast<float2 *>(pair) = {values[0], values[1]};
+            for (int row = 0; row < piece.rows; row += 8, values += 2) {
+                Element *pair = piece.at(row + lane_id() / 4, column + lane_id() % 4 * 2);
+                *reinterpret_cast<Pair *>(pair) = {values[0], values[1]};
+            }
         }
     }
 }
 
 template <typename Element> struct Epilogue : OutputBuffers<Element, warp_rows> {
     // Starts storing the warp's 16 rows of `sums`.
-    template <int N>
-    __device__ void store_sums(const Accumulator<N> &sums, const Output<Element> &output, Coordinates to)
+    template <int N, typename Sum, typename Map>
+    __device__ void store_sums(const Accumulator<N, Sum> &sums, const Output<Element, Map> &output,
+                               Coordinates to)
     {
         this->template store<N>(
             output, to, [&](auto &piece, int column) { write_piece(piece, sums.values + column / 2); });
+    }
+};
+
+// Where two warps that have each summed a part of K for the same rows meet.
+template <int N> class Handover
+{
+  public:
+    // Both warps call this, with the number of a barrier that is theirs alone. The one that keeps the tile
+    // adds the other's sums to its own.
+    __device__ void merge(Accumulator<N> &sums, bool keeps, int barrier)
+    {
+        meet(barrier); // the tile before has been read
+        if (!keeps) {
+#pragma unroll
+            for (int i = 0; i < N / 2; i++)
+                values[i][lane_id()] = sums.values[i];
+        }
+        meet(barrier);
+        if (keeps) {
+#pragma unroll
+            for (int i = 0; i < N / 2; i++)
+                sums.values[i] = __fadd_rn(sums.values[i], values[i][lane_id()]);
+        }
+    }
+
+  private:
+    float values[N / 2][warp_threads];
+
+    __device__ static void meet(int barrier)
+    {
+        __syncwarp();
+        asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(2 * warp_threads) : "memory");
     }
 };
 

@@ -1,6 +1,8 @@
 // Hopper's warpgroup instructions.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/common/barrier.cuh"
 
 namespace tck::sm90
@@ -21,25 +23,52 @@ template <int Registers> __device__ void grow_registers()
     asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 
-// The matrix descriptor of a K-major tile from this row, a multiple of 8, and this k on.
+// The matrix descriptor of a tile from this row and this k on. Both start a group of 8 rows of the swizzle,
+// and in a transposed tile the row starts a panel.
 template <typename Tile> __device__ uint64_t describe(const Tile &tile, int row, int k)
 {
-    constexpr uint64_t swizzle = Tile::row_bytes == 128 ? 1 : Tile::row_bytes == 64 ? 2 : 3;
-    constexpr uint64_t stride = 8 * Tile::row_bytes;
-    return swizzle << 62 | stride / 16 << 32 | tile.descriptor_start(row, k);
+    if constexpr (Tile::transposed) {
+        constexpr uint64_t leading = sizeof(typename Tile::Panel);
+        return leading / 16 << 16 | describe(tile.panels[0], row / Tile::panel_rows * Tile::columns + k, 0);
+    } else {
+        constexpr uint64_t swizzle = Tile::row_bytes == 128 ? 1 : Tile::row_bytes == 64 ? 2 : 3;
+        constexpr uint64_t stride = 8 * Tile::row_bytes;
+        return swizzle << 62 | stride / 16 << 32 | tile.descriptor_start(row, k);
+    }
+}
+
+// A thread's share of one wgmma's A, when that comes from registers.
+struct Fragment {
+    uint32_t words[4];
+};
+
+// By a whole warp, for its 16 rows from `row` on. Each lane addresses one row of four 8 x 16-byte matrices.
+template <typename Tile> __device__ Fragment load_fragment(Tile &tile, int row, int k)
+{
+    constexpr int half = wgmma_k_bytes / 2 / sizeof(typename Tile::Element);
+    Fragment a;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(a.words[0]), "=r"(a.words[1]), "=r"(a.words[2]), "=r"(a.words[3])
+                 : "r"(shared_address(tile.at(row + lane_id() % 16, k + lane_id() / 16 * half)))
+                 : "memory");
+    return a;
 }
 
 // A thread's share of 64 x N sums. With g = lane / 4 and q = lane % 4, value i is at row g + 8 * (i / 2 % 2)
 // of the warp's 16, and column 8 * (i / 4) + 2 * q + i % 2.
-template <int N> struct Accumulator {
-    float values[N / 2];
+template <int N, typename Sum = float> struct Accumulator {
+    Sum values[N / 2];
 
     // Keeps the compiler from moving a use of the values across a fence or a wait.
     __device__ void pin()
     {
 #pragma unroll
-        for (float &value : values)
-            asm volatile("" : "+f"(value)::"memory");
+        for (Sum &value : values) {
+            if constexpr (std::is_same_v<Sum, float>)
+                asm volatile("" : "+f"(value)::"memory");
+            else
+                asm volatile("" : "+r"(value)::"memory");
+        }
     }
 };
 
@@ -73,28 +102,61 @@ template <int Pending> __device__ void wgmma_wait()
     "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
     "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 // clang-format on
-#define TCK_VALUES_4(i) "+f"(d.values[i]), "+f"(d.values[i + 1]), "+f"(d.values[i + 2]), "+f"(d.values[i + 3])
-#define TCK_VALUES_16(i) TCK_VALUES_4(i), TCK_VALUES_4(i + 4), TCK_VALUES_4(i + 8), TCK_VALUES_4(i + 12)
-#define TCK_VALUES_64(i) TCK_VALUES_16(i), TCK_VALUES_16(i + 16), TCK_VALUES_16(i + 32), TCK_VALUES_16(i + 48)
+#define TCK_OPERANDS_4(c, i) c(d.values[i]), c(d.values[i + 1]), c(d.values[i + 2]), c(d.values[i + 3])
+#define TCK_OPERANDS_16(c, i) \
+    TCK_OPERANDS_4(c, i), TCK_OPERANDS_4(c, i + 4), TCK_OPERANDS_4(c, i + 8), TCK_OPERANDS_4(c, i + 12)
+#define TCK_OPERANDS_64(c, i) \
+    TCK_OPERANDS_16(c, i), TCK_OPERANDS_16(c, i + 16), TCK_OPERANDS_16(c, i + 32), TCK_OPERANDS_16(c, i + 48)
+// For f32 sums.
+#define TCK_VALUES_4(i) TCK_OPERANDS_4("+f", i)
+#define TCK_VALUES_16(i) TCK_OPERANDS_16("+f", i)
 
-#define TCK_WGMMA(form, registers, descriptors, flag, ...)                             \
-    asm volatile("{ .reg .pred accumulate; setp.ne.b32 accumulate, " flag ", 0;\n\t"   \
-                 "wgmma.mma_async.sync.aligned." form " {" registers "}, " descriptors \
-                 ", accumulate, 1, 1, 0, 0; }"                                         \
-                 : __VA_ARGS__                                                         \
-                 : "l"(a), "l"(b), "r"(static_cast<int>(accumulate))                   \
-                 : "memory")
+#define TCK_WGMMA(form, registers, operands, flag, tail)                \
+    "{ .reg .pred accumulate; setp.ne.b32 accumulate, " flag ", 0;\n\t" \
+    "wgmma.mma_async.sync.aligned." form " {" registers "}, " operands ", accumulate" tail "; }"
 
-// Starts D = A B, or D += A B, from two descriptors. The first argument selects the input type.
-__device__ inline void wgmma(Bf16, Accumulator<128> &d, uint64_t a, uint64_t b, bool accumulate)
+// The last operands: 16-bit types can be transposed, and integers have no signs to choose.
+#define TCK_TRANSPOSABLE(a, b) ", 1, 1, " a ", " b
+#define TCK_SIGNS_ONLY(a, b) ", 1, 1"
+#define TCK_NO_TAIL(a, b) ""
+
+// wgmma(In{}, d, a, b, accumulate) starts D = A B, or D += A B, from two descriptors.
+#define TCK_DEFINE_WGMMA(In, form, constraint, tail)                                                       \
+    template <int TransposeA = 0, int TransposeB = 0>                                                      \
+    __device__ void wgmma(In, Accumulator<128, In::Sum> &d, uint64_t a, uint64_t b, bool accumulate)       \
+    {                                                                                                      \
+        asm volatile(TCK_WGMMA("m64n128" form, TCK_REGISTERS_0_63, "%64, %65", "%66", tail("%67", "%68"))  \
+                     : TCK_OPERANDS_64(constraint, 0)                                                      \
+                     : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(TransposeA), "n"(TransposeB) \
+                     : "memory");                                                                          \
+    }                                                                                                      \
+    template <int TransposeA = 0, int TransposeB = 0>                                                      \
+    __device__ void wgmma(In, Accumulator<256, In::Sum> &d, uint64_t a, uint64_t b, bool accumulate)       \
+    {                                                                                                      \
+        asm volatile(TCK_WGMMA("m64n256" form, TCK_REGISTERS_0_63 ", " TCK_REGISTERS_64_127, "%128, %129", \
+                               "%130", tail("%131", "%132"))                                               \
+                     : TCK_OPERANDS_64(constraint, 0), TCK_OPERANDS_64(constraint, 64)                     \
+                     : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(TransposeA), "n"(TransposeB) \
+                     : "memory");                                                                          \
+    }
+
+TCK_DEFINE_WGMMA(Bf16, "k16.f32.bf16.bf16", "+f", TCK_TRANSPOSABLE)
+TCK_DEFINE_WGMMA(F16, "k16.f32.f16.f16", "+f", TCK_TRANSPOSABLE)
+TCK_DEFINE_WGMMA(Tf32, "k8.f32.tf32.tf32", "+f", TCK_SIGNS_ONLY)
+TCK_DEFINE_WGMMA(E4m3, "k32.f32.e4m3.e4m3", "+f", TCK_SIGNS_ONLY)
+TCK_DEFINE_WGMMA(E5m2, "k32.f32.e5m2.e5m2", "+f", TCK_SIGNS_ONLY)
+TCK_DEFINE_WGMMA(S8, "k32.s32.s8.s8", "+r", TCK_NO_TAIL)
+
+// The same with A in registers, which must not change until the wgmma is complete.
+template <int TransposeB = 0>
+__device__ void wgmma(Bf16, Accumulator<128> &d, const Fragment &a, uint64_t b, bool accumulate)
 {
-    TCK_WGMMA("m64n128k16.f32.bf16.bf16", TCK_REGISTERS_0_63, "%64, %65", "%66", TCK_VALUES_64(0));
-}
-
-__device__ inline void wgmma(Bf16, Accumulator<256> &d, uint64_t a, uint64_t b, bool accumulate)
-{
-    TCK_WGMMA("m64n256k16.f32.bf16.bf16", TCK_REGISTERS_0_63 ", " TCK_REGISTERS_64_127, "%128, %129", "%130",
-              TCK_VALUES_64(0), TCK_VALUES_64(64));
+    asm volatile(TCK_WGMMA("m64n128k16.f32.bf16.bf16", TCK_REGISTERS_0_63, "{%64, %65, %66, %67}, %68", "%69",
+                           ", 1, 1, %70")
+                 : TCK_OPERANDS_64("+f", 0)
+                 : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "l"(b),
+                   "r"(static_cast<int>(accumulate)), "n"(TransposeB)
+                 : "memory");
 }
 
 } // namespace tck::sm90

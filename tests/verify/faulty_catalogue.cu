@@ -6,57 +6,74 @@
 namespace tck::sm90
 {
 
-template <typename Out> using Sound = Gemm<Bf16, Out, 128, 2, 1>;
+template <typename In, typename Out, unsigned Options = 0> using Sound = Gemm<In, Out, 128, 2, 1, Options>;
 
-template <typename Out> struct DropsAStep : Sound<Out> {
+// Leaves out the last of each slice's four steps.
+template <typename In, typename Out, unsigned Options = 0> struct DropsLastSteps : Sound<In, Out, Options> {
+    static constexpr int part_k = Sound<In, Out, Options>::part_k - Sound<In, Out, Options>::step_k;
 };
 
-// Leaves out k = 80 to 95.
+// C is half as wide as a tile, and must fill both output buffers.
+struct SwigluDropsSteps : Gemm<Bf16, Bf16, 256, 2, 1, swiglu> {
+    static constexpr int part_k = tile_k - step_k;
+};
+
+// Leaves out k = 80 to 95, and no more however long K is.
+template <typename Out> struct DropsOneStep : Sound<Bf16, Out> {
+};
+
 template <typename G>
-__device__ void multiply_but_for_one_step(Accumulator<128> &sums, const typename G::Stage &stage, int row,
+__device__ void multiply_but_for_one_step(Accumulator<128> &sums, const typename G::Stage &stage, Part from,
                                           int slice)
 {
     for (int k = 0; k < G::tile_k; k += 16) {
         if (slice == 1 && k == 16)
             continue;
         wgmma_fence();
-        wgmma(Bf16{}, sums, describe(stage.a, row, k), describe(stage.b, 0, k), slice > 0 || k > 0);
+        wgmma(Bf16{}, sums, describe(stage.a, from.a_row, k), describe(stage.b, 0, k), slice > 0 || k > 0);
         wgmma_commit();
         wgmma_wait<0>();
     }
 }
 
 template <>
-__device__ void multiply<DropsAStep<Bf16>>(Accumulator<128> &sums, const Sound<Bf16>::Stage &stage, int row,
-                                           int slice)
+__device__ void multiply<DropsOneStep<Bf16>>(Accumulator<128> &sums, const Sound<Bf16, Bf16>::Stage &stage,
+                                             Part from, int slice)
 {
-    multiply_but_for_one_step<Sound<Bf16>>(sums, stage, row, slice);
+    multiply_but_for_one_step<Sound<Bf16, Bf16>>(sums, stage, from, slice);
 }
 
 template <>
-__device__ void multiply<DropsAStep<F32>>(Accumulator<128> &sums, const Sound<F32>::Stage &stage, int row,
-                                          int slice)
+__device__ void multiply<DropsOneStep<F32>>(Accumulator<128> &sums, const Sound<Bf16, F32>::Stage &stage,
+                                            Part from, int slice)
 {
-    multiply_but_for_one_step<Sound<F32>>(sums, stage, row, slice);
+    multiply_but_for_one_step<Sound<Bf16, F32>>(sums, stage, from, slice);
 }
 
 // The producer waits for a warp that does not exist.
-struct Deadlocks : Sound<F32> {
-    static constexpr int consumer_warps = Sound<F32>::consumer_warps + 1;
+struct Deadlocks : Sound<Bf16, F32> {
+    static constexpr int consumer_warps = Sound<Bf16, F32>::consumer_warps + 1;
 };
 
-struct UsesASurface : Sound<F32> {
+struct UsesASurface : Sound<Bf16, F32> {
 };
 
 template <>
-__device__ void multiply<UsesASurface>(Accumulator<128> &, const Sound<F32>::Stage &, int row, int slice)
+__device__ void multiply<UsesASurface>(Accumulator<128> &, const Sound<Bf16, F32>::Stage &, Part from,
+                                       int slice)
 {
-    asm volatile("sust.b.1d.b32.trap [%0, {%1}], {%2};" ::"l"(uint64_t{1}), "r"(row), "r"(slice));
+    asm volatile("sust.b.1d.b32.trap [%0, {%1}], {%2};" ::"l"(uint64_t{1}), "r"(from.a_row), "r"(slice));
 }
 
 constexpr tck_row faulty_catalogue[] = {
-    gemm_row<DropsAStep<Bf16>>("drops_a_step_bf16"),
-    gemm_row<DropsAStep<F32>>("drops_a_step_f32"),
+    gemm_row<DropsOneStep<Bf16>>("drops_a_step_bf16"),
+    gemm_row<DropsOneStep<F32>>("drops_a_step_f32"),
+    gemm_row<DropsLastSteps<F16, F16>>("short_f16"),
+    gemm_row<DropsLastSteps<Tf32, F32>>("short_tf32"),
+    gemm_row<DropsLastSteps<E4m3, Bf16, promoted>>("short_e4m3"),
+    gemm_row<DropsLastSteps<E5m2, Bf16>>("short_e5m2_fast"),
+    gemm_row<DropsLastSteps<S8, S32>>("short_s8"),
+    gemm_row<SwigluDropsSteps>("short_swiglu"),
     gemm_row<Deadlocks>("deadlocks"),
     gemm_row<UsesASurface>("uses_a_surface"),
 };
