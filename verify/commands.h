@@ -2,4 +2,4 @@
 
 #include "cli/command.h"
 
-extern const struct command verify_command, sweep_command, gpu_replay_command;
+extern const struct command verify_command, bench_command, sweep_command, gpu_replay_command;

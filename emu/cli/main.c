@@ -8,6 +8,13 @@ static const struct command verify_command = {
     .run = hand_over_to_verify,
 };
 
+static const struct command bench_command = {
+    .name = "bench",
+    .summary = "time the kernels on the GPU, beside cuBLAS",
+    .takes_any_options = true,
+    .run = hand_over_to_verify,
+};
+
 static const struct command sweep_command = {
     .name = "sweep",
     .summary = "run random instructions in the emulator and on the GPU, and compare the bits",
@@ -18,9 +25,8 @@ static const struct command sweep_command = {
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
-        &run_command,     &replay_command, &verify_command,
-        &explain_command, &sweep_command,  &decode_command,
-        &encode_command,  &dot_command,    NULL,
+        &run_command,   &replay_command, &verify_command, &bench_command, &explain_command,
+        &sweep_command, &decode_command, &encode_command, &dot_command,   NULL,
     };
     return cli_main(commands, argc, argv);
 }

@@ -29,7 +29,7 @@ CK_FORK=no expect 0 tcemu run --arch sm_100a -- "$TCEMU_BUILD/tests/verify/libra
 has stdout '100%: Checks'
 
 # With no GPU, both architectures run. With one, its own does; a second emulator stands in for it.
-small=('*f32_128x128*' --shape 8 --data integers)
+small=('*bf16_f32_128x128*' --shape 8 --data integers)
 b200=(--gpu-runner 'tcemu run --arch sm_100a --')
 expect 0 tcemu verify "${small[@]}" --no-gpu
 has stdout 'Passed 2 cases'

@@ -48,6 +48,11 @@ has stderr 'drops_a_step_bf16, 8x130x2048, integers' 'drops_a_step_f32, 8x130x20
     'the GPU gives the same bits, so the fault is in the kernel'
 expect 0 tcemu verify "${faulty[@]}" 'drops*' --shape 8x8x80 --data random
 
+# So too for every other type and for both outputs of SwiGLU, on each kind of data.
+expect 1 tcemu verify "${faulty[@]}" 'short*' --shape 8x64x256 --no-gpu
+[[ $(grep -c '1 of 1 tiles WRONG' stdout) == 14 ]] || fail "a dropped step went unseen"
+expect 0 tcemu verify "${faulty[@]}" 'short*' --shape 8x64x24 --data random --no-gpu
+
 # The emulator's findings keep their status, and such a kernel stays off the GPU.
 expect 1 tcemu verify "${faulty[@]}" deadlocks --shape 8x8x200 --json report.json
 has stdout 'STOPPED' 'not run' '1 failed, 1 skipped'

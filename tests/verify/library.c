@@ -48,6 +48,11 @@ static const struct {
     {MEMBER(d.layout), 7, TCK_INVALID_ARGUMENT, "d.layout is 7"},
     {MEMBER(a.type), TCK_F32, TCK_UNSUPPORTED, "cannot multiply row-major f32 by column-major bf16"},
     {MEMBER(b.layout), TCK_ROW_MAJOR, TCK_UNSUPPORTED, "by row-major bf16 into row-major f32"},
+    {MEMBER(batch), -1, TCK_INVALID_ARGUMENT, "batch is -1"},
+    {MEMBER(batch), 2, TCK_INVALID_ARGUMENT, "d_stride is 0"},
+    {MEMBER(batch), INT64_MAX, TCK_UNSUPPORTED, "more than 2^30 tiles"},
+    {MEMBER(accumulation), 2, TCK_INVALID_ARGUMENT, "accumulation is 2"},
+    {MEMBER(reserved), 1, TCK_UNSUPPORTED, "later release"},
 };
 
 TEST_ROWS(a_mistake_is_named, ARRAY_SIZE(mistakes))
@@ -77,6 +82,24 @@ TEST(a_problem_from_a_later_release_is_taken_unless_it_uses_new_members)
     ck_assert_int_eq(tck_gemm(&later.known, NULL, NULL), TCK_OK);
     later.added = 2;
     assert_refused(&later.known, TCK_UNSUPPORTED, "later release");
+}
+
+TEST(a_problem_from_the_first_release_ends_at_its_variant)
+{
+    tck_gemm_problem problem = unreachable_problem();
+    problem.size = offsetof(tck_gemm_problem, batch);
+    problem.batch = -1;
+    problem.m = 0;
+    ck_assert_int_eq(tck_gemm(&problem, NULL, NULL), TCK_OK);
+}
+
+TEST(a_stride_must_be_aligned)
+{
+    tck_gemm_problem problem = unreachable_problem();
+    problem.batch = 2;
+    problem.d_stride = 12;
+    problem.b_stride = 36;
+    assert_refused(&problem, TCK_MISALIGNED, "b_stride is 36; for bf16 it must be a multiple of 8");
 }
 
 static void *upload(const void *bytes, size_t size)
@@ -121,6 +144,40 @@ TEST_ROWS(only_the_product_is_written, ARRAY_SIZE(products))
     for (int i = 0; i < M * N; i++)
         ck_assert_float_eq(d[i / N][i % N], products[row].d[i / N][i % N]);
     cudaStreamDestroy(stream);
+    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+        cudaFree(buffers[i]);
+}
+
+/* Two products that share A, with a gap between their outputs, and D in each layout. The last row has no K.
+ */
+TEST_ROWS(a_batch_follows_its_strides, 3)
+{
+    enum { ONE = 0x3f80, TWO = 0x4000, THREE = 0x4040, BATCH = 2 };
+    const uint16_t a[2][K] = {{ONE}, {0, TWO}},
+                   b[BATCH][2][K] = {{{ONE, TWO}, {THREE}}, {{TWO}, {ONE, THREE}}};
+    const float expected[][BATCH][3][N] = {
+        {{{1, 3, 9, 9}, {4, 0, 9, 9}, {9, 9, 9, 9}}, {{2, 1, 9, 9}, {0, 6, 9, 9}, {9, 9, 9, 9}}},
+        {{{1, 4, 9, 9}, {3, 0, 9, 9}, {9, 9, 9, 9}}, {{2, 0, 9, 9}, {1, 6, 9, 9}, {9, 9, 9, 9}}},
+        {{{0, 0, 9, 9}, {0, 0, 9, 9}, {9, 9, 9, 9}}, {{0, 0, 9, 9}, {0, 0, 9, 9}, {9, 9, 9, 9}}},
+    };
+    float d[BATCH * 3 * N];
+    for (size_t i = 0; i < ARRAY_SIZE(d); i++)
+        d[i] = 9;
+    void *buffers[] = {upload(a, sizeof a), upload(b, sizeof b), upload(d, sizeof d)};
+    const tck_gemm_problem problem = {
+        .size = sizeof problem,
+        .m = 2,
+        .n = 2,
+        .k = row == 2 ? 0 : K,
+        .a = {buffers[0], TCK_BF16, TCK_ROW_MAJOR, K},
+        .b = {buffers[1], TCK_BF16, TCK_COLUMN_MAJOR, K},
+        .d = {buffers[2], TCK_F32, row == 1 ? TCK_COLUMN_MAJOR : TCK_ROW_MAJOR, N},
+        .batch = BATCH,
+        .b_stride = (int64_t)2 * K,
+        .d_stride = (int64_t)3 * N};
+    ck_assert_int_eq(tck_gemm(&problem, NULL, NULL), TCK_OK);
+    ck_assert_int_eq(cudaMemcpy(d, problem.d.data, sizeof d, cudaMemcpyDeviceToHost), cudaSuccess);
+    ck_assert_mem_eq(d, expected[row], sizeof d);
     for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
         cudaFree(buffers[i]);
 }

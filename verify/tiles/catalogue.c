@@ -128,30 +128,84 @@ static bool parse_sizes(const char *word, size_t *const *targets)
     return *word == '\0';
 }
 
+/* Reads the words after the architecture. False if one is unknown. */
+static bool parse_traits(struct kernel *kernel, const char *rest)
+{
+    char word[32];
+    for (int length = 0; sscanf(rest, "%31s%n", word, &length) == 1; rest += length) {
+        char *value = strchr(word, '=');
+        if (!value)
+            return false;
+        *value++ = '\0';
+        size_t *turn = strcmp(word, "promotion") == 0 ? &kernel->summation.promotion_k
+                       : strcmp(word, "split") == 0   ? &kernel->summation.split_k
+                                                      : NULL;
+        if (strcmp(word, "a") == 0 && strcmp(value, "columns") == 0)
+            kernel->a_by_columns = true;
+        else if (strcmp(word, "b") == 0 && strcmp(value, "rows") == 0)
+            kernel->b_by_rows = true;
+        else if (!turn || !parse_sizes(value, (size_t *[]){turn, NULL}))
+            return false;
+    }
+    return true;
+}
+
+/* What verify can ask of the program. A kernel is listed once for each row of its operation. */
+static const struct {
+    const char *operation, *request, *suffix;
+} results[] = {
+    [RESULT_PRODUCT] = {"gemm", "gemm", ""},
+    [RESULT_SWIGLU_C] = {"swiglu", "swiglu", ""},
+    [RESULT_SWIGLU_AB12] = {"swiglu", "swiglu-ab12", ":ab12"},
+};
+
+static bool has_oracle(const char *operation, const char *a, const char *b, const char *d)
+{
+    bool is_known = false;
+    for (size_t i = 0; i < ARRAY_SIZE(results); i++)
+        is_known |= strcmp(results[i].operation, operation) == 0;
+    return is_known && strcmp(a, b) == 0 && element_type_named(a) && element_type_named(d) &&
+           strcmp(a, "f32") != 0 && strcmp(a, "s32") != 0;
+}
+
+static tcemu_status add_results(struct catalogue *catalogue, struct kernel kernel, const char *operation)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
+        kernel.result = i;
+        snprintf(kernel.name, sizeof kernel.name, "%s%.7s", kernel.variant, results[i].suffix);
+        if (strcmp(results[i].operation, operation) == 0 && !VEC_PUSH(&catalogue->kernels, kernel))
+            return report_out_of_memory(catalogue->cli->findings);
+    }
+    return TCEMU_OK;
+}
+
 static tcemu_status add_kernel(struct catalogue *catalogue, const char *line)
 {
     struct findings *findings = catalogue->cli->findings;
     struct kernel kernel = {0};
     char operation[16], a[16], b[16], d[16], tile[32], stages[32], cluster[32];
     char arch[16] = CATALOGUE_DEFAULT_ARCH;
-    if (sscanf(line, "%63[A-Za-z0-9_.-] %15s %15s %15s %15s %31s %31s %31s %15s", kernel.name, operation, a,
-               b, d, tile, stages, cluster, arch) < 8 ||
+    int traits = (int)strlen(line);
+    if (sscanf(line, "%63[A-Za-z0-9_.-] %15s %15s %15s %15s %31s %31s %31s %15s%n", kernel.variant, operation,
+               a, b, d, tile, stages, cluster, arch, &traits) < 8 ||
         !parse_sizes(tile, (size_t *[]){&kernel.tile_m, &kernel.tile_n, &kernel.tile_k, NULL}) ||
         !parse_sizes(stages, (size_t *[]){&kernel.stages, NULL}) ||
         !parse_sizes(cluster, (size_t *[]){&kernel.cluster_m, &kernel.cluster_n, NULL}))
         return report(findings, FINDING_BAD_INPUT, NULL, "%s lists `%s`, which describes no kernel",
                       catalogue->program, line);
-    if (strcmp(operation, "gemm") != 0 || strcmp(a, "bf16") != 0 || strcmp(b, a) != 0 ||
-        !element_type_named(d))
+    if (!has_oracle(operation, a, b, d))
         return report(findings, FINDING_NOT_MODELLED, NULL,
-                      "there is no oracle for %s, a %s of %s and %s into %s", kernel.name, operation, a, b,
+                      "there is no oracle for %s, a %s of %s and %s into %s", kernel.variant, operation, a, b,
                       d);
+    if (!parse_traits(&kernel, line + traits))
+        return report(findings, FINDING_NOT_MODELLED, NULL, "there is no oracle for %s, which has `%s`",
+                      kernel.variant, line + traits + 1);
     tcemu_status status = arch_parse(arch, &kernel.arch, findings, NULL);
     if (status != TCEMU_OK)
         return status;
     kernel.input = element_type_named(a);
     kernel.output = element_type_named(d);
-    return VEC_PUSH(&catalogue->kernels, kernel) ? TCEMU_OK : report_out_of_memory(findings);
+    return add_results(catalogue, kernel, operation);
 }
 
 static tcemu_status parse_list(struct catalogue *catalogue, char *list)
@@ -224,8 +278,6 @@ tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
         status = TCEMU_NO_GPU;
     else if (status == TCEMU_OK)
         status = check_ending(catalogue, GPU, &child, FINDING_BAD_INPUT, catalogue->program);
-    if (status == TCEMU_BAD_INPUT)
-        report_help(catalogue->cli->findings, "--no-gpu leaves the GPU out");
 
     /* The first line, made safe for a terminal and for JSON. */
     const char *answer = text_string(status == TCEMU_OK ? &child.output : &child.errors);
@@ -242,21 +294,23 @@ tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
 }
 
 tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, const struct kernel *kernel,
-                                const struct matrix *a, const struct matrix *b, struct matrix *d)
+                                struct shape shape, const struct matrix *a, const struct matrix *b,
+                                struct matrix *d)
 {
     const uint64_t numbers[GEMM_ARGUMENTS] = {
-        [GEMM_M] = d->rows,
-        [GEMM_N] = d->columns,
-        [GEMM_K] = a->columns,
+        [GEMM_M] = shape.m,
+        [GEMM_N] = shape.n,
+        [GEMM_K] = shape.k,
         [GEMM_LEADING_A] = a->leading,
         [GEMM_LEADING_B] = b->leading,
         [GEMM_LEADING_D] = d->leading,
         [GEMM_MARGIN] = d->margin,
         [GEMM_SECONDS] = side == GPU ? catalogue->gpu_seconds : 0,
+        [GEMM_BATCH] = shape.batch,
     };
-    struct words words = begin_command(catalogue, side, kernel->arch, "gemm");
-    add_word(&words, "%s", kernel->name);
-    for (size_t i = 0; i < GEMM_ARGUMENTS; i++)
+    struct words words = begin_command(catalogue, side, kernel->arch, results[kernel->result].request);
+    add_word(&words, "%s", kernel->variant);
+    for (size_t i = 0; i < (shape.batch == 1 ? GEMM_BATCH : GEMM_ARGUMENTS); i++)
         add_word(&words, "%" PRIu64, numbers[i]);
 
     const struct span input[] = {{a->bytes, a->size}, {b->bytes, b->size}, {d->bytes, d->size}};
@@ -273,6 +327,32 @@ tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, con
     /* A runner such as compute-sanitizer, or the kernel's printf, may have had something to say. */
     if (status == TCEMU_OK)
         fputs(text_string(&child.errors), stderr);
+    child_free(&child);
+    return status;
+}
+
+tcemu_status catalogue_time(struct catalogue *catalogue, const struct timing_case *cases, size_t count,
+                            uint64_t rounds, struct text *lines)
+{
+    struct words words = begin_command(catalogue, GPU, catalogue->gpu_arch, "time");
+    add_word(&words, "%" PRIu64, rounds);
+    add_word(&words, "%" PRIu64, catalogue->gpu_seconds);
+    for (const struct timing_case *at = cases; at < cases + count; at++) {
+        const size_t numbers[TIME_ARGUMENTS] = {[TIME_M] = at->shape.m,
+                                                [TIME_N] = at->shape.n,
+                                                [TIME_K] = at->shape.k,
+                                                [TIME_BATCH] = at->shape.batch};
+        add_word(&words, "%s", at->kernel->variant);
+        for (size_t i = 0; i < TIME_ARGUMENTS; i++)
+            add_word(&words, "%zu", numbers[i]);
+    }
+    struct child child = {0};
+    tcemu_status status = run_command(catalogue, GPU, &words, &child);
+    if (status == TCEMU_OK)
+        status = check_ending(catalogue, GPU, &child, FINDING_GPU_ERROR, "timing");
+    if (status == TCEMU_OK)
+        fputs(text_string(&child.errors), stderr);
+    text_puts(lines, text_string(&child.output));
     child_free(&child);
     return status;
 }

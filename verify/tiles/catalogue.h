@@ -6,15 +6,25 @@
 #include "base/arch.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "verify/tiles/matrix.h"
+#include "verify/tiles/result.h"
 
 enum side { EMULATOR, GPU, SIDES };
 
+/* A kernel with two outputs is in the catalogue once for each. */
 struct kernel {
-    char name[64];
+    char name[72];
+    char variant[64]; /* what the program calls it */
+    enum result result;
     enum arch arch;
     const struct element_type *input, *output;
     size_t tile_m, tile_n, tile_k, stages, cluster_m, cluster_n;
+    bool a_by_columns, b_by_rows; /* then K runs down the operand in memory */
+    struct summation summation;
+};
+
+struct shape {
+    size_t m, n, k;
+    size_t batch;
 };
 
 struct catalogue {
@@ -37,6 +47,17 @@ void catalogue_close(struct catalogue *catalogue);
  * on. */
 tcemu_status catalogue_find_gpu(struct catalogue *catalogue);
 
-/* Runs the kernel on A and the transpose of B, and replaces D, padding included, by what it left there. */
+/* Runs the kernel on A and B as they lie in memory, and replaces D, padding included, by what it left there.
+ */
 tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, const struct kernel *kernel,
-                                const struct matrix *a, const struct matrix *b, struct matrix *d);
+                                struct shape shape, const struct matrix *a, const struct matrix *b,
+                                struct matrix *d);
+
+struct timing_case {
+    const struct kernel *kernel;
+    struct shape shape;
+};
+
+/* Times all cases in one process on the GPU. `lines` gets a line for each that ended, even if this fails. */
+tcemu_status catalogue_time(struct catalogue *catalogue, const struct timing_case *cases, size_t count,
+                            uint64_t rounds, struct text *lines);

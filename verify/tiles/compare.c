@@ -1,26 +1,31 @@
 #include "verify/tiles/compare.h"
 
-size_t count_tiles(const struct kernel *kernel, size_t rows, size_t columns)
+size_t count_tiles(const struct kernel *kernel, struct shape shape)
 {
-    return divide_up(rows, kernel->tile_m) * divide_up(columns, kernel->tile_n);
+    return shape.batch * divide_up(shape.m, kernel->tile_m) * divide_up(shape.n, kernel->tile_n);
 }
 
 static bool agrees(const struct matrix *output, struct witness witness, size_t row, size_t column)
 {
     if (witness.matrix)
         return matrix_bits(output, row, column) == matrix_bits(witness.matrix, row, column);
-    struct expectation expected = oracle_expect(witness.oracle, row, column, output->type);
+    struct expectation expected = result_expect(witness.result, witness.oracle, row, column, output->type);
     double value = matrix_value(output, row, column);
     return value >= expected.least && value <= expected.most; /* false for a NaN */
 }
 
+/* `height` is that of one product. */
 static struct bad_tile compare_tile(const struct comparison *comparison, const struct kernel *kernel,
-                                    size_t top, size_t left)
+                                    size_t height, size_t tile_row, size_t tile_column)
 {
     const struct matrix *output = comparison->output;
-    struct bad_tile tile = {.tile_row = top / kernel->tile_m, .tile_column = left / kernel->tile_n};
-    for (size_t row = top; row < MIN(top + kernel->tile_m, output->rows); row++) {
-        for (size_t column = left; column < MIN(left + kernel->tile_n, output->columns); column++) {
+    const size_t down = divide_up(height, kernel->tile_m),
+                 width = kernel->tile_n / result_narrowing(kernel->result);
+    const size_t first_row = tile_row / down * height, top = first_row + tile_row % down * kernel->tile_m,
+                 left = tile_column * width;
+    struct bad_tile tile = {.tile_row = tile_row, .tile_column = tile_column};
+    for (size_t row = top; row < MIN(top + kernel->tile_m, first_row + height); row++) {
+        for (size_t column = left; column < MIN(left + width, output->columns); column++) {
             tile.elements++;
             if (!agrees(output, comparison->witness, row, column) && tile.bad_elements++ == 0) {
                 tile.row = row;
@@ -32,12 +37,14 @@ static struct bad_tile compare_tile(const struct comparison *comparison, const s
 }
 
 bool compare_tiles(struct comparison *comparison, const struct kernel *kernel, const struct matrix *output,
-                   struct witness witness)
+                   size_t batch, struct witness witness)
 {
     *comparison = (struct comparison){.output = output, .witness = witness};
-    for (size_t top = 0; top < output->rows; top += kernel->tile_m) {
-        for (size_t left = 0; left < output->columns; left += kernel->tile_n) {
-            struct bad_tile tile = compare_tile(comparison, kernel, top, left);
+    const size_t height = output->rows / batch,
+                 product_columns = output->columns * result_narrowing(kernel->result);
+    for (size_t row = 0; row < batch * divide_up(height, kernel->tile_m); row++) {
+        for (size_t column = 0; column < divide_up(product_columns, kernel->tile_n); column++) {
+            struct bad_tile tile = compare_tile(comparison, kernel, height, row, column);
             if (tile.bad_elements && !VEC_PUSH(&comparison->bad_tiles, tile))
                 return false;
         }

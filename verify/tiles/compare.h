@@ -2,12 +2,12 @@
 #pragma once
 
 #include "verify/tiles/catalogue.h"
-#include "verify/tiles/oracle.h"
 
-/* Exactly one is set. */
+/* Either the matrix or the oracle is set. */
 struct witness {
     const struct matrix *matrix; /* must have the same bits */
     const struct oracle *oracle; /* must allow the values */
+    enum result result;          /* of the oracle's product */
 };
 
 struct bad_tile {
@@ -22,11 +22,11 @@ struct comparison {
     VEC(struct bad_tile) bad_tiles;
 };
 
-size_t count_tiles(const struct kernel *kernel, size_t rows, size_t columns);
+size_t count_tiles(const struct kernel *kernel, struct shape shape);
 
-/* False when out of memory. */
+/* Rows of tiles are numbered on through a batch. False when out of memory. */
 bool compare_tiles(struct comparison *comparison, const struct kernel *kernel, const struct matrix *output,
-                   struct witness witness);
+                   size_t batch, struct witness witness);
 
 /* Elements of the padding and margins that were written to. */
 struct stray_writes {

@@ -42,7 +42,8 @@ static void put_element(struct text *text, const char *owner, const struct matri
 
 static struct expectation first_expectation(const struct comparison *comparison, const struct bad_tile *tile)
 {
-    return oracle_expect(comparison->witness.oracle, tile->row, tile->column, comparison->output->type);
+    return result_expect(comparison->witness.result, comparison->witness.oracle, tile->row, tile->column,
+                         comparison->output->type);
 }
 
 static void put_expectation(struct text *text, struct expectation expected)
@@ -72,7 +73,7 @@ static void note_tile(const struct comparison *comparison, enum side side, const
 
 static size_t trial_tiles(const struct trial *trial)
 {
-    return count_tiles(trial->kernel, trial->problem->shape.m, trial->problem->shape.n);
+    return count_tiles(trial->kernel, trial->problem->shape);
 }
 
 /* Which witness is the odd one out, where the comparisons tell. NULL if they do not. */
@@ -107,9 +108,8 @@ static void explain_comparison(const struct trial *trial, enum comparison_kind k
 
 void explain_trial(const struct trial *trial, struct findings *findings)
 {
-    struct shape shape = trial->problem->shape;
     struct text name = {0};
-    text_printf(&name, "%s, %zux%zux%zu, %s", trial->kernel->name, shape.m, shape.n, shape.k,
+    text_printf(&name, "%s, %s, %s", trial->kernel->name, name_shape(trial->problem->shape).text,
                 trial->problem->pattern->name);
     for (int kind = 0; kind < COMPARISON_KINDS; kind++)
         explain_comparison(trial, kind, text_string(&name), findings);
@@ -175,10 +175,10 @@ json_t *trial_json(const struct trial *trial)
                                                     (json_int_t)found.count, "first",
                                                     pair_json(found.row, found.column)));
     }
-    json_t *object =
-        json_pack("{ss so ss si sI sb so}", "kernel", trial->kernel->name, "shape", shape, "data",
-                  problem->pattern->name, "status", (int)trial_status(trial), "tiles",
-                  (json_int_t)trial_tiles(trial), "exact", problem->oracle.is_exact, "stray_writes", strays);
+    json_t *object = json_pack("{ss so sI ss si sI sb so}", "kernel", trial->kernel->name, "shape", shape,
+                               "batch", (json_int_t)problem->shape.batch, "data", problem->pattern->name,
+                               "status", (int)trial_status(trial), "tiles", (json_int_t)trial_tiles(trial),
+                               "exact", trial_is_exact(trial), "stray_writes", strays);
     for (int kind = 0; kind < COMPARISON_KINDS; kind++)
         json_object_set_new(object, comparison_words[kind].key,
                             comparison_json(&trial->comparisons[kind], comparison_words[kind].side));

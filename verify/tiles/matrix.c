@@ -5,15 +5,6 @@
 /* The kernels want rows to start at multiples of this many bytes. */
 enum { ROW_ALIGNMENT = 16 };
 
-const struct element_type *element_type_named(const char *name)
-{
-    static const struct element_type types[] = {{"f32", 4, 24}, {"bf16", 2, 8}};
-    for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-        if (strcmp(types[i].name, name) == 0)
-            return &types[i];
-    return NULL;
-}
-
 bool matrix_create(struct matrix *matrix, const struct element_type *type, size_t rows, size_t columns,
                    size_t margin)
 {
@@ -21,7 +12,7 @@ bool matrix_create(struct matrix *matrix, const struct element_type *type, size_
     size_t size = (rows + 2 * margin) * leading * type->bytes;
     *matrix = (struct matrix){type, rows, columns, leading, margin, malloc(size), size};
     if (matrix->bytes)
-        memset(matrix->bytes, 0xff, size);
+        memset(matrix->bytes, matrix_blank_byte(type), size);
     return matrix->bytes != NULL;
 }
 
@@ -31,42 +22,56 @@ void matrix_free(struct matrix *matrix)
     *matrix = (struct matrix){0};
 }
 
-union single {
-    uint32_t bits;
-    float value;
-};
+bool matrix_transpose(struct matrix *to, const struct matrix *from, size_t batch)
+{
+    size_t height = from->rows / batch;
+    if (!matrix_create(to, from->type, batch * from->columns, height, 0))
+        return false;
+    for (size_t i = 0; i < from->rows; i++)
+        for (size_t j = 0; j < from->columns; j++)
+            memcpy(matrix_element(to, i / height * from->columns + j, i % height), matrix_element(from, i, j),
+                   from->type->bytes);
+    return true;
+}
 
 double matrix_value(const struct matrix *matrix, size_t row, size_t column)
 {
-    return (union single){matrix_bits(matrix, row, column) << (32 - 8 * matrix->type->bytes)}.value;
+    return element_decode(matrix->type, matrix_bits(matrix, row, column));
 }
 
 void matrix_set(struct matrix *matrix, size_t row, size_t column, float value)
 {
-    size_t bytes = matrix->type->bytes;
-    store_bytes(matrix_element(matrix, row, column), (union single){.value = value}.bits >> (32 - 8 * bytes),
-                bytes);
+    store_bytes(matrix_element(matrix, row, column), element_encode(matrix->type, value),
+                matrix->type->bytes);
 }
 
 /* Small enough that no sum is ever rounded. */
-static float draw_integer(struct random *random)
+static float draw_integer(struct random *random, const struct element_type *type)
 {
+    (void)type;
     return (float)random_below(random, 7) - 3;
 }
 
-/* Any sign and fraction, in one of the eight binades below 1: the products then differ enough in size for
- * the tensor cores to drop bits of most. */
-static float draw_fraction(struct random *random)
+/* Any byte; or any sign and fraction, in one of up to eight normal binades below 1. The products then differ
+ * enough in size for the tensor cores to drop bits of most. */
+static float draw_any(struct random *random, const struct element_type *type)
 {
+    if (element_is_integer(type))
+        return (float)random_below(random, 256) - 128;
     uint32_t sign_and_fraction = (uint32_t)random_next(random) & 0x807fffff;
-    return (union single){sign_and_fraction | (126 - random_below(random, 8)) << 23}.value;
+    uint32_t binade = random_below(random, MIN(8, -element_least_exponent(type)));
+    union {
+        uint32_t bits;
+        float value;
+    } single = {sign_and_fraction | (126 - binade) << 23};
+    return single.value;
 }
 
-const struct pattern patterns[PATTERNS] = {{"integers", draw_integer}, {"random", draw_fraction}};
+const struct pattern patterns[PATTERNS] = {{"integers", draw_integer}, {"random", draw_any}};
 
 void matrix_fill(struct matrix *matrix, const struct pattern *pattern, struct random *random)
 {
     for (size_t row = 0; row < matrix->rows; row++)
         for (size_t column = 0; column < matrix->columns; column++)
-            matrix_set(matrix, row, column, pattern->draw(random));
+            matrix_set(matrix, row, column, pattern->draw(random, matrix->type));
 }

@@ -1,21 +1,12 @@
 /* Matrices as a kernel finds them in memory, and the data that verify fills them with. */
 #pragma once
 
-#include "base/bits.h"
 #include "base/random.h"
-
-/* These are decoded here, and not by emu/num, so that the oracle shares nothing with the emulator. */
-struct element_type {
-    const char *name;
-    size_t bytes;  /* the upper part of an IEEE single */
-    int precision; /* significant bits */
-};
-
-/* NULL if verify does not know the type. */
-const struct element_type *element_type_named(const char *name);
+#include "verify/tiles/element.h"
 
 /* Rows are padded, and there may be a margin of rows above and below. Padding, margins and elements all start
- * with every bit set: a NaN in every type, which spoils any sum that it gets into. */
+ * blank: a NaN, or a large integer, which spoils any sum that it gets into. The matrices of a batch are one
+ * matrix, each below the one before. */
 struct matrix {
     const struct element_type *type;
     size_t rows, columns, leading, margin;
@@ -38,11 +29,20 @@ static inline uint32_t matrix_bits(const struct matrix *matrix, size_t row, size
     return (uint32_t)load_bytes(matrix_element(matrix, row, column), matrix->type->bytes);
 }
 
-/* Hardware never makes the NaN that a matrix starts with: its own is positive. */
+/* Hardware never makes the blank NaN, since its own is positive, and no sum of verify's data comes near the
+ * blank integer. */
+static inline uint8_t matrix_blank_byte(const struct element_type *type)
+{
+    return element_is_integer(type) ? 0x80 : 0xff;
+}
+
 static inline bool matrix_was_written(const uint8_t *element, const struct element_type *type)
 {
-    return load_bytes(element, type->bytes) != low_mask(8 * type->bytes);
+    return load_bytes(element, type->bytes) != low_mask(8 * type->bytes) / 0xff * matrix_blank_byte(type);
 }
+
+/* Creates a batch in which each matrix of `from` is transposed. False when out of memory. */
+bool matrix_transpose(struct matrix *to, const struct matrix *from, size_t batch);
 
 double matrix_value(const struct matrix *matrix, size_t row, size_t column);
 
@@ -51,10 +51,10 @@ void matrix_set(struct matrix *matrix, size_t row, size_t column, float value);
 
 struct pattern {
     const char *name;
-    float (*draw)(struct random *random);
+    float (*draw)(struct random *random, const struct element_type *type);
 };
 
-enum { PATTERNS = 2 };
+enum { PATTERN_INTEGERS, PATTERN_RANDOM, PATTERNS };
 extern const struct pattern patterns[PATTERNS];
 
 void matrix_fill(struct matrix *matrix, const struct pattern *pattern, struct random *random);

@@ -8,8 +8,8 @@
 #include "base/parallel.h"
 
 enum {
-    /* A thread takes a square block of D at a time, and K in segments, after each of which the bound is
-     * brought up to date. */
+    /* A thread takes a square block of D at a time, and K in segments of at most SEGMENT, after each of which
+     * the bound is brought up to date. */
     BLOCK = 256,
     SEGMENT_BITS = 8,
     SEGMENT = 1 << SEGMENT_BITS,
@@ -18,9 +18,17 @@ enum {
     WIDEST_EXPONENT = 40,
 };
 
-/* One wgmma or tcgen05.mma aligns its products and the accumulator to ALIGNED_BITS below the largest, and
- * truncates their sum to SUM_BITS. */
-enum { PRODUCTS_PER_STEP = 16, ALIGNED_BITS = 25, SUM_BITS = 24 };
+/* One wgmma or tcgen05.mma takes this much of K. */
+enum { STEP_BYTES = 32 };
+
+/* A step aligns its products and the accumulator to `aligned_bits` below the largest, and truncates their sum
+ * to `sum_bits`. Hopper's fp8 steps lose so much that the bound must follow each one. */
+static const struct arithmetic {
+    int aligned_bits, sum_bits;
+    size_t segment;
+} wide_arithmetic = {25, 24, SEGMENT}, fp8_arithmetic = {13, 14, STEP_BYTES};
+
+enum { F32_BITS = 24 };
 
 /* Far more than the rounding errors made in computing a bound with doubles. */
 static const double safety = 1 + 0x1p-20;
@@ -35,7 +43,12 @@ struct fixed {
 struct job {
     struct oracle *oracle;
     struct fixed a, b;
-    int slot_bits; /* enough for a segment's sum and its sign */
+    size_t height;                       /* of one product */
+    const struct arithmetic *arithmetic; /* NULL for integers, which lose nothing */
+    struct summation summation;
+    size_t step, segment;            /* products in each */
+    struct oracle_element *parts[2]; /* the accumulators, unless they are the oracle's own elements */
+    int slot_bits;                   /* enough for a segment's sum and its sign */
 };
 
 struct range {
@@ -46,7 +59,8 @@ struct range {
 struct block {
     const struct job *job;
     struct range rows, columns, segment;
-    mpz_t offset; /* half of its range in every slot, which keeps signed slots from borrowing */
+    size_t first_of_b; /* the row of `b` for its first column */
+    mpz_t offset;      /* half of its range in every slot, which keeps signed slots from borrowing */
     mpz_t packed_b[SEGMENT];
     double b_norms[BLOCK];
 };
@@ -72,6 +86,8 @@ static bool choose_scale(struct fixed *fixed, const struct matrix *matrix)
                 return false;
             if (value == 0)
                 continue;
+            if (!element_is_integer(matrix->type) && ilogb(value) < element_least_exponent(matrix->type))
+                return false;
             int top;
             uint64_t significand = (uint64_t)(frexp(value, &top) * 0x1p32);
             highest = MAX(highest, top);
@@ -129,7 +145,7 @@ static void load_segment_of_b(struct block *block)
 {
     const int32_t *columns[BLOCK];
     for (size_t i = 0; i < block->columns.count; i++) {
-        columns[i] = segment_of(&block->job->b, block->columns.first + i, block->segment);
+        columns[i] = segment_of(&block->job->b, block->first_of_b + i, block->segment);
         block->b_norms[i] = norm(columns[i], block->segment.count);
     }
     for (size_t k = 0; k < block->segment.count; k++) {
@@ -142,26 +158,49 @@ static void load_segment_of_b(struct block *block)
 }
 
 /* The share of the largest magnitude met that the instructions over `products` products can lose together. */
-static double relative_loss(size_t products)
+static double relative_loss(const struct job *job, size_t products)
 {
-    double per_step = ldexp(PRODUCTS_PER_STEP + 1, -ALIGNED_BITS) + ldexp(1, 1 - SUM_BITS);
-    return expm1((double)divide_up(products, PRODUCTS_PER_STEP) * log1p(per_step));
+    const struct arithmetic *arithmetic = job->arithmetic;
+    if (!arithmetic)
+        return 0;
+    double per_step =
+        ldexp((double)job->step + 1, -arithmetic->aligned_bits) + ldexp(1, 1 - arithmetic->sum_bits);
+    return expm1((double)divide_up(products, job->step) * log1p(per_step));
 }
 
-/* `norms` is at least the sum of the magnitudes of the segment's products, by Cauchy and Schwarz. */
-static void add_segment(struct oracle_element *element, int64_t sum, double norms, double loss)
+/* `norms` is at least the sum of the magnitudes of the segment's products, by Cauchy and Schwarz. Integers
+ * that stay below `exact_below` lose nothing. */
+static void add_segment(struct oracle_element *element, int64_t sum, double norms, double loss,
+                        double exact_below)
 {
     double largest = ((double)magnitude(element->sum) + norms + element->bound) * safety;
-    /* Integers that stay below 2^SUM_BITS lose nothing. */
-    if (largest >= 1 << SUM_BITS)
+    if (largest >= exact_below)
         element->bound += largest * loss;
     element->sum += sum;
 }
 
-static void multiply_segment(const struct block *block)
+/* Adds an accumulator to the total as one f32 addition does, and clears it. */
+static void promote(const struct block *block, struct oracle_element *parts)
 {
     const struct oracle *oracle = block->job->oracle;
-    double loss = relative_loss(block->segment.count);
+    for (size_t row = block->rows.first; row < block->rows.first + block->rows.count; row++) {
+        size_t first = row * oracle->columns + block->columns.first;
+        for (size_t i = first; i < first + block->columns.count; i++) {
+            struct oracle_element *total = &oracle->elements[i];
+            total->sum += parts[i].sum;
+            total->bound += parts[i].bound;
+            if (block->job->arithmetic)
+                add_segment(total, 0, 0, 1.0 / (1 << F32_BITS), 1 << F32_BITS);
+            parts[i] = (struct oracle_element){0};
+        }
+    }
+}
+
+static void multiply_segment(const struct block *block, struct oracle_element *accumulators)
+{
+    const struct job *job = block->job;
+    double loss = relative_loss(job, block->segment.count);
+    double exact_below = job->arithmetic ? ldexp(1, job->arithmetic->sum_bits) : INFINITY;
     mpz_t packed_sums;
     mpz_init(packed_sums);
     for (size_t row = block->rows.first; row < block->rows.first + block->rows.count; row++) {
@@ -172,10 +211,10 @@ static void multiply_segment(const struct block *block)
 
         int64_t sums[BLOCK];
         unpack(sums, block, packed_sums);
-        struct oracle_element *elements = oracle->elements + row * oracle->columns + block->columns.first;
+        struct oracle_element *elements = accumulators + row * job->oracle->columns + block->columns.first;
         double a_norm = norm(a, block->segment.count);
         for (size_t i = 0; i < block->columns.count; i++)
-            add_segment(&elements[i], sums[i], a_norm * block->b_norms[i], loss);
+            add_segment(&elements[i], sums[i], a_norm * block->b_norms[i], loss, exact_below);
     }
     mpz_clear(packed_sums);
 }
@@ -185,35 +224,77 @@ static struct range nth_range(size_t n, size_t length, size_t total)
     return (struct range){n * length, MIN(length, total - n * length)};
 }
 
+static void sum_block(struct block *block)
+{
+    const struct job *job = block->job;
+    const struct summation order = job->summation;
+    for (size_t n = 0; n < divide_up(job->a.columns, job->segment); n++) {
+        block->segment = nth_range(n, job->segment, job->a.columns);
+        struct oracle_element *part =
+            job->parts[order.split_k ? block->segment.first / order.split_k % 2 : 0];
+        load_segment_of_b(block);
+        multiply_segment(block, part ? part : job->oracle->elements);
+        if (part && order.promotion_k && (n + 1) * job->segment % order.promotion_k == 0)
+            promote(block, part);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(job->parts) && job->parts[i]; i++)
+        promote(block, job->parts[i]);
+}
+
 static void compute_block(void *user, size_t index, struct parallel *loop)
 {
     (void)loop;
     const struct job *job = user;
-    size_t across = divide_up(job->oracle->columns, BLOCK), depth = job->a.columns;
+    size_t across = divide_up(job->oracle->columns, BLOCK), down = divide_up(job->height, BLOCK);
+    size_t product = index / across / down;
     struct block block = {.job = job,
-                          .rows = nth_range(index / across, BLOCK, job->oracle->rows),
+                          .rows = nth_range(index / across % down, BLOCK, job->height),
                           .columns = nth_range(index % across, BLOCK, job->oracle->columns)};
+    block.rows.first += product * job->height;
+    block.first_of_b = product * job->oracle->columns + block.columns.first;
     mpz_init(block.offset);
     pack(block.offset, &block, (int64_t[BLOCK]){0});
     for (size_t k = 0; k < SEGMENT; k++)
         mpz_init(block.packed_b[k]);
 
-    for (size_t n = 0; n < divide_up(depth, SEGMENT); n++) {
-        block.segment = nth_range(n, SEGMENT, depth);
-        load_segment_of_b(&block);
-        multiply_segment(&block);
-    }
+    sum_block(&block);
 
     for (size_t k = 0; k < SEGMENT; k++)
         mpz_clear(block.packed_b[k]);
     mpz_clear(block.offset);
 }
 
-tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const struct matrix *b,
-                            unsigned threads, struct findings *findings)
+/* A segment must lie within one turn of one accumulator. False if the turns are no whole steps. */
+static bool choose_arithmetic(struct job *job, const struct element_type *input)
 {
-    *oracle = (struct oracle){.rows = a->rows, .columns = b->rows, .is_exact = true};
-    struct job job = {.oracle = oracle};
+    if (!element_is_integer(input))
+        job->arithmetic = input->bytes == 1 ? &fp8_arithmetic : &wide_arithmetic;
+    job->step = STEP_BYTES / input->bytes;
+    job->segment = job->arithmetic ? job->arithmetic->segment : SEGMENT;
+    size_t turn = job->summation.promotion_k + job->summation.split_k;
+    while (turn % job->segment != 0)
+        job->segment /= 2;
+    return job->segment >= job->step && !(job->summation.promotion_k && job->summation.split_k);
+}
+
+static bool allocate_sums(struct job *job, size_t count)
+{
+    size_t parts = job->summation.split_k ? 2 : job->summation.promotion_k != 0;
+    bool have_memory = (job->oracle->elements = calloc(count, sizeof(struct oracle_element))) != NULL;
+    for (size_t i = 0; i < parts; i++)
+        have_memory &= (job->parts[i] = calloc(count, sizeof(struct oracle_element))) != NULL;
+    return have_memory;
+}
+
+tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const struct matrix *b,
+                            size_t batch, struct summation summation, unsigned threads,
+                            struct findings *findings)
+{
+    *oracle = (struct oracle){.rows = a->rows, .columns = b->rows / batch, .is_exact = true};
+    struct job job = {.oracle = oracle, .height = a->rows / batch, .summation = summation};
+    if (!choose_arithmetic(&job, a->type))
+        return report(findings, FINDING_NOT_MODELLED, NULL,
+                      "the oracle has no bound for summing K in this order");
     if (!choose_scale(&job.a, a) || !choose_scale(&job.b, b) ||
         job.a.bits + job.b.bits + MAX(bit_length(a->columns), SEGMENT_BITS) > 62)
         return report(findings, FINDING_NOT_MODELLED, NULL,
@@ -222,14 +303,15 @@ tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const
     oracle->unit = ldexp(1, job.a.exponent + job.b.exponent);
 
     size_t count = oracle->rows * oracle->columns;
-    oracle->elements = calloc(count, sizeof *oracle->elements);
-    bool have_memory = oracle->elements && scale(&job.a, a) && scale(&job.b, b);
+    bool have_memory = allocate_sums(&job, count) && scale(&job.a, a) && scale(&job.b, b);
     if (have_memory) {
-        parallel_for(threads, divide_up(oracle->rows, BLOCK) * divide_up(oracle->columns, BLOCK),
+        parallel_for(threads, batch * divide_up(job.height, BLOCK) * divide_up(oracle->columns, BLOCK),
                      compute_block, &job);
         for (size_t i = 0; i < count; i++)
             oracle->is_exact &= oracle->elements[i].bound == 0;
     }
+    free(job.parts[0]);
+    free(job.parts[1]);
     free(job.a.values);
     free(job.b.values);
     return have_memory ? TCEMU_OK : report_out_of_memory(findings);
@@ -241,24 +323,12 @@ void oracle_free(struct oracle *oracle)
     *oracle = (struct oracle){0};
 }
 
-static double round_to_nearest_even(int64_t value, int precision)
-{
-    uint64_t size = magnitude(value);
-    int dropped = bit_length(size) - precision;
-    if (dropped > 0) {
-        uint64_t step = UINT64_C(1) << dropped, is_odd = size / step % 2;
-        size = (size + step / 2 - 1 + is_odd) & -step;
-    }
-    return value < 0 ? -(double)size : (double)size;
-}
-
 /* Rounding keeps order, so the rounded ends of the accumulator's range enclose what is stored. */
 struct expectation oracle_expect(const struct oracle *oracle, size_t row, size_t column,
                                  const struct element_type *output)
 {
     struct oracle_element element = oracle->elements[row * oracle->columns + column];
-    int64_t bound = (int64_t)ceil(element.bound);
-    return (struct expectation){(double)element.sum * oracle->unit,
-                                round_to_nearest_even(element.sum - bound, output->precision) * oracle->unit,
-                                round_to_nearest_even(element.sum + bound, output->precision) * oracle->unit};
+    double sum = (double)element.sum, bound = ceil(element.bound);
+    return (struct expectation){sum * oracle->unit, element_nearest(output, (sum - bound) * oracle->unit),
+                                element_nearest(output, (sum + bound) * oracle->unit)};
 }

@@ -17,9 +17,18 @@ struct oracle {
     bool is_exact; /* every bound is zero */
 };
 
-/* Multiplies `a` by the transpose of `b`. Free the oracle even if this fails. */
+/* The order in which a kernel adds up K. With both zero, all of it goes into one accumulator. */
+struct summation {
+    size_t
+        promotion_k; /* after so many products the accumulator is added to an f32 total, and starts again */
+    size_t split_k;  /* two accumulators take turns of so many products, and are added in f32 at the end */
+};
+
+/* Multiplies each of the `batch` matrices of `a` by the transpose of that of `b`. Free the oracle even if
+ * this fails. */
 tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const struct matrix *b,
-                            unsigned threads, struct findings *findings);
+                            size_t batch, struct summation summation, unsigned threads,
+                            struct findings *findings);
 void oracle_free(struct oracle *oracle);
 
 struct expectation {

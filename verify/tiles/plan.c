@@ -3,19 +3,11 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/suggest.h"
 
 /* Up to this K, sums of the integer pattern are sure to be exact. */
 enum { LARGEST_SIZE = 1 << 20 };
-
-static const struct shape default_shapes[] = {
-    {5, 3, 7},          /* smaller than any box, and narrower than a 16-byte chunk */
-    {333, 555, 421},    /* ragged everywhere, a cluster half outside, K once round the ring and a bit */
-    {2100, 2203, 136},  /* more tiles than multiprocessors, so blocks go on in the middle of the ring */
-    {2048, 2048, 2048}, /* whole tiles */
-};
 
 /* Skips whatever people put between two sizes. NULL if there is nothing of the kind. */
 static const char *skip_separator(const char *text)
@@ -52,16 +44,10 @@ static bool parse_shape(const char *text, struct shape *shape)
 
 static tcemu_status add_shape(struct plan *plan, const char *text, struct cli *cli)
 {
-    struct shape shape;
+    struct shape shape = {.batch = plan->batch};
     if (!parse_shape(text, &shape))
         return cli_usage_error(cli, "--shape is MxNxK, such as 512x256x64, with sizes from 1 to %d; not `%s`",
                                LARGEST_SIZE, text);
-    double needed = (double)problem_bytes(shape);
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (present > 0 && needed > present)
-        return report(cli->findings, FINDING_OUT_OF_MEMORY, NULL,
-                      "the shape %s needs about %.0f GiB of memory, and this machine has %.0f", text,
-                      needed / 0x1p30, present / 0x1p30);
     return VEC_PUSH(&plan->shapes, shape) ? TCEMU_OK : report_out_of_memory(cli->findings);
 }
 
@@ -73,10 +59,6 @@ static tcemu_status read_shapes(struct plan *plan, struct cli *cli)
         if (status != TCEMU_OK)
             return status;
     }
-    size_t defaults = plan->shapes.count ? 0 : ARRAY_SIZE(default_shapes);
-    for (size_t i = 0; i < defaults; i++)
-        if (!VEC_PUSH(&plan->shapes, default_shapes[i]))
-            return report_out_of_memory(cli->findings);
     return TCEMU_OK;
 }
 
@@ -101,13 +83,16 @@ static tcemu_status read_patterns(struct plan *plan, struct cli *cli)
 
 tcemu_status plan_read_options(struct plan *plan, struct cli *cli)
 {
-    *plan = (struct plan){.seed = 1};
+    *plan = (struct plan){.seed = 1, .batch = 1};
     for (char **word = cli->argv; *word; word++)
         if (strcmp(*word, "--") == 0)
-            return cli_usage_error(cli, "verify takes kernels of the catalogue, not a program after `--`");
+            return cli_usage_error(cli,
+                                   "this command takes kernels of the catalogue, not a program after `--`");
     if (cli_value(cli, "no-gpu") && cli_value(cli, "require-gpu"))
         return cli_usage_error(cli, "--no-gpu and --require-gpu contradict each other");
     tcemu_status status = cli_number(cli, "seed", 0, INT64_MAX, &plan->seed);
+    if (status == TCEMU_OK)
+        status = cli_number(cli, "batch", 1, LARGEST_SIZE, &plan->batch);
     if (status == TCEMU_OK)
         status = read_shapes(plan, cli);
     return status == TCEMU_OK ? read_patterns(plan, cli) : status;

@@ -8,10 +8,11 @@ struct plan {
     VEC(const struct pattern *) patterns;
     VEC(const struct kernel *) kernels;
     size_t left_out; /* kernels for another architecture than the GPU's */
-    uint64_t seed;
+    uint64_t seed, batch;
 };
 
-/* Everything but the kernels. Free the plan even if these fail. */
+/* Everything but the kernels; there are no shapes unless some were given. Free the plan even if these fail.
+ */
 tcemu_status plan_read_options(struct plan *plan, struct cli *cli);
 
 /* The kernels that the operands name; all of them if there are none. With --arch, only those for it. */

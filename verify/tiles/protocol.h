@@ -6,7 +6,10 @@
 /* Of a kernel or a device for which the program names none. */
 #define CATALOGUE_DEFAULT_ARCH "sm_90a"
 
-/* The numbers after `gemm KERNEL`. */
+/* It is no power of two, but keeps small integers exact. */
+#define SWIGLU_ALPHA 0.375F
+
+/* The numbers after `gemm KERNEL`, `swiglu KERNEL` or `swiglu-ab12 KERNEL`. */
 enum gemm_argument {
     GEMM_M,
     GEMM_N,
@@ -16,5 +19,9 @@ enum gemm_argument {
     GEMM_LEADING_D,
     GEMM_MARGIN,  /* rows above and below D */
     GEMM_SECONDS, /* after which the kernel counts as hung; 0 for never */
+    GEMM_BATCH,   /* left out if it is 1 */
     GEMM_ARGUMENTS
 };
+
+/* The numbers after each KERNEL of `time ROUNDS SECONDS`. */
+enum time_argument { TIME_M, TIME_N, TIME_K, TIME_BATCH, TIME_ARGUMENTS };

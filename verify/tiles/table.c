@@ -55,7 +55,7 @@ static const char *plural(uint64_t count)
 
 static struct cell shape_cell(struct shape shape)
 {
-    return cell(PLAIN, "%zux%zux%zu", shape.m, shape.n, shape.k);
+    return cell(PLAIN, "%s", name_shape(shape).text);
 }
 
 static int kernel_width(const struct plan *plan)
@@ -69,13 +69,14 @@ static int kernel_width(const struct plan *plan)
 void print_kernels(const struct plan *plan)
 {
     int width = kernel_width(plan);
-    printf("%-*s  arch     input  output  tile        stages  cluster\n", width, "kernel");
+    printf("%-*s  arch     input  output  tile        stages  cluster  operands\n", width, "kernel");
     VEC_FOR_EACH (item, &plan->kernels) {
         const struct kernel *kernel = *item;
-        printf("%-*s  %-7s  %-5s  %-6s  %-10s  %-6zu  %zux%zu\n", width, kernel->name,
+        printf("%-*s  %-7s  %-5s  %-6s  %-10s  %-6zu  %zux%-5zu  A by %s, B by %s\n", width, kernel->name,
                arch_devices[kernel->arch].arch, kernel->input->name, kernel->output->name,
-               shape_cell((struct shape){kernel->tile_m, kernel->tile_n, kernel->tile_k}).text,
-               kernel->stages, kernel->cluster_m, kernel->cluster_n);
+               shape_cell((struct shape){kernel->tile_m, kernel->tile_n, kernel->tile_k, 1}).text,
+               kernel->stages, kernel->cluster_m, kernel->cluster_n,
+               kernel->a_by_columns ? "columns" : "rows", kernel->b_by_rows ? "rows" : "columns");
     }
 }
 
@@ -88,7 +89,9 @@ struct table table_begin(const struct plan *plan, const struct catalogue *catalo
                           .colour = isatty(STDOUT_FILENO) && !(no_color && *no_color),
                           .planned = plan->shapes.count * plan->patterns.count * plan->kernels.count};
     VEC_FOR_EACH (shape, &plan->shapes)
-        table.shape_width = MAX(table.shape_width, (int)strlen(shape_cell(*shape).text));
+        VEC_FOR_EACH (kernel, &plan->kernels)
+            table.shape_width =
+                MAX(table.shape_width, (int)strlen(name_shape(shape_for(*kernel, *shape)).text));
 
     printf(has_gpu ? "GPU: %s\n" : "No GPU (%s): checking the emulator against the oracle only.\n",
            catalogue->gpu);
@@ -120,16 +123,14 @@ static struct cell verdict(const struct trial *trial, enum side side, size_t til
         return cell(BAD, "WROTE outside D");
     if (side == EMULATOR && trial->objected)
         return cell(BAD, "right, but see FINDINGS");
-    const char *agreement = side == GPU                       ? "identical"
-                            : trial->problem->oracle.is_exact ? "exact"
-                                                              : "within bound";
+    const char *agreement = side == GPU ? "identical" : trial_is_exact(trial) ? "exact" : "within bound";
     return cell(GOOD, "%zu tile%s %s", tiles, plural(tiles), agreement);
 }
 
 void table_add(struct table *table, const struct trial *trial)
 {
     struct shape shape = trial->problem->shape;
-    size_t tiles = count_tiles(trial->kernel, shape.m, shape.n);
+    size_t tiles = count_tiles(trial->kernel, shape);
     print_line(table, (struct cell[]){shape_cell(shape), cell(PLAIN, "%s", trial->problem->pattern->name),
                                       cell(PLAIN, "%s", trial->kernel->name), verdict(trial, EMULATOR, tiles),
                                       verdict(trial, GPU, tiles)});
@@ -139,7 +140,7 @@ void table_add(struct table *table, const struct trial *trial)
     if (status == TCEMU_OK) {
         table->passed++;
         table->tiles += tiles;
-        table->elements += shape.m * shape.n;
+        table->elements += trial->outputs[EMULATOR].rows * trial->outputs[EMULATOR].columns;
     }
 }
 

@@ -3,25 +3,33 @@
 
 #include "verify/tiles/compare.h"
 
-struct shape {
-    size_t m, n, k;
-};
-
-/* Operands and their product, shared by all kernels. */
+/* Operands and their product, shared by the kernels that take the same ones and sum them alike. */
 struct problem {
     struct shape shape;
     const struct pattern *pattern;
+    struct summation summation;
     struct matrix a, b; /* both with K along their rows */
     struct oracle oracle;
 };
 
-/* Free the problem even if this fails. */
-tcemu_status problem_create(struct problem *problem, struct shape shape, const struct pattern *pattern,
-                            uint64_t seed, const struct cli *cli);
+/* The nearest shape that the kernel takes: for SwiGLU, one product, with whole blocks of inputs and gates. */
+struct shape shape_for(const struct kernel *kernel, struct shape shape);
+
+/* Such as 512x256x64, or 3*512x256x64 for a batch. */
+struct shape_name {
+    char text[88];
+};
+
+struct shape_name name_shape(struct shape shape);
+
+/* Makes `problem`, which is zero or an earlier one with the same pattern and seed, the kernel's. Free it even
+ * if this fails. */
+tcemu_status problem_prepare(struct problem *problem, const struct kernel *kernel, struct shape shape,
+                             const struct pattern *pattern, uint64_t seed, const struct cli *cli);
 void problem_free(struct problem *problem);
 
 /* Roughly the most memory that verifying this shape takes at once, children included. */
-uint64_t problem_bytes(struct shape shape);
+double problem_bytes(struct shape shape);
 
 enum comparison_kind { EMULATOR_WITH_ORACLE, GPU_WITH_EMULATOR, GPU_WITH_ORACLE, COMPARISON_KINDS };
 
@@ -38,5 +46,8 @@ struct trial {
 /* Free the trial afterwards; it must not be moved before that. */
 void trial_run(struct trial *trial, struct catalogue *catalogue, bool on_gpu);
 void trial_free(struct trial *trial);
+
+/* Whether the oracle allows only one value for each element. */
+bool trial_is_exact(const struct trial *trial);
 
 tcemu_status trial_status(const struct trial *trial);

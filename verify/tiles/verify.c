@@ -1,5 +1,6 @@
 /* tcemu verify: the catalogue's kernels before three witnesses. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "verify/commands.h"
@@ -16,6 +17,32 @@ struct verification {
     tcemu_status status; /* a fault if any trial had one, else of the first that did not pass */
 };
 
+static const struct shape default_shapes[] = {
+    {5, 3, 7, 1},          /* smaller than any box, and narrower than a 16-byte chunk */
+    {333, 555, 421, 1},    /* ragged everywhere, a cluster half outside, K once round the ring and a bit */
+    {130, 267, 777, 3},    /* a ragged batch, with K round the ring for 8-bit types too */
+    {2100, 2203, 136, 1},  /* more tiles than multiprocessors, so blocks go on in the middle of the ring */
+    {2048, 2048, 2048, 1}, /* whole tiles */
+};
+
+static tcemu_status settle_shapes(struct plan *plan, struct cli *cli)
+{
+    size_t defaults = plan->shapes.count ? 0 : ARRAY_SIZE(default_shapes);
+    for (size_t i = 0; i < defaults; i++) {
+        struct shape shape = default_shapes[i];
+        shape.batch = cli_value(cli, "batch") ? plan->batch : shape.batch;
+        if (!VEC_PUSH(&plan->shapes, shape))
+            return report_out_of_memory(cli->findings);
+    }
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    VEC_FOR_EACH (shape, &plan->shapes)
+        if (present > 0 && problem_bytes(*shape) > present)
+            return report(cli->findings, FINDING_OUT_OF_MEMORY, NULL,
+                          "the shape %s needs about %.0f GiB of memory, and this machine has %.0f",
+                          name_shape(*shape).text, problem_bytes(*shape) / 0x1p30, present / 0x1p30);
+    return TCEMU_OK;
+}
+
 static tcemu_status look_for_gpu(struct verification *run)
 {
     struct catalogue *catalogue = &run->catalogue;
@@ -24,6 +51,8 @@ static tcemu_status look_for_gpu(struct verification *run)
         return TCEMU_OK;
     }
     tcemu_status status = catalogue_find_gpu(catalogue);
+    if (status == TCEMU_BAD_INPUT)
+        report_help(run->cli->findings, "--no-gpu leaves the GPU out");
     if (status == TCEMU_OK && !plan_narrow(&run->plan, catalogue->gpu_arch)) {
         char name[sizeof catalogue->gpu];
         memcpy(name, catalogue->gpu, sizeof name);
@@ -57,14 +86,15 @@ static bool try_kernel(struct verification *run, const struct kernel *kernel, co
 static tcemu_status try_problem(struct verification *run, struct shape shape, const struct pattern *pattern)
 {
     struct plan *plan = &run->plan;
-    if (plan->kernels.count == 0)
-        return TCEMU_OK;
-    struct problem problem;
-    tcemu_status status = problem_create(&problem, shape, pattern, plan->seed, run->cli);
+    struct problem problem = {0};
+    tcemu_status status = TCEMU_OK;
     size_t kept = 0;
-    for (size_t i = 0; i < plan->kernels.count && status == TCEMU_OK; i++)
-        if (try_kernel(run, plan->kernels.items[i], &problem))
-            plan->kernels.items[kept++] = plan->kernels.items[i];
+    for (size_t i = 0; i < plan->kernels.count && status == TCEMU_OK; i++) {
+        const struct kernel *kernel = plan->kernels.items[i];
+        status = problem_prepare(&problem, kernel, shape, pattern, plan->seed, run->cli);
+        if (status == TCEMU_OK && try_kernel(run, kernel, &problem))
+            plan->kernels.items[kept++] = kernel;
+    }
     plan->kernels.count = kept;
     problem_free(&problem);
     return status;
@@ -122,6 +152,8 @@ static int verify(struct cli *cli)
     struct verification run = {.cli = cli, .cases = json_array()};
     tcemu_status status = plan_read_options(&run.plan, cli);
     if (status == TCEMU_OK)
+        status = settle_shapes(&run.plan, cli);
+    if (status == TCEMU_OK)
         status = catalogue_open(&run.catalogue, cli);
     if (status == TCEMU_OK)
         status = plan_choose_kernels(&run.plan, &run.catalogue);
@@ -157,7 +189,8 @@ const struct command verify_command = {
     .options =
         (const struct cli_option[]){
             {"list", NULL, "show the kernels and run nothing"},
-            {"shape", "MxNxK", "a problem size; may be repeated (default: three ragged ones and 2048 cubed)"},
+            {"shape", "MxNxK", "a problem size; may be repeated (default: four ragged ones and 2048 cubed)"},
+            {"batch", "N", "products of each shape in one call (default: 1, but 3 for one default shape)"},
             {"data", "KIND", "integers or random (default: both)"},
             {"seed", "N", "of the data (default: 1)"},
             {"require-gpu", NULL, "exit with status 77 if there is no GPU"},

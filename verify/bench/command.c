@@ -1,0 +1,123 @@
+/* tcemu bench: the catalogue's kernels against the vendor's. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "verify/bench/figures.h"
+#include "verify/commands.h"
+#include "verify/tiles/plan.h"
+
+enum { DEFAULT_ROUNDS = 31, MOST_ROUNDS = 100000 };
+
+/* Cubes, and the feed-forward layers of common language models. */
+static const struct {
+    enum result result;
+    size_t m, n, k;
+} default_shapes[] = {
+    {RESULT_PRODUCT, 2048, 2048, 2048},   {RESULT_PRODUCT, 4096, 4096, 4096},
+    {RESULT_PRODUCT, 8192, 8192, 8192},   {RESULT_PRODUCT, 4096, 14336, 4096},
+    {RESULT_PRODUCT, 4096, 4096, 14336},  {RESULT_SWIGLU_C, 4096, 28672, 4096},
+    {RESULT_SWIGLU_C, 8192, 22016, 4096},
+};
+
+struct bench {
+    struct cli *cli;
+    struct plan plan;
+    struct catalogue catalogue;
+    uint64_t rounds;
+    VEC(struct timing_case) cases;
+};
+
+static tcemu_status require_gpu(struct bench *bench)
+{
+    struct catalogue *catalogue = &bench->catalogue;
+    tcemu_status status = catalogue_find_gpu(catalogue);
+    if (status == TCEMU_NO_GPU)
+        return report(bench->cli->findings, FINDING_NO_GPU, NULL, "a GPU is required, but %s",
+                      catalogue->gpu);
+    if (status == TCEMU_OK && !plan_narrow(&bench->plan, catalogue->gpu_arch))
+        return report(bench->cli->findings, FINDING_NO_GPU, NULL, "the %s runs none of these kernels",
+                      catalogue->gpu);
+    return status;
+}
+
+/* False when out of memory. */
+static bool add_cases(struct bench *bench, const struct kernel *kernel)
+{
+    const struct plan *plan = &bench->plan;
+    bool added = true;
+    VEC_FOR_EACH (shape, &plan->shapes)
+        added = added && VEC_PUSH(&bench->cases, ((struct timing_case){kernel, shape_for(kernel, *shape)}));
+    for (size_t i = 0; i < ARRAY_SIZE(default_shapes) && plan->shapes.count == 0; i++) {
+        struct shape shape = {default_shapes[i].m, default_shapes[i].n, default_shapes[i].k, plan->batch};
+        if (default_shapes[i].result == kernel->result)
+            added =
+                added && VEC_PUSH(&bench->cases, ((struct timing_case){kernel, shape_for(kernel, shape)}));
+    }
+    return added;
+}
+
+static tcemu_status time_cases(struct bench *bench)
+{
+    struct findings *findings = bench->cli->findings;
+    VEC_FOR_EACH (kernel, &bench->plan.kernels)
+        if ((*kernel)->result != RESULT_SWIGLU_AB12 && !add_cases(bench, *kernel))
+            return report_out_of_memory(findings);
+    const struct timing_case *cases = bench->cases.items;
+    size_t count = bench->cases.count, printed = 0;
+    if (count == 0)
+        return cli_usage_error(bench->cli, "SwiGLU is timed without AB12; leave out `:ab12`");
+
+    printf("GPU: %s\nMedians of %" PRIu64
+           " launches on random data, with the L2 cache flushed. A ratio above 1 beats the baseline.\n\n",
+           bench->catalogue.gpu, bench->rounds);
+    struct text lines = {0};
+    tcemu_status status = catalogue_time(&bench->catalogue, cases, count, bench->rounds, &lines);
+    tcemu_status verdict = print_figures(cases, count, lines.data, &printed, findings);
+    text_free(&lines);
+    if (verdict == TCEMU_OK && printed < count)
+        verdict = report(findings, FINDING_GPU_ERROR, NULL, "the timings end before %s, %s",
+                         cases[printed].kernel->name, name_shape(cases[printed].shape).text);
+    return status != TCEMU_OK ? status : verdict;
+}
+
+static int run_bench(struct cli *cli)
+{
+    struct bench bench = {.cli = cli, .rounds = DEFAULT_ROUNDS};
+    tcemu_status status = plan_read_options(&bench.plan, cli);
+    if (status == TCEMU_OK)
+        status = cli_number(cli, "rounds", 1, MOST_ROUNDS, &bench.rounds);
+    if (status == TCEMU_OK)
+        status = catalogue_open(&bench.catalogue, cli);
+    if (status == TCEMU_OK)
+        status = plan_choose_kernels(&bench.plan, &bench.catalogue);
+    if (status == TCEMU_OK)
+        status = require_gpu(&bench);
+    if (status == TCEMU_OK)
+        status = time_cases(&bench);
+    VEC_FREE(&bench.cases);
+    catalogue_close(&bench.catalogue);
+    plan_free(&bench.plan);
+    return status;
+}
+
+const struct command bench_command = {
+    .name = "bench",
+    .operands = "[KERNEL...]",
+    .summary = "time the kernels on the GPU, beside cuBLAS",
+    .details =
+        "Each kernel takes turns with cuBLAS, or cuBLASLt for fp8, in one process and on the same operands.\n"
+        "KERNEL is a name or a pattern; the default is all that the GPU runs. With no GPU the status is 77.\n\n"
+        "  tcemu bench 'gemm_e4m3*'\n"
+        "  tcemu bench --shape 512x512x4096 --batch 32 '*batched'\n",
+    .options =
+        (const struct cli_option[]){
+            {"shape", "MxNxK", "a problem size; may be repeated (default: five large ones, two for SwiGLU)"},
+            {"batch", "N", "products of each shape in one call (default: 1)"},
+            {"rounds", "N", "launches to take the median of (default: 31)"},
+            {"gpu-runner", "COMMAND", "start the GPU side through a shell command, such as 'srun --gpus=1'"},
+            {"gpu-timeout", "SECONDS", "give up on a kernel that runs this long (default: 60)"},
+            {"program", "FILE", "take the kernels from another build of tcemu-catalogue"},
+            {0},
+        },
+    .run = run_bench,
+};

@@ -1,0 +1,125 @@
+#include "verify/catalogue/program.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+_Noreturn void quit(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    exit(status);
+}
+
+void check(cudaError_t result, const char *call)
+{
+    if (result != cudaSuccess)
+        quit(KERNEL_FAILED, "%s: %s", call, cudaGetErrorString(result));
+}
+
+static void give_up_waiting(int signal_number)
+{
+    (void)signal_number;
+    static const char message[] = "the kernel did not finish in time\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(KERNEL_FAILED);
+}
+
+void set_deadline(int64_t seconds)
+{
+    signal(SIGALRM, give_up_waiting);
+    alarm((unsigned)seconds);
+}
+
+int64_t read_size(const char *word)
+{
+    if (!word)
+        quit(BAD_USAGE, "a size is missing");
+    char *end;
+    int64_t size = strtoll(word, &end, 10);
+    if (end == word || *end || size < 0 || size > INT32_MAX / 4)
+        quit(BAD_USAGE, "`%s` is not a size", word);
+    return size;
+}
+
+const tck_variant *find_kernel(const char *name)
+{
+    const tck_variant *kernel;
+    for (size_t i = 0; (kernel = tck_get_variant(i)) != NULL; i++)
+        if (strcmp(kernel->name, name) == 0)
+            return kernel;
+    quit(BAD_USAGE, "there is no kernel `%s`", name);
+}
+
+void *allocate_on_host(size_t bytes)
+{
+    void *memory = malloc(bytes ? bytes : 1);
+    if (!memory)
+        quit(BAD_USAGE, "the host is out of memory");
+    return memory;
+}
+
+char *allocate_on_device(size_t bytes)
+{
+    void *memory = NULL;
+    check(cudaMalloc(&memory, bytes), "cudaMalloc");
+    return memory;
+}
+
+size_t bytes_of(int64_t elements, tck_type type)
+{
+    return (size_t)elements * (size_t)(tck_type_bits(type) / 8);
+}
+
+tck_gemm_problem describe_problem(const tck_variant *kernel, const int64_t given[GEMM_ARGUMENTS])
+{
+    const int64_t m = given[GEMM_M], n = given[GEMM_N], k = given[GEMM_K];
+    return (tck_gemm_problem){
+        .size = sizeof(tck_gemm_problem),
+        .m = m,
+        .n = n,
+        .k = k,
+        .a = {NULL, kernel->a_type, kernel->a_layout, given[GEMM_LEADING_A]},
+        .b = {NULL, kernel->b_type, kernel->b_layout, given[GEMM_LEADING_B]},
+        .d = {NULL, kernel->d_type, TCK_ROW_MAJOR, given[GEMM_LEADING_D]},
+        .variant = kernel->name,
+        .batch = given[GEMM_BATCH],
+        .a_stride = (kernel->a_layout == TCK_ROW_MAJOR ? m : k) * given[GEMM_LEADING_A],
+        .b_stride = (kernel->b_layout == TCK_ROW_MAJOR ? k : n) * given[GEMM_LEADING_B],
+        .d_stride = m * given[GEMM_LEADING_D],
+        .accumulation = kernel->accumulation,
+    };
+}
+
+void launch(const tck_gemm_problem *problem, const tck_output *c)
+{
+    tck_error error;
+    if (!c) {
+        if (tck_gemm(problem, NULL, &error) != TCK_OK)
+            quit(KERNEL_FAILED, "tck_gemm: %s", error.message);
+        return;
+    }
+    if (problem->batch != 1)
+        quit(BAD_USAGE, "SwiGLU takes no batch");
+    const tck_swiglu_problem swiglu = {
+        .size = sizeof swiglu,
+        .m = problem->m,
+        .n = problem->n,
+        .k = problem->k,
+        .alpha = SWIGLU_ALPHA,
+        .accumulation = problem->accumulation,
+        .a = problem->a,
+        .b = problem->b,
+        .c = *c,
+        .ab12 = problem->d,
+        .variant = problem->variant,
+    };
+    if (tck_swiglu(&swiglu, NULL, &error) != TCK_OK)
+        quit(KERNEL_FAILED, "tck_swiglu: %s", error.message);
+}

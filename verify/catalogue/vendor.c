@@ -1,0 +1,225 @@
+#include "verify/catalogue/vendor.h"
+
+#include <stdio.h>
+
+#ifdef HAVE_CUBLAS
+
+#include <cublasLt.h>
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* cublas_api.h has cuBLAS's functions under their own names, which dlsym needs. */
+#define FUNCTIONS(X)                                                                                      \
+    X(cublasCreate_v2)                                                                                    \
+    X(cublasSetWorkspace_v2) X(cublasGetStatusString) X(cublasGemmEx) X(cublasGemmStridedBatchedEx)       \
+        X(cublasLtCreate) X(cublasLtMatmul) X(cublasLtMatmulAlgoGetHeuristic) X(cublasLtMatmulDescCreate) \
+            X(cublasLtMatmulDescSetAttribute) X(cublasLtMatmulDescDestroy) X(cublasLtMatrixLayoutCreate)  \
+                X(cublasLtMatrixLayoutSetAttribute) X(cublasLtMatrixLayoutDestroy)                        \
+                    X(cublasLtMatmulPreferenceCreate) X(cublasLtMatmulPreferenceSetAttribute)
+
+#define QUOTE(text) #text
+#define LIBRARY(version) "libcublas.so." QUOTE(version)
+
+/* What cuBLAS's manual recommends for Hopper. */
+static const size_t workspace_bytes = (size_t)32 << 20;
+
+static struct {
+#define DECLARE(name) __typeof__(name) *(name);
+    FUNCTIONS(DECLARE)
+    cublasHandle_t handle;
+    cublasLtHandle_t lt_handle;
+    cublasLtMatmulPreference_t preference;
+    void *workspace;
+    bool tried, ready;
+} blas;
+
+static const float one = 1, zero = 0;
+static const int32_t integer_one = 1, integer_zero = 0;
+
+static const struct type {
+    cudaDataType data;
+    cublasComputeType_t compute; /* with such inputs */
+    bool needs_lt;
+} types[] = {
+    [TCK_F32] = {CUDA_R_32F, CUBLAS_COMPUTE_32F, false},
+    [TCK_BF16] = {CUDA_R_16BF, CUBLAS_COMPUTE_32F, false},
+    [TCK_F16] = {CUDA_R_16F, CUBLAS_COMPUTE_32F, false},
+    [TCK_TF32] = {CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, false},
+    [TCK_E4M3] = {CUDA_R_8F_E4M3, CUBLAS_COMPUTE_32F, true},
+    [TCK_E5M2] = {CUDA_R_8F_E5M2, CUBLAS_COMPUTE_32F, true},
+    [TCK_S8] = {CUDA_R_8I, CUBLAS_COMPUTE_32I, false},
+    [TCK_S32] = {CUDA_R_32I, CUBLAS_COMPUTE_32I, false},
+};
+
+/* cuBLAS writes columns, so it is asked for D^T = B^T A^T: its first operand is B. */
+struct vendor_gemm {
+    tck_gemm_problem problem;
+    cublasOperation_t b_operation, a_operation;
+    cublasLtMatmulDesc_t matmul; /* NULL for cuBLAS */
+    cublasLtMatrixLayout_t a, b, d;
+    cublasLtMatmulHeuristicResult_t choice;
+};
+
+static void require(cublasStatus_t status)
+{
+    if (status != CUBLAS_STATUS_SUCCESS)
+        quit(KERNEL_FAILED, "cuBLAS failed: %s", blas.cublasGetStatusString(status));
+}
+
+/* libcublas brings libcublasLt with it. */
+static bool load(void)
+{
+    void *library = dlopen(LIBRARY(CUBLAS_VER_MAJOR), RTLD_LAZY);
+    bool found = library != NULL;
+#define FIND(name) found = found && (blas.name = (__typeof__(name) *)dlsym(library, #name)) != NULL;
+    FUNCTIONS(FIND)
+    if (!found) {
+        fprintf(stderr, "no baseline: %s\n", dlerror());
+        return false;
+    }
+    cublasStatus_t status = blas.cublasCreate_v2(&blas.handle);
+    if (status != CUBLAS_STATUS_SUCCESS) {
+        fprintf(stderr, "no baseline: cuBLAS does not start: %s\n", blas.cublasGetStatusString(status));
+        return false;
+    }
+    blas.workspace = allocate_on_device(workspace_bytes);
+    require(blas.cublasSetWorkspace_v2(blas.handle, blas.workspace, workspace_bytes));
+    require(blas.cublasLtCreate(&blas.lt_handle));
+    require(blas.cublasLtMatmulPreferenceCreate(&blas.preference));
+    require(blas.cublasLtMatmulPreferenceSetAttribute(
+        blas.preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes, sizeof workspace_bytes));
+    return true;
+}
+
+/* `lines` are the rows or columns that lie `leading` apart, each `length` long. */
+static cublasLtMatrixLayout_t describe(tck_type type, int64_t length, int64_t lines, int64_t leading,
+                                       int32_t batch, int64_t stride)
+{
+    cublasLtMatrixLayout_t layout = NULL;
+    require(blas.cublasLtMatrixLayoutCreate(&layout, types[type].data, (uint64_t)length, (uint64_t)lines,
+                                            leading));
+    if (batch > 1) {
+        require(blas.cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &batch,
+                                                      sizeof batch));
+        require(blas.cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+                                                      &stride, sizeof stride));
+    }
+    return layout;
+}
+
+/* Takes the heuristic's first choice. Hopper has fp8 kernels only for operands with K adjacent. */
+static cublasStatus_t plan_with_lt(struct vendor_gemm *gemm)
+{
+    const tck_gemm_problem *p = &gemm->problem;
+    if (p->a.layout != TCK_ROW_MAJOR || p->b.layout != TCK_COLUMN_MAJOR)
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    const int8_t fast = (int8_t)(p->accumulation == TCK_ACCUMULATE_FAST);
+    require(blas.cublasLtMatmulDescCreate(&gemm->matmul, types[p->a.type].compute, CUDA_R_32F));
+    require(blas.cublasLtMatmulDescSetAttribute(gemm->matmul, CUBLASLT_MATMUL_DESC_TRANSA, &gemm->b_operation,
+                                                sizeof gemm->b_operation));
+    require(blas.cublasLtMatmulDescSetAttribute(gemm->matmul, CUBLASLT_MATMUL_DESC_FAST_ACCUM, &fast,
+                                                sizeof fast));
+    gemm->a = describe(p->a.type, p->k, p->m, p->a.leading, (int32_t)p->batch, p->a_stride);
+    gemm->b = describe(p->b.type, p->k, p->n, p->b.leading, (int32_t)p->batch, p->b_stride);
+    gemm->d = describe(p->d.type, p->n, p->m, p->d.leading, (int32_t)p->batch, p->d_stride);
+    int choices = 0;
+    cublasStatus_t status =
+        blas.cublasLtMatmulAlgoGetHeuristic(blas.lt_handle, gemm->matmul, gemm->b, gemm->a, gemm->d, gemm->d,
+                                            blas.preference, 1, &gemm->choice, &choices);
+    return status == CUBLAS_STATUS_SUCCESS && choices == 0 ? CUBLAS_STATUS_NOT_SUPPORTED : status;
+}
+
+static cublasStatus_t start(const struct vendor_gemm *gemm)
+{
+    const tck_gemm_problem *p = &gemm->problem;
+    const struct type input = types[p->a.type];
+    const bool integers = input.compute == CUBLAS_COMPUTE_32I;
+    const void *alpha = integers ? (const void *)&integer_one : &one,
+               *beta = integers ? (const void *)&integer_zero : &zero;
+    if (gemm->matmul)
+        return blas.cublasLtMatmul(blas.lt_handle, gemm->matmul, alpha, p->b.data, gemm->b, p->a.data,
+                                   gemm->a, beta, p->d.data, gemm->d, p->d.data, gemm->d, &gemm->choice.algo,
+                                   blas.workspace, workspace_bytes, NULL);
+    if (p->batch == 1)
+        return blas.cublasGemmEx(blas.handle, gemm->b_operation, gemm->a_operation, (int)p->n, (int)p->m,
+                                 (int)p->k, alpha, p->b.data, input.data, (int)p->b.leading, p->a.data,
+                                 input.data, (int)p->a.leading, beta, p->d.data, types[p->d.type].data,
+                                 (int)p->d.leading, input.compute, CUBLAS_GEMM_DEFAULT);
+    return blas.cublasGemmStridedBatchedEx(
+        blas.handle, gemm->b_operation, gemm->a_operation, (int)p->n, (int)p->m, (int)p->k, alpha, p->b.data,
+        input.data, (int)p->b.leading, p->b_stride, p->a.data, input.data, (int)p->a.leading, p->a_stride,
+        beta, p->d.data, types[p->d.type].data, (int)p->d.leading, p->d_stride, (int)p->batch, input.compute,
+        CUBLAS_GEMM_DEFAULT);
+}
+
+struct vendor_gemm *vendor_prepare(const tck_gemm_problem *problem)
+{
+    if (!blas.tried)
+        blas.ready = load();
+    blas.tried = true;
+    if (!blas.ready)
+        return NULL;
+
+    struct vendor_gemm *gemm = allocate_on_host(sizeof *gemm);
+    *gemm =
+        (struct vendor_gemm){.problem = *problem,
+                             .b_operation = problem->b.layout == TCK_ROW_MAJOR ? CUBLAS_OP_N : CUBLAS_OP_T,
+                             .a_operation = problem->a.layout == TCK_ROW_MAJOR ? CUBLAS_OP_N : CUBLAS_OP_T};
+    cublasStatus_t status = types[problem->a.type].needs_lt ? plan_with_lt(gemm) : CUBLAS_STATUS_SUCCESS;
+    if (status == CUBLAS_STATUS_SUCCESS)
+        status = start(gemm);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return gemm;
+    fprintf(stderr, "no baseline for %s at %lldx%lldx%lld: %s\n", problem->variant, (long long)problem->m,
+            (long long)problem->n, (long long)problem->k, blas.cublasGetStatusString(status));
+    vendor_free(gemm);
+    return NULL;
+}
+
+const char *vendor_name(const struct vendor_gemm *gemm)
+{
+    return gemm->matmul ? "cuBLASLt" : "cuBLAS";
+}
+
+void vendor_launch(const struct vendor_gemm *gemm)
+{
+    require(start(gemm));
+}
+
+void vendor_free(struct vendor_gemm *gemm)
+{
+    if (gemm && gemm->matmul) {
+        blas.cublasLtMatrixLayoutDestroy(gemm->a);
+        blas.cublasLtMatrixLayoutDestroy(gemm->b);
+        blas.cublasLtMatrixLayoutDestroy(gemm->d);
+        blas.cublasLtMatmulDescDestroy(gemm->matmul);
+    }
+    free(gemm);
+}
+
+#else
+
+struct vendor_gemm *vendor_prepare(const tck_gemm_problem *problem)
+{
+    fprintf(stderr, "no baseline for %s: tcemu was built without cuBLAS's headers\n", problem->variant);
+    return NULL;
+}
+
+const char *vendor_name(const struct vendor_gemm *gemm)
+{
+    (void)gemm;
+    return "none";
+}
+
+void vendor_launch(const struct vendor_gemm *gemm)
+{
+    (void)gemm;
+}
+
+void vendor_free(struct vendor_gemm *gemm)
+{
+    (void)gemm;
+}
+
+#endif
