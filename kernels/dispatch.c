@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-struct device {
-    int major, minor, multiprocessors;
-};
+#include "kernels/call.h"
 
 static tck_layout other_layout(tck_layout layout)
 {
@@ -75,19 +73,6 @@ static tck_status check_catalogue(const struct tck_work *work, const tck_gemm_pr
                     work->operation);
 }
 
-static tck_status query_device(struct device *device, tck_error *error)
-{
-    int id = 0;
-    cudaError_t result = cudaGetDevice(&id);
-    if (result == cudaSuccess)
-        result = cudaDeviceGetAttribute(&device->major, cudaDevAttrComputeCapabilityMajor, id);
-    if (result == cudaSuccess)
-        result = cudaDeviceGetAttribute(&device->minor, cudaDevAttrComputeCapabilityMinor, id);
-    if (result == cudaSuccess)
-        result = cudaDeviceGetAttribute(&device->multiprocessors, cudaDevAttrMultiProcessorCount, id);
-    return tck_check_cuda(result, "query the current device", error);
-}
-
 static int64_t divide_up(int64_t value, int64_t divisor)
 {
     return (value + divisor - 1) / divisor;
@@ -96,7 +81,7 @@ static int64_t divide_up(int64_t value, int64_t divisor)
 /* Waves of tiles, times the operand rows that a tile reads. So large tiles win unless they leave much of the
  * chip idle. */
 static int64_t estimate_time(const struct tck_row *row, const tck_gemm_problem *problem,
-                             const struct device *device)
+                             const struct tck_device *device)
 {
     const tck_variant *variant = &row->variant;
     int64_t blocks = divide_up(problem->m, variant->tile_m * variant->cluster_m) * variant->cluster_m *
@@ -107,7 +92,7 @@ static int64_t estimate_time(const struct tck_row *row, const tck_gemm_problem *
 }
 
 /* NULL if no row that suits the work runs on the device. */
-static const struct tck_row *choose_row(const struct tck_work *work, const struct device *device)
+static const struct tck_row *choose_row(const struct tck_work *work, const struct tck_device *device)
 {
     const struct tck_row *row, *best = NULL;
     for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++) {
@@ -163,8 +148,8 @@ tck_status tck_dispatch(struct tck_work work, tck_stream stream, tck_error *erro
     if (status != TCK_OK || given.m == 0 || given.n == 0)
         return status;
 
-    struct device device = {.multiprocessors = 1};
-    status = query_device(&device, error);
+    struct tck_device device = {.multiprocessors = 1};
+    status = tck_query_device(&device, error);
     if (status != TCK_OK)
         return status;
     const struct tck_row *row = choose_row(&work, &device);

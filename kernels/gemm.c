@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "kernels/call.h"
 #include "kernels/dispatch.h"
 
 /* TMA takes signed 32-bit coordinates, which run a tile past the edge, and strides below 2^40 bytes. */
@@ -12,27 +13,6 @@
 #define MOST_OUTPUTS (INT64_C(1) << 42)
 #define MOST_TILES (INT64_C(1) << 30)
 #define SMALLEST_TILE 64
-
-/* In its first release, each problem ended with its variant. */
-#define FIRST_SIZE(type) (offsetof(type, variant) + sizeof(const char *))
-#define READ_PROBLEM(type, given, problem, error) \
-    read_problem(#type, FIRST_SIZE(type), sizeof(type), given, problem, error)
-
-/* Reads a problem from a caller built against any release. */
-static tck_status read_problem(const char *type, size_t first_size, size_t size, const void *given,
-                               void *problem, tck_error *error)
-{
-    if (!given)
-        return tck_fail(error, TCK_INVALID_ARGUMENT, "the problem is NULL");
-    size_t given_size = *(const size_t *)given;
-    if (given_size < first_size)
-        return tck_fail(error, TCK_INVALID_ARGUMENT, "size is %zu; set it to sizeof(%s)", given_size, type);
-    for (size_t offset = size; offset < given_size; offset++)
-        if (((const char *)given)[offset] != 0)
-            return tck_fail(error, TCK_UNSUPPORTED, "the problem uses a member from a later release");
-    memcpy(problem, given, given_size < size ? given_size : size);
-    return TCK_OK;
-}
 
 static tck_status check_sizes(const tck_gemm_problem *problem, tck_error *error)
 {

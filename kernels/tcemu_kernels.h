@@ -111,10 +111,53 @@ typedef struct tck_swiglu_problem {
 
 tck_status tck_swiglu(const tck_swiglu_problem *problem, tck_stream stream, tck_error *error);
 
-/* A row of the catalogue. */
+/* A batch of sequences, each with several heads. The elements of one row (a token's share of one head) are
+ * adjacent. Strides count elements and may come in any order; that of a dimension of size 1 is ignored. */
+typedef struct tck_heads_input {
+    const void *data;
+    tck_type type;
+    int64_t batch_stride, head_stride, row_stride; /* the first two may be 0, to share the data */
+} tck_heads_input;
+
+typedef struct tck_heads_output {
+    void *data;
+    tck_type type;
+    int64_t batch_stride, head_stride, row_stride;
+} tck_heads_output;
+
+/* Which keys j a query i sees. The causal masks differ only if the lengths do. */
+typedef enum tck_mask {
+    TCK_MASK_NONE = 0,
+    TCK_MASK_CAUSAL = 1,          /* j <= i + kv_length - q_length: the queries are the newest tokens */
+    TCK_MASK_CAUSAL_TOP_LEFT = 2, /* j <= i */
+} tck_mask;
+
+/* O = output_scale * softmax(scale * Q K^T) V, for each head of each sequence. A query that sees no key gets
+ * zeros, and a log_sum_exp of minus infinity. No output may overlap anything else. */
+typedef struct tck_attention_problem {
+    size_t size;             /* sizeof(tck_attention_problem) */
+    int64_t batch;           /* 0 means one sequence, as 1 does */
+    int64_t heads, kv_heads; /* head h reads K and V head h / (heads / kv_heads); 0 kv_heads means heads */
+    int64_t q_length, kv_length; /* up to 2^30; if there are queries, there must be a key */
+    int64_t head_size;           /* up to 256, and a multiple of TCK_ALIGNMENT bytes */
+    tck_heads_input q;           /* batch x heads x q_length x head_size */
+    tck_heads_input k, v;        /* batch x kv_heads x kv_length x head_size, of Q's type */
+    tck_heads_output o;          /* as large as Q */
+    float *log_sum_exp;          /* of each query's scaled scores: batch x heads x q_length, dense; or NULL */
+    float scale;        /* positive; 0 means 1 / sqrt(head_size). Includes 8-bit Q's and K's scales. */
+    float output_scale; /* 0 means 1. For the scale of an 8-bit V. */
+    tck_mask mask;
+    int reserved;        /* zero */
+    const char *variant; /* a name from the catalogue, or NULL to let the library choose */
+} tck_attention_problem;
+
+tck_status tck_attention(const tck_attention_problem *problem, tck_stream stream, tck_error *error);
+
+/* A row of the catalogue. For attention, A is Q, B is K and V, and D is O; a tile is tile_m queries by tile_n
+ * keys, and tile_k is the largest head size. */
 typedef struct tck_variant {
     const char *name;
-    const char *operation;  /* "gemm" or "swiglu" */
+    const char *operation;  /* "gemm", "swiglu" or "attention" */
     int compute_capability; /* 90 for sm_90a, 100 for sm_100a */
     tck_type a_type, b_type, d_type;
     tck_layout a_layout, b_layout, d_layout;

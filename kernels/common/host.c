@@ -62,20 +62,36 @@ static PFN_cuTensorMapEncodeTiled_v12000 find_encoder(void)
     return (PFN_cuTensorMapEncodeTiled_v12000)function;
 }
 
-tck_status tck_encode_map(CUtensorMap *map, struct tck_tensor tensor, struct tck_box box, tck_error *error)
+static tck_status encode_map(CUtensorMap *map, const void *data, cuuint32_t rank, const int64_t *sizes,
+                             const int64_t *strides, struct tck_box box, tck_error *error)
 {
     PFN_cuTensorMapEncodeTiled_v12000 encode = find_encoder();
     if (!encode)
         return tck_fail(error, TCK_CUDA_ERROR, "the driver has no cuTensorMapEncodeTiled");
 
-    const cuuint64_t size[] = {tensor.columns, tensor.rows, tensor.matrices};
-    const cuuint64_t strides[] = {tensor.leading * box.element_bytes, tensor.stride * box.element_bytes};
-    const cuuint32_t box_size[] = {box.columns, box.rows, 1}, every_element[] = {1, 1, 1};
-    const cuuint32_t rank = tensor.matrices ? 3 : 2;
-    CUresult result = encode(map, box.type, rank, (void *)tensor.data, size, strides, box_size, every_element,
+    cuuint64_t size[4] = {sizes[0]}, stride_bytes[3] = {0};
+    for (cuuint32_t i = 1; i < rank; i++) {
+        size[i] = sizes[i];
+        stride_bytes[i - 1] = strides[i - 1] * box.element_bytes;
+    }
+    const cuuint32_t box_size[] = {box.columns, box.rows, 1, 1}, every_element[] = {1, 1, 1, 1};
+    CUresult result = encode(map, box.type, rank, (void *)data, size, stride_bytes, box_size, every_element,
                              CU_TENSOR_MAP_INTERLEAVE_NONE, box.swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
                              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (result != CUDA_SUCCESS)
         return tck_fail(error, TCK_CUDA_ERROR, "cuTensorMapEncodeTiled failed with error %d", (int)result);
     return TCK_OK;
+}
+
+tck_status tck_encode_map(CUtensorMap *map, struct tck_tensor tensor, struct tck_box box, tck_error *error)
+{
+    const int64_t sizes[] = {tensor.columns, tensor.rows, tensor.matrices},
+                  strides[] = {tensor.leading, tensor.stride};
+    return encode_map(map, tensor.data, tensor.matrices ? 3 : 2, sizes, strides, box, error);
+}
+
+tck_status tck_encode_heads_map(CUtensorMap *map, const void *data, const int64_t sizes[4],
+                                const int64_t strides[3], struct tck_box box, tck_error *error)
+{
+    return encode_map(map, data, 4, sizes, strides, box, error);
 }

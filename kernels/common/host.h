@@ -18,6 +18,7 @@ struct tck_work {
     tck_gemm_problem gemm; /* its batch is at least 1; for SwiGLU, D is AB12 and its data may be NULL */
     float alpha;           /* for SwiGLU */
     tck_output c;          /* for SwiGLU */
+    tck_attention_problem attention; /* with its defaults filled in */
 };
 
 struct tck_row {
@@ -64,6 +65,10 @@ struct tck_tensor {
 
 /* Loads through the map give zero outside the tensor. */
 tck_status tck_encode_map(CUtensorMap *map, struct tck_tensor tensor, struct tck_box box, tck_error *error);
+
+/* The same for four dimensions: columns, rows, heads and sequences. Strides count elements. */
+tck_status tck_encode_heads_map(CUtensorMap *map, const void *data, const int64_t sizes[4],
+                                const int64_t strides[3], struct tck_box box, tck_error *error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
