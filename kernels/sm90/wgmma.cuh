@@ -3,25 +3,13 @@
 
 #include <type_traits>
 
-#include "kernels/common/barrier.cuh"
+#include "kernels/common/warpgroup.cuh"
 
 namespace tck::sm90
 {
 
-constexpr int warpgroup_warps = 4, warpgroup_threads = warpgroup_warps * warp_threads;
-
 // One wgmma covers 64 rows, 16 for each warp, and 32 bytes of K.
 constexpr int wgmma_rows = 64, warp_rows = wgmma_rows / warpgroup_warps, wgmma_k_bytes = 32;
-
-template <int Registers> __device__ void shrink_registers()
-{
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
-}
-
-template <int Registers> __device__ void grow_registers()
-{
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
-}
 
 // The matrix descriptor of a tile from this row and this k on. Both start a group of 8 rows of the swizzle,
 // and in a transposed tile the row starts a panel.
