@@ -48,12 +48,17 @@ template <int Stages, int Blocks> class Pipeline
         empty[at.stage].template wait<Blocks>(at.previous_parity());
     }
 
-    // Waits until the stage is free, and returns the barrier that TMA copies of `bytes` in all must signal.
+    // Returns the barrier that TMA copies of `bytes` in all must signal. The stage is free.
+    __device__ Mbarrier &expect(Position at, int bytes)
+    {
+        full[at.stage].arrive_expecting(bytes);
+        return full[at.stage];
+    }
+
     __device__ Mbarrier &acquire(Position at, int bytes)
     {
         wait_until_empty(at);
-        full[at.stage].arrive_expecting(bytes);
-        return full[at.stage];
+        return expect(at, bytes);
     }
 
     // By each thread of a producer that does without TMA, once its own writes to the stage are complete.
