@@ -22,10 +22,24 @@ static struct tck_work with_row_major_output(struct tck_work work)
     gemm->b = given.a;
     gemm->a_stride = given.b_stride;
     gemm->b_stride = given.a_stride;
+    gemm->a_scales = given.b_scales;
+    gemm->b_scales = given.a_scales;
     gemm->a.layout = other_layout(given.b.layout);
     gemm->b.layout = other_layout(given.a.layout);
     gemm->d.layout = TCK_ROW_MAJOR;
     return work;
+}
+
+/* A kernel that is precise without promotion is as fast as any. */
+static bool accumulates(const tck_variant *variant, tck_accumulation wanted)
+{
+    bool is_both = variant->accumulation == TCK_ACCUMULATE_PRECISE && variant->promotion_k == 0;
+    return variant->accumulation == wanted || (is_both && wanted == TCK_ACCUMULATE_FAST);
+}
+
+static bool has_alpha(const tck_gemm_problem *problem)
+{
+    return problem->alpha != 0 && problem->alpha != 1;
 }
 
 static bool suits(const struct tck_row *row, const struct tck_work *work)
@@ -33,11 +47,11 @@ static bool suits(const struct tck_row *row, const struct tck_work *work)
     const tck_variant *variant = &row->variant;
     const tck_gemm_problem *problem = &work->gemm;
     return (problem->variant ? strcmp(variant->name, problem->variant) == 0 : !row->only_by_name) &&
-           strcmp(variant->operation, work->operation) == 0 &&
-           variant->accumulation == problem->accumulation && variant->a_type == problem->a.type &&
-           variant->a_layout == problem->a.layout && variant->b_type == problem->b.type &&
-           variant->b_layout == problem->b.layout && variant->d_type == problem->d.type &&
-           variant->d_layout == problem->d.layout;
+           strcmp(variant->operation, work->operation) == 0 && accumulates(variant, problem->accumulation) &&
+           (variant->takes_alpha || !has_alpha(problem)) && variant->scale_type == problem->a_scales.type &&
+           variant->a_type == problem->a.type && variant->a_layout == problem->a.layout &&
+           variant->b_type == problem->b.type && variant->b_layout == problem->b.layout &&
+           variant->d_type == problem->d.type && variant->d_layout == problem->d.layout;
 }
 
 static const char *layout_name(tck_layout layout)
@@ -48,6 +62,17 @@ static const char *layout_name(tck_layout layout)
 static bool is_fp8(tck_type type)
 {
     return type == TCK_E4M3 || type == TCK_E5M2;
+}
+
+static const char *accumulation_phrase(const tck_gemm_problem *problem)
+{
+    static const char *const phrases[] = {
+        [TCK_ACCUMULATE_PRECISE] = " with precise accumulation",
+        [TCK_ACCUMULATE_FAST] = " with fast accumulation",
+        [TCK_ACCUMULATE_F16] = " with f16 accumulation",
+    };
+    bool matters = is_fp8(problem->a.type) || problem->accumulation == TCK_ACCUMULATE_F16;
+    return matters ? phrases[problem->accumulation] : "";
 }
 
 /* `problem` is the work as the caller put it. */
@@ -63,14 +88,14 @@ static tck_status check_catalogue(const struct tck_work *work, const tck_gemm_pr
     }
     if (!name_is_known)
         return tck_fail(error, TCK_UNSUPPORTED, "the catalogue has no variant `%s`", problem->variant);
-    const char *accumulation = problem->accumulation == TCK_ACCUMULATE_FAST ? " with fast accumulation"
-                                                                            : " with precise accumulation";
-    return tck_fail(error, TCK_UNSUPPORTED, "%s cannot multiply %s %s by %s %s into %s %s%s, for tck_%s",
+    const char *scale = tck_type_name(problem->a_scales.type);
+    return tck_fail(error, TCK_UNSUPPORTED,
+                    "%s cannot multiply %s %s by %s %s into %s %s%s%s%s%s, for tck_%s",
                     problem->variant ? problem->variant : "the library", layout_name(problem->a.layout),
                     tck_type_name(problem->a.type), layout_name(problem->b.layout),
                     tck_type_name(problem->b.type), layout_name(problem->d.layout),
-                    tck_type_name(problem->d.type), is_fp8(problem->a.type) ? accumulation : "",
-                    work->operation);
+                    tck_type_name(problem->d.type), accumulation_phrase(problem), scale ? ", scaled by " : "",
+                    scale ? scale : "", has_alpha(problem) ? ", with an alpha" : "", work->operation);
 }
 
 static int64_t divide_up(int64_t value, int64_t divisor)
@@ -106,7 +131,7 @@ static const struct tck_row *choose_row(const struct tck_work *work, const struc
 
 static int64_t bytes_of(int64_t elements, tck_type type)
 {
-    return elements * (tck_type_bits(type) / 8);
+    return elements * tck_type_bits(type) / 8;
 }
 
 static tck_status clear(tck_output output, int64_t rows, int64_t columns, tck_stream stream, tck_error *error)
@@ -125,6 +150,7 @@ static tck_status clear_outputs(const struct tck_work *work, tck_stream stream, 
     return status == TCK_OK ? clear(work->c, work->gemm.m, work->gemm.n / 2, stream, error) : status;
 }
 
+/* Scales need no step: every kernel that has them takes batches. */
 static struct tck_work nth_product(struct tck_work work, int64_t index)
 {
     tck_gemm_problem *gemm = &work.gemm;
@@ -133,15 +159,15 @@ static struct tck_work nth_product(struct tck_work work, int64_t index)
         gemm->a.data = (const char *)gemm->a.data + bytes_of(index * gemm->a_stride, gemm->a.type);
         gemm->b.data = (const char *)gemm->b.data + bytes_of(index * gemm->b_stride, gemm->b.type);
     }
-    if (index > 0)
+    if (gemm->d.data)
         gemm->d.data = (char *)gemm->d.data + bytes_of(index * gemm->d_stride, gemm->d.type);
+    if (work.c.data)
+        work.c.data = (char *)work.c.data + bytes_of(index * work.c_stride, work.c.type);
     return work;
 }
 
 tck_status tck_dispatch(struct tck_work work, tck_stream stream, tck_error *error)
 {
-    if (!is_fp8(work.gemm.a.type))
-        work.gemm.accumulation = TCK_ACCUMULATE_PRECISE;
     const tck_gemm_problem given = work.gemm;
     work = with_row_major_output(work);
     tck_status status = check_catalogue(&work, &given, error);

@@ -68,32 +68,66 @@ static tck_status check_output(const char *name, tck_output matrix, int64_t rows
                         columns, error);
 }
 
+static tck_status check_scales(char name, tck_scales scales, bool is_empty, tck_error *error)
+{
+    if (!scales.type && !scales.data)
+        return TCK_OK;
+    if (TCK_SCALE_BLOCK(scales.type) == 0)
+        return tck_fail(error, TCK_INVALID_ARGUMENT,
+                        "%c_scales.type is %d; it must be TCK_UE8M0 or TCK_UE4M3", name, (int)scales.type);
+    if (is_empty)
+        return TCK_OK;
+    if (!scales.data)
+        return tck_fail(error, TCK_INVALID_ARGUMENT, "%c_scales.data is NULL", name);
+    if ((uintptr_t)scales.data % TCK_ALIGNMENT != 0)
+        return tck_fail(error, TCK_MISALIGNED, "%c_scales.data is %p, which is not a multiple of %d bytes",
+                        name, scales.data, TCK_ALIGNMENT);
+    return TCK_OK;
+}
+
+static tck_status check_narrow_operands(const tck_gemm_problem *problem, tck_error *error)
+{
+    tck_status status = check_scales('a', problem->a_scales, problem->m == 0 || problem->k == 0, error);
+    if (status == TCK_OK)
+        status = check_scales('b', problem->b_scales, problem->n == 0 || problem->k == 0, error);
+    if (status != TCK_OK)
+        return status;
+    if (problem->a_scales.type != problem->b_scales.type)
+        return tck_fail(error, TCK_UNSUPPORTED, "a and b must have scales of one type, or both have none");
+    if (problem->a.type == TCK_E2M1 && problem->k % 2 != 0)
+        return tck_fail(error, TCK_MISALIGNED, "k is %" PRId64 "; for e2m1 it must be even", problem->k);
+    return TCK_OK;
+}
+
 static tck_status check_operands(const tck_gemm_problem *problem, tck_error *error)
 {
-    if (problem->accumulation != TCK_ACCUMULATE_PRECISE && problem->accumulation != TCK_ACCUMULATE_FAST)
+    if ((unsigned)problem->accumulation > TCK_ACCUMULATE_F16)
         return tck_fail(error, TCK_INVALID_ARGUMENT, "accumulation is %d, which is no tck_accumulation",
                         (int)problem->accumulation);
     tck_status status = check_sizes(problem, error);
     if (status == TCK_OK)
         status = check_matrix("a", problem->a, problem->m, problem->k, error);
-    return status == TCK_OK ? check_matrix("b", problem->b, problem->k, problem->n, error) : status;
+    if (status == TCK_OK)
+        status = check_matrix("b", problem->b, problem->k, problem->n, error);
+    return status == TCK_OK ? check_narrow_operands(problem, error) : status;
 }
 
-static tck_status check_stride(char name, int64_t stride, tck_type type, tck_error *error)
+static tck_status check_stride(const char *name, int64_t stride, tck_type type, tck_error *error)
 {
     int bits = tck_type_bits(type), multiple = TCK_ALIGNMENT * 8 / bits;
     if (stride < 0 || stride >= MOST_LEADING_BITS / bits)
-        return tck_fail(error, TCK_UNSUPPORTED,
-                        "%c_stride is %" PRId64 "; it must be from 0 to under 2^40 bytes", name, stride);
+        return tck_fail(error, TCK_UNSUPPORTED, "%s is %" PRId64 "; it must be from 0 to under 2^40 bytes",
+                        name, stride);
     if (stride % multiple != 0)
         return tck_fail(error, TCK_MISALIGNED,
-                        "%c_stride is %" PRId64 "; for %s it must be a multiple of %d (%d bytes)", name,
-                        stride, tck_type_name(type), multiple, TCK_ALIGNMENT);
+                        "%s is %" PRId64 "; for %s it must be a multiple of %d (%d bytes)", name, stride,
+                        tck_type_name(type), multiple, TCK_ALIGNMENT);
     return TCK_OK;
 }
 
-static tck_status check_batch(const tck_gemm_problem *problem, tck_error *error)
+static tck_status check_batch(const struct tck_work *work, tck_error *error)
 {
+    const tck_gemm_problem *problem = &work->gemm;
     if (problem->batch < 0)
         return tck_fail(error, TCK_INVALID_ARGUMENT, "batch is %" PRId64 "; it must not be negative",
                         problem->batch);
@@ -105,13 +139,31 @@ static tck_status check_batch(const tck_gemm_problem *problem, tck_error *error)
         return tck_fail(error, TCK_UNSUPPORTED,
                         "batch is %" PRId64 ", which gives d more than 2^30 tiles of 64 x 64",
                         problem->batch);
-    if (problem->d_stride == 0)
-        return tck_fail(error, TCK_INVALID_ARGUMENT,
-                        "d_stride is 0, so the products would overwrite each other");
-    tck_status status = check_stride('a', problem->a_stride, problem->a.type, error);
-    if (status == TCK_OK)
-        status = check_stride('b', problem->b_stride, problem->b.type, error);
-    return status == TCK_OK ? check_stride('d', problem->d_stride, problem->d.type, error) : status;
+    const struct {
+        const char *name;
+        int64_t stride;
+        const void *data;
+        tck_type type;
+        bool is_output;
+    } matrices[] = {
+        {"c_stride", work->c_stride, work->c.data, work->c.type, true},
+        {work->c.data ? "ab12_stride" : "d_stride", problem->d_stride, problem->d.data, problem->d.type,
+         true},
+        {"a_stride", problem->a_stride, problem->a.data, problem->a.type, false},
+        {"b_stride", problem->b_stride, problem->b.data, problem->b.type, false},
+        {"a_scales.stride", problem->a_scales.stride, problem->a_scales.data, problem->a_scales.type, false},
+        {"b_scales.stride", problem->b_scales.stride, problem->b_scales.data, problem->b_scales.type, false},
+    };
+    tck_status status = TCK_OK;
+    for (size_t i = 0; i < sizeof matrices / sizeof matrices[0] && status == TCK_OK; i++) {
+        if (!matrices[i].data)
+            continue;
+        if (matrices[i].is_output && matrices[i].stride == 0)
+            return tck_fail(error, TCK_INVALID_ARGUMENT,
+                            "%s is 0, so the products would overwrite each other", matrices[i].name);
+        status = check_stride(matrices[i].name, matrices[i].stride, matrices[i].type, error);
+    }
+    return status;
 }
 
 tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_error *error)
@@ -119,8 +171,7 @@ tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_erro
     struct tck_work work = {.operation = "gemm"};
     tck_gemm_problem *gemm = &work.gemm;
     tck_status status = READ_PROBLEM(tck_gemm_problem, problem, gemm, error);
-    if (gemm->reserved != 0)
-        return tck_fail(error, TCK_UNSUPPORTED, "the problem uses a member from a later release");
+    work.alpha = gemm->alpha == 0 ? 1 : gemm->alpha;
     if (gemm->batch == 0)
         gemm->batch = 1;
     if (status == TCK_OK)
@@ -128,7 +179,7 @@ tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_erro
     if (status == TCK_OK)
         status = check_output("d", gemm->d, gemm->m, gemm->n, error);
     if (status == TCK_OK)
-        status = check_batch(gemm, error);
+        status = check_batch(&work, error);
     return status == TCK_OK ? tck_dispatch(work, stream, error) : status;
 }
 
@@ -159,14 +210,22 @@ tck_status tck_swiglu(const tck_swiglu_problem *problem, tck_stream stream, tck_
                  .b = swiglu.b,
                  .d = {swiglu.ab12.data, swiglu.c.type, swiglu.c.layout, swiglu.ab12.leading},
                  .variant = swiglu.variant,
-                 .batch = 1,
-                 .accumulation = swiglu.accumulation},
+                 .batch = swiglu.batch == 0 ? 1 : swiglu.batch,
+                 .a_stride = swiglu.a_stride,
+                 .b_stride = swiglu.b_stride,
+                 .d_stride = swiglu.ab12_stride,
+                 .accumulation = swiglu.accumulation,
+                 .a_scales = swiglu.a_scales,
+                 .b_scales = swiglu.b_scales},
         .alpha = swiglu.alpha,
         .c = swiglu.c,
+        .c_stride = swiglu.c_stride,
     };
     if (status == TCK_OK)
         status = check_operands(&work.gemm, error);
     if (status == TCK_OK)
         status = check_swiglu_outputs(&swiglu, error);
+    if (status == TCK_OK)
+        status = check_batch(&work, error);
     return status == TCK_OK ? tck_dispatch(work, stream, error) : status;
 }

@@ -41,6 +41,10 @@ typedef enum tck_type {
     TCK_E5M2 = 6,
     TCK_S8 = 7,
     TCK_S32 = 8,
+    TCK_U8 = 9,
+    TCK_E2M1 = 10,  /* two to a byte, the lower k in the low bits; k must be even */
+    TCK_UE8M0 = 11, /* a scale for every 32 elements, as in mxfp8 and mxfp4 */
+    TCK_UE4M3 = 12, /* a scale for every 16 elements, as in nvfp4 */
 } tck_type;
 
 typedef enum tck_layout {
@@ -67,15 +71,29 @@ typedef struct tck_output {
     int64_t leading;
 } tck_output;
 
-/* Hopper's tensor cores keep only 14 bits of a sum of e4m3 or e5m2 products. Other types ignore this choice.
- */
+/* Block scales. Each multiplies a block of adjacent k in one row of A, or in one column of B. They lie in
+ * cuBLAS's tiles of 128 rows by 4 blocks, and what fills up the last tiles must be zero. */
+typedef struct tck_scales {
+    const void *data;
+    tck_type type;  /* 0 if there are no scales */
+    int64_t stride; /* bytes from one matrix's scales to the next in a batch; 0 shares them */
+} tck_scales;
+
+/* The size of one matrix's scales, and the place of one among them. `rows` is m for A, and n for B. Both give
+ * 0 for a type that is no scale. */
+size_t tck_scales_bytes(tck_type type, int64_t rows, int64_t k);
+size_t tck_scale_offset(tck_type type, int64_t k, int64_t row, int64_t block);
+
+/* The first two differ only for e4m3 and e5m2 on Hopper, whose tensor cores keep 14 bits of their sums. */
 typedef enum tck_accumulation {
     TCK_ACCUMULATE_PRECISE = 0, /* short sums from the tensor cores are promoted, and added up in f32 */
     TCK_ACCUMULATE_FAST = 1,    /* the whole sum stays in the tensor cores */
+    TCK_ACCUMULATE_F16 = 2,     /* the sum is rounded to f16 after every 32 bytes of k */
 } tck_accumulation;
 
-/* D = A B, summed in f32 and rounded to nearest even; integers are summed modulo 2^32. Only the m x n
- * elements of D are written. */
+/* D = alpha A B. Products are summed in f32, or integers modulo 2^32. An s32 D is that sum. For any other, it
+ * is multiplied by alpha in f32 and rounded to nearest even; 8-bit types saturate, and an integer for NaN is
+ * 0. Only the m x n elements of D are written. */
 typedef struct tck_gemm_problem {
     size_t size;         /* sizeof(tck_gemm_problem) */
     int64_t m, n, k;     /* from 0 to 2^30 */
@@ -87,7 +105,8 @@ typedef struct tck_gemm_problem {
     int64_t batch;                        /* how many products; 0 means one, as 1 does */
     int64_t a_stride, b_stride, d_stride; /* elements from one matrix to the next; 0 shares one A or B */
     tck_accumulation accumulation;
-    int reserved; /* zero */
+    float alpha; /* 0 means 1; any other value needs a variant that takes it */
+    tck_scales a_scales, b_scales;
 } tck_gemm_problem;
 
 tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_error *error);
@@ -107,6 +126,10 @@ typedef struct tck_swiglu_problem {
     tck_output c;        /* m x n / 2 */
     tck_output ab12;     /* m x n, of C's type and layout; not stored if its data is NULL */
     const char *variant; /* a name from the catalogue, or NULL to let the library choose */
+
+    int64_t batch; /* these are as for tck_gemm */
+    int64_t a_stride, b_stride, c_stride, ab12_stride;
+    tck_scales a_scales, b_scales;
 } tck_swiglu_problem;
 
 tck_status tck_swiglu(const tck_swiglu_problem *problem, tck_stream stream, tck_error *error);
@@ -165,8 +188,11 @@ typedef struct tck_variant {
     int stages;
     int cluster_m, cluster_n; /* blocks that share their loads */
     tck_accumulation accumulation;
-    int promotion_k; /* products after which a sum is promoted to f32; 0 for never */
-    int split_k;     /* products after which two sums, added at the end, change turns; 0 for one sum */
+    int promotion_k;     /* products after which a sum is promoted to f32; 0 for never */
+    int split_k;         /* products after which two sums, added at the end, change turns; 0 for one sum */
+    tck_type scale_type; /* 0 if it takes no scales */
+    int mma_blocks;      /* 2 if each MMA spans a pair of blocks, one above the other; otherwise 1 */
+    int takes_alpha;     /* in tck_gemm; every SwiGLU does */
 } tck_variant;
 
 /* NULL after the last. A variant keeps its name between releases, but not its index. */

@@ -131,7 +131,7 @@ template <typename G> constexpr tck_variant describe_gemm(const char *name)
     variant.tile_k = G::tile_k;
     variant.stages = G::stages;
     variant.cluster_m = G::cluster_blocks;
-    variant.cluster_n = 1;
+    variant.cluster_n = variant.mma_blocks = 1;
     return variant;
 }
 

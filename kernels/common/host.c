@@ -8,8 +8,10 @@ static const struct type {
     const char *name;
     int bits;
 } types[] = {
-    [TCK_F32] = {"f32", 32},  [TCK_BF16] = {"bf16", 16}, [TCK_F16] = {"f16", 16}, [TCK_TF32] = {"tf32", 32},
-    [TCK_E4M3] = {"e4m3", 8}, [TCK_E5M2] = {"e5m2", 8},  [TCK_S8] = {"s8", 8},    [TCK_S32] = {"s32", 32},
+    [TCK_F32] = {"f32", 32},   [TCK_BF16] = {"bf16", 16},  [TCK_F16] = {"f16", 16},
+    [TCK_TF32] = {"tf32", 32}, [TCK_E4M3] = {"e4m3", 8},   [TCK_E5M2] = {"e5m2", 8},
+    [TCK_S8] = {"s8", 8},      [TCK_S32] = {"s32", 32},    [TCK_U8] = {"u8", 8},
+    [TCK_E2M1] = {"e2m1", 4},  [TCK_UE8M0] = {"ue8m0", 8}, [TCK_UE4M3] = {"ue4m3", 8},
 };
 
 static struct type describe_type(tck_type type)
@@ -25,6 +27,25 @@ const char *tck_type_name(tck_type type)
 int tck_type_bits(tck_type type)
 {
     return describe_type(type).bits;
+}
+
+size_t tck_scales_bytes(tck_type type, int64_t rows, int64_t k)
+{
+    int64_t tiles_down = (rows + TCK_SCALE_TILE_ROWS - 1) / TCK_SCALE_TILE_ROWS;
+    int64_t tile_k = (int64_t)TCK_SCALE_TILE_BLOCKS * TCK_SCALE_BLOCK(type);
+    if (tile_k == 0 || rows <= 0 || k <= 0)
+        return 0;
+    return (size_t)(tiles_down * ((k + tile_k - 1) / tile_k) * TCK_SCALE_TILE_BYTES);
+}
+
+/* A tile is 32 lines of 16 bytes. Line i has the four scales of rows i, i + 32, i + 64 and i + 96. */
+size_t tck_scale_offset(tck_type type, int64_t k, int64_t row, int64_t block)
+{
+    if (TCK_SCALE_BLOCK(type) == 0)
+        return 0;
+    int64_t within = row % 32 * 16 + row % TCK_SCALE_TILE_ROWS / 32 * 4 + block % TCK_SCALE_TILE_BLOCKS;
+    return tck_scales_bytes(type, row - row % TCK_SCALE_TILE_ROWS, k) +
+           (size_t)(block / TCK_SCALE_TILE_BLOCKS * TCK_SCALE_TILE_BYTES + within);
 }
 
 const tck_variant *tck_get_variant(size_t index)

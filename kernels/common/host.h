@@ -16,10 +16,19 @@ extern "C" {
 struct tck_work {
     const char *operation;
     tck_gemm_problem gemm; /* its batch is at least 1; for SwiGLU, D is AB12 and its data may be NULL */
-    float alpha;           /* for SwiGLU */
+    float alpha;           /* in which 0 means 0 */
     tck_output c;          /* for SwiGLU */
+    int64_t c_stride;
     tck_attention_problem attention; /* with its defaults filled in */
 };
+
+/* The elements that share a scale; 0 for a type that is no scale. */
+#define TCK_SCALE_BLOCK(type) ((type) == TCK_UE8M0 ? 32 : (type) == TCK_UE4M3 ? 16 : 0)
+
+/* Tiles of scales follow each other along K, and then down the rows. */
+#define TCK_SCALE_TILE_ROWS 128
+#define TCK_SCALE_TILE_BLOCKS 4
+#define TCK_SCALE_TILE_BYTES 512
 
 struct tck_row {
     tck_variant variant;

@@ -51,8 +51,11 @@ static const struct {
     {MEMBER(batch), -1, TCK_INVALID_ARGUMENT, "batch is -1"},
     {MEMBER(batch), 2, TCK_INVALID_ARGUMENT, "d_stride is 0"},
     {MEMBER(batch), INT64_MAX, TCK_UNSUPPORTED, "more than 2^30 tiles"},
-    {MEMBER(accumulation), 2, TCK_INVALID_ARGUMENT, "accumulation is 2"},
-    {MEMBER(reserved), 1, TCK_UNSUPPORTED, "later release"},
+    {MEMBER(accumulation), 3, TCK_INVALID_ARGUMENT, "accumulation is 3"},
+    {MEMBER(accumulation), TCK_ACCUMULATE_F16, TCK_UNSUPPORTED, "into row-major f32 with f16 accumulation"},
+    {MEMBER(a_scales.type), TCK_E4M3, TCK_INVALID_ARGUMENT, "a_scales.type is 5"},
+    {MEMBER(a_scales.data), 0x1000, TCK_INVALID_ARGUMENT, "a_scales.type is 0"},
+    {MEMBER(b_scales.type), TCK_UE8M0, TCK_INVALID_ARGUMENT, "b_scales.data is NULL"},
 };
 
 TEST_ROWS(a_mistake_is_named, ARRAY_SIZE(mistakes))
