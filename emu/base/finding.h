@@ -16,6 +16,7 @@ enum finding_id {
 
 /* In findings.def, what always stops the kernel or the command comes before this. */
 #define FIRST_SUPPRESSIBLE_FINDING FINDING_SWIZZLE_MISMATCH
+#define FIRST_PEDANTIC_FINDING FINDING_IMPLIED_LANE
 
 /* A position in an input. Findings copy what they need, so it need not outlive them. */
 struct place {

@@ -197,7 +197,6 @@ void checker_free(struct checker *checker)
         clock_free(&checker->flags[i]);
     clock_free(&checker->cluster_barrier[0]);
     clock_free(&checker->cluster_barrier[1]);
-    clock_free(&checker->scratch);
     mbarriers_free(checker);
     struct findings *lists[] = {&checker->draft,      &checker->warnings,   &checker->error,
                                 &checker->poisoned,   &checker->blind_read, &checker->drift,

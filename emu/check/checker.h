@@ -52,7 +52,7 @@ struct contribution {
     uint16_t warp;
     uint8_t kind;
     uint32_t arrivals, expected, delivered;
-    uint32_t time; /* of the latest */
+    uint32_t time; /* when the latest of its instructions began */
 };
 
 struct phase {
@@ -65,6 +65,7 @@ struct phase {
 struct waiter {
     const struct place *place;
     uint32_t time, phases; /* those that had completed */
+    uint32_t lanes;        /* that have seen as many */
     uint16_t warp;
     bool is_repeat; /* it was for no more phases than the warp's wait before */
     bool is_stale;  /* that, or it was for none */
@@ -99,6 +100,7 @@ struct watched_warp {
     VEC(struct register_shadow) registers;
     struct watched_barrier *awaited; /* by its latest wait that passed */
     struct record released;          /* its latest arrival */
+    struct record arriving;          /* the instruction of that: its lanes so far, and when the first began */
     uint32_t committed;              /* the time of its latest tcgen05.commit */
     bool has_fenced;
     uint32_t wgmmas, wgmmas_done;
@@ -139,7 +141,8 @@ struct taint {
     } source;
     uint64_t address;
     const struct place *read_at, *carried_at;
-    uint8_t kind; /* of the operation that read it */
+    uint8_t kind;        /* of the operation that read it */
+    bool may_be_padding; /* of a structure: it lay beside written bytes, and has only been copied since */
 };
 
 /* Part of an ordinary access, within one chunk. */
@@ -159,7 +162,7 @@ struct checker {
     struct cluster_order order;
     struct watched_warp *warps;
     struct watched_cta *ctas;
-    struct clock cluster_barrier[2], flags[FLAG_CLOCKS], scratch;
+    struct clock cluster_barrier[2], flags[FLAG_CLOCKS];
     struct map barrier_at;
     VEC(struct watched_barrier *) barriers;
     VEC(struct taint) taints;
@@ -192,6 +195,8 @@ struct checker {
     struct findings ignored; /* those that were suppressed */
     /* Held back, since a better cause may turn up, or since they matter only if a barrier goes wrong. */
     struct findings poisoned, lanes_race, blind_read, drift;
+    const struct watched_barrier *drifted; /* where that wait was, and whose */
+    uint16_t drifter;
 };
 
 static inline struct watched_warp *watched(const struct checker *checker, const struct warp *warp)
@@ -363,7 +368,7 @@ void registers_compute(struct checker *checker, const struct computation *comput
 /* poison.c */
 taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t address,
                    const struct place *carried_at);
-taint_id first_use_taint(struct checker *checker, const struct place *place);
+taint_id used_taint(struct checker *checker, taint_id id, const struct place *place); /* by arithmetic */
 taint_id shared_taint(struct checker *checker, uint32_t address, uint16_t bytes);
 taint_id tmem_taint(struct checker *checker, unsigned quarter, const struct tmem_column *column,
                     unsigned index, uint32_t lanes);

@@ -45,13 +45,3 @@ bool clock_join(struct clock *clock, const struct clock *other)
     }
     return true;
 }
-
-bool clock_includes(const struct clock *clock, const struct clock *other)
-{
-    for (unsigned actor = 0; actor < other->actors.count; actor++) {
-        struct progress mine = clock_get(clock, actor), theirs = other->actors.items[actor];
-        if (theirs.all > mine.all || !progress_covers(mine, theirs.some, theirs.lanes))
-            return false;
-    }
-    return true;
-}

@@ -37,8 +37,6 @@ static inline struct progress clock_get(const struct clock *clock, unsigned acto
 bool clock_learn(struct clock *clock, unsigned actor, struct progress progress);
 bool clock_join(struct clock *clock, const struct clock *other);
 
-bool clock_includes(const struct clock *clock, const struct clock *other);
-
 static inline void clock_clear(struct clock *clock)
 {
     clock->actors.count = 0;

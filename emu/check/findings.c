@@ -38,7 +38,7 @@ struct phrase name_shared(const struct checker *checker, uint32_t address)
 bool draft(struct checker *checker, enum finding_id id, const struct place *place, const char *format, ...)
 {
     if (findings_count(&checker->error) || checker->order.failed ||
-        (id >= FINDING_IMPLIED_LANE && !checker->options->pedantic) ||
+        (id >= FIRST_PEDANTIC_FINDING && !checker->options->pedantic) ||
         findings_have(&checker->warnings, id, place) || findings_have(&checker->ignored, id, place))
         return false;
     findings_free(&checker->draft);
@@ -106,15 +106,25 @@ void publish(struct checker *checker)
     publish_held(checker, &checker->draft);
 }
 
+/* A warp may wait twice for one phase on purpose, but then it does not miss a later one. */
+static bool drifter_fell_behind(const struct checker *checker)
+{
+    const struct waiter *waiter = checker->drifted ? find_waiter(checker->drifted, checker->drifter) : NULL;
+    return waiter && waiter->phases < checker->drifted->phases;
+}
+
 /* The checker's one error, or NULL. */
 static const tcemu_finding *find_cause(const struct checker *checker, const tcemu_finding *stop)
 {
     const struct findings *cause = findings_count(&checker->error) ? &checker->error : NULL;
     if (!cause && stop && stop->status == TCEMU_FAULT)
         cause = earlier_cause(checker, concerns_barriers(stop));
+    bool ran_to_end = !stop || strcmp(stop->id, "mismatch") == 0;
+    if (!cause && ran_to_end && drifter_fell_behind(checker))
+        cause = &checker->drift;
     if (!cause && findings_count(&checker->lanes_race))
         cause = &checker->lanes_race;
-    if (!cause && (!stop || strcmp(stop->id, "mismatch") == 0))
+    if (!cause && ran_to_end)
         cause = &checker->poisoned;
     return cause ? findings_get(cause, 0) : NULL;
 }

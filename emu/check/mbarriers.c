@@ -113,7 +113,8 @@ void mbarrier_touched(struct checker *checker, uint32_t address)
 
 /* Whether the lanes know that `count` phases have completed: from a wait, anybody's, or because they know of
  * all the arrivals. `count` is at most one less than the number that really have. */
-static bool knows_of_phases(struct checker *checker, const struct watched_barrier *barrier, uint32_t count)
+static bool knows_of_phases(const struct checker *checker, const struct watched_barrier *barrier,
+                            uint32_t count)
 {
     struct viewer viewer = current_viewer(checker);
     if (count == 0 || clock_get(viewer.clock, barrier->actor).all >= barrier->base + count)
@@ -121,9 +122,10 @@ static bool knows_of_phases(struct checker *checker, const struct watched_barrie
     const struct phase *phase = count == barrier->phases ? &barrier->last : &barrier->before_last;
     if (phase->is_asynchronous)
         return false;
-    clock_clear(&checker->scratch);
-    order_release(&checker->order, checker->self->order, viewer.lanes, &checker->scratch);
-    return clock_includes(&checker->scratch, &phase->clock);
+    VEC_FOR_EACH (entry, &phase->contributions)
+        if (!viewer_knows_of_any(&viewer, &checker->order.warps[entry->warp], CHANNEL_ISSUED, entry->time))
+            return false;
+    return true;
 }
 
 static void wait_for_phase(struct checker *checker, struct watched_barrier *barrier)
@@ -139,12 +141,16 @@ static void wait_for_phase(struct checker *checker, struct watched_barrier *barr
         return;
 
     struct waiter *waiter = find_waiter(barrier, self->index);
-    bool is_repeat = waiter && waiter->phases == target;
-    const struct waiter now = {op->place,   self->order->now, target,
-                               self->index, is_repeat,        is_repeat || target == 0};
+    uint32_t seen_by = waiter && waiter->phases == target ? waiter->lanes : 0;
+    bool is_repeat = seen_by & op->lanes;
+    const struct waiter now = {op->place, self->order->now,        target, seen_by | op->lanes, self->index,
+                               is_repeat, is_repeat || target == 0};
     if (is_repeat && waiter->place == op->place && self->released.time > waiter->time &&
-        !findings_count(&checker->drift) && draft_stale_wait(checker, barrier, &now))
+        !findings_count(&checker->drift) && draft_stale_wait(checker, barrier, &now)) {
         hold_back(checker, &checker->drift);
+        checker->drifted = barrier;
+        checker->drifter = self->index;
+    }
     if (waiter)
         *waiter = now;
     else
@@ -177,6 +183,22 @@ void mbarrier_operation(struct checker *checker)
         release_channel(checker, &barrier->open, CHANNEL_COPIED);
 }
 
+/* An arrival whose lanes name different mbarriers comes as one operation for each. They land together. */
+static uint32_t instruction_time(struct checker *checker)
+{
+    struct watched_warp *self = checker->self;
+    const struct op *op = checker->op;
+    if (op->kind != OP_MBARRIER_ARRIVE)
+        return self->order->now;
+    bool continues = self->arriving.place == op->place &&
+                     (self->released.time == self->order->now ||
+                      (self->released.time + 1 == self->order->now && !(self->arriving.lanes & op->lanes)));
+    if (!continues)
+        self->arriving = current_record(checker, CHANNEL_ISSUED, true);
+    self->arriving.lanes |= op->lanes;
+    return self->arriving.time;
+}
+
 static void contribute(struct checker *checker, struct phase *phase, const struct mbarrier_event *event)
 {
     struct contribution *entry = NULL;
@@ -190,7 +212,7 @@ static void contribute(struct checker *checker, struct phase *phase, const struc
         return;
     entry = entry ? entry : VEC_LAST(&phase->contributions);
     entry->arrivals += event->arrivals;
-    entry->time = checker->self->order->now;
+    entry->time = instruction_time(checker);
     *(event->bytes > 0 ? &entry->expected : &entry->delivered) += (uint32_t)llabs(event->bytes);
 }
 
@@ -220,12 +242,13 @@ void mbarrier_signalled(struct checker *checker, const struct mbarrier_event *ev
     struct watched_barrier *barrier = find_barrier(checker, event->address);
     if (!barrier)
         return;
-    bool is_repeat = barrier->latest.warp == self->index && barrier->latest.time == self->order->now;
+    bool by_same_instruction =
+        barrier->latest.warp == self->index && barrier->latest.time == self->order->now;
     bool opens_phase = barrier->open.contributions.count == 0;
     contribute(checker, &barrier->open, event);
-    if (!is_repeat || opens_phase) {
-        if (is_repeat || !knows_of_phases(checker, barrier, barrier->phases))
-            report_overrun(checker, barrier, event, is_repeat);
+    if (!by_same_instruction || opens_phase) {
+        if (by_same_instruction || !knows_of_phases(checker, barrier, barrier->phases))
+            report_overrun(checker, barrier, event, by_same_instruction);
         order_release(&checker->order, self->order, op->lanes, &barrier->open.clock);
         barrier->latest = current_record(checker, CHANNEL_ISSUED, true);
     }

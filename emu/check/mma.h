@@ -59,6 +59,7 @@ struct chains {
         uint32_t first_d;   /* after the latest */
         uint32_t a_in_tmem; /* of the latest */
         unsigned length;
+        bool wanders; /* it is no plain sum along K */
         struct link {
             struct pattern first, latest;
             uint64_t descriptor, lowest;

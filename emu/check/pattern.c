@@ -41,7 +41,10 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
     if (!first || !second)
         return (struct pattern){PATTERN_UNKNOWN, .first = first ? *first : (struct origin){0}};
     struct pattern pattern = {PATTERN_REGULAR, *first, .pitch = (int64_t)(second->address - first->address)};
-    if (pattern.pitch < (int64_t)reading->chunks * first->bytes || second->in_box[0] != first->in_box[0])
+    /* The rows of a box that is wider than its tensor overlap, where TMA fills them. */
+    bool is_next_in_box = first->kind == OP_TENSOR_LOAD && second->in_box[1] == first->in_box[1] + 1;
+    if (pattern.pitch < (is_next_in_box ? 1 : (int64_t)reading->chunks * first->bytes) ||
+        second->in_box[0] != first->in_box[0])
         pattern.kind = PATTERN_SEPARABLE;
     if (addresses && is_all_regular(checker, reading, addresses, &pattern))
         return pattern;

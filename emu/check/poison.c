@@ -12,7 +12,7 @@ static taint_id keep_taint(struct checker *checker, struct taint taint)
     for (size_t id = checker->taints.count - 1; id > 0; id--) {
         const struct taint *known = &checker->taints.items[id];
         if (known->read_at == taint.read_at && known->source == taint.source &&
-            (is_full || known->address == taint.address))
+            known->may_be_padding == taint.may_be_padding && (is_full || known->address == taint.address))
             return (taint_id)id;
         if (!is_full)
             break;
@@ -25,13 +25,18 @@ static taint_id keep_taint(struct checker *checker, struct taint taint)
 taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t address,
                    const struct place *carried_at)
 {
-    return keep_taint(
-        checker, (struct taint){source, address, checker->op->place, carried_at, (uint8_t)checker->op->kind});
+    return keep_taint(checker, (struct taint){source, address, checker->op->place, carried_at,
+                                              .kind = (uint8_t)checker->op->kind});
 }
 
-taint_id first_use_taint(struct checker *checker, const struct place *place)
+taint_id used_taint(struct checker *checker, taint_id id, const struct place *place)
 {
-    return keep_taint(checker, (struct taint){TAINT_REGISTER, .read_at = place});
+    struct taint taint = checker->taints.items[id];
+    if (id != UNWRITTEN_REGISTER && !taint.may_be_padding)
+        return id;
+    taint.read_at = taint.read_at ? taint.read_at : place;
+    taint.may_be_padding = false;
+    return keep_taint(checker, taint);
 }
 
 taint_id shared_taint(struct checker *checker, uint32_t address, uint16_t bytes)
@@ -40,9 +45,12 @@ taint_id shared_taint(struct checker *checker, uint32_t address, uint16_t bytes)
     uint16_t unwritten = bytes & (uint16_t)~chunk->written;
     if (!unwritten)
         return 0;
-    return chunk->taint ? chunk->taint
-                        : new_taint(checker, TAINT_SHARED,
-                                    (address & ~(CHUNK_BYTES - 1U)) + lowest_bit(unwritten), NULL);
+    if (chunk->taint)
+        return chunk->taint;
+    const struct op *op = checker->op;
+    return keep_taint(
+        checker, (struct taint){TAINT_SHARED, (address & ~(CHUNK_BYTES - 1U)) + lowest_bit(unwritten),
+                                op->place, .kind = (uint8_t)op->kind, op->kind == OP_LOAD && chunk->written});
 }
 
 static void describe_taint(struct text *text, const struct checker *checker, const struct taint *taint)
@@ -136,7 +144,8 @@ static void load_from_shared(struct checker *checker, struct row_list results)
             bool is_poison = pieces > 0;
             for (unsigned i = 0; i < pieces; i++)
                 is_poison &= !(chunk_at(checker, addresses[i])->written & byte_mask(addresses[i], size));
-            if (is_poison && !taint)
+            if (is_poison && (!taint || (checker->taints.items[taint].may_be_padding &&
+                                         !chunk_at(checker, addresses[0])->written)))
                 taint = shared_taint(checker, addresses[0], byte_mask(addresses[0], size));
             lanes |= (uint32_t)is_poison << lane;
         }
@@ -144,13 +153,24 @@ static void load_from_shared(struct checker *checker, struct row_list results)
     }
 }
 
+/* Compilers copy a structure's padding with it, or fill it from a register that has no value. */
+static bool stores_padding(const struct checker *checker, const struct register_shadow *shadow)
+{
+    const struct access_op *store = &checker->op->access;
+    return checker->taints.items[shadow->taint].may_be_padding ||
+           (shadow->taint == UNWRITTEN_REGISTER &&
+            !(peek_shadow(checker->self, store->values[0])->poisoned & checker->op->lanes));
+}
+
 static void store_register(struct checker *checker, unsigned index, const struct register_shadow *shadow)
 {
     const struct op *op = checker->op;
     if (op->kind != OP_STMATRIX && op->access.space == SPACE_GLOBAL) {
         unsigned lane = lowest_bit(shadow->poisoned & op->lanes);
-        poison_reaches_output(checker, shadow->taint,
-                              op->access.address->lane[lane] + (uint64_t)index * type_bytes(op->access.type));
+        if (!stores_padding(checker, shadow))
+            poison_reaches_output(checker, shadow->taint,
+                                  op->access.address->lane[lane] +
+                                      (uint64_t)index * type_bytes(op->access.type));
         return;
     }
     FOR_EACH_LANE (lane, shadow->poisoned & op->lanes) {

@@ -127,6 +127,14 @@ void registers_complete(struct checker *checker)
     }
 }
 
+static uint32_t shuffled(const struct computation *computation, uint32_t lanes)
+{
+    uint32_t readers = 0;
+    FOR_EACH_LANE (lane, computation->lanes)
+        readers |= (lanes >> computation->from[lane] & 1) << lane;
+    return readers;
+}
+
 /* A register counts as poison only where all its bits are, so that packing a good value with a bad one, which
  * is then cut off or masked, raises no alarm. */
 static struct register_shadow combine(const struct checker *checker, const struct computation *computation)
@@ -150,6 +158,8 @@ static struct register_shadow combine(const struct checker *checker, const struc
     if (uses->dependence == DEPENDS_ON_PICKED)
         result.poisoned =
             (poisoned[0] & computation->picks_first) | (poisoned[1] & ~computation->picks_first);
+    else if (uses->dependence == DEPENDS_ON_A_LANE)
+        result.poisoned = shuffled(computation, poisoned[0] & computation->lanes);
     else if (uses->dependence == DEPENDS_ON_LANES)
         result.poisoned = computation->lanes & ~poisoned[0] ? 0 : ALL_LANES;
     else if (uses->dependence != DEPENDS_ON_ALL)
@@ -172,8 +182,8 @@ void registers_compute(struct checker *checker, const struct computation *comput
     struct register_shadow result = combine(checker, computation);
     if (uses->dependence == DEPENDS_ON_POISON)
         result = (struct register_shadow){ALL_LANES, UNWRITTEN_REGISTER, .loaded = 0};
-    else if (result.poisoned & computation->lanes && result.taint == UNWRITTEN_REGISTER && !is_move(uses))
-        result.taint = first_use_taint(checker, computation->place);
+    else if (result.poisoned & computation->lanes && !is_move(uses))
+        result.taint = used_taint(checker, result.taint, computation->place);
     for (unsigned i = 0; i < uses->results; i++)
         assign(checker, computation_row(computation, uses->sources + i), computation->lanes,
                uses->dependence == DEPENDS_ON_ITS_OWN && i < uses->sources

@@ -139,7 +139,10 @@ static void add_piece(struct checker *checker, uint32_t address, uint32_t lanes,
     struct chunk *chunk = chunk_at(checker, address);
     checker->read_poison |= access != ACCESS_WRITE && bytes & ~chunk->written;
     if (access != ACCESS_READ) {
-        chunk->written |= bytes;
+        if (op->kind != OP_ATOMIC || op->access.reduction == REDUCE_NONE)
+            chunk->written |= bytes;
+        else if (!chunk->taint)
+            chunk->taint = shared_taint(checker, address, bytes);
         chunk->origin.known &= (uint16_t)~bytes;
         chunk->origin.off_period = false;
     }

@@ -158,6 +158,8 @@ static const char *fault_of(const struct checker *checker, const struct chain *c
         return NULL;
     if ((double)step->distance * (double)other->natural != (double)other->distance * (double)step->natural)
         return of_b ? "does not move along K as A does" : "does not move along K as B does";
+    if (step->distance > 0 && step->distance < step->natural)
+        return "overlaps the piece of K before it";
     return repeats_a_product(chain, operands) ? "goes back to a piece of K that has been multiplied already"
                                               : NULL;
 }
@@ -178,11 +180,26 @@ static void check_tmem_step(struct checker *checker, const struct chain *chain, 
     publish(checker);
 }
 
+static bool changes_box(const struct step *step)
+{
+    const struct origin *now = &step->fetched->pattern.first;
+    return now->kind == OP_TENSOR_LOAD && now->serial != step->link->latest.first.serial;
+}
+
+/* Neither operand goes on along K, and just one turns to another box: the taps of a convolution, or a sum of
+ * products with one factor. */
+static bool starts_to_wander(const struct step steps[2])
+{
+    return steps[0].is_known && steps[1].is_known && !is_natural(&steps[0]) && !is_natural(&steps[1]) &&
+           changes_box(&steps[0]) != changes_box(&steps[1]);
+}
+
 void check_steps(struct checker *checker, struct chain *chain, const struct fetched *operands[2])
 {
     const struct step steps[2] = {measure(chain->length ? operands[0] : NULL, &chain->links[0]),
                                   measure(chain->length ? operands[1] : NULL, &chain->links[1])};
-    for (unsigned i = 0; i < 2; i++) {
+    chain->wanders = chain->length && (chain->wanders || starts_to_wander(steps));
+    for (unsigned i = 0; i < 2 && !chain->wanders; i++) {
         const struct step *step = &steps[i], *other = &steps[!i];
         if (!step->natural || is_natural(step) ||
             (chain->length == 1 && report_crosswise(checker, chain, step, other)))

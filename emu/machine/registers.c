@@ -138,5 +138,5 @@ void machine_assign(struct warp *warp, const struct place *place, uint32_t lanes
     const struct register_uses uses = {dependence, 1, 1, (const uint32_t[]){from, to}};
     if (watched && to != NO_ROW &&
         (dependence == DEPENDS_ON_POISON || watched[to] || (from != NO_ROW && watched[from])))
-        machine_compute(warp, &(struct computation){place, lanes, 0, &uses, 0});
+        machine_compute(warp, &(struct computation){place, lanes, .uses = &uses});
 }

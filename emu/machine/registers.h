@@ -32,7 +32,8 @@ enum dependence {
     DEPENDS_ON_PACKED,  /* the same, by a mov */
     DEPENDS_ON_ITS_OWN, /* a mov: result i is source i */
     DEPENDS_ON_PICKED,  /* selp */
-    DEPENDS_ON_LANES,   /* it comes from other lanes */
+    DEPENDS_ON_A_LANE,  /* shfl */
+    DEPENDS_ON_LANES,   /* redux */
 };
 
 #define NO_ROW UINT32_MAX /* a source that is a constant */
@@ -49,7 +50,8 @@ struct computation {
     uint32_t lanes;
     uint32_t first_row;
     const struct register_uses *uses;
-    uint32_t picks_first; /* selp: the lanes that get its first source */
+    uint32_t picks_first;     /* selp: the lanes that get its first source */
+    uint8_t from[WARP_LANES]; /* shfl: the lane that each reads */
 };
 
 static inline uint32_t computation_row(const struct computation *computation, unsigned index)

@@ -43,7 +43,7 @@ static tcemu_status check_sub_byte(struct warp *warp, const struct op *op, const
             "along dimension 0 the box has %u elements and the tensor %" PRIu64
             "; a padded type needs 128 and a multiple of 128",
             map->box[0], map->dims[0]);
-    REQUIRE(op->tensor.coordinates[0] % PADDED_ROW_ELEMENTS == 0, FINDING_MISALIGNED,
+    REQUIRE(op->tensor.coordinates[0] % PADDED_ROW_ELEMENTS == 0, FINDING_MISALIGNED_BOX,
             "the box starts at coordinate %d; a padded type needs a multiple of 128",
             op->tensor.coordinates[0]);
     uint64_t address_bits = map->address;
@@ -77,7 +77,7 @@ static tcemu_status check_map(struct warp *warp, const struct op *op, const stru
         return status;
     int64_t first_bit = tensor->coordinates[0] *
                         (int64_t)(map->interleave_bytes ? 8 * map->interleave_bytes : map->element_bits);
-    REQUIRE(first_bit % (8 * CHUNK_BYTES) == 0, FINDING_MISALIGNED,
+    REQUIRE(first_bit % (8 * CHUNK_BYTES) == 0, FINDING_MISALIGNED_BOX,
             "the box starts at coordinate %d, byte %" PRId64 "%s of a row, which is not a multiple of 16",
             tensor->coordinates[0], first_bit / 8, first_bit % 8 ? ".5" : "");
     return TCEMU_OK;

@@ -16,6 +16,7 @@ enum {
     BUSY_BEFORE_HANDOVER = 4096, /* the same, if it changes memory as it polls */
     MOST_SKIPPED_CYCLES = 4096,  /* in a round, so that a loop that waits for the clock soon ends */
     PATIENCE_DIVISOR = 20,       /* the share of max_steps that a wait may use with nothing happening */
+    MBARRIER_IMPATIENCE = 25,    /* how much less it may use at an mbarrier, where a time-out is no way on */
 };
 
 tcemu_dim position_in(tcemu_dim extent, uint64_t index)
@@ -177,6 +178,11 @@ uint64_t patience(const struct run_options *options)
     return options->max_steps / PATIENCE_DIVISOR;
 }
 
+static uint64_t cluster_patience(const struct cluster_run *run)
+{
+    return patience(run->grid->options) / (run->idle.is_at_mbarrier ? MBARRIER_IMPATIENCE : 1);
+}
+
 tcemu_status cluster_run_report_deadlock(struct cluster_run *run)
 {
     for (unsigned i = 0; i < run->warp_count; i++) {
@@ -189,7 +195,7 @@ tcemu_status cluster_run_report_deadlock(struct cluster_run *run)
         report_note(&run->cluster->findings, NULL,
                     "a wait counts its tries or reads the clock, and was given %" PRIu64
                     " instructions; if it is meant to time out, raise --max-steps",
-                    patience(run->grid->options));
+                    cluster_patience(run));
     return status;
 }
 
@@ -205,6 +211,7 @@ static void note_idle_round(struct cluster_run *run, struct round round, uint64_
         idle->global_reads_at_start = run->cluster->global_reads;
     if (round.some_polled && round.all_in_vain && idle->rounds > IDLE_BEFORE_SUSPICION)
         idle->steps_in_vain += steps;
+    idle->is_at_mbarrier |= round.waited_on_mbarrier;
     if (round.some_polled && !round.waited_on_mbarrier)
         run->skipped_cycles += MIN(idle->rounds, (uint64_t)MOST_SKIPPED_CYCLES);
     if (!state_repeats(run))
@@ -233,7 +240,7 @@ enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_
             note_idle_round(run, round, run->steps - steps);
 
         bool depends_on_others = cluster->global_reads != idle->global_reads_at_start;
-        if (!depends_on_others && (idle->is_stuck || idle->steps_in_vain > patience(run->grid->options))) {
+        if (!depends_on_others && (idle->is_stuck || idle->steps_in_vain > cluster_patience(run))) {
             cluster_run_report_deadlock(run);
             return RUN_FAULTED;
         }

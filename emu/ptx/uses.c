@@ -11,7 +11,7 @@ static const struct {
     {"selp.", DEPENDS_ON_PICKED}, {"slct.", DEPENDS_ON_PARTS},  {"and.", DEPENDS_ON_PARTS},
     {"or.", DEPENDS_ON_PARTS},    {"lop3.", DEPENDS_ON_PARTS},  {"prmt.", DEPENDS_ON_PARTS},
     {"bfi.", DEPENDS_ON_PARTS},   {"shf.", DEPENDS_ON_PARTS},   {"cvt.", DEPENDS_ON_PARTS},
-    {"shfl.", DEPENDS_ON_LANES},  {"redux.", DEPENDS_ON_LANES},
+    {"shfl.", DEPENDS_ON_A_LANE}, {"redux.", DEPENDS_ON_LANES},
 };
 
 static enum dependence dependence_of(const struct insn *insn)

@@ -164,11 +164,14 @@ static void show_registers(const struct exec *exec, const struct insn *insn)
     unsigned any = 0;
     for (unsigned i = 0; i < uses->sources + uses->results; i++)
         any |= uses->rows[i] == NO_ROW ? 0 : watched[uses->rows[i]];
-    if (any)
-        machine_compute(warp->machine, &(struct computation){&insn->place, exec->lanes, first_row, uses,
-                                                             uses->dependence == DEPENDS_ON_PICKED
-                                                                 ? true_lanes(source(exec, insn, 3))
-                                                                 : 0});
+    if (!any)
+        return;
+    struct computation computation = {&insn->place, exec->lanes, first_row, .uses = uses};
+    if (uses->dependence == DEPENDS_ON_PICKED)
+        computation.picks_first = true_lanes(source(exec, insn, 3));
+    if (uses->dependence == DEPENDS_ON_A_LANE)
+        shuffle_sources(exec, insn, computation.from);
+    machine_compute(warp->machine, &computation);
 }
 
 /* To observers, a shuffle, vote or election is a bar.warp.sync. */

@@ -73,7 +73,7 @@ enum fairness { FAIR_NEVER, FAIR_TO_POLLING, FAIR_ALWAYS };
 struct idleness {
     uint64_t rounds, global_reads_at_start, remembered_state;
     uint64_t steps_in_vain; /* in rounds in which every warp only repeated a poll */
-    bool repeated_once, is_stuck;
+    bool is_at_mbarrier, repeated_once, is_stuck;
 };
 
 /* One cluster of a launch. */
@@ -117,6 +117,9 @@ void warp_exit(struct exec *exec, const struct insn *insn);
 bool warp_push_frame(struct ptx_warp *warp, struct strand *strand, const struct function *function,
                      const struct insn *call);
 void warp_pop_frame(struct strand *strand);
+
+/* The lane from which each lane of a shfl gets its value. Returns the lanes for which that was in range. */
+uint32_t shuffle_sources(const struct exec *exec, const struct insn *insn, uint8_t from[WARP_LANES]);
 
 /* Hands an operation to the machine, with the instruction's place and, unless it has its own, the lanes. */
 void warp_issue(struct exec *exec, const struct insn *insn, struct op *op);

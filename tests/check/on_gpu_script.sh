@@ -26,7 +26,7 @@ tr -d '`' <stdout >table
 has table \
     '| sbo_halved | stride-mismatch | wrong | nothing | right | nothing |' \
     '| tile_index_read_late | early-release | right | racecheck reports | right | nothing |' \
-    '| coordinate_off_by_2 | misaligned | fault: cudaErrorMisalignedAddress | not run | right | nothing |' \
+    '| coordinate_off_by_2 | misaligned-box | fault: cudaErrorIllegalInstruction | not run | right | nothing |' \
     '| copy_by_no_lane | deadlock | timed out | nothing | right | nothing |' \
     '| registers_overdrawn | register-budget | not run | not run | not run | not run |'
 tail -n 1 out/results >last

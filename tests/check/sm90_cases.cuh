@@ -63,7 +63,7 @@
     X(cp_async_sbo_halved,         10, "stride-mismatch",        fills) \
     /* Tensor maps and coordinates */ \
     X(pitch_assumed_packed,        11, "uninitialised",          layouts) \
-    X(coordinate_off_by_2,         11, "misaligned",             layouts, OnGpu::faults) \
+    X(coordinate_off_by_2,         11, "misaligned-box",         layouts, OnGpu::faults) \
     X(map_outruns_allocation,      11, "out-of-range",           layouts, OnGpu::faults) \
     X(f16_read_as_bf16,            11, "type-mismatch",          layouts) \
     /* Expected bytes */ \

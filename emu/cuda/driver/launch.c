@@ -13,6 +13,7 @@ static const struct {
     {"out-of-range", CUDA_ERROR_ILLEGAL_ADDRESS},
     {"stack-overflow", CUDA_ERROR_ILLEGAL_ADDRESS},
     {"misaligned", CUDA_ERROR_MISALIGNED_ADDRESS},
+    {"misaligned-box", CUDA_ERROR_ILLEGAL_INSTRUCTION},
     {"invalid-operand", CUDA_ERROR_ILLEGAL_INSTRUCTION},
     {"assertion", CUDA_ERROR_ASSERT},
     {"deadlock", CUDA_ERROR_LAUNCH_TIMEOUT},

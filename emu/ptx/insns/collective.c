@@ -7,14 +7,12 @@ static uint32_t members(const struct exec *exec, const struct insn *insn, unsign
     return ((uint32_t)source(exec, insn, insn->operand_count - 1)->lane[lane] & exec->lanes) | 1U << lane;
 }
 
-/* shfl.sync d|p, a, b, c, members */
-static void shuffle(struct exec *exec, const struct insn *insn)
+uint32_t shuffle_sources(const struct exec *exec, const struct insn *insn, uint8_t from[WARP_LANES])
 {
     enum { UP, DOWN, BUTTERFLY, INDEX };
     int mode = which_of(insn, MOD_UP, MOD_IDX, INDEX);
-    const struct row *values = source(exec, insn, 2), *steps = source(exec, insn, 3),
-                     *limits = source(exec, insn, 4);
-    struct row result, in_range;
+    const struct row *steps = source(exec, insn, 3), *limits = source(exec, insn, 4);
+    uint32_t in_range = 0;
     for (int lane = 0; lane < WARP_LANES; lane++) {
         int b = (int)(steps->lane[lane] & 31), clamp = (int)(limits->lane[lane] & 31),
             segment = (int)(limits->lane[lane] >> 8 & 31);
@@ -24,8 +22,22 @@ static void shuffle(struct exec *exec, const struct insn *insn)
                                [BUTTERFLY] = lane ^ b,
                                [INDEX] = (lane & segment) | (b & ~segment)};
         bool valid = mode == UP ? choices[mode] >= bound : choices[mode] <= bound;
-        in_range.lane[lane] = valid;
-        result.lane[lane] = values->lane[valid ? choices[mode] : lane];
+        in_range |= (uint32_t)valid << lane;
+        from[lane] = (uint8_t)(valid ? choices[mode] : lane);
+    }
+    return in_range;
+}
+
+/* shfl.sync d|p, a, b, c, members */
+static void shuffle(struct exec *exec, const struct insn *insn)
+{
+    uint8_t from[WARP_LANES];
+    uint32_t valid = shuffle_sources(exec, insn, from);
+    const struct row *values = source(exec, insn, 2);
+    struct row result, in_range;
+    for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+        in_range.lane[lane] = valid >> lane & 1;
+        result.lane[lane] = values->lane[from[lane]];
     }
     write_result(exec, insn, 0, &result);
     write_result(exec, insn, 1, &in_range);
