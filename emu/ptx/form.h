@@ -4,7 +4,7 @@
 #include "ptx/insn.h"
 
 enum form_flag {
-    FORM_APPROXIMATE = 1 << 0,   /* within the ISA's error bound, but not the GPU's bits */
+    FORM_APPROXIMATE = 1 << 0,   /* the ISA gives an error bound, not the bits */
     FORM_ALIGNED = 1 << 1,       /* waits until the warp's live lanes are all here */
     FORM_BARRIER = 1 << 2,       /* waits until they are all at such an instruction, here or elsewhere */
     FORM_MEMBERS = 1 << 3,       /* likewise, for the lanes that its last operand names */
@@ -44,6 +44,7 @@ struct form {
 
 /* Each list ends with a zeroed row. */
 extern const struct form integer_forms[], bit_forms[], float_forms[], compare_forms[], convert_forms[];
+extern const struct form approximate_forms[];
 extern const struct form move_forms[], memory_forms[], control_forms[], warp_forms[], sync_forms[];
 extern const struct form mbarrier_forms[], copy_forms[], matrix_forms[], tcgen05_forms[], cancel_forms[];
 

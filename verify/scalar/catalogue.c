@@ -117,7 +117,8 @@ static void add_spelling(void *user, const char *spelling)
 
 static void add_rows(struct listing *listing, unsigned generation)
 {
-    const struct form *const lists[] = {integer_forms, bit_forms, float_forms, convert_forms, compare_forms};
+    const struct form *const lists[] = {integer_forms,     bit_forms,     float_forms,
+                                        approximate_forms, convert_forms, compare_forms};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         for (listing->row = lists[i]; listing->row->syntax; listing->row++)
             if ((listing->row->flags & (FORM_SM100 | FORM_ISA_9_1)) == generation)

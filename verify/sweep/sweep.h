@@ -46,7 +46,8 @@ struct sweep_part {
 };
 
 extern const struct sweep_part wgmma_part, mma_part, ldst_part, tmem_ops_part, tma_part, tma100_part,
-    bulk_part, tensormap_part, encoder_part, warp_part, atomic_part, mbarrier_part, scalar_part, fault_part;
+    bulk_part, tensormap_part, encoder_part, warp_part, atomic_part, mbarrier_part, scalar_part, approx_part,
+    fault_part;
 
 /* `has_form` for a part that belongs to one architecture. */
 bool sweep_on_sm90a(enum arch arch, size_t form);

@@ -3,6 +3,7 @@
  * environment. */
 #include <math.h>
 
+#include "num/sfu.h"
 #include "ptx/scalar/lane.h"
 
 #ifdef __x86_64__
@@ -12,8 +13,6 @@
 #define VECTOR_TARGET
 #define HAS_VECTOR_TARGET() true
 #endif
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* A source that the instruction lacks is read from its last one, and not used. */
 INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn, unsigned index)
@@ -74,18 +73,6 @@ INLINE uint32_t word_at(const uint8_t *bytes, size_t index)
     return word;
 }
 
-enum { F32_NAN = INT32_MAX, F32_INFINITY = 0x7f800000, F32_LEAST_NORMAL = 0x00800000 };
-
-union f32 {
-    uint32_t bits;
-    float value;
-};
-
-union f64 {
-    uint64_t bits;
-    double value;
-};
-
 INLINE uint32_t u32(uint64_t x)
 {
     return (uint32_t)x;
@@ -114,7 +101,7 @@ INLINE uint32_t bit_field(uint32_t word, int32_t at, int32_t length)
 
 INLINE int32_t magnitude(uint64_t x)
 {
-    return s32(x) & INT32_MAX;
+    return f32_magnitude(u32(x));
 }
 
 INLINE bool is_nan(uint64_t x)
@@ -230,12 +217,54 @@ INLINE uint32_t e4m3_to_f16(uint64_t x)
     return to_f16(from_f32(value) | ((u32(x) & 0x7f) == 0x7f ? F32_NAN : 0));
 }
 
+/* Softmax has many powers that underflow, so those are not left to the plain handler. */
+INLINE uint32_t power_of_two(uint32_t x)
+{
+    bool is_tiny = f32(x) < -126;
+    uint32_t power = sfu_ex2(choose(is_tiny, from_f32(f32(x) / 2), x));
+    return from_f32(f32(power) * f32(choose(is_tiny, power, F32_ONE)));
+}
+
+INLINE uint32_t truncated_to_f16(uint32_t x)
+{
+    const int32_t least_normal = F32_POWER_OF_TWO(-14), infinite = F32_POWER_OF_TWO(16);
+    int32_t size = s32(choose(magnitude(x) < infinite, magnitude(x), infinite));
+    uint32_t subnormal = u32((int32_t)(f32(choose(size < least_normal, size, least_normal)) * 0x1p24F));
+    uint32_t above = choose(size < least_normal, 0, u32(size - least_normal) >> 13);
+    return choose(is_nan(x), 0x7fff, (subnormal + above) | (x & F32_SIGN) >> 16);
+}
+
+/* A function of the special function unit, on the low half of x. */
+#define IN_F16(function, x) truncated_to_f16(function(from_f16(x)))
+#define IN_BF16(function, x) (function(u32(x) << 16) >> 16)
+
+INLINE uint32_t turns(uint64_t radians)
+{
+    return sfu_truncate((double)f32(radians) * SFU_TURNS_PER_RADIAN);
+}
+
+INLINE float reciprocal(const struct insn *insn, uint64_t divisor)
+{
+    return f32(choose(divides_by_constant(insn), from_f32(1 / f32(divisor)), sfu_rcp(u32(divisor))));
+}
+
+INLINE bool is_subnormal(uint64_t x)
+{
+    return u32(magnitude(x) - 1) < F32_FRACTION;
+}
+
+INLINE bool is_extreme_divisor(uint64_t x)
+{
+    return (magnitude(x) < F32_LEAST_NORMAL) | (magnitude(x) > F32_POWER_OF_TWO(126));
+}
+
 #define COMPARE(x, y)                                                              \
     (((orderings >> LESS) & ((x) < (y))) | ((orderings >> EQUAL) & ((x) == (y))) | \
      ((orderings >> GREATER) & ((x) > (y))))
 #define COMPARE_FLOATS(x, y) (COMPARE(x, y) | ((orderings >> UNORDERED) & isunordered(x, y)))
 
 #define EXACT(name, syntax, value) ENTRY(name, syntax, 1, value, 0)
+#define UNLESS(name, syntax, value, doubtful) ENTRY(name, syntax, 1, value, doubtful)
 #define SETP(name, syntax, value) ENTRY(name, "setp.*." syntax, 2, value, 0)
 /* The host's NaN payloads are not the GPU's. */
 #define DOUBLE(name, syntax, value) ENTRY(name, syntax, 1, from_f64(value), isnan(f64(r)) != 0)

@@ -1,6 +1,4 @@
 /* Floating-point arithmetic: PTX ISA 9.7.3 to 9.7.5. */
-#include <math.h>
-
 #include "ptx/scalar/lane.h"
 
 /* What TMA writes for an out-of-bounds 16-bit element when it fills with NaN. fma.oob ignores its sign. */
@@ -149,65 +147,6 @@ SCALAR(testp)
     return answers[which_of(x->insn, MOD_FINITE, MOD_SUBNORMAL, 0)];
 }
 
-/* The approximate instructions round the host's f64 result, which is well inside the ISA's bounds. */
-
-static double reciprocal_of(double value)
-{
-    return 1 / value;
-}
-
-static double reciprocal_root(double value)
-{
-    return 1 / sqrt(value);
-}
-
-enum function { RCP, SQRT, RSQRT, SIN, COS, LG2, EX2, TANH };
-
-static uint64_t apply_function(const struct lane *x, struct real argument)
-{
-    static double (*const functions[])(double) = {reciprocal_of, sqrt, reciprocal_root, sin, cos, log2,
-                                                  exp2,          tanh};
-    union {
-        uint64_t bits;
-        double value;
-    } number = {real_pack(TYPE_F64, ROUND_NEAREST_EVEN, argument)};
-    number.value = functions[x->insn->form->variant](number.value);
-    return number.bits;
-}
-
-ELEMENTWISE(approximate)
-{
-    return float_pack(x->mode, real_unpack(TYPE_F64, apply_function(x, float_unpack(x->mode, x->a))));
-}
-
-/* Computed in software, whose NaNs are those of a square root. */
-SCALAR(reciprocal_root_f64)
-{
-    uint64_t result = approximate_element(x);
-    return float_is_nan(TYPE_F64, result) ? float_sqrt(x->mode, x->a) : result;
-}
-
-/* These read and write only the upper word of an f64. */
-SCALAR(approximate_upper_word)
-{
-    uint64_t upper_word = ~low_mask(32);
-    return float_pack(x->mode,
-                      real_unpack(TYPE_F64, apply_function(x, float_unpack(x->mode, x->a & upper_word)))) &
-           upper_word;
-}
-
-/* a * (1 / b), where a subnormal reciprocal is flushed. */
-SCALAR(approximate_quotient)
-{
-    uint64_t reciprocal = float_divide((struct float_mode){.type = TYPE_F32}, float_one(TYPE_F32), x->b);
-    if (float_is_subnormal(TYPE_F32, reciprocal))
-        return float_multiply(x->mode, x->a, x->b & float_sign_bit(TYPE_F32));
-    return float_divide(x->mode, x->a, x->b);
-}
-
-#define F16S "f16|f16x2"
-#define BF16S "bf16|bf16x2"
-
 #define ARITHMETIC_ROWS(mnemonic, handler)                           \
     ROW(mnemonic ".[" ROUNDING "].[ftz].[sat].f32", "dss", handler), \
         ROW(mnemonic ".[" ROUNDING "].f64", "dss", handler),         \
@@ -221,11 +160,6 @@ SCALAR(approximate_quotient)
         ROW(mnemonic ".[ftz].[NaN].xorsign.abs.f32|" F16S, "dss", handler),                 \
         ROW(mnemonic ".[NaN]." BF16S, "dss", handler),                                      \
         ROW(mnemonic ".[NaN].xorsign.abs." BF16S, "dss", handler), ROW(mnemonic ".f64", "dss", handler)
-
-#define APPROXIMATE_ROW(syntax, operands, handler, function)                       \
-    {                                                                              \
-        syntax, operands, handler, function, FORM_APPROXIMATE, choose_fast_handler \
-    }
 
 const struct form float_forms[] = {
     ARITHMETIC_ROWS("add", add),
@@ -254,21 +188,5 @@ const struct form float_forms[] = {
     EXTREME_ROWS("min", min),
     EXTREME_ROWS("max", max),
     ROW("testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64", "ds", testp),
-
-    APPROXIMATE_ROW("div.approx.[ftz].f32", "dss", approximate_quotient, 0),
-    APPROXIMATE_ROW("div.full.[ftz].f32", "dss", quotient, 0),
-    APPROXIMATE_ROW("rcp.approx.[ftz].f32", "ds", approximate, RCP),
-    APPROXIMATE_ROW("rcp.approx.ftz.f64", "ds", approximate_upper_word, RCP),
-    APPROXIMATE_ROW("sqrt.approx.[ftz].f32", "ds", approximate, SQRT),
-    APPROXIMATE_ROW("rsqrt.approx.[ftz].f32", "ds", approximate, RSQRT),
-    APPROXIMATE_ROW("rsqrt.approx.f64", "ds", reciprocal_root_f64, RSQRT),
-    APPROXIMATE_ROW("rsqrt.approx.ftz.f64", "ds", approximate_upper_word, RSQRT),
-    APPROXIMATE_ROW("sin.approx.[ftz].f32", "ds", approximate, SIN),
-    APPROXIMATE_ROW("cos.approx.[ftz].f32", "ds", approximate, COS),
-    APPROXIMATE_ROW("lg2.approx.[ftz].f32", "ds", approximate, LG2),
-    APPROXIMATE_ROW("ex2.approx.[ftz].f32", "ds", approximate, EX2),
-    APPROXIMATE_ROW("ex2.approx." F16S, "ds", approximate, EX2),
-    APPROXIMATE_ROW("ex2.approx.ftz." BF16S, "ds", approximate, EX2),
-    APPROXIMATE_ROW("tanh.approx.f32|" F16S "|" BF16S, "ds", approximate, TANH),
     {0},
 };

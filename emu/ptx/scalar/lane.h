@@ -9,6 +9,8 @@
 #define UNSIGNED "u16|u32|u64"
 #define SIGNED "s16|s32|s64"
 #define INTEGERS UNSIGNED "|" SIGNED
+#define F16S "f16|f16x2"
+#define BF16S "bf16|bf16x2"
 #define ROUNDING "rn|rz|rm|rp"
 
 /* A row whose handler gives way to a faster one if fast.c has one for the spelling. */
@@ -69,6 +71,13 @@ const char *choose_fast_handler(struct insn *insn);
 /* The min or max of two floats, as the instruction's .NaN, .abs and .xorsign say. */
 uint64_t extreme_of(const struct insn *insn, struct float_mode mode, enum ordering wanted, uint64_t a,
                     uint64_t b);
+
+/* In an approximate division, ptxas works out the reciprocal of a constant itself, and rounds it correctly.
+ */
+static inline bool divides_by_constant(const struct insn *insn)
+{
+    return insn->operands[2].kind == OPERAND_CONSTANT;
+}
 
 static inline int128 integer_of(enum type type, uint64_t bits)
 {
