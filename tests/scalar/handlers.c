@@ -102,6 +102,35 @@ TEST_ROWS(corners_are_the_gpus, ARRAY_SIZE(corners))
     ck_assert_uint_eq(result & low_mask(corners[row].bits), corners[row].result);
 }
 
+/* The factors by which ptxas 13.0 multiplies instead. The first three are not the unit's reciprocals. */
+static const struct {
+    const char *spelling;
+    uint32_t dividend, divisor, factor;
+} by_constant[] = {
+    {"div.full.f32", 0x3f800000, 0x38996c7d, 0x4655940f},
+    {"div.approx.f32", 0x3f800000, 0x378bfae2, 0x476a172f},
+    {"div.full.ftz.f32", 0x3f800000, 0x4fb5355e, 0x2f34d495},
+    {"div.full.f32", 0x40800000, 0x7f7fffff, 0x00800001},
+    {"div.approx.f32", 0x33800000, 0x00300000, 0x732aaaab},
+    {"div.approx.f32", 0x3f800000, 0x7e800001, 0},
+};
+
+TEST_ROWS(a_constant_divisor_has_its_exact_reciprocal, ARRAY_SIZE(by_constant))
+{
+    struct bench bench;
+    bench_set_up(&bench, by_constant[row].spelling, 2);
+    bench.operands[2].kind = OPERAND_CONSTANT;
+    bench.exec.banks[OPERAND_CONSTANT] = bench.registers;
+    for (unsigned lane = 0; lane < WARP_LANES; lane++)
+        bench.registers[2].lane[lane] = by_constant[row].divisor;
+    execute_fn *const handlers[] = {bench.insn.execute, bench.insn.form->execute};
+    for (size_t i = 0; i < ARRAY_SIZE(handlers); i++) {
+        bench.insn.execute = handlers[i];
+        ck_assert_uint_eq((uint32_t)bench_apply(&bench, SOURCES(by_constant[row].dividend)),
+                          by_constant[row].factor);
+    }
+}
+
 TEST(the_bounds_excuse_only_small_errors)
 {
     const struct scalar_form *form = scalar_form_at(0);

@@ -18,4 +18,5 @@ take warp 1 4
 take atomic 1 1
 take mbarrier 1 8
 take scalar 97 1
+take approx 3 1
 echo end

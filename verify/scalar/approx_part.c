@@ -2,9 +2,11 @@
  *
  * Each warp owns one sign and exponent of an f32 and tries a scattered share of its fractions. The shares of
  * the first 4096 cases are all 2^32 words. Only a checksum of each warp's results leaves the device. */
+#include <assert.h>
+
 #include "num/f32.h"
 #include "verify/scalar/kernel.h"
-#include "verify/sweep/rig.h"
+#include "verify/sweep/sweep.h"
 
 enum { WARPS = 512, LANES = 32, FRACTIONS_PER_CASE = 2048 };
 
@@ -17,27 +19,31 @@ struct approx_form {
     bool by_constant;
 };
 
-static size_t find_form(size_t index, struct approx_form *form)
+/* The forms are numbered in the order of the catalogue. One past the last has no `scalar`. */
+static struct approx_form nth_form(size_t index)
 {
-    size_t before = 0;
     for (size_t i = 0, count = scalar_form_count(ARCH_SM90A); i < count; i++) {
         const struct scalar_form *scalar = scalar_form_at(i);
-        for (unsigned variant = 0; scalar->row->flags & FORM_APPROXIMATE && variant < scalar->source_count;
-             variant++) {
-            *form = (struct approx_form){scalar, variant == 1};
-            if (before == index)
-                return before;
-            before++;
-        }
+        size_t variants = scalar->row->flags & FORM_APPROXIMATE ? scalar->source_count : 0;
+        if (index < variants)
+            return (struct approx_form){scalar, index == 1};
+        index -= variants;
     }
-    return before;
+    return (struct approx_form){0};
 }
 
-RIG_SEARCH_FUNCTIONS(struct approx_form, find_form)
+static size_t form_count(void)
+{
+    size_t count = 0;
+    while (nth_form(count).scalar)
+        count++;
+    return count;
+}
 
 static void put_form_name(struct text *text, size_t index)
 {
     struct approx_form form = nth_form(index);
+    assert(form.scalar);
     text_printf(text, "%s%s", form.scalar->spelling, form.by_constant ? " by a constant" : "");
 }
 
@@ -47,6 +53,7 @@ static void put_instruction(struct text *ptx, const struct sweep_case *sweep_cas
 {
     struct approx_form approx = nth_form(sweep_case->form);
     const struct scalar_form *form = approx.scalar;
+    assert(form);
     if (approx.by_constant)
         text_printf(ptx, "  %s result, word, 0f%08x;\n", form->spelling, (unsigned)(sweep_case->seed >> 32));
     else if (form->source_count == 2)

@@ -255,7 +255,7 @@ INLINE bool is_subnormal(uint64_t x)
 
 INLINE bool is_extreme_divisor(uint64_t x)
 {
-    return (magnitude(x) < F32_LEAST_NORMAL) | (magnitude(x) > F32_POWER_OF_TWO(126));
+    return u32(magnitude(x) - F32_LEAST_NORMAL) > F32_POWER_OF_TWO(126) - F32_LEAST_NORMAL;
 }
 
 #define COMPARE(x, y)                                                              \
