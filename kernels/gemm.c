@@ -10,9 +10,10 @@
 #define MOST_ELEMENTS (INT64_C(1) << 30)
 #define MOST_LEADING_BITS (INT64_C(8) << 40)
 /* The kernels count tiles in 32 bits. */
-#define MOST_OUTPUTS (INT64_C(1) << 42)
+#define MOST_OUTPUTS (INT64_C(1) << 41)
 #define MOST_TILES (INT64_C(1) << 30)
-#define SMALLEST_TILE 64
+#define FEWEST_TILE_ROWS 64
+#define FEWEST_TILE_COLUMNS 32
 
 static tck_status check_sizes(const tck_gemm_problem *problem, tck_error *error)
 {
@@ -22,7 +23,7 @@ static tck_status check_sizes(const tck_gemm_problem *problem, tck_error *error)
             return tck_fail(error, sizes[i] < 0 ? TCK_INVALID_ARGUMENT : TCK_UNSUPPORTED,
                             "%c is %" PRId64 "; it must be from 0 to 2^30", "mnk"[i], sizes[i]);
     if (problem->m * problem->n > MOST_OUTPUTS)
-        return tck_fail(error, TCK_UNSUPPORTED, "d has more than 2^42 elements");
+        return tck_fail(error, TCK_UNSUPPORTED, "d has more than 2^41 elements");
     return TCK_OK;
 }
 
@@ -131,13 +132,13 @@ static tck_status check_batch(const struct tck_work *work, tck_error *error)
     if (problem->batch < 0)
         return tck_fail(error, TCK_INVALID_ARGUMENT, "batch is %" PRId64 "; it must not be negative",
                         problem->batch);
-    int64_t tiles =
-        (problem->m + SMALLEST_TILE - 1) / SMALLEST_TILE * ((problem->n + SMALLEST_TILE - 1) / SMALLEST_TILE);
+    int64_t tiles = (problem->m + FEWEST_TILE_ROWS - 1) / FEWEST_TILE_ROWS *
+                    ((problem->n + FEWEST_TILE_COLUMNS - 1) / FEWEST_TILE_COLUMNS);
     if (problem->batch == 1 || tiles == 0)
         return TCK_OK;
     if (problem->batch > MOST_TILES / tiles)
         return tck_fail(error, TCK_UNSUPPORTED,
-                        "batch is %" PRId64 ", which gives d more than 2^30 tiles of 64 x 64",
+                        "batch is %" PRId64 ", which gives d more than 2^30 tiles of 64 x 32",
                         problem->batch);
     const struct {
         const char *name;

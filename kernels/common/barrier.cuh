@@ -35,6 +35,13 @@ template <int Blocks> __device__ void sync_cluster()
         asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
+// By whole warps, with the number of a barrier that is theirs alone.
+template <int Warps> __device__ void sync_warps(int barrier)
+{
+    __syncwarp();
+    asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(Warps * warp_threads) : "memory");
+}
+
 // Orders this thread's accesses to shared memory with those of TMA and the tensor cores.
 __device__ inline void fence_async_proxy()
 {

@@ -10,32 +10,34 @@ namespace tck
 {
 
 // A `Source` is a CUtensorMap, a BatchMap, or a tck_tensor for a kernel that loads without TMA.
-template <typename Out, int ClusterRows, int TileColumns, typename Source = CUtensorMap>
+template <typename Out, int ClusterRows, int ClusterColumns, typename Source = CUtensorMap>
 struct GemmArguments {
     static constexpr bool batched = !std::is_same_v<Source, CUtensorMap>;
     using Destination = Output<Out, std::conditional_t<batched, BatchMap, CUtensorMap>>;
 
     Source a, b;
     Destination d;
-    TileOrder<ClusterRows, TileColumns> order; // of a whole cluster's tiles, in one product
-    int slices;                                // of K
+    TileOrder<ClusterRows, ClusterColumns> order; // of a whole cluster's tiles, in one product
+    int slices;                                   // of K
     int batch;
 };
 
-// Calls `work` with the origin of each of this block's tiles. The blocks of a cluster take tiles one above
-// the other. All make the same number of calls, even if that puts a tile wholly below D: the others depend on
-// its loads.
+// Calls `work` with the origin of each of this block's tiles. The blocks of a cluster take a rectangle of
+// tiles, down one column after another. All make the same number of calls, even if that puts a tile wholly
+// outside D: the others depend on its loads.
 template <typename G, typename Work>
 __device__ void for_each_tile(const typename G::Arguments &arguments, Work work)
 {
     int cluster = blockIdx.x / G::cluster_blocks, clusters = gridDim.x / G::cluster_blocks;
     int rank = G::cluster_blocks == 1 ? 0 : cluster_rank();
+    int down = G::cluster_n == 1 ? rank : rank % G::cluster_m,
+        across = G::cluster_n == 1 ? 0 : rank / G::cluster_m;
     constexpr bool batched = G::Arguments::batched;
     for (int index = cluster; index < arguments.order.count() * (batched ? arguments.batch : 1);
          index += clusters) {
         int matrix = batched ? index / arguments.order.count() : 0;
         Coordinates origin = arguments.order.origin(index - matrix * arguments.order.count());
-        work(Coordinates{origin.row + rank * G::tile_m, origin.column, matrix});
+        work(Coordinates{origin.row + down * G::tile_m, origin.column + across * G::tile_n, matrix});
     }
 }
 

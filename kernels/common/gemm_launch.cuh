@@ -38,6 +38,9 @@ inline tck_status describe_tensor(tck_tensor &plain, tck_tensor tensor, tck_box,
 template <typename Tile, typename Source>
 tck_status describe_operand(Source &source, tck_tensor tensor, tck_box box, tck_error *error)
 {
+    tensor.columns /= Tile::Element::packing;
+    tensor.leading /= Tile::Element::packing;
+    tensor.stride /= Tile::Element::packing;
     if (Tile::transposed)
         std::swap(tensor.rows, tensor.columns);
     return describe_tensor(source, tensor, box, error);
@@ -45,7 +48,7 @@ tck_status describe_operand(Source &source, tck_tensor tensor, tck_box box, tck_
 
 // An output with no data stays zero.
 template <typename Element, typename Map>
-tck_status describe_output(Output<Element, Map> &output, tck_output matrix, int64_t columns,
+tck_status describe_output(Output<Element, Map> &output, tck_output matrix, int64_t columns, int64_t stride,
                            const tck_gemm_problem &problem, tck_box box, tck_error *error)
 {
     constexpr int chunk = TCK_ALIGNMENT / sizeof(Element);
@@ -53,7 +56,7 @@ tck_status describe_output(Output<Element, Map> &output, tck_output matrix, int6
         return TCK_OK;
     output.data = static_cast<Element *>(matrix.data);
     output.leading = matrix.leading;
-    output.stride = problem.d_stride;
+    output.stride = stride;
     output.rows = static_cast<int>(problem.m);
     output.columns = static_cast<int>(columns);
     output.mapped_columns = output.columns / chunk * chunk;
@@ -78,8 +81,21 @@ tck_status describe_work(typename G::Arguments &arguments, const tck_work &work,
     if (status == TCK_OK)
         status = describe_operand<typename G::BTile>(arguments.b, b, G::b_box, error);
     if (status == TCK_OK)
-        status = describe_output(arguments.d, gemm.d, gemm.n, gemm, G::d_box, error);
+        status = describe_output(arguments.d, gemm.d, gemm.n, gemm.d_stride, gemm, G::d_box, error);
     return status;
+}
+
+// A cluster lies within one group of multiprocessors, so large ones leave some unused. One cluster too many
+// would start its share of the tiles only when another had finished.
+inline tck_status limit_large_clusters(int &clusters, const void *kernel, const cudaLaunchConfig_t &config,
+                                       tck_error *error)
+{
+    int resident = 0;
+    cudaError_t result = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+    if (result == cudaSuccess)
+        result = cudaOccupancyMaxActiveClusters(&resident, kernel, &config);
+    clusters = std::clamp(resident, 1, clusters);
+    return tck_check_cuda(result, "find how many clusters fit", error);
 }
 
 // `Describe` fills in the arguments.
@@ -103,14 +119,19 @@ tck_status launch_gemm(const tck_work *work, int multiprocessors, tck_stream str
     cluster.id = cudaLaunchAttributeClusterDimension;
     cluster.val.clusterDim = {G::cluster_blocks, 1, 1};
     cudaLaunchConfig_t config = {};
-    config.gridDim =
-        std::clamp(multiprocessors / G::cluster_blocks, 1, arguments.order.count() * arguments.batch) *
-        G::cluster_blocks;
+    config.gridDim = G::cluster_blocks;
     config.blockDim = G::threads;
     config.dynamicSmemBytes = shared_bytes;
     config.stream = stream;
     config.attrs = &cluster;
     config.numAttrs = G::cluster_blocks > 1;
+    int clusters =
+        std::clamp(multiprocessors / G::cluster_blocks, 1, arguments.order.count() * arguments.batch);
+    if (G::cluster_blocks > 2)
+        status = limit_large_clusters(clusters, kernel, config, error);
+    if (status != TCK_OK)
+        return status;
+    config.gridDim = clusters * G::cluster_blocks;
     void *parameters[] = {&arguments};
     return tck_check_cuda(cudaLaunchKernelExC(&config, kernel, parameters), "launch the kernel", error);
 }
@@ -130,8 +151,9 @@ template <typename G> constexpr tck_variant describe_gemm(const char *name)
     variant.tile_n = G::tile_n;
     variant.tile_k = G::tile_k;
     variant.stages = G::stages;
-    variant.cluster_m = G::cluster_blocks;
-    variant.cluster_n = variant.mma_blocks = 1;
+    variant.cluster_m = G::cluster_m;
+    variant.cluster_n = G::cluster_n;
+    variant.mma_blocks = 1;
     return variant;
 }
 

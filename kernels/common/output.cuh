@@ -31,15 +31,12 @@ __device__ inline uint32_t round_pair(F16, const float *pair)
     return packed;
 }
 
-// A warp's rows, 128 bytes at a time.
-template <typename Element, int Rows> using OutputPiece = SwizzledTile<Element, Rows, 128>;
-
 // One warp's buffers. It fills one while TMA drains the other. Lane 0 issues every store, and so can wait
 // for them.
-template <typename Element, int Rows> class OutputBuffers
+template <typename Element, int Rows, int RowBytes = 128> class OutputBuffers
 {
   public:
-    using Piece = OutputPiece<Element, Rows>;
+    using Piece = SwizzledTile<Element, Rows, RowBytes>;
     static_assert(Rows <= warp_threads);
 
     // Starts storing `Columns` columns. `write(piece, column)` fills a piece with those from `column` on.
@@ -49,24 +46,31 @@ template <typename Element, int Rows> class OutputBuffers
         static_assert(Columns % (buffers * Piece::columns) == 0,
                       "the next tile must start with the first buffer");
 #pragma unroll
-        for (int i = 0; i < Columns / Piece::columns; i++, to.column += Piece::columns) {
-            Piece &piece = pieces[i % buffers];
-            if (lane_id() == 0)
-                tma_wait_for_reads<buffers - 1>();
-            __syncwarp();
+        for (int i = 0; i < Columns / Piece::columns; i++, to.column += Piece::columns)
+            store_piece(i, output, to, [&](Piece &piece) { write(piece, i * Piece::columns); });
+    }
 
-            write(piece, i * Piece::columns);
-            fence_async_proxy(); // every lane's writes, before TMA's reads
-            __syncwarp();
+    // Starts storing the piece that `write(piece)` fills. `turn` counts the warp's pieces.
+    template <typename Map, typename Write>
+    __device__ void store_piece(unsigned turn, const Output<Element, Map> &output, Coordinates to,
+                                Write write)
+    {
+        Piece &piece = pieces[turn % buffers];
+        if (lane_id() == 0)
+            tma_wait_for_reads<buffers - 1>();
+        __syncwarp();
 
-            if (lane_id() == 0) {
-                if (to.row < output.rows && to.column < output.mapped_columns)
-                    tma_store(piece, output.map, to);
-                tma_commit_stores(); // even an empty group, since the wait above counts them
-            }
-            if (output.mapped_columns < output.columns)
-                store_unmapped_columns(piece, output, to);
+        write(piece);
+        fence_async_proxy(); // every lane's writes, before TMA's reads
+        __syncwarp();
+
+        if (lane_id() == 0) {
+            if (to.row < output.rows && to.column < output.mapped_columns)
+                tma_store(piece, output.map, to);
+            tma_commit_stores(); // even an empty group, since the wait above counts them
         }
+        if (output.mapped_columns < output.columns)
+            store_unmapped_columns(piece, output, to);
     }
 
     // Shared memory must outlive the stores that read it.

@@ -9,7 +9,8 @@ namespace tck
 template <tck_type Type, CUtensorMapDataType MapType, typename Bits, typename SumType = float> struct Number {
     static constexpr tck_type type = Type;
     static constexpr CUtensorMapDataType map_type = MapType;
-    using Sum = SumType; // of its products
+    static constexpr int packing = 1; // numbers in each element of a tile
+    using Sum = SumType;              // of its products
     Bits bits;
 };
 
@@ -22,6 +23,8 @@ struct Tf32 : Number<TCK_TF32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, uint32_t> {};
 struct E4m3 : Number<TCK_E4M3, CU_TENSOR_MAP_DATA_TYPE_UINT8, uint8_t> {};
 struct E5m2 : Number<TCK_E5M2, CU_TENSOR_MAP_DATA_TYPE_UINT8, uint8_t> {};
 struct S8 : Number<TCK_S8, CU_TENSOR_MAP_DATA_TYPE_UINT8, int8_t, int> {};
+struct U8 : Number<TCK_U8, CU_TENSOR_MAP_DATA_TYPE_UINT8, uint8_t, int> {};
+struct E2m1 : Number<TCK_E2M1, CU_TENSOR_MAP_DATA_TYPE_UINT8, uint8_t> { static constexpr int packing = 2; };
 struct S32 : Number<TCK_S32, CU_TENSOR_MAP_DATA_TYPE_INT32, int32_t, int> {};
 // clang-format on
 
@@ -35,6 +38,12 @@ __device__ inline uint32_t shared_address(const void *pointer)
     return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
+// For a matrix descriptor. In a cluster the address carries the block's rank, which has no room there.
+__device__ inline uint32_t descriptor_address(const void *pointer)
+{
+    return (shared_address(pointer) & 0x3ffff) / 16;
+}
+
 constexpr int most_shared_bytes = 227 * 1024;
 
 // All of a block's shared memory, as one structure.
@@ -46,23 +55,26 @@ template <typename Shared> __device__ Shared &dynamic_shared()
 }
 
 // Rows one swizzle wide. Tensor maps, matrix descriptors and threads' own accesses all derive from this type,
-// so they cannot disagree. The pattern repeats every 8 rows, and a tile starts where it does.
+// so they cannot disagree. The pattern repeats every 8 rows, and a tile starts where it does. Rows of 16
+// bytes have no swizzle.
 template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBytes) SwizzledTile {
     using Element = ElementType;
     static constexpr int rows = Rows, columns = RowBytes / sizeof(Element), row_bytes = RowBytes;
     static constexpr bool transposed = false;
-    static_assert(RowBytes == 32 || RowBytes == 64 || RowBytes == 128);
+    static_assert(RowBytes == 16 || RowBytes == 32 || RowBytes == 64 || RowBytes == 128);
     static_assert(Rows % 8 == 0);
 
     unsigned char bytes[Rows * RowBytes];
 
-    // The box for filling or storing the tile in `Parts` copies, each a band of rows.
+    // The box for filling or storing the tile in `Parts` copies, each a band of rows. A band may start
+    // inside the pattern, since the swizzle goes by the address.
     template <int Parts = 1> static constexpr tck_box box()
     {
-        static_assert(Rows % (8 * Parts) == 0 && Rows / Parts <= 256);
+        static_assert(Rows % Parts == 0 && Rows / Parts * RowBytes % 128 == 0 && Rows / Parts <= 256);
         constexpr CUtensorMapSwizzle swizzle = RowBytes == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
                                                : RowBytes == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
-                                                                : CU_TENSOR_MAP_SWIZZLE_32B;
+                                               : RowBytes == 32 ? CU_TENSOR_MAP_SWIZZLE_32B
+                                                                : CU_TENSOR_MAP_SWIZZLE_NONE;
         return {Element::map_type, sizeof(Element), Rows / Parts, columns, swizzle};
     }
 
@@ -78,10 +90,9 @@ template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBy
         return shared_address(bytes) + offset(row, 0);
     }
 
-    // For a matrix descriptor. In a cluster the address carries the block's rank, which has no room there.
     __device__ uint32_t descriptor_start(int row, int column) const
     {
-        return (unswizzled_address(0) & 0x3ffff) / 16 + offset(row, column) / 16;
+        return descriptor_address(bytes) + offset(row, column) / 16;
     }
 
     // For threads: the number of the 128-byte line is XORed into the number of the 16-byte chunk.
@@ -94,9 +105,9 @@ template <typename ElementType, int Rows, int RowBytes> struct alignas(8 * RowBy
 
 // An operand whose rows are adjacent in memory, rather than its columns (K). It lies in panels, each the
 // transpose of as many rows as one swizzle is wide.
-template <typename ElementType, int Rows, int Columns> struct TransposedTile {
+template <typename ElementType, int Rows, int Columns, int PanelBytes = 128> struct TransposedTile {
     using Element = ElementType;
-    using Panel = SwizzledTile<Element, Columns, 128>;
+    using Panel = SwizzledTile<Element, Columns, PanelBytes>;
     static constexpr int rows = Rows, columns = Columns, panel_rows = Panel::columns;
     static constexpr bool transposed = true;
     static_assert(Rows % panel_rows == 0);

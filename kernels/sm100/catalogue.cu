@@ -8,11 +8,23 @@ namespace tck::sm100
 
 // clang-format off
 constexpr tck_row rows[] = {
-    //            input output tile N blocks
-    gemm_row<Gemm<Bf16, Bf16,  256,   2>>("gemm_bf16_bf16_128x256_2x1_sm100"),
-    gemm_row<Gemm<Bf16, Bf16,  128,   1>>("gemm_bf16_bf16_128x128_sm100"),
-    gemm_row<Gemm<Bf16, F32,   256,   2>>("gemm_bf16_f32_128x256_2x1_sm100"),
-    gemm_row<Gemm<Bf16, F32,   128,   1>>("gemm_bf16_f32_128x128_sm100"),
+    //            input output tile      cluster options
+    gemm_row<Gemm<Bf16, Bf16,  128, 256, 2, 1,   paired>>("gemm_bf16_bf16_128x256_2x1_sm100"),
+    gemm_row<Gemm<Bf16, Bf16,  128, 128, 1, 1>>("gemm_bf16_bf16_128x128_sm100"),
+    gemm_row<Gemm<Bf16, F32,   128, 256, 2, 1,   paired>>("gemm_bf16_f32_128x256_2x1_sm100"),
+    gemm_row<Gemm<Bf16, F32,   128, 128, 1, 1>>("gemm_bf16_f32_128x128_sm100"),
+    gemm_row<Gemm<Bf16, Bf16,  64,  96,  1, 2>>("gemm_bf16_bf16_64x96_1x2_sm100"),
+    gemm_row<Gemm<Bf16, Bf16,  128, 256, 4, 4,   paired>>("gemm_bf16_bf16_128x256_4x4_sm100"),
+    gemm_row<Gemm<Bf16, Bf16,  128, 256, 2, 1,   paired | b_row_major>>("gemm_bf16_bf16_128x256_2x1_rr_sm100"),
+    gemm_row<Gemm<Bf16, Bf16,  128, 256, 2, 1,   paired | a_column_major | b_row_major>>("gemm_bf16_bf16_128x256_2x1_cr_sm100"),
+
+    gemm_row<Gemm<F16,  F16,   128, 256, 2, 1,   paired>>("gemm_f16_f16_128x256_2x1_sm100"),
+    gemm_row<Gemm<Tf32, F32,   128, 256, 2, 1,   paired>>("gemm_tf32_f32_128x256_2x1_sm100"),
+    gemm_row<Gemm<Tf32, F32,   128, 256, 2, 1,   paired | b_row_major>>("gemm_tf32_f32_128x256_2x1_rr_sm100"),
+    gemm_row<Gemm<S8,   S32,   128, 256, 2, 1,   paired>>("gemm_s8_s32_128x256_2x1_sm100"),
+
+    gemm_row<Gemm<Bf16, Bf16,  128, 256, 2, 1,   paired | swiglu>>("swiglu_bf16_bf16_128x256_2x1_sm100"),
+    gemm_row<Gemm<Bf16, Bf16,  64,  192, 2, 1,   paired | swiglu>>("swiglu_bf16_bf16_64x192_2x1_sm100"),
 };
 // clang-format on
 

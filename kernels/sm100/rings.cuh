@@ -1,20 +1,18 @@
 // The two rings on either side of the thread that issues MMAs. A pair has one such thread, in its leader. So
 // only the leader's barriers are used for signals to it, while its own signals go to both blocks.
+// `C` is a Cluster.
 #pragma once
 
 #include "kernels/common/pipeline.cuh"
-#include "kernels/sm100/tcgen05.cuh"
+#include "kernels/sm100/cluster.cuh"
 
 namespace tck::sm100
 {
 
-template <int Blocks> __device__ bool is_leader()
-{
-    return Blocks == 1 || cluster_rank() == leader_rank;
-}
-
-// Stages of shared memory, which one thread of each block fills by TMA, and the tensor cores read.
-template <int Stages, int Blocks> class OperandRing
+// Stages of shared memory, which one thread of each block fills by TMA, and the tensor cores read. A
+// block's copies land in other blocks too, so it refills a stage only when the MMAs of all those have read
+// it.
+template <int Stages, typename C> class OperandRing
 {
   public:
     using Position = RingPosition<Stages>;
@@ -24,18 +22,19 @@ template <int Stages, int Blocks> class OperandRing
     {
         for (int stage = 0; stage < Stages; stage++) {
             full[stage].init(1);
-            empty[stage].init(1);
+            empty[stage].init(C::readers);
         }
         fence_async_proxy();
     }
 
-    // Waits until the stage is free, and returns the barrier for this block's copies, of `bytes` in all. The
-    // other block's may land before the leader expects them: the phase stays open until the leader arrives.
+    // Waits until the stage is free, and returns the barrier for this block's copies. The stage gets `bytes`
+    // in all. Other blocks' copies may land before the leader expects them: the phase stays open until it
+    // arrives.
     __device__ Mbarrier &acquire(Position at, int bytes)
     {
         wait_until_empty(at);
-        if (is_leader<Blocks>())
-            full[at.stage].arrive_expecting(Blocks * bytes);
+        if (is_leader<C::mma_blocks>())
+            full[at.stage].arrive_expecting(C::mma_blocks * bytes);
         return full[at.stage];
     }
 
@@ -48,14 +47,17 @@ template <int Stages, int Blocks> class OperandRing
 
     __device__ void wait_until_full(Position at)
     {
-        full[at.stage].template wait<Blocks>(at.parity);
+        full[at.stage].template wait<C::blocks>(at.parity);
         fence_after_sync();
     }
 
     // Takes effect when the MMAs issued so far have read their operands.
     __device__ void release(Position at)
     {
-        commit<Blocks>(empty[at.stage]);
+        if constexpr (C::readers == 1)
+            commit<C::mma_blocks>(empty[at.stage]);
+        else
+            commit<C::mma_blocks>(empty[at.stage], C::loaders());
     }
 
   private:
@@ -63,12 +65,12 @@ template <int Stages, int Blocks> class OperandRing
 
     __device__ void wait_until_empty(Position at)
     {
-        empty[at.stage].template wait<Blocks>(at.previous_parity());
+        empty[at.stage].template wait<C::blocks>(at.previous_parity());
     }
 };
 
 // Accumulators in tensor memory, which the tensor cores fill and several warps of each block read.
-template <int Stages, int Blocks> class AccumulatorRing
+template <int Stages, typename C> class AccumulatorRing
 {
   public:
     using Position = RingPosition<Stages>;
@@ -78,26 +80,26 @@ template <int Stages, int Blocks> class AccumulatorRing
     {
         for (int stage = 0; stage < Stages; stage++) {
             full[stage].init(1);
-            empty[stage].init(reading_warps * Blocks);
+            empty[stage].init(reading_warps * C::mma_blocks);
         }
     }
 
     __device__ void acquire(Position at)
     {
-        empty[at.stage].template wait<Blocks>(at.previous_parity());
+        empty[at.stage].template wait<C::mma_blocks>(at.previous_parity());
         fence_after_sync();
     }
 
     // Takes effect when the MMAs issued so far are complete.
     __device__ void publish(Position at)
     {
-        commit<Blocks>(full[at.stage]);
+        commit<C::mma_blocks>(full[at.stage]);
     }
 
     // By a whole warp.
     __device__ void wait_until_full(Position at)
     {
-        full[at.stage].template wait<Blocks>(at.parity);
+        full[at.stage].template wait<C::mma_blocks>(at.parity);
         fence_after_sync();
     }
 
@@ -108,10 +110,10 @@ template <int Stages, int Blocks> class AccumulatorRing
         __syncwarp();
         if (lane_id() != 0)
             return;
-        if constexpr (Blocks == 1)
+        if constexpr (C::mma_blocks == 1)
             empty[at.stage].arrive();
         else
-            empty[at.stage].arrive_in_block(leader_rank);
+            empty[at.stage].arrive_in_block(own_leader());
     }
 
   private:

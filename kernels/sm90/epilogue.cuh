@@ -54,13 +54,13 @@ template <int N> class Handover
     // adds the other's sums to its own.
     __device__ void merge(Accumulator<N> &sums, bool keeps, int barrier)
     {
-        meet(barrier); // the tile before has been read
+        sync_warps<2>(barrier); // the tile before has been read
         if (!keeps) {
 #pragma unroll
             for (int i = 0; i < N / 2; i++)
                 values[i][lane_id()] = sums.values[i];
         }
-        meet(barrier);
+        sync_warps<2>(barrier);
         if (keeps) {
 #pragma unroll
             for (int i = 0; i < N / 2; i++)
@@ -70,12 +70,6 @@ template <int N> class Handover
 
   private:
     float values[N / 2][warp_threads];
-
-    __device__ static void meet(int barrier)
-    {
-        __syncwarp();
-        asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(2 * warp_threads) : "memory");
-    }
 };
 
 } // namespace tck::sm90

@@ -50,7 +50,8 @@ struct Gemm {
     using BTile = Tile<tile_n, has<b_row_major>>;
     static constexpr tck_box a_box = ATile::box(), b_box = BTile::template box<ClusterBlocks>(),
                              d_box = Epilogue<Out>::Piece::box();
-    static constexpr int stages = Stages, cluster_blocks = ClusterBlocks;
+    static constexpr int stages = Stages, cluster_blocks = ClusterBlocks, cluster_m = ClusterBlocks,
+                         cluster_n = 1;
     using Ring = Pipeline<Stages, ClusterBlocks>;
     using Sums = Accumulator<tile_n, typename In::Sum>;
 
