@@ -24,6 +24,7 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 missing=
 PKG_CHECK_MODULES([JANSSON], [jansson], [], [missing="$missing libjansson-dev"])
 PKG_CHECK_MODULES([GMP], [gmp], [], [missing="$missing libgmp-dev"])
+PKG_CHECK_MODULES([MPFR], [mpfr >= 4], [], [missing="$missing libmpfr-dev"])
 PKG_CHECK_MODULES([ZSTD], [libzstd], [], [missing="$missing libzstd-dev"])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [], [missing="$missing check"])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([packages are missing. On Debian or Ubuntu:

@@ -7,10 +7,12 @@ for shape in '' 8x8 8x8x8x8 0x8x8 8x-8x8 8x8x 8.5x8x8 1048577x1x1 99999999999999
     expect 2 tcemu verify --shape "$shape"
     has stderr "not \`$shape\`"
 done
-expect 2 tcemu verify --shape 1048576
-has stderr 'GiB of memory'
 expect 2 tcemu verify --data zeros
-has stderr 'integers or random'
+has stderr 'integers, random, positive or sparse'
+for mistake in mask=upper heads={0,8/3,2/4,8/,/2,8/2/1} shard={0/2,3/2,2,1/0,a/b} schedules=0; do
+    expect 2 tcemu verify "--$mistake"
+    has stderr "--${mistake%=*} is" "not \`${mistake#*=}\`"
+done
 expect 2 tcemu verify --no-gpu --require-gpu
 has stderr contradict
 expect 2 tcemu verify -- ./a.out
@@ -22,6 +24,8 @@ if [[ -n $TCEMU_CUDA_ABSENT ]]; then
     exit
 fi
 
+expect 2 tcemu verify --shape 1048576 --no-gpu
+has stderr 'GiB of memory'
 expect 2 tcemu verify gemm_bf16_f32_128x129
 has stderr 'no kernel matches' "did you mean \`gemm_bf16_f32_128x128\`"
 expect 2 tcemu verify --program ./missing

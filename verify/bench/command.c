@@ -8,16 +8,33 @@
 
 enum { DEFAULT_ROUNDS = 31, MOST_ROUNDS = 100000 };
 
-/* Cubes, and the feed-forward layers of common language models. */
-static const struct {
-    enum result result;
-    size_t m, n, k;
-} default_shapes[] = {
-    {RESULT_PRODUCT, 2048, 2048, 2048},   {RESULT_PRODUCT, 4096, 4096, 4096},
-    {RESULT_PRODUCT, 8192, 8192, 8192},   {RESULT_PRODUCT, 4096, 14336, 4096},
-    {RESULT_PRODUCT, 4096, 4096, 14336},  {RESULT_SWIGLU_C, 4096, 28672, 4096},
-    {RESULT_SWIGLU_C, 8192, 22016, 4096},
-};
+/* Cubes, and the feed-forward layers of common language models. Attention gets 16,384 tokens of 2,048
+ * elements, as is customary. */
+static bool default_sizing(const struct kernel *kernel, size_t n, struct sizing *sizing)
+{
+    enum { TOKENS = 16384, HIDDEN = 2048 };
+    static const struct {
+        enum result result;
+        size_t m, n, k;
+    } sizes[] = {
+        {RESULT_PRODUCT, 2048, 2048, 2048},       {RESULT_PRODUCT, 4096, 4096, 4096},
+        {RESULT_PRODUCT, 8192, 8192, 8192},       {RESULT_PRODUCT, 4096, 14336, 4096},
+        {RESULT_PRODUCT, 4096, 4096, 14336},      {RESULT_SWIGLU_C, 4096, 28672, 4096},
+        {RESULT_SWIGLU_C, 8192, 22016, 4096},     {RESULT_ATTENTION, 2048, 2048, HIDDEN},
+        {RESULT_ATTENTION, 4096, 4096, HIDDEN},   {RESULT_ATTENTION, 8192, 8192, HIDDEN},
+        {RESULT_ATTENTION, 16384, 16384, HIDDEN},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+        if (sizes[i].result != kernel->result || n-- > 0)
+            continue;
+        const size_t heads = HIDDEN / kernel->tile_k,
+                     batch = kernel->result == RESULT_ATTENTION ? TOKENS / sizes[i].m : 1;
+        *sizing =
+            (struct sizing){.shape = {sizes[i].m, sizes[i].n, sizes[i].k, batch, heads, .kv_heads = heads}};
+        return true;
+    }
+    return false;
+}
 
 struct bench {
     struct cli *cli;
@@ -43,29 +60,25 @@ static tcemu_status require_gpu(struct bench *bench)
 /* False when out of memory. */
 static bool add_cases(struct bench *bench, const struct kernel *kernel)
 {
-    const struct plan *plan = &bench->plan;
-    bool added = true;
-    VEC_FOR_EACH (shape, &plan->shapes)
-        added = added && VEC_PUSH(&bench->cases, ((struct timing_case){kernel, shape_for(kernel, *shape)}));
-    for (size_t i = 0; i < ARRAY_SIZE(default_shapes) && plan->shapes.count == 0; i++) {
-        struct shape shape = {default_shapes[i].m, default_shapes[i].n, default_shapes[i].k, plan->batch};
-        if (default_shapes[i].result == kernel->result)
-            added =
-                added && VEC_PUSH(&bench->cases, ((struct timing_case){kernel, shape_for(kernel, shape)}));
-    }
-    return added;
+    struct sizing sizing;
+    for (size_t n = 0; plan_nth_sizing(&bench->plan, default_sizing, kernel, n, &sizing); n++)
+        if (!VEC_PUSH(&bench->cases, ((struct timing_case){kernel, sizing.shape})))
+            return false;
+    return true;
 }
 
 static tcemu_status time_cases(struct bench *bench)
 {
     struct findings *findings = bench->cli->findings;
     VEC_FOR_EACH (kernel, &bench->plan.kernels)
-        if ((*kernel)->result != RESULT_SWIGLU_AB12 && !add_cases(bench, *kernel))
+        if ((*kernel)->result != RESULT_SWIGLU_AB12 && (*kernel)->result != RESULT_LOG_SUM_EXP &&
+            !add_cases(bench, *kernel))
             return report_out_of_memory(findings);
     const struct timing_case *cases = bench->cases.items;
     size_t count = bench->cases.count, printed = 0;
     if (count == 0)
-        return cli_usage_error(bench->cli, "SwiGLU is timed without AB12; leave out `:ab12`");
+        return cli_usage_error(bench->cli,
+                               "kernels are timed without their second output; leave out `:ab12` or `:lse`");
 
     printf("GPU: %s\nMedians of %" PRIu64
            " launches on random data, with the L2 cache flushed. A ratio above 1 beats the baseline.\n\n",
@@ -103,16 +116,19 @@ static int run_bench(struct cli *cli)
 const struct command bench_command = {
     .name = "bench",
     .operands = "[KERNEL...]",
-    .summary = "time the kernels on the GPU, beside cuBLAS",
+    .summary = "time the kernels on the GPU, beside cuBLAS and cuDNN",
     .details =
-        "Each kernel takes turns with cuBLAS, or cuBLASLt for fp8, in one process and on the same operands.\n"
+        "Each kernel takes turns with cuBLAS, cuBLASLt or cuDNN, in one process and on the same operands.\n"
         "KERNEL is a name or a pattern; the default is all that the GPU runs. With no GPU the status is 77.\n\n"
         "  tcemu bench 'gemm_e4m3*'\n"
+        "  tcemu bench --shape 4096 --batch 4 --heads 32/8 --mask causal attention_bf16_bf16_h128\n"
         "  tcemu bench --shape 512x512x4096 --batch 32 '*batched'\n",
     .options =
         (const struct cli_option[]){
-            {"shape", "MxNxK", "a problem size; may be repeated (default: five large ones, two for SwiGLU)"},
-            {"batch", "N", "products of each shape in one call (default: 1)"},
+            {"shape", "MxNxK", "a problem size, or queries x keys x head size; may be repeated"},
+            {"batch", "N", "products or sequences of each shape in one call"},
+            {"heads", "N[/KV]", "attention heads, and how many of K and V they share"},
+            {"mask", "KIND", "none, causal or top-left; may be repeated (default: the first two)"},
             {"rounds", "N", "launches to take the median of (default: 31)"},
             {"gpu-runner", "COMMAND", "start the GPU side through a shell command, such as 'srun --gpus=1'"},
             {"gpu-timeout", "SECONDS", "give up on a kernel that runs this long (default: 60)"},

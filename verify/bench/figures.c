@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SHAPE_WIDTH = 20 };
-
 /* Far above what rounding does, even to a fast fp8 sum; outputs of unrelated problems differ by 1.4. */
 static const double most_difference = 0.1;
 
@@ -13,6 +11,10 @@ struct timing {
     double seconds;
     const char *baseline; /* or NULL */
     double baseline_seconds, difference;
+};
+
+struct widths {
+    int kernel, shape;
 };
 
 struct mean {
@@ -44,13 +46,13 @@ static bool parse_timing(char *line, struct timing *timing)
     return !difference || parse_number(difference, &timing->difference);
 }
 
-static tcemu_status print_case(const struct timing_case *at, struct timing timing, int width,
+static tcemu_status print_case(const struct timing_case *at, struct timing timing, struct widths widths,
                                struct mean *mean, struct findings *findings)
 {
     struct shape shape = at->shape;
-    double teraops = 2e-12 * (double)shape.batch * (double)shape.m * (double)shape.n * (double)shape.k;
-    printf("%-*s  %-*s  %9.1f  %7.1f  ", width, at->kernel->name, SHAPE_WIDTH, name_shape(shape).text,
-           timing.seconds * 1e6, teraops / timing.seconds);
+    double teraops = 1e-12 * shape_operations(shape);
+    printf("%-*s  %-*s  %9.1f  %7.1f  ", widths.kernel, at->kernel->name, widths.shape,
+           name_shape(shape).text, timing.seconds * 1e6, teraops / timing.seconds);
     mean->cases++;
     if (!timing.baseline) {
         puts("none");
@@ -69,21 +71,23 @@ static tcemu_status print_case(const struct timing_case *at, struct timing timin
 }
 
 /* A mean that left out a shape would not compare with the others. */
-static void print_mean(const struct kernel *kernel, struct mean mean, int width)
+static void print_mean(const struct kernel *kernel, struct mean mean, struct widths widths)
 {
     if (mean.ratios == mean.cases && mean.cases > 1)
-        printf("%-*s  %-*s  %9s  %7s  %8s  %7s  %.3f\n", width, kernel->name, SHAPE_WIDTH, "geometric mean",
-               "", "", "", "", exp(mean.sum_of_logs / (double)mean.ratios));
+        printf("%-*s  %-*s  %9s  %7s  %8s  %7s  %.3f\n", widths.kernel, kernel->name, widths.shape,
+               "geometric mean", "", "", "", "", exp(mean.sum_of_logs / (double)mean.ratios));
 }
 
 tcemu_status print_figures(const struct timing_case *cases, size_t count, char *lines, size_t *printed,
                            struct findings *findings)
 {
-    int width = (int)strlen("kernel");
-    for (size_t i = 0; i < count; i++)
-        width = MAX(width, (int)strlen(cases[i].kernel->name));
-    printf("%-*s  %-*s  %9s  %7s  %-8s  %7s  ratio\n", width, "kernel", SHAPE_WIDTH, "shape", "us", "TFLOP/s",
-           "baseline", "TFLOP/s");
+    struct widths widths = {(int)strlen("kernel"), (int)strlen("geometric mean")};
+    for (size_t i = 0; i < count; i++) {
+        widths.kernel = MAX(widths.kernel, (int)strlen(cases[i].kernel->name));
+        widths.shape = MAX(widths.shape, (int)strlen(name_shape(cases[i].shape).text));
+    }
+    printf("%-*s  %-*s  %9s  %7s  %-8s  %7s  ratio\n", widths.kernel, "kernel", widths.shape, "shape", "us",
+           "TFLOP/s", "baseline", "TFLOP/s");
 
     tcemu_status status = TCEMU_OK;
     struct mean mean = {0};
@@ -94,10 +98,10 @@ tcemu_status print_figures(const struct timing_case *cases, size_t count, char *
         if (!parse_timing(line, &timing))
             return report(findings, FINDING_GPU_ERROR, NULL, "the answer for %s, %s is no timing",
                           at->kernel->name, name_shape(at->shape).text);
-        if (print_case(at, timing, width, &mean, findings) != TCEMU_OK)
+        if (print_case(at, timing, widths, &mean, findings) != TCEMU_OK)
             status = TCEMU_FAULT;
         if (++*printed == count || at[1].kernel != at->kernel) {
-            print_mean(at->kernel, mean, width);
+            print_mean(at->kernel, mean, widths);
             mean = (struct mean){0};
         }
     }

@@ -52,12 +52,15 @@ int main(int argc, char **argv)
     const char *request = argc > 1 ? argv[1] : "";
     bool multiplies =
         strcmp(request, "gemm") == 0 || strcmp(request, "swiglu") == 0 || strcmp(request, "swiglu-ab12") == 0;
+    bool attends = strcmp(request, "attention") == 0 || strcmp(request, "attention-lse") == 0;
     if (argc == 2 && strcmp(request, "list") == 0)
         list_kernels();
     else if (argc == 2 && strcmp(request, "device") == 0)
         name_device();
     else if (multiplies && argc >= 3 + GEMM_BATCH && argc <= 3 + GEMM_ARGUMENTS)
         multiply(request, argv + 2);
+    else if (attends && argc == 4 + ATTENTION_ARGUMENTS)
+        attend(request, argv + 2);
     else if (argc >= 4 && strcmp(request, "time") == 0)
         time_kernels(argv + 2);
     else
@@ -65,7 +68,9 @@ int main(int argc, char **argv)
             BAD_USAGE,
             "usage: tcemu-catalogue list | device\n"
             "       tcemu-catalogue gemm|swiglu|swiglu-ab12 KERNEL M N K LDA LDB LDD MARGIN SECONDS [BATCH]\n"
-            "       tcemu-catalogue time ROUNDS SECONDS [KERNEL M N K BATCH]...\n"
+            "       tcemu-catalogue attention|attention-lse KERNEL QUERIES KEYS SIZE BATCH HEADS KV_HEADS MASK\n"
+            "                       LD LDO MARGIN SECONDS SCALE\n"
+            "       tcemu-catalogue time ROUNDS SECONDS [KERNEL M N K BATCH [HEADS KV_HEADS MASK]]...\n"
             "`tcemu verify` and `tcemu bench` run this program for you.");
     return 0;
 }

@@ -1,39 +1,7 @@
 /* One run of one kernel, from standard input to standard output. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "verify/catalogue/program.h"
-
-static char *upload(size_t bytes, FILE *from)
-{
-    void *host = allocate_on_host(bytes);
-    if (fread(host, 1, bytes, from) != bytes)
-        quit(BAD_USAGE, "the input ends early");
-    char *device = allocate_on_device(bytes);
-    check(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice), "cudaMemcpy");
-    free(host);
-    return device;
-}
-
-static void download(const void *device, size_t bytes, FILE *to)
-{
-    void *host = allocate_on_host(bytes);
-    check(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy");
-    if (fwrite(host, 1, bytes, to) != bytes || fclose(to) != 0)
-        quit(BAD_USAGE, "cannot write the output");
-    free(host);
-}
-
-/* Keeps standard output for the result, and sends a kernel's printf to standard error. */
-static FILE *take_standard_output(void)
-{
-    FILE *output = fdopen(dup(STDOUT_FILENO), "wb");
-    if (!output || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-        quit(BAD_USAGE, "cannot write the output");
-    return output;
-}
 
 void multiply(const char *request, char **words)
 {

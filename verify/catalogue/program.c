@@ -72,6 +72,34 @@ char *allocate_on_device(size_t bytes)
     return memory;
 }
 
+char *upload(size_t bytes, FILE *from)
+{
+    void *host = allocate_on_host(bytes);
+    if (fread(host, 1, bytes, from) != bytes)
+        quit(BAD_USAGE, "the input ends early");
+    char *device = allocate_on_device(bytes);
+    check(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice), "cudaMemcpy");
+    free(host);
+    return device;
+}
+
+void download(const void *device, size_t bytes, FILE *to)
+{
+    void *host = allocate_on_host(bytes);
+    check(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy");
+    if (fwrite(host, 1, bytes, to) != bytes || fclose(to) != 0)
+        quit(BAD_USAGE, "cannot write the output");
+    free(host);
+}
+
+FILE *take_standard_output(void)
+{
+    FILE *output = fdopen(dup(STDOUT_FILENO), "wb");
+    if (!output || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        quit(BAD_USAGE, "cannot write the output");
+    return output;
+}
+
 size_t bytes_of(int64_t elements, tck_type type)
 {
     return (size_t)elements * (size_t)(tck_type_bits(type) / 8);
@@ -122,4 +150,34 @@ void launch(const tck_gemm_problem *problem, const tck_output *c)
     };
     if (tck_swiglu(&swiglu, NULL, &error) != TCK_OK)
         quit(KERNEL_FAILED, "tck_swiglu: %s", error.message);
+}
+
+tck_attention_problem describe_attention(const tck_variant *kernel, const int64_t given[ATTENTION_ARGUMENTS])
+{
+    const int64_t heads = given[ATTENTION_HEADS], kv_heads = given[ATTENTION_KV_HEADS];
+    const int64_t queries = given[ATTENTION_QUERIES], keys = given[ATTENTION_KEYS];
+    const int64_t row = given[ATTENTION_LEADING], o_row = given[ATTENTION_LEADING_O];
+    const tck_heads_input k = {NULL, kernel->b_type, kv_heads * keys * row, keys * row, row};
+    return (tck_attention_problem){
+        .size = sizeof(tck_attention_problem),
+        .batch = given[ATTENTION_BATCH],
+        .heads = heads,
+        .kv_heads = kv_heads,
+        .q_length = queries,
+        .kv_length = keys,
+        .head_size = given[ATTENTION_HEAD_SIZE],
+        .q = {NULL, kernel->a_type, heads * queries * row, queries * row, row},
+        .k = k,
+        .v = k,
+        .o = {NULL, kernel->d_type, heads * queries * o_row, queries * o_row, o_row},
+        .mask = (tck_mask)given[ATTENTION_MASK],
+        .variant = kernel->name,
+    };
+}
+
+void launch_attention(const tck_attention_problem *problem)
+{
+    tck_error error;
+    if (tck_attention(problem, NULL, &error) != TCK_OK)
+        quit(KERNEL_FAILED, "tck_attention: %s", error.message);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <stdbool.h>
+#include <stdio.h>
 
 #include "kernels/tcemu_kernels.h"
 #include "verify/tiles/protocol.h"
@@ -21,6 +23,13 @@ void *allocate_on_host(size_t bytes);
 char *allocate_on_device(size_t bytes);
 size_t bytes_of(int64_t elements, tck_type type);
 
+/* To a new buffer on the device, and from one. Downloading closes the file. */
+char *upload(size_t bytes, FILE *from);
+void download(const void *device, size_t bytes, FILE *to);
+
+/* Keeps standard output for the result, and sends a kernel's printf to standard error. */
+FILE *take_standard_output(void);
+
 /* A problem for the kernel, lacking only its data. The matrices of its batch follow each other with no gap.
  */
 tck_gemm_problem describe_problem(const tck_variant *kernel, const int64_t given[GEMM_ARGUMENTS]);
@@ -28,6 +37,11 @@ tck_gemm_problem describe_problem(const tck_variant *kernel, const int64_t given
 /* Starts the problem's kernel. `c` is NULL for a GEMM; for SwiGLU, D is AB12. */
 void launch(const tck_gemm_problem *problem, const tck_output *c);
 
+/* The same for attention. Heads follow each other with no gap, and so do sequences. */
+tck_attention_problem describe_attention(const tck_variant *kernel, const int64_t given[ATTENTION_ARGUMENTS]);
+void launch_attention(const tck_attention_problem *problem);
+
 /* The requests. `words` follow the request's name, and end with NULL. */
 void multiply(const char *request, char **words);
+void attend(const char *request, char **words);
 void time_kernels(char **words);

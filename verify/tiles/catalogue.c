@@ -34,29 +34,32 @@ PRINTF_LIKE(2) static void add_word(struct words *words, const char *format, ...
     }
 }
 
-static void add_emulator(struct words *words, const struct catalogue *catalogue, enum arch arch)
+static void add_emulator(struct words *words, const struct catalogue *catalogue, struct run run)
 {
     add_word(words, "%s", catalogue->tcemu);
     add_word(words, "run");
     add_word(words, "--quiet");
     add_word(words, "--json=" CHILD_REPORT_PATH);
-    add_word(words, "--arch=%s", arch_devices[arch].arch);
+    add_word(words, "--arch=%s", arch_devices[run.kernel ? run.kernel->arch : ARCH_SM90A].arch);
     VEC_FOR_EACH (setting, &catalogue->cli->settings) {
         if (setting->flag)
             add_word(words, "--%s", setting->flag);
         else if (strcmp(setting->name, "arch") != 0)
             add_word(words, "--%s=%s", setting->name, setting->value);
     }
+    if (run.emulation.schedule)
+        add_word(words, "--schedule=%" PRIu64, run.emulation.schedule);
+    if (run.emulation.sms)
+        add_word(words, "--sms=%zu", run.emulation.sms);
     add_word(words, "--");
 }
 
-/* `arch` is the chip that the emulator shows. */
-static struct words begin_command(const struct catalogue *catalogue, enum side side, enum arch arch,
-                                  const char *request)
+/* Up to the request's numbers. The run need not have a kernel. */
+static struct words begin_command(const struct catalogue *catalogue, struct run run, const char *request)
 {
     struct words words = {0};
-    if (side == EMULATOR) {
-        add_emulator(&words, catalogue, arch);
+    if (run.side == EMULATOR) {
+        add_emulator(&words, catalogue, run);
     } else if (catalogue->gpu_script.length) {
         const char *const shell[] = {"sh", "-c", text_string(&catalogue->gpu_script), "--gpu-runner"};
         for (size_t i = 0; i < ARRAY_SIZE(shell); i++)
@@ -64,7 +67,22 @@ static struct words begin_command(const struct catalogue *catalogue, enum side s
     }
     add_word(&words, "%s", catalogue->program);
     add_word(&words, "%s", request);
+    if (run.kernel)
+        add_word(&words, "%s", run.kernel->variant);
     return words;
+}
+
+static void add_numbers(struct words *words, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_word(words, "%" PRIu64, numbers[i]);
+}
+
+static void add_shape(struct words *words, struct shape shape)
+{
+    const uint64_t numbers[] = {shape.m,     shape.n,        shape.k,   shape.batch,
+                                shape.heads, shape.kv_heads, shape.mask};
+    add_numbers(words, numbers, shape.heads ? (size_t)TIME_ATTENTION_ARGUMENTS : TIME_ARGUMENTS);
 }
 
 /* Frees the words. */
@@ -157,6 +175,8 @@ static const struct {
     [RESULT_PRODUCT] = {"gemm", "gemm", ""},
     [RESULT_SWIGLU_C] = {"swiglu", "swiglu", ""},
     [RESULT_SWIGLU_AB12] = {"swiglu", "swiglu-ab12", ":ab12"},
+    [RESULT_ATTENTION] = {"attention", "attention", ""},
+    [RESULT_LOG_SUM_EXP] = {"attention", "attention-lse", ":lse"},
 };
 
 static bool has_oracle(const char *operation, const char *a, const char *b, const char *d)
@@ -165,13 +185,16 @@ static bool has_oracle(const char *operation, const char *a, const char *b, cons
     for (size_t i = 0; i < ARRAY_SIZE(results); i++)
         is_known |= strcmp(results[i].operation, operation) == 0;
     return is_known && strcmp(a, b) == 0 && element_type_named(a) && element_type_named(d) &&
-           strcmp(a, "f32") != 0 && strcmp(a, "s32") != 0;
+           strcmp(a, "f32") != 0 && strcmp(a, "s32") != 0 &&
+           (strcmp(operation, "attention") != 0 || attention_has_oracle(element_type_named(a)));
 }
 
 static tcemu_status add_results(struct catalogue *catalogue, struct kernel kernel, const char *operation)
 {
     for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
         kernel.result = i;
+        if (i == RESULT_LOG_SUM_EXP)
+            kernel.output = element_type_named("f32");
         snprintf(kernel.name, sizeof kernel.name, "%s%.7s", kernel.variant, results[i].suffix);
         if (strcmp(results[i].operation, operation) == 0 && !VEC_PUSH(&catalogue->kernels, kernel))
             return report_out_of_memory(catalogue->cli->findings);
@@ -227,7 +250,7 @@ static tcemu_status parse_list(struct catalogue *catalogue, char *list)
 /* In the emulator, because that works on a machine with no CUDA runtime. */
 static tcemu_status read_list(struct catalogue *catalogue)
 {
-    struct words words = begin_command(catalogue, EMULATOR, ARCH_SM90A, "list");
+    struct words words = begin_command(catalogue, (struct run){.side = EMULATOR}, "list");
     struct child child = {0};
     tcemu_status status = run_command(catalogue, EMULATOR, &words, &child);
     if (status == TCEMU_OK)
@@ -271,7 +294,7 @@ void catalogue_close(struct catalogue *catalogue)
 
 tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
 {
-    struct words words = begin_command(catalogue, GPU, ARCH_SM90A, "device");
+    struct words words = begin_command(catalogue, (struct run){.side = GPU}, "device");
     struct child child = {0};
     tcemu_status status = run_command(catalogue, GPU, &words, &child);
     if (status == TCEMU_OK && child.exit_status == TCEMU_NO_GPU)
@@ -293,37 +316,21 @@ tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
     return status;
 }
 
-tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, const struct kernel *kernel,
-                                struct shape shape, const struct matrix *a, const struct matrix *b,
-                                struct matrix *d)
+/* The input ends with the output as it is beforehand. */
+static tcemu_status exchange(struct catalogue *catalogue, struct run run, struct words *words,
+                             const struct span *input, size_t input_parts)
 {
-    const uint64_t numbers[GEMM_ARGUMENTS] = {
-        [GEMM_M] = shape.m,
-        [GEMM_N] = shape.n,
-        [GEMM_K] = shape.k,
-        [GEMM_LEADING_A] = a->leading,
-        [GEMM_LEADING_B] = b->leading,
-        [GEMM_LEADING_D] = d->leading,
-        [GEMM_MARGIN] = d->margin,
-        [GEMM_SECONDS] = side == GPU ? catalogue->gpu_seconds : 0,
-        [GEMM_BATCH] = shape.batch,
-    };
-    struct words words = begin_command(catalogue, side, kernel->arch, results[kernel->result].request);
-    add_word(&words, "%s", kernel->variant);
-    for (size_t i = 0; i < (shape.batch == 1 ? GEMM_BATCH : GEMM_ARGUMENTS); i++)
-        add_word(&words, "%" PRIu64, numbers[i]);
-
-    const struct span input[] = {{a->bytes, a->size}, {b->bytes, b->size}, {d->bytes, d->size}};
-    struct child child = {.input = input, .input_parts = ARRAY_SIZE(input)};
-    enum finding_id failure = side == GPU ? FINDING_GPU_ERROR : FINDING_BAD_INPUT;
-    tcemu_status status = run_command(catalogue, side, &words, &child);
+    const char *name = run.kernel->name;
+    struct child child = {.input = input, .input_parts = input_parts};
+    enum finding_id failure = run.side == GPU ? FINDING_GPU_ERROR : FINDING_BAD_INPUT;
+    tcemu_status status = run_command(catalogue, run.side, words, &child);
     if (status == TCEMU_OK)
-        status = check_ending(catalogue, side, &child, failure, kernel->name);
-    if (status == TCEMU_OK && child.output.length != d->size)
+        status = check_ending(catalogue, run.side, &child, failure, name);
+    if (status == TCEMU_OK && child.output.length != run.output->size)
         status = report(catalogue->cli->findings, failure, NULL, "%s gave %zu bytes of output %s, not %zu",
-                        kernel->name, child.output.length, side_phrases[side], d->size);
+                        name, child.output.length, side_phrases[run.side], run.output->size);
     if (status == TCEMU_OK)
-        memcpy(d->bytes, child.output.data, d->size);
+        memcpy(run.output->bytes, child.output.data, run.output->size);
     /* A runner such as compute-sanitizer, or the kernel's printf, may have had something to say. */
     if (status == TCEMU_OK)
         fputs(text_string(&child.errors), stderr);
@@ -331,20 +338,55 @@ tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, con
     return status;
 }
 
+static struct span span_of(const struct matrix *matrix)
+{
+    return (struct span){matrix->bytes, matrix->size};
+}
+
+tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape,
+                                const struct matrix *a, const struct matrix *b)
+{
+    const uint64_t numbers[GEMM_ARGUMENTS] = {
+        [GEMM_M] = shape.m,
+        [GEMM_N] = shape.n,
+        [GEMM_K] = shape.k,
+        [GEMM_LEADING_A] = a->leading,
+        [GEMM_LEADING_B] = b->leading,
+        [GEMM_LEADING_D] = run.output->leading,
+        [GEMM_MARGIN] = run.output->margin,
+        [GEMM_SECONDS] = run.side == GPU ? catalogue->gpu_seconds : 0,
+        [GEMM_BATCH] = shape.batch,
+    };
+    struct words words = begin_command(catalogue, run, results[run.kernel->result].request);
+    add_numbers(&words, numbers, shape.batch == 1 ? GEMM_BATCH : GEMM_ARGUMENTS);
+    const struct span input[] = {span_of(a), span_of(b), span_of(run.output)};
+    return exchange(catalogue, run, &words, input, ARRAY_SIZE(input));
+}
+
+tcemu_status catalogue_attend(struct catalogue *catalogue, struct run run, const struct attention *attention)
+{
+    const uint64_t numbers[] = {attention->q.leading,
+                                run.kernel->result == RESULT_ATTENTION ? run.output->leading
+                                                                       : attention->shape.k,
+                                run.output->margin, run.side == GPU ? catalogue->gpu_seconds : 0};
+    struct words words = begin_command(catalogue, run, results[run.kernel->result].request);
+    add_shape(&words, attention->shape);
+    add_numbers(&words, numbers, ARRAY_SIZE(numbers));
+    add_word(&words, "%a", attention->scale);
+    const struct span input[] = {span_of(&attention->q), span_of(&attention->k), span_of(&attention->v),
+                                 span_of(run.output)};
+    return exchange(catalogue, run, &words, input, ARRAY_SIZE(input));
+}
+
 tcemu_status catalogue_time(struct catalogue *catalogue, const struct timing_case *cases, size_t count,
                             uint64_t rounds, struct text *lines)
 {
-    struct words words = begin_command(catalogue, GPU, catalogue->gpu_arch, "time");
+    struct words words = begin_command(catalogue, (struct run){.side = GPU}, "time");
     add_word(&words, "%" PRIu64, rounds);
     add_word(&words, "%" PRIu64, catalogue->gpu_seconds);
     for (const struct timing_case *at = cases; at < cases + count; at++) {
-        const size_t numbers[TIME_ARGUMENTS] = {[TIME_M] = at->shape.m,
-                                                [TIME_N] = at->shape.n,
-                                                [TIME_K] = at->shape.k,
-                                                [TIME_BATCH] = at->shape.batch};
         add_word(&words, "%s", at->kernel->variant);
-        for (size_t i = 0; i < TIME_ARGUMENTS; i++)
-            add_word(&words, "%zu", numbers[i]);
+        add_shape(&words, at->shape);
     }
     struct child child = {0};
     tcemu_status status = run_command(catalogue, GPU, &words, &child);

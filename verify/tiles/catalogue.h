@@ -6,6 +6,7 @@
 #include "base/arch.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "verify/tiles/attention_oracle.h"
 #include "verify/tiles/result.h"
 
 enum side { EMULATOR, GPU, SIDES };
@@ -20,11 +21,6 @@ struct kernel {
     size_t tile_m, tile_n, tile_k, stages, cluster_m, cluster_n;
     bool a_by_columns, b_by_rows; /* then K runs down the operand in memory */
     struct summation summation;
-};
-
-struct shape {
-    size_t m, n, k;
-    size_t batch;
 };
 
 struct catalogue {
@@ -47,11 +43,23 @@ void catalogue_close(struct catalogue *catalogue);
  * on. */
 tcemu_status catalogue_find_gpu(struct catalogue *catalogue);
 
-/* Runs the kernel on A and B as they lie in memory, and replaces D, padding included, by what it left there.
- */
-tcemu_status catalogue_multiply(struct catalogue *catalogue, enum side side, const struct kernel *kernel,
-                                struct shape shape, const struct matrix *a, const struct matrix *b,
-                                struct matrix *d);
+/* Settings of the emulator that differ from case to case. Zero leaves one as the command line has it. */
+struct emulation {
+    uint64_t schedule;
+    size_t sms;
+};
+
+struct run {
+    enum side side;
+    struct emulation emulation;
+    const struct kernel *kernel;
+    struct matrix *output; /* is replaced, padding included, by what the kernel left there */
+};
+
+/* A and B are as they lie in memory. */
+tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape,
+                                const struct matrix *a, const struct matrix *b);
+tcemu_status catalogue_attend(struct catalogue *catalogue, struct run run, const struct attention *attention);
 
 struct timing_case {
     const struct kernel *kernel;

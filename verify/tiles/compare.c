@@ -1,55 +1,48 @@
 #include "verify/tiles/compare.h"
 
-size_t count_tiles(const struct kernel *kernel, struct shape shape)
-{
-    return shape.batch * divide_up(shape.m, kernel->tile_m) * divide_up(shape.n, kernel->tile_n);
-}
+#include <inttypes.h>
+#include <stdio.h>
 
-static bool agrees(const struct matrix *output, struct witness witness, size_t row, size_t column)
+bool comparison_agrees(const struct comparison *comparison, size_t row, size_t column)
 {
-    if (witness.matrix)
-        return matrix_bits(output, row, column) == matrix_bits(witness.matrix, row, column);
-    struct expectation expected = result_expect(witness.result, witness.oracle, row, column, output->type);
-    double value = matrix_value(output, row, column);
+    if (comparison->twin)
+        return matrix_bits(comparison->output, row, column) == matrix_bits(comparison->twin, row, column);
+    struct expectation expected = problem_expect(comparison->problem, comparison->kernel, row, column);
+    double value = matrix_value(comparison->output, row, column);
     return value >= expected.least && value <= expected.most; /* false for a NaN */
 }
 
-/* `height` is that of one product. */
-static struct bad_tile compare_tile(const struct comparison *comparison, const struct kernel *kernel,
-                                    size_t height, size_t tile_row, size_t tile_column)
+static struct bad_tile compare_tile(const struct comparison *comparison, struct tile tile)
 {
-    const struct matrix *output = comparison->output;
-    const size_t down = divide_up(height, kernel->tile_m),
-                 width = kernel->tile_n / result_narrowing(kernel->result);
-    const size_t first_row = tile_row / down * height, top = first_row + tile_row % down * kernel->tile_m,
-                 left = tile_column * width;
-    struct bad_tile tile = {.tile_row = tile_row, .tile_column = tile_column};
-    for (size_t row = top; row < MIN(top + kernel->tile_m, first_row + height); row++) {
-        for (size_t column = left; column < MIN(left + width, output->columns); column++) {
-            tile.elements++;
-            if (!agrees(output, comparison->witness, row, column) && tile.bad_elements++ == 0) {
-                tile.row = row;
-                tile.column = column;
+    struct bad_tile bad = {.tile = tile};
+    for (size_t row = tile.top; row < tile.top + tile.height; row++) {
+        for (size_t column = tile.left; column < tile.left + tile.width; column++) {
+            if (!comparison_agrees(comparison, row, column) && bad.bad_elements++ == 0) {
+                bad.row = row;
+                bad.column = column;
             }
         }
     }
-    return tile;
+    return bad;
 }
 
-bool compare_tiles(struct comparison *comparison, const struct kernel *kernel, const struct matrix *output,
-                   size_t batch, struct witness witness)
+bool compare_tiles(struct comparison *comparison)
 {
-    *comparison = (struct comparison){.output = output, .witness = witness};
-    const size_t height = output->rows / batch,
-                 product_columns = output->columns * result_narrowing(kernel->result);
-    for (size_t row = 0; row < batch * divide_up(height, kernel->tile_m); row++) {
-        for (size_t column = 0; column < divide_up(product_columns, kernel->tile_n); column++) {
-            struct bad_tile tile = compare_tile(comparison, kernel, height, row, column);
-            if (tile.bad_elements && !VEC_PUSH(&comparison->bad_tiles, tile))
-                return false;
-        }
+    const struct tiling tiling = tiling_of(comparison->kernel, comparison->problem->shape);
+    for (size_t i = 0; i < tiling_count(tiling); i++) {
+        struct bad_tile bad = compare_tile(comparison, tiling_nth(tiling, i));
+        if (bad.bad_elements && !VEC_PUSH(&comparison->bad_tiles, bad))
+            return false;
     }
     return true;
+}
+
+struct hex element_hex(const struct matrix *matrix, size_t row, size_t column)
+{
+    struct hex hex;
+    snprintf(hex.digits, sizeof hex.digits, "0x%0*" PRIx32, (int)MIN(2 * matrix->type->bytes, 8),
+             matrix_bits(matrix, row, column));
+    return hex;
 }
 
 struct stray_writes find_stray_writes(const struct matrix *output)

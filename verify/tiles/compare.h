@@ -1,32 +1,35 @@
 /* A kernel's output against a second witness, tile by tile. */
 #pragma once
 
-#include "verify/tiles/catalogue.h"
-
-/* Either the matrix or the oracle is set. */
-struct witness {
-    const struct matrix *matrix; /* must have the same bits */
-    const struct oracle *oracle; /* must allow the values */
-    enum result result;          /* of the oracle's product */
-};
+#include "verify/tiles/problem.h"
+#include "verify/tiles/tiling.h"
 
 struct bad_tile {
-    size_t tile_row, tile_column;
-    size_t elements, bad_elements;
-    size_t row, column; /* of the first bad element, in the whole output */
+    struct tile tile;
+    size_t bad_elements;
+    size_t row, column; /* of the first, in the whole output */
 };
 
 struct comparison {
+    const struct kernel *kernel;
+    const struct problem *problem;
+    enum side side;
     const struct matrix *output; /* NULL if the comparison was not made */
-    struct witness witness;
+    const struct matrix *twin; /* must have the same bits; if it is NULL, the oracle must allow the values */
     VEC(struct bad_tile) bad_tiles;
 };
 
-size_t count_tiles(const struct kernel *kernel, struct shape shape);
+bool comparison_agrees(const struct comparison *comparison, size_t row, size_t column);
 
-/* Rows of tiles are numbered on through a batch. False when out of memory. */
-bool compare_tiles(struct comparison *comparison, const struct kernel *kernel, const struct matrix *output,
-                   size_t batch, struct witness witness);
+/* Lists the bad tiles. False when out of memory. */
+bool compare_tiles(struct comparison *comparison);
+
+/* An element's bits, such as 0x3f80. */
+struct hex {
+    char digits[sizeof "0x12345678"];
+};
+
+struct hex element_hex(const struct matrix *matrix, size_t row, size_t column);
 
 /* Elements of the padding and margins that were written to. */
 struct stray_writes {

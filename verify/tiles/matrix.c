@@ -1,5 +1,6 @@
 #include "verify/tiles/matrix.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The kernels want rows to start at multiples of this many bytes. */
@@ -67,7 +68,21 @@ static float draw_any(struct random *random, const struct element_type *type)
     return single.value;
 }
 
-const struct pattern patterns[PATTERNS] = {{"integers", draw_integer}, {"random", draw_any}};
+/* Nothing cancels, so sums grow large and what truncation loses adds up. */
+static float draw_positive(struct random *random, const struct element_type *type)
+{
+    return fminf(fabsf(draw_any(random, type)), (float)type->largest);
+}
+
+/* Mostly zeros, of either sign. A step then has few products, or none. */
+static float draw_sparse(struct random *random, const struct element_type *type)
+{
+    float value = draw_any(random, type);
+    return random_below(random, 4) == 0 ? value : copysignf(0, value);
+}
+
+const struct pattern patterns[PATTERNS] = {
+    {"integers", draw_integer}, {"random", draw_any}, {"positive", draw_positive}, {"sparse", draw_sparse}};
 
 void matrix_fill(struct matrix *matrix, const struct pattern *pattern, struct random *random)
 {

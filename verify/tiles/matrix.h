@@ -54,7 +54,7 @@ struct pattern {
     float (*draw)(struct random *random, const struct element_type *type);
 };
 
-enum { PATTERN_INTEGERS, PATTERN_RANDOM, PATTERNS };
+enum { PATTERN_INTEGERS, PATTERN_RANDOM, PATTERN_POSITIVE, PATTERN_SPARSE, PATTERNS };
 extern const struct pattern patterns[PATTERNS];
 
 void matrix_fill(struct matrix *matrix, const struct pattern *pattern, struct random *random);

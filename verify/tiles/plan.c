@@ -4,10 +4,13 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "base/number.h"
 #include "base/suggest.h"
 
 /* Up to this K, sums of the integer pattern are sure to be exact. */
 enum { LARGEST_SIZE = 1 << 20 };
+
+enum { MOST_SCHEDULES = 1000 };
 
 /* Skips whatever people put between two sizes. NULL if there is nothing of the kind. */
 static const char *skip_separator(const char *text)
@@ -20,7 +23,7 @@ static const char *skip_separator(const char *text)
     return after_spaces > text ? after_spaces : NULL;
 }
 
-/* MxNxK, or one size for a cube. */
+/* MxNxK, or one size for a cube. Only K may be zero. */
 static bool parse_shape(const char *text, struct shape *shape)
 {
     size_t *const sizes[] = {&shape->m, &shape->n, &shape->k};
@@ -28,7 +31,8 @@ static bool parse_shape(const char *text, struct shape *shape)
         text += strspn(text, " \t");
         char *end;
         *sizes[i] = strtoull(text, &end, 10);
-        if (!isdigit((unsigned char)*text) || *sizes[i] < 1 || *sizes[i] > LARGEST_SIZE)
+        if (!isdigit((unsigned char)*text) || (*sizes[i] == 0 && sizes[i] != &shape->k) ||
+            *sizes[i] > LARGEST_SIZE)
             return false;
         bool at_end = end[strspn(end, " \t\r\n")] == '\0';
         if (i == 0 && (at_end || strcmp(end, "^3") == 0)) {
@@ -44,7 +48,7 @@ static bool parse_shape(const char *text, struct shape *shape)
 
 static tcemu_status add_shape(struct plan *plan, const char *text, struct cli *cli)
 {
-    struct shape shape = {.batch = plan->batch};
+    struct shape shape = {.batch = 1};
     if (!parse_shape(text, &shape))
         return cli_usage_error(cli, "--shape is MxNxK, such as 512x256x64, with sizes from 1 to %d; not `%s`",
                                LARGEST_SIZE, text);
@@ -62,28 +66,78 @@ static tcemu_status read_shapes(struct plan *plan, struct cli *cli)
     return TCEMU_OK;
 }
 
-static tcemu_status read_patterns(struct plan *plan, struct cli *cli)
+/* Sets a bit of `chosen` for each of the names that the option is given, and leaves it alone if that is none.
+ */
+static tcemu_status read_choices(struct cli *cli, const char *option, const char *const *names, size_t count,
+                                 uint32_t *chosen)
 {
-    bool wanted[PATTERNS] = {0};
+    if (cli_value(cli, option))
+        *chosen = 0;
     VEC_FOR_EACH (given, &cli->given) {
-        if (strcmp(given->name, "data") != 0)
+        if (strcmp(given->name, option) != 0)
             continue;
         size_t i = 0;
-        while (i < PATTERNS && strcasecmp(patterns[i].name, given->value) != 0)
+        while (i < count && strcasecmp(names[i], given->value) != 0)
             i++;
-        if (i == PATTERNS)
-            return cli_usage_error(cli, "--data is integers or random, not `%s`", given->value);
-        wanted[i] = true;
+        if (i < count) {
+            *chosen |= UINT32_C(1) << i;
+            continue;
+        }
+        struct text list = {0};
+        for (i = 0; i < count; i++)
+            text_printf(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
+        tcemu_status status =
+            cli_usage_error(cli, "--%s is %s, not `%s`", option, text_string(&list), given->value);
+        text_free(&list);
+        return status;
     }
+    return TCEMU_OK;
+}
+
+/* The gate takes every kind of data and every mask; otherwise the default is the first two of each. */
+static tcemu_status read_kinds(struct plan *plan, struct cli *cli)
+{
+    const char *pattern_names[PATTERNS];
     for (size_t i = 0; i < PATTERNS; i++)
-        if ((wanted[i] || !cli_value(cli, "data")) && !VEC_PUSH(&plan->patterns, &patterns[i]))
-            return report_out_of_memory(cli->findings);
+        pattern_names[i] = patterns[i].name;
+    uint32_t kinds = low_mask(plan->is_gate ? PATTERNS : 2), masks = low_mask(plan->is_gate ? MASKS : 2);
+    if (read_choices(cli, "data", pattern_names, PATTERNS, &kinds) != TCEMU_OK ||
+        read_choices(cli, "mask", mask_names, MASKS, &masks) != TCEMU_OK)
+        return TCEMU_BAD_INPUT;
+    bool have_memory = true;
+    FOR_EACH_BIT (kind, kinds)
+        have_memory = have_memory && VEC_PUSH(&plan->patterns, &patterns[kind]);
+    FOR_EACH_BIT (mask, masks)
+        have_memory = have_memory && VEC_PUSH(&plan->masks, mask);
+    return have_memory ? TCEMU_OK : report_out_of_memory(cli->findings);
+}
+
+/* Two counts with a slash between them. One alone stands for both. */
+static bool parse_fraction(const char *text, uint64_t *above, uint64_t *below)
+{
+    const size_t length = strcspn(text, "/");
+    const char *second = text[length] ? text + length + 1 : text;
+    return parse_integer(text, length, 10, above) && parse_integer(second, strlen(second), 10, below) &&
+           MIN(*above, *below) >= 1 && MAX(*above, *below) <= LARGEST_SIZE;
+}
+
+static tcemu_status read_fractions(struct plan *plan, struct cli *cli)
+{
+    const char *heads = cli_value(cli, "heads"), *shard = cli_value(cli, "shard");
+    if (heads && (!parse_fraction(heads, &plan->heads, &plan->kv_heads) || plan->heads % plan->kv_heads != 0))
+        return cli_usage_error(
+            cli, "--heads is a count such as 8, or 8/2 if they share 2 of K and V in equal groups; not `%s`",
+            heads);
+    if (shard && (!strchr(shard, '/') || !parse_fraction(shard, &plan->shard, &plan->shards) ||
+                  plan->shard > plan->shards))
+        return cli_usage_error(cli, "--shard is I/N, with I from 1 to N, such as 3/8; not `%s`", shard);
     return TCEMU_OK;
 }
 
 tcemu_status plan_read_options(struct plan *plan, struct cli *cli)
 {
-    *plan = (struct plan){.seed = 1, .batch = 1};
+    *plan = (struct plan){
+        .seed = 1, .schedules = 1, .shard = 1, .shards = 1, .is_gate = cli_value(cli, "gate") != NULL};
     for (char **word = cli->argv; *word; word++)
         if (strcmp(*word, "--") == 0)
             return cli_usage_error(cli,
@@ -94,8 +148,12 @@ tcemu_status plan_read_options(struct plan *plan, struct cli *cli)
     if (status == TCEMU_OK)
         status = cli_number(cli, "batch", 1, LARGEST_SIZE, &plan->batch);
     if (status == TCEMU_OK)
+        status = cli_number(cli, "schedules", 1, MOST_SCHEDULES, &plan->schedules);
+    if (status == TCEMU_OK)
+        status = read_fractions(plan, cli);
+    if (status == TCEMU_OK)
         status = read_shapes(plan, cli);
-    return status == TCEMU_OK ? read_patterns(plan, cli) : status;
+    return status == TCEMU_OK ? read_kinds(plan, cli) : status;
 }
 
 static bool matches(const char *operand, const struct kernel *kernel)
@@ -156,8 +214,29 @@ bool plan_narrow(struct plan *plan, enum arch arch)
     return true;
 }
 
+bool plan_nth_sizing(const struct plan *plan, sizings *defaults, const struct kernel *kernel, size_t n,
+                     struct sizing *sizing)
+{
+    const size_t masks = result_is_attention(kernel->result) ? plan->masks.count : 1;
+    if (n / masks < plan->shapes.count)
+        *sizing = (struct sizing){.shape = plan->shapes.items[n / masks]};
+    else if (plan->shapes.count || !defaults(kernel, n / masks, sizing))
+        return false;
+    struct shape shape = sizing->shape;
+    shape.mask = plan->masks.items[n % masks];
+    if (plan->batch)
+        shape.batch = plan->batch;
+    if (plan->heads) {
+        shape.heads = plan->heads;
+        shape.kv_heads = plan->kv_heads;
+    }
+    sizing->shape = shape_for(kernel, shape);
+    return true;
+}
+
 void plan_free(struct plan *plan)
 {
+    VEC_FREE(&plan->masks);
     VEC_FREE(&plan->shapes);
     VEC_FREE(&plan->patterns);
     VEC_FREE(&plan->kernels);

@@ -23,5 +23,25 @@ enum gemm_argument {
     GEMM_ARGUMENTS
 };
 
-/* The numbers after each KERNEL of `time ROUNDS SECONDS`. */
+/* The words after `attention KERNEL` or `attention-lse KERNEL`: these numbers, and then the scale. The first
+ * seven are a shape. */
+enum attention_argument {
+    ATTENTION_QUERIES,
+    ATTENTION_KEYS,
+    ATTENTION_HEAD_SIZE,
+    ATTENTION_BATCH,
+    ATTENTION_HEADS,
+    ATTENTION_KV_HEADS,
+    ATTENTION_MASK,
+    ATTENTION_LEADING, /* of Q, K and V */
+    ATTENTION_LEADING_O,
+    ATTENTION_MARGIN,
+    ATTENTION_SECONDS,
+    ATTENTION_ARGUMENTS
+};
+
+#define ATTENTION_OUTPUT_SCALE 0.375F
+
+/* The numbers after each KERNEL of `time ROUNDS SECONDS`. For attention they are its shape. */
 enum time_argument { TIME_M, TIME_N, TIME_K, TIME_BATCH, TIME_ARGUMENTS };
+enum { TIME_ATTENTION_ARGUMENTS = ATTENTION_MASK + 1 };

@@ -5,6 +5,11 @@
 #include "kernels/tcemu_kernels.h"
 #include "verify/tiles/protocol.h"
 
+const char *const result_names[] = {
+    [RESULT_PRODUCT] = "D",   [RESULT_SWIGLU_C] = "C",      [RESULT_SWIGLU_AB12] = "AB12",
+    [RESULT_ATTENTION] = "O", [RESULT_LOG_SUM_EXP] = "LSE",
+};
+
 static struct expectation rounded(struct expectation value, const struct element_type *type)
 {
     return (struct expectation){value.exact, element_nearest(type, value.least),

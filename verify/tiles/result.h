@@ -1,9 +1,17 @@
-/* The matrices that kernels make of a product, and what the oracle allows in each. */
+/* The matrices that kernels make, and what the oracle allows in those that come from one product. */
 #pragma once
 
 #include "verify/tiles/oracle.h"
 
-enum result { RESULT_PRODUCT, RESULT_SWIGLU_C, RESULT_SWIGLU_AB12 };
+enum result { RESULT_PRODUCT, RESULT_SWIGLU_C, RESULT_SWIGLU_AB12, RESULT_ATTENTION, RESULT_LOG_SUM_EXP };
+
+static inline bool result_is_attention(enum result result)
+{
+    return result == RESULT_ATTENTION || result == RESULT_LOG_SUM_EXP;
+}
+
+/* As messages call them. */
+extern const char *const result_names[];
 
 /* How many columns of the product go into one of the result. */
 static inline size_t result_narrowing(enum result result)

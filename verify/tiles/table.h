@@ -1,17 +1,24 @@
 /* What verify prints on standard output: a line for each trial as it ends, and a summary. */
 #pragma once
 
-#include "verify/tiles/plan.h"
+#include "verify/tiles/trial.h"
 
 struct table {
+    const struct plan *plan;
+    const struct suite *suite;
+    const struct catalogue *catalogue;
+    bool has_gpu;
+
     int shape_width, kernel_width;
-    bool has_gpu, colour;
-    size_t planned, passed, failed, undecided;
-    uint64_t tiles, elements; /* of the trials that passed */
+    bool colour, is_quiet, has_heading, has_schedules;
+    size_t passed, failed, undecided;
+    uint64_t tiles, elements;                /* of the trials that passed */
+    const struct verify_case *first_trouble; /* or NULL */
 };
 
 void print_kernels(const struct plan *plan);
 
-struct table table_begin(const struct plan *plan, const struct catalogue *catalogue, bool has_gpu);
+/* The table's first four members are set, and the rest are zero. */
+void table_begin(struct table *table);
 void table_add(struct table *table, const struct trial *trial);
-void table_end(const struct table *table, const struct catalogue *catalogue);
+void table_end(const struct table *table);

@@ -1,47 +1,25 @@
 /* tcemu verify: the catalogue's kernels before three witnesses. */
+#include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "verify/commands.h"
 #include "verify/tiles/explain.h"
+#include "verify/tiles/progress.h"
 #include "verify/tiles/table.h"
+#include "verify/tiles/trial_json.h"
 
 struct verification {
     struct cli *cli;
     struct plan plan;
     struct catalogue catalogue;
     bool has_gpu;
+    struct suite suite;
     struct table table;
+    struct problem problem; /* of the latest case */
     json_t *cases;
     tcemu_status status; /* a fault if any trial had one, else of the first that did not pass */
 };
-
-static const struct shape default_shapes[] = {
-    {5, 3, 7, 1},          /* smaller than any box, and narrower than a 16-byte chunk */
-    {333, 555, 421, 1},    /* ragged everywhere, a cluster half outside, K once round the ring and a bit */
-    {130, 267, 777, 3},    /* a ragged batch, with K round the ring for 8-bit types too */
-    {2100, 2203, 136, 1},  /* more tiles than multiprocessors, so blocks go on in the middle of the ring */
-    {2048, 2048, 2048, 1}, /* whole tiles */
-};
-
-static tcemu_status settle_shapes(struct plan *plan, struct cli *cli)
-{
-    size_t defaults = plan->shapes.count ? 0 : ARRAY_SIZE(default_shapes);
-    for (size_t i = 0; i < defaults; i++) {
-        struct shape shape = default_shapes[i];
-        shape.batch = cli_value(cli, "batch") ? plan->batch : shape.batch;
-        if (!VEC_PUSH(&plan->shapes, shape))
-            return report_out_of_memory(cli->findings);
-    }
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    VEC_FOR_EACH (shape, &plan->shapes)
-        if (present > 0 && problem_bytes(*shape) > present)
-            return report(cli->findings, FINDING_OUT_OF_MEMORY, NULL,
-                          "the shape %s needs about %.0f GiB of memory, and this machine has %.0f",
-                          name_shape(*shape).text, problem_bytes(*shape) / 0x1p30, present / 0x1p30);
-    return TCEMU_OK;
-}
 
 static tcemu_status look_for_gpu(struct verification *run)
 {
@@ -68,50 +46,58 @@ static tcemu_status look_for_gpu(struct verification *run)
     return report(run->cli->findings, FINDING_NO_GPU, NULL, "a GPU is required, but %s", catalogue->gpu);
 }
 
-/* False if the kernel gave no output. */
-static bool try_kernel(struct verification *run, const struct kernel *kernel, const struct problem *problem)
+static void show_progress(const struct verification *run, const struct verify_case *next)
 {
-    struct trial trial = {.kernel = kernel, .problem = problem};
-    trial_run(&trial, &run->catalogue, run->has_gpu);
-    table_add(&run->table, &trial);
-    explain_trial(&trial, run->cli->findings);
-    json_array_append_new(run->cases, trial_json(&trial));
-    if (run->status == TCEMU_OK || trial_status(&trial) == TCEMU_FAULT)
-        run->status = trial_status(&trial);
-    trial_free(&trial);
-    return trial.stopped == TCEMU_OK;
+    struct text name = {0};
+    case_put_name(&name, next);
+    progress_show(next - run->suite.cases.items, run->table.failed + run->table.undecided,
+                  run->suite.cases.count, text_string(&name));
+    text_free(&name);
 }
 
-/* A kernel that stops is dropped from the plan: it would mostly repeat its error. */
-static tcemu_status try_problem(struct verification *run, struct shape shape, const struct pattern *pattern)
+/* `stopped` is why the kernel once gave no output. It is then skipped, since it would mostly repeat its
+ * error. */
+static void try_case(struct verification *run, const struct verify_case *which, tcemu_status *stopped)
 {
-    struct plan *plan = &run->plan;
-    struct problem problem = {0};
-    tcemu_status status = TCEMU_OK;
-    size_t kept = 0;
-    for (size_t i = 0; i < plan->kernels.count && status == TCEMU_OK; i++) {
-        const struct kernel *kernel = plan->kernels.items[i];
-        status = problem_prepare(&problem, kernel, shape, pattern, plan->seed, run->cli);
-        if (status == TCEMU_OK && try_kernel(run, kernel, &problem))
-            plan->kernels.items[kept++] = kernel;
+    struct cli *cli = run->cli;
+    const size_t first_finding = findings_count(cli->findings);
+    struct trial trial = {.which = which, .stopped = *stopped};
+    if (trial.stopped == TCEMU_OK) {
+        show_progress(run, which);
+        trial.problem = &run->problem;
+        trial.stopped =
+            problem_prepare(&run->problem, which->kernel, which->shape, which->pattern, run->plan.seed, cli);
+        if (trial.stopped == TCEMU_OK)
+            trial_run(&trial, &run->catalogue, run->has_gpu);
+        progress_erase();
+        table_add(&run->table, &trial);
+        explain_trial(&trial, cli->findings);
     }
-    plan->kernels.count = kept;
-    problem_free(&problem);
-    return status;
+    json_array_append_new(run->cases, trial_json(&trial, cli, first_finding));
+    if (run->status == TCEMU_OK || trial_status(&trial) == TCEMU_FAULT)
+        run->status = trial_status(&trial);
+    *stopped = trial.stopped;
+    trial_free(&trial);
 }
 
 static tcemu_status run_plan(struct verification *run)
 {
+    const struct catalogue *catalogue = &run->catalogue;
     tcemu_status status = look_for_gpu(run);
+    if (status == TCEMU_OK)
+        status = suite_list(&run->suite, &run->plan, run->cli);
     if (status != TCEMU_OK)
         return status;
-    run->table = table_begin(&run->plan, &run->catalogue, run->has_gpu);
-    VEC_FOR_EACH (shape, &run->plan.shapes)
-        VEC_FOR_EACH (pattern, &run->plan.patterns)
-            if (status == TCEMU_OK)
-                status = try_problem(run, *shape, *pattern);
-    table_end(&run->table, &run->catalogue);
-    return run->status != TCEMU_OK ? run->status : status;
+    tcemu_status *stops = calloc(catalogue->kernels.count, sizeof *stops);
+    if (!stops)
+        return report_out_of_memory(run->cli->findings);
+    run->table = (struct table){&run->plan, &run->suite, catalogue, .has_gpu = run->has_gpu};
+    table_begin(&run->table);
+    VEC_FOR_EACH (which, &run->suite.cases)
+        try_case(run, which, &stops[which->kernel - catalogue->kernels.items]);
+    table_end(&run->table);
+    free(stops);
+    return run->status;
 }
 
 static json_t *kernels_json(const struct catalogue *catalogue)
@@ -127,6 +113,14 @@ static json_t *kernels_json(const struct catalogue *catalogue)
     return kernels;
 }
 
+static json_t *shard_json(const struct verification *run)
+{
+    char plan[sizeof "0123456789abcdef"];
+    snprintf(plan, sizeof plan, "%016" PRIx64, run->suite.fingerprint);
+    return json_pack("{sI sI ss}", "index", (json_int_t)run->plan.shard, "count",
+                     (json_int_t)run->plan.shards, "plan", plan);
+}
+
 /* The report that every command writes, with verify's own members added. */
 static tcemu_status write_report(const struct verification *run, tcemu_status verdict, const char *path)
 {
@@ -136,6 +130,8 @@ static tcemu_status write_report(const struct verification *run, tcemu_status ve
     json_t *ours = json_pack("{si sI ss? so sO}", "status", (int)verdict, "seed", (json_int_t)run->plan.seed,
                              "gpu", run->has_gpu ? catalogue->gpu : NULL, "kernels", kernels_json(catalogue),
                              "cases", run->cases);
+    if (cli_value(run->cli, "shard"))
+        json_object_set_new(ours, "shard", shard_json(run));
     char *text = json_object_update(root, ours) == 0 ? json_dumps(root, JSON_INDENT(1)) : NULL;
     struct findings *findings = run->cli->findings;
     tcemu_status status =
@@ -152,8 +148,6 @@ static int verify(struct cli *cli)
     struct verification run = {.cli = cli, .cases = json_array()};
     tcemu_status status = plan_read_options(&run.plan, cli);
     if (status == TCEMU_OK)
-        status = settle_shapes(&run.plan, cli);
-    if (status == TCEMU_OK)
         status = catalogue_open(&run.catalogue, cli);
     if (status == TCEMU_OK)
         status = plan_choose_kernels(&run.plan, &run.catalogue);
@@ -169,6 +163,8 @@ static int verify(struct cli *cli)
         cli->wrote_json = true;
     }
     json_decref(run.cases);
+    problem_free(&run.problem);
+    suite_free(&run.suite);
     catalogue_close(&run.catalogue);
     plan_free(&run.plan);
     return status;
@@ -183,15 +179,23 @@ const struct command verify_command = {
         "same bits, and must agree with exact arithmetic. KERNEL is a name or a pattern; the default is all.\n"
         "Only the kernels for --arch run, or else those for the GPU; with neither, all do.\n\n"
         "  tcemu verify\n"
-        "  tcemu verify --arch sm_100a\n"
+        "  tcemu verify --gate --arch sm_100a\n"
+        "  tcemu verify --shape 300x1000x128 --heads 8/2 --mask causal 'attention_bf16*'\n"
         "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n",
     .shared_options = OPTION_ARCH | OPTION_JSON | OPTIONS_EXECUTION | OPTIONS_GRID,
     .options =
         (const struct cli_option[]){
             {"list", NULL, "show the kernels and run nothing"},
-            {"shape", "MxNxK", "a problem size; may be repeated (default: four ragged ones and 2048 cubed)"},
-            {"batch", "N", "products of each shape in one call (default: 1, but 3 for one default shape)"},
-            {"data", "KIND", "integers or random (default: both)"},
+            {"gate", NULL, "the shapes, data, masks and schedules that expose bugs; `make verify` runs this"},
+            {"shape", "MxNxK", "a problem size, or queries x keys x head size; may be repeated"},
+            {"batch", "N", "products or sequences of each shape in one call"},
+            {"heads", "N[/KV]", "attention heads, and how many of K and V they share"},
+            {"mask", "KIND", "none, causal or top-left; may be repeated (default: the first two)"},
+            {"data", "KIND",
+             "integers, random, positive or sparse; may be repeated (default: the first two)"},
+            {"schedules", "N", "run each case with its warps in N different orders (default: 1)"},
+            {"shard", "I/N", "run every Nth case, from the Ith; `tcemu report` joins the reports"},
+            {"quiet", NULL, "show only the cases that do not pass"},
             {"seed", "N", "of the data (default: 1)"},
             {"require-gpu", NULL, "exit with status 77 if there is no GPU"},
             {"no-gpu", NULL, "use the emulator and the oracle only"},

@@ -1,0 +1,37 @@
+/* Operands, and what the oracle makes of them. */
+#pragma once
+
+#include "verify/tiles/catalogue.h"
+
+/* Shared by the kernels that take the same operands and sum them alike. */
+struct problem {
+    const struct kernel *kernel; /* the first of them */
+    struct shape shape;
+    const struct pattern *pattern;
+
+    struct matrix a, b; /* both with K along their rows */
+    struct oracle oracle;
+
+    struct attention attention;
+    struct attention_oracle attention_oracle;
+};
+
+/* The nearest shape that the kernel takes. SwiGLU gets one product, with whole blocks of inputs and gates;
+ * attention gets heads of whole 16-byte chunks, no larger than the kernel's. */
+struct shape shape_for(const struct kernel *kernel, struct shape shape);
+
+/* Makes `problem`, which is zero or an earlier one with the same seed, the kernel's. Free it even if this
+ * fails. */
+tcemu_status problem_prepare(struct problem *problem, const struct kernel *kernel, struct shape shape,
+                             const struct pattern *pattern, uint64_t seed, const struct cli *cli);
+void problem_free(struct problem *problem);
+
+/* What the oracle allows in an element of the kernel's output. */
+struct expectation problem_expect(const struct problem *problem, const struct kernel *kernel, size_t row,
+                                  size_t column);
+
+/* Whether that is only one value, for every element. */
+bool problem_is_exact(const struct problem *problem, const struct kernel *kernel);
+
+/* Roughly the most memory that verifying this shape takes at once, children included. */
+double problem_bytes(struct shape shape);
