@@ -118,6 +118,16 @@ TEST(a_finding_stays_in_an_inlined_function_that_is_no_wrapper)
     assert_contains(outcome->findings, "gemm.cu:88: note: inlined here");
 }
 
+TEST(overloads_that_other_functions_call_do_not_make_a_wrapper_substantial)
+{
+    const struct outcome *outcome = run((struct program){
+        ".file 1 \"gemm.cu\"\n"
+        ".func f() { .loc 1 88 5\n.loc 1 40 1, function_name $L0, inlined_at 1 88 5\nbar.sync 0; }\n"
+        ".func g() { .loc 1 88 5\n.loc 1 41 1, function_name $L1, inlined_at 1 88 5\nbar.sync 0; }",
+        ".loc 1 88 5\n.loc 1 42 1, function_name $L2, inlined_at 1 88 5\nbar.sync 1, 48;", .threads = 64});
+    assert_contains(outcome->findings, "gemm.cu:88: error:");
+}
+
 static const char *const unmodelled[] = {
     "tex.1d.v4.s32.s32 {x, y, z, r}, [out, {t}];",
     "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {x, y}, {x, y}, {z}, {x, y};",

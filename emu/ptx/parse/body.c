@@ -178,6 +178,7 @@ void parse_body(struct parser *parser)
         for (unsigned lane = 0; lane < WARP_LANES; lane++)
             function->constants[i].lane[lane] = body->constants.items[i];
     function->is_defined = true;
+    forget_source_frames(parser);
 }
 
 void body_free(struct body *body)

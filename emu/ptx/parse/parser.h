@@ -129,6 +129,7 @@ struct operand finish_list(struct parser *parser);
 /* source_lines.c. The names of files come at the end of a module. */
 void parse_loc(struct parser *parser);
 void note_source(struct parser *parser, struct insn *insn);
+void forget_source_frames(struct parser *parser);
 void name_source_lines(const struct parser *parser, struct function *function);
 
 /* widths.c */

@@ -39,6 +39,13 @@ static struct source_frame *find_frame(struct parser *parser, struct frame_key k
     return frame;
 }
 
+/* Between functions: each instance of a template may call another overload from the same line. */
+void forget_source_frames(struct parser *parser)
+{
+    map_free(&parser->source_frames);
+    map_free(&parser->latest_frames);
+}
+
 /* .loc file line column [, function_name label [+ offset], inlined_at file line column]
  * The caller is the latest .loc at that position. */
 void parse_loc(struct parser *parser)

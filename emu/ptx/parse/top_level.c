@@ -271,8 +271,7 @@ static void parser_free(struct parser *parser)
     VEC_FREE(&parser->parameters);
     VEC_FREE(&parser->initialiser);
     map_free(&parser->spellings);
-    map_free(&parser->source_frames);
-    map_free(&parser->latest_frames);
+    forget_source_frames(parser);
     body_free(&parser->body);
     arena_free(&parser->scratch);
 }
