@@ -2,9 +2,11 @@
 #include "kernels/common/host.h"
 
 static const struct tck_catalogue *const catalogues[] = {
-    &tck_sm90_catalogue,
+    &tck_sm90_gemms,
+    &tck_sm90_attentions,
 #ifdef TCK_SM100
-    &tck_sm100_catalogue,
+    &tck_sm100_gemms,
+    &tck_sm100_attentions,
 #endif
 };
 

@@ -34,42 +34,23 @@ template <typename ElementType, int Rows, int Columns> struct HeadTile {
 
     Panel panels[Columns / Panel::columns];
 
-    __device__ Element *at(int row, int column)
+    __device__ Element *at(int row, unsigned column)
     {
         return panels[column / Panel::columns].at(row, column % Panel::columns);
     }
 };
 
-#define TCK_LOAD_BOX "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
-
-// With a map made from Tile::box<Blocks>(). Each block of the cluster loads one band of rows for all.
-template <int Blocks = 1, typename Element, int Rows, int RowBytes>
-__device__ void tma_load(SwizzledTile<Element, Rows, RowBytes> &tile, const HeadsMap &heads,
-                         HeadCoordinates from, Mbarrier &full)
-{
-    int band = Blocks == 1 ? 0 : cluster_rank() * (Rows / Blocks);
-    int head = from.head * heads.head_step, sequence = from.sequence * heads.sequence_step;
-    if constexpr (Blocks == 1)
-        asm volatile(TCK_LOAD_BOX " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(tile.unswizzled_address(0)),
-                     "l"(&heads.map), "r"(from.column), "r"(from.row), "r"(head), "r"(sequence),
-                     "r"(full.address())
-                     : "memory");
-    else
-        asm volatile(TCK_LOAD_BOX ".multicast::cluster [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(
-                         tile.unswizzled_address(band)),
-                     "l"(&heads.map), "r"(from.column), "r"(from.row + band), "r"(head), "r"(sequence),
-                     "r"(full.address()), "h"(every_block<Blocks>)
-                     : "memory");
-}
-#undef TCK_LOAD_BOX
-
-template <int Blocks = 1, typename Element, int Rows, int Columns>
+template <typename Element, int Rows, int Columns>
 __device__ void tma_load(HeadTile<Element, Rows, Columns> &tile, const HeadsMap &heads, HeadCoordinates from,
                          Mbarrier &full)
 {
 #pragma unroll
     for (auto &panel : tile.panels) {
-        tma_load<Blocks>(panel, heads, from, full);
+        asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(panel.unswizzled_address(0)),
+                     "l"(&heads.map), "r"(from.column), "r"(from.row), "r"(from.head * heads.head_step),
+                     "r"(from.sequence * heads.sequence_step), "r"(full.address())
+                     : "memory");
         from.column += panel.columns;
     }
 }

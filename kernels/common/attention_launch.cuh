@@ -99,7 +99,7 @@ template <typename A, void (*Kernel)(AttentionArguments)> constexpr tck_row atte
     variant.tile_k = A::head_size;
     variant.stages = A::stages;
     variant.cluster_m = A::cluster_blocks;
-    variant.cluster_n = 1;
+    variant.cluster_n = variant.mma_blocks = 1;
     variant.promotion_k = A::promotion_k;
     return row;
 }

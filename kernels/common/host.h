@@ -39,13 +39,13 @@ struct tck_row {
     bool only_by_name;  /* the library never chooses it */
 };
 
-/* The rows of one architecture, each compiled for that one alone. */
+/* The rows of one kernel, which is compiled for one architecture alone. */
 struct tck_catalogue {
     const struct tck_row *rows;
     size_t count;
 };
 
-extern const struct tck_catalogue tck_sm90_catalogue, tck_sm100_catalogue;
+extern const struct tck_catalogue tck_sm90_gemms, tck_sm90_attentions, tck_sm100_gemms, tck_sm100_attentions;
 
 /* Of all architectures. NULL after the last. */
 const struct tck_row *tck_get_row(size_t index);

@@ -1,6 +1,7 @@
 // From a warp's registers to global memory, through shared memory and TMA.
 #pragma once
 
+#include "kernels/common/convert.cuh"
 #include "kernels/common/tma.cuh"
 
 namespace tck
@@ -15,21 +16,6 @@ template <typename Element, typename Map = CUtensorMap> struct Output {
     int rows, columns, mapped_columns;
     int64_t stride;
 };
-
-// The first argument selects the type.
-__device__ inline uint32_t round_pair(Bf16, const float *pair)
-{
-    uint32_t packed;
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
-    return packed;
-}
-
-__device__ inline uint32_t round_pair(F16, const float *pair)
-{
-    uint32_t packed;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
-    return packed;
-}
 
 // One warp's buffers. It fills one while TMA drains the other. Lane 0 issues every store, and so can wait
 // for them.

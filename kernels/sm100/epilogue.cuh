@@ -3,12 +3,31 @@
 
 #include <numeric>
 
+#include "kernels/common/output.cuh"
 #include "kernels/common/swiglu.cuh"
-#include "kernels/sm100/convert.cuh"
 #include "kernels/sm100/tcgen05.cuh"
 
 namespace tck::sm100
 {
+
+// From a cell of tensor memory to f32. The first argument selects the type of the sums.
+__device__ inline float widen(F32, float cell)
+{
+    return cell;
+}
+
+__device__ inline float widen(S32, float cell)
+{
+    return __int2float_rn(__float_as_int(cell));
+}
+
+// An f16 sum has the low half of its cell.
+__device__ inline float widen(F16, float cell)
+{
+    float sum;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(sum) : "h"(static_cast<uint16_t>(__float_as_uint(cell))));
+    return sum;
+}
 
 // The part of a block's tile that one quarter of tensor memory holds (PTX ISA 9.7.16.10.5). With 64 rows, a
 // block by itself uses half of each quarter's lanes. One of a pair folds the tile: its right half lies in

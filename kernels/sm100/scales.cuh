@@ -53,7 +53,7 @@ template <int Rows, int Along> class alignas(128) OperandScales
             for (int i = 0; i < down; i++) {
                 uint32_t start = descriptor_address(tiles[i][along]);
                 copy_to_every_quarter<Blocks>(to.at(0, column(along, 0) + i * tile_columns),
-                                              matrix_descriptor(start, 0, 8 * line_bytes, Swizzle::none));
+                                              matrix_descriptor(start, 0, 8 * line_bytes, SwizzleMode::none));
             }
         }
     }

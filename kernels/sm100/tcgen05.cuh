@@ -92,10 +92,16 @@ template <int Blocks, int Columns> __device__ void free_tmem(TmemAddress address
 }
 
 // A matrix descriptor (PTX ISA 9.7.16.4.1). It names the same place in both blocks of a pair.
-enum class Swizzle : uint64_t { none = 0, atoms_32_in_128 = 1, bytes_128 = 2, bytes_64 = 4, bytes_32 = 6 };
+enum class SwizzleMode : uint64_t {
+    none = 0,
+    atoms_32_in_128 = 1,
+    bytes_128 = 2,
+    bytes_64 = 4,
+    bytes_32 = 6
+};
 
 __device__ inline uint64_t matrix_descriptor(uint32_t start, uint64_t leading, uint64_t stride,
-                                             Swizzle swizzle)
+                                             SwizzleMode swizzle)
 {
     constexpr uint64_t version = 1;
     return static_cast<uint64_t>(swizzle) << 61 | version << 46 | stride / 16 << 32 | leading / 16 << 16 |
@@ -103,9 +109,9 @@ __device__ inline uint64_t matrix_descriptor(uint32_t start, uint64_t leading, u
 }
 
 template <int RowBytes>
-constexpr Swizzle swizzle_of = RowBytes == 128  ? Swizzle::bytes_128
-                               : RowBytes == 64 ? Swizzle::bytes_64
-                                                : Swizzle::bytes_32;
+constexpr SwizzleMode swizzle_of = RowBytes == 128  ? SwizzleMode::bytes_128
+                                   : RowBytes == 64 ? SwizzleMode::bytes_64
+                                                    : SwizzleMode::bytes_32;
 
 // The tensor cores transpose 32-bit elements only if the swizzle moves 32 bytes at a time. Its pattern then
 // has 4 rows, not 8.
@@ -119,7 +125,7 @@ template <typename Tile> __device__ uint64_t describe(const Tile &tile, int k)
         constexpr int row_bytes = Tile::Panel::row_bytes, pattern_rows = has_wide_atoms<Tile> ? 4 : 8;
         return matrix_descriptor(tile.panels[0].descriptor_start(k, 0), sizeof tile.panels[0],
                                  pattern_rows * row_bytes,
-                                 has_wide_atoms<Tile> ? Swizzle::atoms_32_in_128 : swizzle_of<row_bytes>);
+                                 has_wide_atoms<Tile> ? SwizzleMode::atoms_32_in_128 : swizzle_of<row_bytes>);
     } else {
         return matrix_descriptor(tile.descriptor_start(0, k), 0, 8 * Tile::row_bytes,
                                  swizzle_of<Tile::row_bytes>);
@@ -219,13 +225,12 @@ using RowSegment = Segment<32>;
 #define TCK_VALUES_4(i) \
     "=f"(row.values[i]), "=f"(row.values[i + 1]), "=f"(row.values[i + 2]), "=f"(row.values[i + 3])
 #define TCK_VALUES_16(i) TCK_VALUES_4(i), TCK_VALUES_4(i + 4), TCK_VALUES_4(i + 8), TCK_VALUES_4(i + 12)
-#define TCK_LOAD(count, rest)                                                    \
-    "tcgen05.ld.sync.aligned.32x32b.x" count ".b32 "                             \
-    "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15" rest \
-    ";\n\ttcgen05.wait::ld.sync.aligned;"
+#define TCK_LOAD(count, rest)                        \
+    "tcgen05.ld.sync.aligned.32x32b.x" count ".b32 " \
+    "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15" rest ";"
 
-// By a whole warp, from the first lane of its quarter. The load is complete on return.
-template <int Columns = RowSegment::columns> __device__ Segment<Columns> load_tmem(TmemAddress from)
+// By a whole warp, from the first lane of its quarter. The values may be used after finish_loading_tmem.
+template <int Columns = RowSegment::columns> __device__ Segment<Columns> start_loading_tmem(TmemAddress from)
 {
     static_assert(Columns == 16 || Columns == 32);
     Segment<Columns> row;
@@ -245,5 +250,21 @@ template <int Columns = RowSegment::columns> __device__ Segment<Columns> load_tm
 #undef TCK_LOAD
 #undef TCK_VALUES_16
 #undef TCK_VALUES_4
+
+// Waits for this thread's loads, and keeps the compiler from using their values any sooner.
+template <int Count> __device__ void finish_loading_tmem(float (&values)[Count])
+{
+    asm volatile("tcgen05.wait::ld.sync.aligned;" ::: "memory");
+#pragma unroll
+    for (float &value : values)
+        asm volatile("" : "+f"(value));
+}
+
+template <int Columns = RowSegment::columns> __device__ Segment<Columns> load_tmem(TmemAddress from)
+{
+    Segment<Columns> row = start_loading_tmem<Columns>(from);
+    finish_loading_tmem(row.values);
+    return row;
+}
 
 } // namespace tck::sm100

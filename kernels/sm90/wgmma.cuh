@@ -51,11 +51,11 @@ template <int N, typename Sum = float> struct Accumulator {
     __device__ void pin()
     {
 #pragma unroll
-        for (Sum &value : values) {
+        for (int i = 0; i < N / 2; i++) {
             if constexpr (std::is_same_v<Sum, float>)
-                asm volatile("" : "+f"(value)::"memory");
+                asm volatile("" : "+f"(values[i])::"memory");
             else
-                asm volatile("" : "+r"(value)::"memory");
+                asm volatile("" : "+r"(values[i])::"memory");
         }
     }
 };
@@ -79,22 +79,25 @@ template <int Pending> __device__ void wgmma_wait()
 
 // Inline assembly has no arrays, so each register is spelt out.
 // clang-format off
-#define TCK_REGISTERS_0_63 \
-    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
-    "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
-    "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
-    "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define TCK_REGISTERS_64_127 \
-    "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
-    "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, " \
-    "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
-    "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+#define TCK_REGISTERS_16 \
+    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define TCK_REGISTERS_32 TCK_REGISTERS_16 \
+    ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define TCK_REGISTERS_64 TCK_REGISTERS_32 \
+    ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
+    ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define TCK_REGISTERS_128 TCK_REGISTERS_64 \
+    ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
+    ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
+    ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
+    ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 // clang-format on
 #define TCK_OPERANDS_4(c, i) c(d.values[i]), c(d.values[i + 1]), c(d.values[i + 2]), c(d.values[i + 3])
 #define TCK_OPERANDS_16(c, i) \
     TCK_OPERANDS_4(c, i), TCK_OPERANDS_4(c, i + 4), TCK_OPERANDS_4(c, i + 8), TCK_OPERANDS_4(c, i + 12)
-#define TCK_OPERANDS_64(c, i) \
-    TCK_OPERANDS_16(c, i), TCK_OPERANDS_16(c, i + 16), TCK_OPERANDS_16(c, i + 32), TCK_OPERANDS_16(c, i + 48)
+#define TCK_OPERANDS_32(c, i) TCK_OPERANDS_16(c, i), TCK_OPERANDS_16(c, i + 16)
+#define TCK_OPERANDS_64(c, i) TCK_OPERANDS_32(c, i), TCK_OPERANDS_32(c, i + 32)
+#define TCK_OPERANDS_128(c, i) TCK_OPERANDS_64(c, i), TCK_OPERANDS_64(c, i + 64)
 // For f32 sums.
 #define TCK_VALUES_4(i) TCK_OPERANDS_4("+f", i)
 #define TCK_VALUES_16(i) TCK_OPERANDS_16("+f", i)
@@ -104,29 +107,42 @@ template <int Pending> __device__ void wgmma_wait()
     "wgmma.mma_async.sync.aligned." form " {" registers "}, " operands ", accumulate" tail "; }"
 
 // The last operands: 16-bit types can be transposed, and integers have no signs to choose.
-#define TCK_TRANSPOSABLE(a, b) ", 1, 1, " a ", " b
-#define TCK_SIGNS_ONLY(a, b) ", 1, 1"
-#define TCK_NO_TAIL(a, b) ""
+#define TCK_TRANSPOSABLE(flags) ", 1, 1, " flags
+#define TCK_SIGNS_ONLY(flags) ", 1, 1"
+#define TCK_NO_TAIL(flags) ""
 
-// wgmma(In{}, d, a, b, accumulate) starts D = A B, or D += A B, from two descriptors.
-#define TCK_DEFINE_WGMMA(In, form, constraint, tail)                                                       \
+// wgmma(In{}, d, a, b, accumulate) starts D = A B, or D += A B. B is a descriptor. A is another, or a
+// fragment, which must not change until the wgmma is complete. `n0` to `n6` name the operands after D's.
+#define TCK_DEFINE_WIDTH(In, form, constraint, tail, N, count, n0, n1, n2, n3, n4, n5, n6)                 \
     template <int TransposeA = 0, int TransposeB = 0>                                                      \
-    __device__ void wgmma(In, Accumulator<128, In::Sum> &d, uint64_t a, uint64_t b, bool accumulate)       \
+    __device__ void wgmma(In, Accumulator<N, In::Sum> &d, uint64_t a, uint64_t b, bool accumulate)         \
     {                                                                                                      \
-        asm volatile(TCK_WGMMA("m64n128" form, TCK_REGISTERS_0_63, "%64, %65", "%66", tail("%67", "%68"))  \
-                     : TCK_OPERANDS_64(constraint, 0)                                                      \
+        asm volatile(TCK_WGMMA("m64n" #N form, TCK_REGISTERS_##count, n0 ", " n1, n2, tail(n3 ", " n4))    \
+                     : TCK_OPERANDS_##count(constraint, 0)                                                 \
                      : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(TransposeA), "n"(TransposeB) \
                      : "memory");                                                                          \
     }                                                                                                      \
-    template <int TransposeA = 0, int TransposeB = 0>                                                      \
-    __device__ void wgmma(In, Accumulator<256, In::Sum> &d, uint64_t a, uint64_t b, bool accumulate)       \
+    template <int TransposeB = 0>                                                                          \
+    __device__ void wgmma(In, Accumulator<N, In::Sum> &d, const Fragment &a, uint64_t b, bool accumulate)  \
     {                                                                                                      \
-        asm volatile(TCK_WGMMA("m64n256" form, TCK_REGISTERS_0_63 ", " TCK_REGISTERS_64_127, "%128, %129", \
-                               "%130", tail("%131", "%132"))                                               \
-                     : TCK_OPERANDS_64(constraint, 0), TCK_OPERANDS_64(constraint, 64)                     \
-                     : "l"(a), "l"(b), "r"(static_cast<int>(accumulate)), "n"(TransposeA), "n"(TransposeB) \
+        asm volatile(TCK_WGMMA("m64n" #N form, TCK_REGISTERS_##count,                                      \
+                               "{" n0 ", " n1 ", " n2 ", " n3 "}, " n4, n5, tail(n6))                      \
+                     : TCK_OPERANDS_##count(constraint, 0)                                                 \
+                     : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "l"(b),         \
+                       "r"(static_cast<int>(accumulate)), "n"(TransposeB)                                  \
                      : "memory");                                                                          \
     }
+
+#define TCK_DEFINE_WGMMA(...)                                                               \
+    TCK_DEFINE_WIDTH(__VA_ARGS__, 32, 16, "%16", "%17", "%18", "%19", "%20", "%21", "%22")  \
+    TCK_DEFINE_WIDTH(__VA_ARGS__, 64, 32, "%32", "%33", "%34", "%35", "%36", "%37", "%38")  \
+    TCK_DEFINE_WIDTH(__VA_ARGS__, 128, 64, "%64", "%65", "%66", "%67", "%68", "%69", "%70") \
+    TCK_DEFINE_WIDTH(__VA_ARGS__, 256, 128, "%128", "%129", "%130", "%131", "%132", "%133", "%134")
+
+// An unsigned A with a signed B.
+struct U8ByS8 {
+    using Sum = int;
+};
 
 TCK_DEFINE_WGMMA(Bf16, "k16.f32.bf16.bf16", "+f", TCK_TRANSPOSABLE)
 TCK_DEFINE_WGMMA(F16, "k16.f32.f16.f16", "+f", TCK_TRANSPOSABLE)
@@ -134,17 +150,6 @@ TCK_DEFINE_WGMMA(Tf32, "k8.f32.tf32.tf32", "+f", TCK_SIGNS_ONLY)
 TCK_DEFINE_WGMMA(E4m3, "k32.f32.e4m3.e4m3", "+f", TCK_SIGNS_ONLY)
 TCK_DEFINE_WGMMA(E5m2, "k32.f32.e5m2.e5m2", "+f", TCK_SIGNS_ONLY)
 TCK_DEFINE_WGMMA(S8, "k32.s32.s8.s8", "+r", TCK_NO_TAIL)
-
-// The same with A in registers, which must not change until the wgmma is complete.
-template <int TransposeB = 0>
-__device__ void wgmma(Bf16, Accumulator<128> &d, const Fragment &a, uint64_t b, bool accumulate)
-{
-    asm volatile(TCK_WGMMA("m64n128k16.f32.bf16.bf16", TCK_REGISTERS_0_63, "{%64, %65, %66, %67}, %68", "%69",
-                           ", 1, 1, %70")
-                 : TCK_OPERANDS_64("+f", 0)
-                 : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "l"(b),
-                   "r"(static_cast<int>(accumulate)), "n"(TransposeB)
-                 : "memory");
-}
+TCK_DEFINE_WGMMA(U8ByS8, "k32.s32.u8.s8", "+r", TCK_NO_TAIL)
 
 } // namespace tck::sm90

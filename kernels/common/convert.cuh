@@ -1,27 +1,23 @@
-// From the cells of tensor memory to f32, and from f32 to any output. A first argument selects the type.
+// From f32 to any narrower type, to nearest even. A first argument selects the type.
 #pragma once
 
-#include "kernels/common/output.cuh"
+#include "kernels/common/tile.cuh"
 
-namespace tck::sm100
+namespace tck
 {
 
-__device__ inline float widen(F32, float cell)
+__device__ inline uint32_t round_pair(Bf16, const float *pair)
 {
-    return cell;
+    uint32_t packed;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
+    return packed;
 }
 
-__device__ inline float widen(S32, float cell)
+__device__ inline uint32_t round_pair(F16, const float *pair)
 {
-    return __int2float_rn(__float_as_int(cell));
-}
-
-// An f16 sum has the low half of its cell.
-__device__ inline float widen(F16, float cell)
-{
-    float sum;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(sum) : "h"(static_cast<uint16_t>(__float_as_uint(cell))));
-    return sum;
+    uint32_t packed;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair[1]), "f"(pair[0]));
+    return packed;
 }
 
 #define TCK_ROUND_FP8(type)                                 \
@@ -69,4 +65,4 @@ template <typename Out> __device__ uint4 round_chunk(Out, const float *values)
             round_word(Out{}, values + 3 * step)};
 }
 
-} // namespace tck::sm100
+} // namespace tck

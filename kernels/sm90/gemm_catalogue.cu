@@ -1,4 +1,4 @@
-// Hopper's variants. A new row is built, offered by the library and covered by `tcemu verify`.
+// Hopper's GEMMs. A new row is built, offered by the library and covered by `tcemu verify`.
 #include <iterator>
 
 #include "kernels/sm90/gemm.cuh"
@@ -25,8 +25,10 @@ constexpr tck_row rows[] = {
     gemm_row<Gemm<F16,  F16,   256,   4,     2, batched | a_column_major | b_row_major>>("gemm_f16_f16_128x256_2x1_cr"),
 
     gemm_row<Gemm<Tf32, F32,   256,   4,     2, batched>>("gemm_tf32_f32_128x256_2x1"),
+    gemm_row<Gemm<E4m3, Bf16,  256,   4,     1, batched | promoted>>("gemm_e4m3_bf16_128x256"),
     gemm_row<Gemm<E4m3, Bf16,  256,   4,     2, batched | promoted>>("gemm_e4m3_bf16_128x256_2x1"),
     gemm_row<Gemm<E4m3, F32,   128,   6,     1, batched | promoted>>("gemm_e4m3_f32_128x128"),
+    gemm_row<Gemm<E4m3, Bf16,  256,   4,     1, batched>>("gemm_e4m3_bf16_128x256_fast"),
     gemm_row<Gemm<E4m3, Bf16,  256,   4,     2, batched>>("gemm_e4m3_bf16_128x256_2x1_fast"),
     gemm_row<Gemm<E4m3, F32,   128,   6,     1, batched>>("gemm_e4m3_f32_128x128_fast"),
     gemm_row<Gemm<E5m2, Bf16,  256,   4,     2, batched | promoted>>("gemm_e5m2_bf16_128x256_2x1"),
@@ -48,4 +50,4 @@ constexpr tck_row rows[] = {
 
 } // namespace tck::sm90
 
-const tck_catalogue tck_sm90_catalogue = {tck::sm90::rows, std::size(tck::sm90::rows)};
+const tck_catalogue tck_sm90_gemms = {tck::sm90::rows, std::size(tck::sm90::rows)};
