@@ -80,9 +80,15 @@ AC_DEFINE_UNQUOTED([CUDA_ABSENT], ["$cuda_absent"], [Why the CUDA Toolkit is not
 AM_CONDITIONAL([HAVE_CUDA], [test -z "$cuda_absent"])
 # nvcc knows Blackwell from 12.8 on.
 AM_CONDITIONAL([HAVE_SM100], [test -z "$cuda_absent" && "$NVCC" --list-gpu-arch | grep -qx compute_100])
-# 'tcemu bench' loads cuBLAS when it runs, so only the headers are needed here.
+# 'tcemu bench' loads cuBLAS and cuDNN when it runs, so only their headers are needed here.
 AS_IF([test -z "$cuda_absent" && test -f "$CUDA_INCLUDE/cublasLt.h"],
     [AC_DEFINE([HAVE_CUBLAS], [1], [Define if the CUDA Toolkit has cuBLAS's headers.])])
+AS_IF([test -z "$cuda_absent"], [
+    saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS -isystem $CUDA_INCLUDE"
+    AC_CHECK_HEADER([cudnn_graph.h], [AC_DEFINE([HAVE_CUDNN], [1], [Define if cuDNN 9's headers are there.])], [],
+        [#include <cudnn.h>])
+    CPPFLAGS=$saved_CPPFLAGS])
 AC_SUBST([CUDA_ABSENT], [$cuda_absent])
 AC_SUBST([CUDA_INCLUDE])
 AC_SUBST([CUDA_LIBDIR])

@@ -18,6 +18,15 @@ need_cuda() {
     [[ -z $TCEMU_CUDA_ABSENT ]] || skip "needs the CUDA Toolkit: $TCEMU_CUDA_ABSENT"
 }
 
+has_sm100() {
+    "$NVCC" --list-gpu-arch | grep -x compute_100 >/dev/null
+}
+
+need_sm100() {
+    need_cuda
+    has_sm100 || skip "needs the CUDA Toolkit 12.8 or later"
+}
+
 fail() {
     echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*"
     tail -n 40 stdout stderr 2>/dev/null || true

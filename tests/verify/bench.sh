@@ -50,10 +50,17 @@ printf '%s\n' 1 1 >timings
 expect 0 tcemu bench --gpu-runner ./card 'swiglu_bf16*'
 has stdout 4096x28672x4096 8192x22016x4096
 
-# The real program. An empty file hides cuBLAS, which the emulator cannot run.
+# The real program. Empty files hide cuBLAS and cuDNN, which the emulator cannot run.
 mkdir hidden
-touch hidden/libcublas.so.{12,13}
+touch hidden/libcublas.so.{12,13} hidden/libcudnn.so.9
 LD_LIBRARY_PATH=$PWD/hidden expect 0 tcemu bench --gpu-runner 'tcemu run --arch sm_90a --' --rounds 1 --shape 5x3x7 \
     'gemm_f16*_cr' 'swiglu_bf16*'
 has stdout 5x3x7 5x64x7 none
 has stderr 'no baseline'
+
+if has_sm100; then
+    LD_LIBRARY_PATH=$PWD/hidden expect 0 tcemu bench --gpu-runner 'tcemu run --werror --arch sm_100a --' --rounds 1 \
+        --shape 5x3x7 --batch 2 'gemm_*fp[48]_f32*' 'gemm_u8*' 'swiglu_e4m3*' attention_f16_f16_h64_sm100
+    has stdout '2*5x3x7' '2*5x3x8 causal'
+    has stderr 'cuBLAS lacks its types'
+fi

@@ -4,29 +4,36 @@
 . "$TCEMU_SOURCE/tests/support/script.sh"
 need_cuda
 
-if ! "$NVCC" --list-gpu-arch | grep -x compute_100 >/dev/null; then
+if ! has_sm100; then
     expect 2 tcemu verify --arch sm_100a
     has stderr 'CUDA 12.8'
-    skip "needs the CUDA Toolkit 12.8 or later"
 fi
+need_sm100
 
-expect 0 tcemu verify --list --arch sm_100a
-has stdout gemm_bf16_bf16_128x256_2x1_sm100 gemm_bf16_f32_128x128_sm100
+products=('gemm*' 'swiglu*' --arch sm_100a)
+expect 0 tcemu verify --list "${products[@]}"
+has stdout gemm_bf16_bf16_128x256_2x1_sm100 gemm_bf16_f32_128x128_sm100 'scaled by ue4m3'
 lacks stdout sm_90a
 kernels=$(($(wc -l <stdout) - 1))
 
 # With two multiprocessors a block takes several tiles, so both rings go round. Half of a pair lies below D.
-expect 0 tcemu verify --arch sm_100a --no-gpu --sms 2 --shape 1x1x1 --shape 259x267x421 --json report.json
-has stdout "Passed $((4 * kernels)) cases" '9 tiles exact' '6 tiles within bound' 'Nothing ran on a GPU'
+verify=(tcemu verify --no-gpu --pedantic --werror --sms 2)
+expect 0 "${verify[@]}" "${products[@]}" --data random --shape 259x267x421 --json report.json
+has stdout "Passed $kernels cases" '6 tiles within bound' 'Nothing ran on a GPU'
 has report.json '"arch": "sm_100a"' '"findings": []'
+expect 0 "${verify[@]}" "${products[@]}" --data integers --batch 2 --shape 5x3x135
+has stdout "Passed $kernels cases" '2 tiles exact'
 
-# Warps in another order; with one slice of K, the MMAs run ahead of the stores.
-expect 0 tcemu verify --no-gpu --sms 4 --schedule 7 --data random --shape 2200x9x40 '*f32*sm100'
-has stdout 'Passed 2 cases: 36 tiles, 39600 elements.'
+# Warps in other orders; with one slice of K, the MMAs run ahead of the stores.
+expect 0 "${verify[@]}" --schedules 20 --data random --shape 530x9x16 --mask causal --quiet \
+    gemm_bf16_f32_128x256_2x1_sm100 gemm_nvfp4_f32_128x128_sm100 attention_f16_f16_h64_2x1_sm100
+has stdout 'Passed 60 cases'
 
 # The library chooses a Blackwell kernel by itself.
-CK_FORK=no expect 0 tcemu run --arch sm_100a -- "$TCEMU_BUILD/tests/verify/library"
-has stdout '100%: Checks'
+for suite in library attention blackwell; do
+    CK_FORK=no expect 0 tcemu run --arch sm_100a -- "$TCEMU_BUILD/tests/verify/$suite"
+    has stdout '100%: Checks'
+done
 
 # With no GPU, both architectures run. With one, its own does; a second emulator stands in for it.
 small=('*bf16_f32_128x128*' --shape 8 --data integers)

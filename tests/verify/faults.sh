@@ -16,7 +16,7 @@ has stderr 'the GPU and the emulator differ in 1 of 6 tiles' '[mismatch]' 'the o
 read -r gpu_bits emulator_bits < <(grep -oE '0x[0-9a-f]{8}' stderr | xargs)
 (((gpu_bits ^ emulator_bits) == 1)) || fail "the values shown do not differ in the flipped bit"
 tr -d ' \n' <report.json >compact.json
-has compact.json '"gpu_vs_emulator":[{"tile":[1,2],"count":1,"first":[130,260],"gpu":{"bits":"'"$gpu_bits" \
+has compact.json '"gpu_vs_emulator":[{"tile":[1,2],"count":1,"first":[130,260],' '"gpu":{"bits":"'"$gpu_bits" \
     '"id":"mismatch"' '"status":1'
 
 # One bit on the emulator's side.

@@ -1,6 +1,7 @@
-// The library's GEMM with one part at a time replaced by a faulty one.
+// The library's kernels with one part at a time replaced by a faulty one.
 #include <iterator>
 
+#include "kernels/sm90/attention.cuh"
 #include "kernels/sm90/gemm.cuh"
 
 namespace tck::sm90
@@ -65,6 +66,11 @@ __device__ void multiply<UsesASurface>(Accumulator<128> &, const Sound<Bf16, F32
     asm volatile("sust.b.1d.b32.trap [%0, {%1}], {%2};" ::"l"(uint64_t{1}), "r"(from.a_row), "r"(slice));
 }
 
+// Leaves out every other step of both products.
+template <typename In> struct HalfBlind : Attention<In, Bf16, 64, 2, 64, 2> {
+    static constexpr int step_k = 2 * wgmma_k_bytes / sizeof(In);
+};
+
 constexpr tck_row faulty_catalogue[] = {
     gemm_row<DropsOneStep<Bf16>>("drops_a_step_bf16"),
     gemm_row<DropsOneStep<F32>>("drops_a_step_f32"),
@@ -74,6 +80,9 @@ constexpr tck_row faulty_catalogue[] = {
     gemm_row<DropsLastSteps<E5m2, Bf16>>("short_e5m2_fast"),
     gemm_row<DropsLastSteps<S8, S32>>("short_s8"),
     gemm_row<SwigluDropsSteps>("short_swiglu"),
+    attention_row<HalfBlind<Bf16>>("blind_bf16"),
+    attention_row<HalfBlind<E4m3>>("blind_e4m3"),
+    attention_row<HalfBlind<S8>>("blind_s8"),
     gemm_row<Deadlocks>("deadlocks"),
     gemm_row<UsesASurface>("uses_a_surface"),
 };

@@ -1,44 +1,5 @@
 /* What only Hopper's kernels offer, on cases worked by hand. */
-#include <cuda_runtime_api.h>
-
-#include "kernels/tcemu_kernels.h"
-#include "tests/support/suite.h"
-
-static void *buffers[4];
-static size_t buffer_count;
-
-static void *upload(const void *bytes, size_t size)
-{
-    void **device = &buffers[buffer_count++];
-    ck_assert_int_eq(cudaMalloc(device, size), cudaSuccess);
-    ck_assert_int_eq(cudaMemcpy(*device, bytes, size, cudaMemcpyHostToDevice), cudaSuccess);
-    return *device;
-}
-
-static void download(void *bytes, const void *device, size_t size)
-{
-    ck_assert_int_eq(cudaMemcpy(bytes, device, size, cudaMemcpyDeviceToHost), cudaSuccess);
-}
-
-static void free_buffers(void)
-{
-    while (buffer_count > 0)
-        cudaFree(buffers[--buffer_count]);
-}
-
-/* Of one row and one column. */
-static tck_gemm_problem dot_product(tck_type input, tck_type output, const void *a, const void *b, int64_t k)
-{
-    static const char zeros[2 * TCK_ALIGNMENT];
-    size_t size = (size_t)k * tck_type_bits(input) / 8;
-    return (tck_gemm_problem){.size = sizeof(tck_gemm_problem),
-                              .m = 1,
-                              .n = 1,
-                              .k = k,
-                              .a = {upload(a, size), input, TCK_ROW_MAJOR, k},
-                              .b = {upload(b, size), input, TCK_COLUMN_MAJOR, k},
-                              .d = {upload(zeros, sizeof zeros), output, TCK_ROW_MAJOR, 8}};
-}
+#include "tests/verify/buffers.h"
 
 /* 2^16 + 1 - 2^16, a slice apart. Fourteen bits have no room for the 1. */
 TEST_ROWS(only_promotion_keeps_a_small_fp8_product, 2)

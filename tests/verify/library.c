@@ -1,7 +1,4 @@
-#include <cuda_runtime_api.h>
-
-#include "kernels/tcemu_kernels.h"
-#include "tests/support/suite.h"
+#include "tests/verify/buffers.h"
 
 enum { M = 3, N = 4, K = 8 };
 
@@ -105,14 +102,6 @@ TEST(a_stride_must_be_aligned)
     assert_refused(&problem, TCK_MISALIGNED, "b_stride is 36; for bf16 it must be a multiple of 8");
 }
 
-static void *upload(const void *bytes, size_t size)
-{
-    void *device;
-    ck_assert_int_eq(cudaMalloc(&device, size), cudaSuccess);
-    ck_assert_int_eq(cudaMemcpy(device, bytes, size, cudaMemcpyHostToDevice), cudaSuccess);
-    return device;
-}
-
 static const struct {
     int64_t n, k;
     float d[M][N];
@@ -130,25 +119,24 @@ TEST_ROWS(only_the_product_is_written, ARRAY_SIZE(products))
     const uint16_t a[M][K] = {{ONE}, {ONE, TWO}, {[7] = THREE}};
     const uint16_t b[N][K] = {{ONE, ONE}, {TWO}, {0, TWO}, {MINUS | ONE, MINUS | ONE, [7] = TWO}};
     float d[M][N] = {{9, 9, 9, 9}, {9, 9, 9, 9}, {9, 9, 9, 9}};
-    void *buffers[] = {upload(a, sizeof a), upload(b, sizeof b), upload(d, sizeof d)};
+    void *uploaded[] = {upload(a, sizeof a), upload(b, sizeof b), upload(d, sizeof d)};
     tck_gemm_problem problem = unreachable_problem();
     problem.n = products[row].n;
     problem.k = products[row].k;
-    problem.a.data = buffers[0];
-    problem.b.data = buffers[1];
-    problem.d.data = buffers[2];
+    problem.a.data = uploaded[0];
+    problem.b.data = uploaded[1];
+    problem.d.data = uploaded[2];
 
     cudaStream_t stream;
     tck_error error = {""};
     ck_assert_int_eq(cudaStreamCreate(&stream), cudaSuccess);
     ck_assert_msg(tck_gemm(&problem, stream, &error) == TCK_OK, "%s", error.message);
     ck_assert_int_eq(cudaStreamSynchronize(stream), cudaSuccess);
-    ck_assert_int_eq(cudaMemcpy(d, problem.d.data, sizeof d, cudaMemcpyDeviceToHost), cudaSuccess);
+    download(d, problem.d.data, sizeof d);
     for (int i = 0; i < M * N; i++)
         ck_assert_float_eq(d[i / N][i % N], products[row].d[i / N][i % N]);
     cudaStreamDestroy(stream);
-    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
-        cudaFree(buffers[i]);
+    free_buffers();
 }
 
 /* Two products that share A, with a gap between their outputs, and D in each layout. The last row has no K.
@@ -166,21 +154,20 @@ TEST_ROWS(a_batch_follows_its_strides, 3)
     float d[BATCH * 3 * N];
     for (size_t i = 0; i < ARRAY_SIZE(d); i++)
         d[i] = 9;
-    void *buffers[] = {upload(a, sizeof a), upload(b, sizeof b), upload(d, sizeof d)};
+    void *uploaded[] = {upload(a, sizeof a), upload(b, sizeof b), upload(d, sizeof d)};
     const tck_gemm_problem problem = {
         .size = sizeof problem,
         .m = 2,
         .n = 2,
         .k = row == 2 ? 0 : K,
-        .a = {buffers[0], TCK_BF16, TCK_ROW_MAJOR, K},
-        .b = {buffers[1], TCK_BF16, TCK_COLUMN_MAJOR, K},
-        .d = {buffers[2], TCK_F32, row == 1 ? TCK_COLUMN_MAJOR : TCK_ROW_MAJOR, N},
+        .a = {uploaded[0], TCK_BF16, TCK_ROW_MAJOR, K},
+        .b = {uploaded[1], TCK_BF16, TCK_COLUMN_MAJOR, K},
+        .d = {uploaded[2], TCK_F32, row == 1 ? TCK_COLUMN_MAJOR : TCK_ROW_MAJOR, N},
         .batch = BATCH,
         .b_stride = (int64_t)2 * K,
         .d_stride = (int64_t)3 * N};
     ck_assert_int_eq(tck_gemm(&problem, NULL, NULL), TCK_OK);
-    ck_assert_int_eq(cudaMemcpy(d, problem.d.data, sizeof d, cudaMemcpyDeviceToHost), cudaSuccess);
+    download(d, problem.d.data, sizeof d);
     ck_assert_mem_eq(d, expected[row], sizeof d);
-    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
-        cudaFree(buffers[i]);
+    free_buffers();
 }

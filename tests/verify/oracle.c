@@ -298,7 +298,8 @@ TEST(swiglu_pairs_an_input_with_the_gate_32_columns_on)
     matrix_set(&product.b, 69, 0, 16);
     matrix_set(&product.b, 101, 0, -8);
     ck_assert_int_eq(multiply(&product), TCEMU_OK);
-    struct expectation c = result_expect(RESULT_SWIGLU_C, &product.oracle, 0, 37, element_type_named("f32"));
+    struct expectation c =
+        result_expect(RESULT_SWIGLU_C, &product.oracle, 0.375, 0, 37, element_type_named("f32"));
     ck_assert(c.least < -0.853665717196202 && c.most > -0.853665717196202);
     ck_assert_double_lt(c.most - c.least, 2e-6);
     product_free(&product);

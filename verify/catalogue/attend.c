@@ -1,17 +1,7 @@
 /* One run of one attention kernel, from standard input to standard output. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "verify/catalogue/program.h"
-
-static float read_scale(const char *word)
-{
-    char *end;
-    float scale = strtof(word, &end);
-    if (end == word || *end)
-        quit(BAD_USAGE, "`%s` is not a scale", word);
-    return scale;
-}
 
 void attend(const char *request, char **words)
 {
@@ -20,7 +10,7 @@ void attend(const char *request, char **words)
     for (size_t i = 0; i < ATTENTION_ARGUMENTS; i++)
         given[i] = read_size(words[i]);
     tck_attention_problem problem = describe_attention(kernel, given);
-    problem.scale = read_scale(words[ATTENTION_ARGUMENTS]);
+    problem.scale = read_factor(words[ATTENTION_ARGUMENTS]);
     problem.output_scale = ATTENTION_OUTPUT_SCALE;
 
     const bool reports_o = strcmp(request, "attention") == 0;
@@ -48,7 +38,5 @@ void attend(const char *request, char **words)
     set_deadline(0);
 
     download(reported, bytes, output);
-    char *buffers[] = {q, k, v, reported, unreported};
-    for (size_t i = 0; i < sizeof buffers / sizeof buffers[0]; i++)
-        check(cudaFree(buffers[i]), "cudaFree");
+    FREE_ON_DEVICE(q, k, v, reported, unreported);
 }

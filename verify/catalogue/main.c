@@ -23,6 +23,12 @@ static void list_kernels(void)
             printf(" promotion=%d", kernel->promotion_k);
         if (kernel->split_k)
             printf(" split=%d", kernel->split_k);
+        if (kernel->accumulation == TCK_ACCUMULATE_F16)
+            printf(" sums=f16");
+        if (kernel->scale_type)
+            printf(" scales=%s", tck_type_name(kernel->scale_type));
+        if (kernel->takes_alpha)
+            printf(" alpha=any");
         putchar('\n');
     }
 }
@@ -57,7 +63,7 @@ int main(int argc, char **argv)
         list_kernels();
     else if (argc == 2 && strcmp(request, "device") == 0)
         name_device();
-    else if (multiplies && argc >= 3 + GEMM_BATCH && argc <= 3 + GEMM_ARGUMENTS)
+    else if (multiplies && argc >= 3 + GEMM_BATCH && argc <= 4 + GEMM_ARGUMENTS)
         multiply(request, argv + 2);
     else if (attends && argc == 4 + ATTENTION_ARGUMENTS)
         attend(request, argv + 2);
@@ -67,7 +73,8 @@ int main(int argc, char **argv)
         quit(
             BAD_USAGE,
             "usage: tcemu-catalogue list | device\n"
-            "       tcemu-catalogue gemm|swiglu|swiglu-ab12 KERNEL M N K LDA LDB LDD MARGIN SECONDS [BATCH]\n"
+            "       tcemu-catalogue gemm|swiglu|swiglu-ab12 KERNEL M N K LDA LDB LDD MARGIN SECONDS\n"
+            "                       [BATCH [ALPHA]]\n"
             "       tcemu-catalogue attention|attention-lse KERNEL QUERIES KEYS SIZE BATCH HEADS KV_HEADS MASK\n"
             "                       LD LDO MARGIN SECONDS SCALE\n"
             "       tcemu-catalogue time ROUNDS SECONDS [KERNEL M N K BATCH [HEADS KV_HEADS MASK]]...\n"

@@ -48,6 +48,15 @@ int64_t read_size(const char *word)
     return size;
 }
 
+float read_factor(const char *word)
+{
+    char *end;
+    float factor = strtof(word, &end);
+    if (end == word || *end)
+        quit(BAD_USAGE, "`%s` is not a number", word);
+    return factor;
+}
+
 const tck_variant *find_kernel(const char *name)
 {
     const tck_variant *kernel;
@@ -70,6 +79,12 @@ char *allocate_on_device(size_t bytes)
     void *memory = NULL;
     check(cudaMalloc(&memory, bytes), "cudaMalloc");
     return memory;
+}
+
+void free_on_device(char *const *buffers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        check(cudaFree(buffers[i]), "cudaFree");
 }
 
 char *upload(size_t bytes, FILE *from)
@@ -102,7 +117,7 @@ FILE *take_standard_output(void)
 
 size_t bytes_of(int64_t elements, tck_type type)
 {
-    return (size_t)elements * (size_t)(tck_type_bits(type) / 8);
+    return (size_t)elements * (size_t)tck_type_bits(type) / 8;
 }
 
 tck_gemm_problem describe_problem(const tck_variant *kernel, const int64_t given[GEMM_ARGUMENTS])
@@ -122,6 +137,8 @@ tck_gemm_problem describe_problem(const tck_variant *kernel, const int64_t given
         .b_stride = (kernel->b_layout == TCK_ROW_MAJOR ? k : n) * given[GEMM_LEADING_B],
         .d_stride = m * given[GEMM_LEADING_D],
         .accumulation = kernel->accumulation,
+        .a_scales = {NULL, kernel->scale_type, (int64_t)tck_scales_bytes(kernel->scale_type, m, k)},
+        .b_scales = {NULL, kernel->scale_type, (int64_t)tck_scales_bytes(kernel->scale_type, n, k)},
     };
 }
 
@@ -133,20 +150,25 @@ void launch(const tck_gemm_problem *problem, const tck_output *c)
             quit(KERNEL_FAILED, "tck_gemm: %s", error.message);
         return;
     }
-    if (problem->batch != 1)
-        quit(BAD_USAGE, "SwiGLU takes no batch");
     const tck_swiglu_problem swiglu = {
         .size = sizeof swiglu,
         .m = problem->m,
         .n = problem->n,
         .k = problem->k,
-        .alpha = SWIGLU_ALPHA,
+        .alpha = problem->alpha,
         .accumulation = problem->accumulation,
         .a = problem->a,
         .b = problem->b,
         .c = *c,
         .ab12 = problem->d,
         .variant = problem->variant,
+        .batch = problem->batch,
+        .a_stride = problem->a_stride,
+        .b_stride = problem->b_stride,
+        .c_stride = problem->m * c->leading,
+        .ab12_stride = problem->d_stride,
+        .a_scales = problem->a_scales,
+        .b_scales = problem->b_scales,
     };
     if (tck_swiglu(&swiglu, NULL, &error) != TCK_OK)
         quit(KERNEL_FAILED, "tck_swiglu: %s", error.message);

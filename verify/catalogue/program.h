@@ -17,10 +17,14 @@ void check(cudaError_t result, const char *call);
 void set_deadline(int64_t seconds);
 
 int64_t read_size(const char *word);
+float read_factor(const char *word);
 const tck_variant *find_kernel(const char *name);
 
 void *allocate_on_host(size_t bytes);
 char *allocate_on_device(size_t bytes);
+void free_on_device(char *const *buffers, size_t count);
+#define FREE_ON_DEVICE(...) \
+    free_on_device((char *[]){__VA_ARGS__}, sizeof((char *[]){__VA_ARGS__}) / sizeof(char *))
 size_t bytes_of(int64_t elements, tck_type type);
 
 /* To a new buffer on the device, and from one. Downloading closes the file. */

@@ -1,5 +1,5 @@
 /* Attention from exact scores, and how far from it a correct kernel can land. It shares no arithmetic with
- * the emulator. docs/verify.md derives the bound. */
+ * the emulator. docs/oracle.md derives the bound. */
 #pragma once
 
 #include "verify/tiles/attention.h"

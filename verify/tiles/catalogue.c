@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "api/report.h"
-#include "base/number.h"
 #include "cli/companion.h"
 #include "verify/tiles/child.h"
+#include "verify/tiles/listing.h"
 #include "verify/tiles/protocol.h"
 
 enum { DEFAULT_GPU_SECONDS = 60, MOST_ERROR_LINES = 20 };
@@ -47,6 +47,9 @@ static void add_emulator(struct words *words, const struct catalogue *catalogue,
         else if (strcmp(setting->name, "arch") != 0)
             add_word(words, "--%s=%s", setting->name, setting->value);
     }
+    /* What an fp8 kernel loses without promotion is what it was chosen for, and is in the oracle's bound. */
+    if (run.kernel && !run.kernel->summation.promotion_k)
+        add_word(words, "--suppress=accumulation-error");
     if (run.emulation.schedule)
         add_word(words, "--schedule=%" PRIu64, run.emulation.schedule);
     if (run.emulation.sms)
@@ -132,121 +135,6 @@ static tcemu_status check_ending(struct catalogue *catalogue, enum side side, co
     return status;
 }
 
-/* Reads sizes such as 128x256x64 into the targets, which end with NULL. */
-static bool parse_sizes(const char *word, size_t *const *targets)
-{
-    for (; *targets; targets++) {
-        size_t length = strcspn(word, "x");
-        uint64_t size;
-        if (!parse_integer(word, length, 10, &size) || size == 0 || size > INT32_MAX)
-            return false;
-        **targets = size;
-        word += length + (word[length] != '\0');
-    }
-    return *word == '\0';
-}
-
-/* Reads the words after the architecture. False if one is unknown. */
-static bool parse_traits(struct kernel *kernel, const char *rest)
-{
-    char word[32];
-    for (int length = 0; sscanf(rest, "%31s%n", word, &length) == 1; rest += length) {
-        char *value = strchr(word, '=');
-        if (!value)
-            return false;
-        *value++ = '\0';
-        size_t *turn = strcmp(word, "promotion") == 0 ? &kernel->summation.promotion_k
-                       : strcmp(word, "split") == 0   ? &kernel->summation.split_k
-                                                      : NULL;
-        if (strcmp(word, "a") == 0 && strcmp(value, "columns") == 0)
-            kernel->a_by_columns = true;
-        else if (strcmp(word, "b") == 0 && strcmp(value, "rows") == 0)
-            kernel->b_by_rows = true;
-        else if (!turn || !parse_sizes(value, (size_t *[]){turn, NULL}))
-            return false;
-    }
-    return true;
-}
-
-/* What verify can ask of the program. A kernel is listed once for each row of its operation. */
-static const struct {
-    const char *operation, *request, *suffix;
-} results[] = {
-    [RESULT_PRODUCT] = {"gemm", "gemm", ""},
-    [RESULT_SWIGLU_C] = {"swiglu", "swiglu", ""},
-    [RESULT_SWIGLU_AB12] = {"swiglu", "swiglu-ab12", ":ab12"},
-    [RESULT_ATTENTION] = {"attention", "attention", ""},
-    [RESULT_LOG_SUM_EXP] = {"attention", "attention-lse", ":lse"},
-};
-
-static bool has_oracle(const char *operation, const char *a, const char *b, const char *d)
-{
-    bool is_known = false;
-    for (size_t i = 0; i < ARRAY_SIZE(results); i++)
-        is_known |= strcmp(results[i].operation, operation) == 0;
-    return is_known && strcmp(a, b) == 0 && element_type_named(a) && element_type_named(d) &&
-           strcmp(a, "f32") != 0 && strcmp(a, "s32") != 0 &&
-           (strcmp(operation, "attention") != 0 || attention_has_oracle(element_type_named(a)));
-}
-
-static tcemu_status add_results(struct catalogue *catalogue, struct kernel kernel, const char *operation)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(results); i++) {
-        kernel.result = i;
-        if (i == RESULT_LOG_SUM_EXP)
-            kernel.output = element_type_named("f32");
-        snprintf(kernel.name, sizeof kernel.name, "%s%.7s", kernel.variant, results[i].suffix);
-        if (strcmp(results[i].operation, operation) == 0 && !VEC_PUSH(&catalogue->kernels, kernel))
-            return report_out_of_memory(catalogue->cli->findings);
-    }
-    return TCEMU_OK;
-}
-
-static tcemu_status add_kernel(struct catalogue *catalogue, const char *line)
-{
-    struct findings *findings = catalogue->cli->findings;
-    struct kernel kernel = {0};
-    char operation[16], a[16], b[16], d[16], tile[32], stages[32], cluster[32];
-    char arch[16] = CATALOGUE_DEFAULT_ARCH;
-    int traits = (int)strlen(line);
-    if (sscanf(line, "%63[A-Za-z0-9_.-] %15s %15s %15s %15s %31s %31s %31s %15s%n", kernel.variant, operation,
-               a, b, d, tile, stages, cluster, arch, &traits) < 8 ||
-        !parse_sizes(tile, (size_t *[]){&kernel.tile_m, &kernel.tile_n, &kernel.tile_k, NULL}) ||
-        !parse_sizes(stages, (size_t *[]){&kernel.stages, NULL}) ||
-        !parse_sizes(cluster, (size_t *[]){&kernel.cluster_m, &kernel.cluster_n, NULL}))
-        return report(findings, FINDING_BAD_INPUT, NULL, "%s lists `%s`, which describes no kernel",
-                      catalogue->program, line);
-    if (!has_oracle(operation, a, b, d))
-        return report(findings, FINDING_NOT_MODELLED, NULL,
-                      "there is no oracle for %s, a %s of %s and %s into %s", kernel.variant, operation, a, b,
-                      d);
-    if (!parse_traits(&kernel, line + traits))
-        return report(findings, FINDING_NOT_MODELLED, NULL, "there is no oracle for %s, which has `%s`",
-                      kernel.variant, line + traits + 1);
-    tcemu_status status = arch_parse(arch, &kernel.arch, findings, NULL);
-    if (status != TCEMU_OK)
-        return status;
-    kernel.input = element_type_named(a);
-    kernel.output = element_type_named(d);
-    return add_results(catalogue, kernel, operation);
-}
-
-static tcemu_status parse_list(struct catalogue *catalogue, char *list)
-{
-    char *rest, *line = list ? strtok_r(list, "\r\n", &rest) : NULL;
-    if (!line || strcmp(line, CATALOGUE_HEADING) != 0)
-        return report(catalogue->cli->findings, FINDING_BAD_INPUT, NULL,
-                      "%s is no catalogue program: its list does not start with `" CATALOGUE_HEADING "`",
-                      catalogue->program);
-    tcemu_status status = TCEMU_OK;
-    while (status == TCEMU_OK && (line = strtok_r(NULL, "\r\n", &rest)) != NULL)
-        status = add_kernel(catalogue, line);
-    if (status == TCEMU_OK && catalogue->kernels.count == 0)
-        return report(catalogue->cli->findings, FINDING_BAD_INPUT, NULL, "%s lists no kernels",
-                      catalogue->program);
-    return status;
-}
-
 /* In the emulator, because that works on a machine with no CUDA runtime. */
 static tcemu_status read_list(struct catalogue *catalogue)
 {
@@ -256,7 +144,7 @@ static tcemu_status read_list(struct catalogue *catalogue)
     if (status == TCEMU_OK)
         status = check_ending(catalogue, EMULATOR, &child, FINDING_BAD_INPUT, catalogue->program);
     if (status == TCEMU_OK)
-        status = parse_list(catalogue, child.output.data);
+        status = catalogue_parse_list(catalogue, child.output.data);
     child_free(&child);
     return status;
 }
@@ -343,8 +231,8 @@ static struct span span_of(const struct matrix *matrix)
     return (struct span){matrix->bytes, matrix->size};
 }
 
-tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape,
-                                const struct matrix *a, const struct matrix *b)
+tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape, double alpha,
+                                const struct operand_image *a, const struct operand_image *b)
 {
     const uint64_t numbers[GEMM_ARGUMENTS] = {
         [GEMM_M] = shape.m,
@@ -357,9 +245,12 @@ tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, str
         [GEMM_SECONDS] = run.side == GPU ? catalogue->gpu_seconds : 0,
         [GEMM_BATCH] = shape.batch,
     };
-    struct words words = begin_command(catalogue, run, results[run.kernel->result].request);
-    add_numbers(&words, numbers, shape.batch == 1 ? GEMM_BATCH : GEMM_ARGUMENTS);
-    const struct span input[] = {span_of(a), span_of(b), span_of(run.output)};
+    struct words words = begin_command(catalogue, run, kernel_request(run.kernel));
+    add_numbers(&words, numbers, shape.batch == 1 && alpha == 1 ? GEMM_BATCH : GEMM_ARGUMENTS);
+    if (alpha != 1)
+        add_word(&words, "%a", alpha);
+    const struct span input[] = {
+        {a->bytes.data, a->bytes.length}, {b->bytes.data, b->bytes.length}, span_of(run.output)};
     return exchange(catalogue, run, &words, input, ARRAY_SIZE(input));
 }
 
@@ -369,7 +260,7 @@ tcemu_status catalogue_attend(struct catalogue *catalogue, struct run run, const
                                 run.kernel->result == RESULT_ATTENTION ? run.output->leading
                                                                        : attention->shape.k,
                                 run.output->margin, run.side == GPU ? catalogue->gpu_seconds : 0};
-    struct words words = begin_command(catalogue, run, results[run.kernel->result].request);
+    struct words words = begin_command(catalogue, run, kernel_request(run.kernel));
     add_shape(&words, attention->shape);
     add_numbers(&words, numbers, ARRAY_SIZE(numbers));
     add_word(&words, "%a", attention->scale);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "verify/tiles/attention_oracle.h"
+#include "verify/tiles/operand.h"
 #include "verify/tiles/result.h"
 
 enum side { EMULATOR, GPU, SIDES };
@@ -18,6 +19,8 @@ struct kernel {
     enum result result;
     enum arch arch;
     const struct element_type *input, *output;
+    const struct element_type *scale; /* or NULL */
+    bool takes_alpha;
     size_t tile_m, tile_n, tile_k, stages, cluster_m, cluster_n;
     bool a_by_columns, b_by_rows; /* then K runs down the operand in memory */
     struct summation summation;
@@ -56,9 +59,8 @@ struct run {
     struct matrix *output; /* is replaced, padding included, by what the kernel left there */
 };
 
-/* A and B are as they lie in memory. */
-tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape,
-                                const struct matrix *a, const struct matrix *b);
+tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape, double alpha,
+                                const struct operand_image *a, const struct operand_image *b);
 tcemu_status catalogue_attend(struct catalogue *catalogue, struct run run, const struct attention *attention);
 
 struct timing_case {

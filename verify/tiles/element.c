@@ -3,9 +3,18 @@
 #include <math.h>
 
 static const struct element_type types[] = {
-    {"f32", 4, 8, 24, 0x1.fffffep127}, {"tf32", 4, 8, 11, 0x1.ffcp127}, {"bf16", 2, 8, 8, 0x1.fep127},
-    {"f16", 2, 5, 11, 65504},          {"e4m3", 1, 4, 4, 448},          {"e5m2", 1, 5, 3, 57344},
-    {"s8", 1, 0, 0, INT8_MAX},         {"s32", 4, 0, 0, INT32_MAX},
+    {"f32", 4, 8, 24, .largest = 0x1.fffffep127},
+    {"tf32", 4, 8, 11, .largest = 0x1.ffcp127},
+    {"bf16", 2, 8, 8, .largest = 0x1.fep127},
+    {"f16", 2, 5, 11, .largest = 65504},
+    {"e4m3", 1, 4, 4, .largest = 448},
+    {"e5m2", 1, 5, 3, .largest = 57344},
+    {"e2m1", 1, 2, 2, .largest = 6, .is_nibble = true},
+    {"s8", 1, .largest = INT8_MAX},
+    {"u8", 1, .largest = UINT8_MAX, .is_unsigned = true},
+    {"s32", 4, .largest = INT32_MAX},
+    {"ue4m3", 1, 4, 4, .largest = 448, .block = 16},                          /* an e4m3 that is positive */
+    {"ue8m0", 1, 8, 1, .largest = 0x1p127, .is_unsigned = true, .block = 32}, /* but for code 0, 2^-127 */
 };
 
 const struct element_type *element_type_named(const char *name)
@@ -18,12 +27,12 @@ const struct element_type *element_type_named(const char *name)
 
 static uint32_t sign_bit(const struct element_type *type)
 {
-    return UINT32_C(1) << (8 * type->bytes - 1);
+    return type->is_unsigned ? 0 : UINT32_C(1) << (8 * type->bytes - 1);
 }
 
 static int unread_bits(const struct element_type *type)
 {
-    return 8 * (int)type->bytes - type->exponent_bits - type->precision;
+    return 8 * (int)type->bytes - type->exponent_bits - type->precision + type->is_unsigned;
 }
 
 /* Of the last significant bit of a finite value. */
@@ -63,8 +72,13 @@ uint32_t element_encode(const struct element_type *type, double value)
 
 double element_nearest(const struct element_type *type, double value)
 {
-    if (element_is_integer(type) || !isfinite(value))
-        return rint(value);
+    if (type->bytes == 1)
+        value = fmin(fmax(value, type->is_unsigned ? 0 : -type->largest - element_is_integer(type)),
+                     type->largest);
+    if (element_is_integer(type))
+        return element_decode(type, element_encode(type, rint(value)));
+    if (!isfinite(value))
+        return value;
     int unit = unit_exponent(type, value);
     double rounded = ldexp(rint(ldexp(value, -unit)), unit);
     return fabs(rounded) > type->largest ? copysign(INFINITY, value) : rounded;

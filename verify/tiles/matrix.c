@@ -9,7 +9,7 @@ enum { ROW_ALIGNMENT = 16 };
 bool matrix_create(struct matrix *matrix, const struct element_type *type, size_t rows, size_t columns,
                    size_t margin)
 {
-    size_t leading = align_up(columns + 1, ROW_ALIGNMENT / type->bytes);
+    size_t leading = align_up(columns + 1, (size_t)(ROW_ALIGNMENT << type->is_nibble) / type->bytes);
     size_t size = (rows + 2 * margin) * leading * type->bytes;
     *matrix = (struct matrix){type, rows, columns, leading, margin, malloc(size), size};
     if (matrix->bytes)
@@ -49,16 +49,15 @@ void matrix_set(struct matrix *matrix, size_t row, size_t column, float value)
 /* Small enough that no sum is ever rounded. */
 static float draw_integer(struct random *random, const struct element_type *type)
 {
-    (void)type;
-    return (float)random_below(random, 7) - 3;
+    return (float)random_below(random, 7) - (type->is_unsigned ? 0.0F : 3.0F);
 }
 
-/* Any byte; or any sign and fraction, in one of up to eight normal binades below 1. The products then differ
- * enough in size for the tensor cores to drop bits of most. */
+/* Any integer or e2m1; or any sign and fraction, in one of up to eight normal binades below 1. The products
+ * then differ enough in size for the tensor cores to drop bits of most. */
 static float draw_any(struct random *random, const struct element_type *type)
 {
-    if (element_is_integer(type))
-        return (float)random_below(random, 256) - 128;
+    if (element_is_integer(type) || type->is_nibble)
+        return (float)element_decode(type, random_below(random, 256) ^ 0x80);
     uint32_t sign_and_fraction = (uint32_t)random_next(random) & 0x807fffff;
     uint32_t binade = random_below(random, MIN(8, -element_least_exponent(type)));
     union {

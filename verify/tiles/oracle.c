@@ -18,15 +18,15 @@ enum {
     WIDEST_EXPONENT = 40,
 };
 
-/* One wgmma or tcgen05.mma takes this much of K. */
-enum { STEP_BYTES = 32 };
-
 /* A step aligns its products and the accumulator to `aligned_bits` below the largest, and truncates their sum
- * to `sum_bits`. Hopper's fp8 steps lose so much that the bound must follow each one. */
+ * to `sum_bits`. Hopper's fp8 steps, and those into f16, lose so much that the bound must follow them
+ * closely. */
 static const struct arithmetic {
     int aligned_bits, sum_bits;
     size_t segment;
-} wide_arithmetic = {25, 24, SEGMENT}, fp8_arithmetic = {13, 14, STEP_BYTES};
+    double least_normal; /* of the sums, if the data can come near it */
+} wide_arithmetic = {25, 24, SEGMENT, 0}, fp8_arithmetic = {13, 14, STEP_BYTES, 0},
+  f16_arithmetic = {25, 11, STEP_BYTES, 0x1p-14};
 
 enum { F32_BITS = 24 };
 
@@ -201,6 +201,8 @@ static void multiply_segment(const struct block *block, struct oracle_element *a
     const struct job *job = block->job;
     double loss = relative_loss(job, block->segment.count);
     double exact_below = job->arithmetic ? ldexp(1, job->arithmetic->sum_bits) : INFINITY;
+    /* A subnormal sum loses as much as the least normal one. */
+    double least = job->arithmetic ? job->arithmetic->least_normal / job->oracle->unit : 0;
     mpz_t packed_sums;
     mpz_init(packed_sums);
     for (size_t row = block->rows.first; row < block->rows.first + block->rows.count; row++) {
@@ -214,7 +216,7 @@ static void multiply_segment(const struct block *block, struct oracle_element *a
         struct oracle_element *elements = accumulators + row * job->oracle->columns + block->columns.first;
         double a_norm = norm(a, block->segment.count);
         for (size_t i = 0; i < block->columns.count; i++)
-            add_segment(&elements[i], sums[i], a_norm * block->b_norms[i], loss, exact_below);
+            add_segment(&elements[i], sums[i], a_norm * block->b_norms[i] + least, loss, exact_below);
     }
     mpz_clear(packed_sums);
 }
@@ -267,9 +269,12 @@ static void compute_block(void *user, size_t index, struct parallel *loop)
 /* A segment must lie within one turn of one accumulator. False if the turns are no whole steps. */
 static bool choose_arithmetic(struct job *job, const struct element_type *input)
 {
+    const enum sums sums = job->summation.sums;
     if (!element_is_integer(input))
-        job->arithmetic = input->bytes == 1 ? &fp8_arithmetic : &wide_arithmetic;
-    job->step = STEP_BYTES / input->bytes;
+        job->arithmetic = sums == SUMS_IN_F16                              ? &f16_arithmetic
+                          : sums == SUMS_AS_ON_HOPPER && input->bytes == 1 ? &fp8_arithmetic
+                                                                           : &wide_arithmetic;
+    job->step = job->summation.step ? job->summation.step : STEP_BYTES / input->bytes;
     job->segment = job->arithmetic ? job->arithmetic->segment : SEGMENT;
     size_t turn = job->summation.promotion_k + job->summation.split_k;
     while (turn % job->segment != 0)
@@ -284,6 +289,17 @@ static bool allocate_sums(struct job *job, size_t count)
     for (size_t i = 0; i < parts; i++)
         have_memory &= (job->parts[i] = calloc(count, sizeof(struct oracle_element))) != NULL;
     return have_memory;
+}
+
+static void summarise(struct oracle *oracle, size_t count)
+{
+    double squares = 0;
+    for (const struct oracle_element *element = oracle->elements; element < oracle->elements + count;
+         element++) {
+        oracle->is_exact &= element->bound == 0;
+        squares += (double)element->sum * (double)element->sum;
+    }
+    oracle->typical = sqrt(squares / (double)count) * oracle->unit;
 }
 
 tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const struct matrix *b,
@@ -307,8 +323,7 @@ tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const
     if (have_memory) {
         parallel_for(threads, batch * divide_up(job.height, BLOCK) * divide_up(oracle->columns, BLOCK),
                      compute_block, &job);
-        for (size_t i = 0; i < count; i++)
-            oracle->is_exact &= oracle->elements[i].bound == 0;
+        summarise(oracle, count);
     }
     free(job.parts[0]);
     free(job.parts[1]);

@@ -1,5 +1,5 @@
 /* The exact product of two matrices, and how far from it Hopper's or Blackwell's tensor cores can land. It
- * shares no arithmetic with the emulator. docs/verify.md derives the bound. */
+ * shares no arithmetic with the emulator. docs/oracle.md derives the bound. */
 #pragma once
 
 #include "base/finding.h"
@@ -13,15 +13,22 @@ struct oracle_element {
 struct oracle {
     struct oracle_element *elements; /* in multiples of `unit` */
     size_t rows, columns;
-    double unit;   /* a power of two */
-    bool is_exact; /* every bound is zero */
+    double unit;    /* a power of two */
+    double typical; /* the root mean square of the sums */
+    bool is_exact;  /* every bound is zero */
 };
 
-/* The order in which a kernel adds up K. With both zero, all of it goes into one accumulator. */
+/* One wgmma or tcgen05.mma takes this much of K. */
+enum { STEP_BYTES = 32 };
+
+enum sums { SUMS_AS_ON_HOPPER, SUMS_IN_F32, SUMS_IN_F16 };
+
+/* How a kernel adds up K. With neither kind of turn, all of it goes into one accumulator. */
 struct summation {
-    size_t
-        promotion_k; /* after so many products the accumulator is added to an f32 total, and starts again */
-    size_t split_k;  /* two accumulators take turns of so many products, and are added in f32 at the end */
+    size_t promotion_k; /* after so many products the accumulator is added to an f32 total, and cleared */
+    size_t split_k;     /* two accumulators take turns of so many products, and are added in f32 at the end */
+    enum sums sums;
+    size_t step; /* products in one instruction; 0 for 32 bytes of the operands' type */
 };
 
 /* Multiplies each of the `batch` matrices of `a` by the transpose of that of `b`. Free the oracle even if

@@ -11,10 +11,10 @@ struct shape shape_for(const struct kernel *kernel, struct shape shape)
         return shape;
     }
     shape = (struct shape){shape.m, shape.n, shape.k, .batch = shape.batch};
-    if (kernel->result != RESULT_PRODUCT) {
+    if (kernel->result != RESULT_PRODUCT)
         shape.n = align_up(shape.n, (size_t)2 * TCK_SWIGLU_BLOCK);
-        shape.batch = 1;
-    }
+    if (kernel->input->is_nibble)
+        shape.k = align_up(shape.k, 2);
     return shape;
 }
 
@@ -22,8 +22,9 @@ static bool share_a_problem(const struct kernel *one, const struct kernel *other
 {
     if (result_is_attention(one->result) && one->tile_n != other->tile_n)
         return false;
-    return one->input == other->input &&
-           memcmp(&one->summation, &other->summation, sizeof one->summation) == 0;
+    const struct summation a = one->summation, b = other->summation;
+    return one->input == other->input && one->scale == other->scale && a.promotion_k == b.promotion_k &&
+           a.split_k == b.split_k && a.sums == b.sums;
 }
 
 static unsigned oracle_threads(const struct cli *cli)
@@ -31,17 +32,33 @@ static unsigned oracle_threads(const struct cli *cli)
     return cli->context->options.threads ? cli->context->options.threads : parallel_processors();
 }
 
+/* `scaled` is left alone if there are no scales. False when out of memory. */
+static bool draw_operand(struct operand *operand, struct matrix *scaled, size_t rows,
+                         const struct problem *problem, struct random *random)
+{
+    const struct kernel *kernel = problem->kernel;
+    operand->batch = problem->shape.batch;
+    if (!matrix_create(&operand->values, kernel->input, operand->batch * rows, problem->shape.k, 0))
+        return false;
+    matrix_fill(&operand->values, problem->pattern, random);
+    return !kernel->scale || (operand_draw_scales(operand, kernel->scale, problem->pattern, random) &&
+                              operand_apply_scales(scaled, operand));
+}
+
 static tcemu_status prepare_product(struct problem *problem, struct random *random, const struct cli *cli)
 {
     const struct kernel *kernel = problem->kernel;
-    const struct shape shape = problem->shape;
-    if (!matrix_create(&problem->a, kernel->input, shape.batch * shape.m, shape.k, 0) ||
-        !matrix_create(&problem->b, kernel->input, shape.batch * shape.n, shape.k, 0))
-        return report_out_of_memory(cli->findings);
-    matrix_fill(&problem->a, problem->pattern, random);
-    matrix_fill(&problem->b, problem->pattern, random);
-    return oracle_compute(&problem->oracle, &problem->a, &problem->b, shape.batch, kernel->summation,
-                          oracle_threads(cli), cli->findings);
+    struct matrix scaled_a = {0}, scaled_b = {0};
+    const bool have_memory = draw_operand(&problem->a, &scaled_a, problem->shape.m, problem, random) &&
+                             draw_operand(&problem->b, &scaled_b, problem->shape.n, problem, random);
+    const struct matrix *a = kernel->scale ? &scaled_a : &problem->a.values,
+                        *b = kernel->scale ? &scaled_b : &problem->b.values;
+    tcemu_status status = have_memory ? oracle_compute(&problem->oracle, a, b, problem->shape.batch,
+                                                       kernel->summation, oracle_threads(cli), cli->findings)
+                                      : report_out_of_memory(cli->findings);
+    matrix_free(&scaled_a);
+    matrix_free(&scaled_b);
+    return status;
 }
 
 static tcemu_status prepare_attention(struct problem *problem, struct random *random, const struct cli *cli)
@@ -72,18 +89,24 @@ tcemu_status problem_prepare(struct problem *problem, const struct kernel *kerne
 
 void problem_free(struct problem *problem)
 {
-    matrix_free(&problem->a);
-    matrix_free(&problem->b);
+    operand_free(&problem->a);
+    operand_free(&problem->b);
     oracle_free(&problem->oracle);
     attention_free(&problem->attention);
     attention_oracle_free(&problem->attention_oracle);
+}
+
+double problem_alpha(const struct problem *problem, const struct kernel *kernel)
+{
+    return kernel->takes_alpha ? result_alpha(kernel->result, &problem->oracle, kernel->output) : 1;
 }
 
 struct expectation problem_expect(const struct problem *problem, const struct kernel *kernel, size_t row,
                                   size_t column)
 {
     if (!result_is_attention(kernel->result))
-        return result_expect(kernel->result, &problem->oracle, row, column, kernel->output);
+        return result_expect(kernel->result, &problem->oracle, problem_alpha(problem, kernel), row, column,
+                             kernel->output);
     return attention_expect(&problem->attention_oracle, row,
                             kernel->result == RESULT_LOG_SUM_EXP ? problem->shape.k : column, kernel->output);
 }

@@ -9,15 +9,15 @@ struct problem {
     struct shape shape;
     const struct pattern *pattern;
 
-    struct matrix a, b; /* both with K along their rows */
+    struct operand a, b;
     struct oracle oracle;
 
     struct attention attention;
     struct attention_oracle attention_oracle;
 };
 
-/* The nearest shape that the kernel takes. SwiGLU gets one product, with whole blocks of inputs and gates;
- * attention gets heads of whole 16-byte chunks, no larger than the kernel's. */
+/* The nearest shape that the kernel takes. SwiGLU gets whole blocks of inputs and gates, and e2m1 whole
+ * bytes; attention gets heads of whole 16-byte chunks, no larger than the kernel's. */
 struct shape shape_for(const struct kernel *kernel, struct shape shape);
 
 /* Makes `problem`, which is zero or an earlier one with the same seed, the kernel's. Free it even if this
@@ -25,6 +25,8 @@ struct shape shape_for(const struct kernel *kernel, struct shape shape);
 tcemu_status problem_prepare(struct problem *problem, const struct kernel *kernel, struct shape shape,
                              const struct pattern *pattern, uint64_t seed, const struct cli *cli);
 void problem_free(struct problem *problem);
+
+double problem_alpha(const struct problem *problem, const struct kernel *kernel);
 
 /* What the oracle allows in an element of the kernel's output. */
 struct expectation problem_expect(const struct problem *problem, const struct kernel *kernel, size_t row,

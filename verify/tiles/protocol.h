@@ -6,10 +6,7 @@
 /* Of a kernel or a device for which the program names none. */
 #define CATALOGUE_DEFAULT_ARCH "sm_90a"
 
-/* It is no power of two, but keeps small integers exact. */
-#define SWIGLU_ALPHA 0.375F
-
-/* The numbers after `gemm KERNEL`, `swiglu KERNEL` or `swiglu-ab12 KERNEL`. */
+/* The numbers after `gemm KERNEL`, `swiglu KERNEL` or `swiglu-ab12 KERNEL`. Alpha follows, unless it is 1. */
 enum gemm_argument {
     GEMM_M,
     GEMM_N,
@@ -19,7 +16,7 @@ enum gemm_argument {
     GEMM_LEADING_D,
     GEMM_MARGIN,  /* rows above and below D */
     GEMM_SECONDS, /* after which the kernel counts as hung; 0 for never */
-    GEMM_BATCH,   /* left out if it is 1 */
+    GEMM_BATCH,   /* left out if it and alpha are 1 */
     GEMM_ARGUMENTS
 };
 

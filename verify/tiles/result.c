@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "kernels/tcemu_kernels.h"
-#include "verify/tiles/protocol.h"
 
 const char *const result_names[] = {
     [RESULT_PRODUCT] = "D",   [RESULT_SWIGLU_C] = "C",      [RESULT_SWIGLU_AB12] = "AB12",
@@ -37,20 +36,27 @@ static struct expectation approximate_sigmoid(struct expectation gate)
                                 sigmoid(gate.most) * (1 + error) + flushed};
 }
 
-struct expectation result_expect(enum result result, const struct oracle *oracle, size_t row, size_t column,
-                                 const struct element_type *output)
+double result_alpha(enum result result, const struct oracle *oracle, const struct element_type *output)
 {
-    if (result == RESULT_PRODUCT)
+    /* C goes by the square of its gates, and large ones would hide the sigmoid. */
+    const double room = result == RESULT_SWIGLU_C ? fmin(sqrt(output->largest), 256) : output->largest;
+    return ldexp(0.375, oracle->typical > room ? -1 - ilogb(oracle->typical / room) : 0);
+}
+
+struct expectation result_expect(enum result result, const struct oracle *oracle, double alpha, size_t row,
+                                 size_t column, const struct element_type *output)
+{
+    if (result == RESULT_PRODUCT && alpha == 1)
         return oracle_expect(oracle, row, column, output);
 
     const struct element_type *f32 = element_type_named("f32");
-    const struct expectation alpha = {SWIGLU_ALPHA, SWIGLU_ALPHA, SWIGLU_ALPHA};
+    const struct expectation factor = {alpha, alpha, alpha};
     if (result == RESULT_SWIGLU_C)
         column += column / TCK_SWIGLU_BLOCK * TCK_SWIGLU_BLOCK;
-    struct expectation value = rounded(times(alpha, oracle_expect(oracle, row, column, f32)), f32);
+    struct expectation value = rounded(times(factor, oracle_expect(oracle, row, column, f32)), f32);
     if (result == RESULT_SWIGLU_C) {
         struct expectation gate =
-            rounded(times(alpha, oracle_expect(oracle, row, column + TCK_SWIGLU_BLOCK, f32)), f32);
+            rounded(times(factor, oracle_expect(oracle, row, column + TCK_SWIGLU_BLOCK, f32)), f32);
         value = rounded(times(value, rounded(times(gate, approximate_sigmoid(gate)), f32)), f32);
     }
     return rounded(value, output);

@@ -139,9 +139,9 @@ static void put_shell_word(struct text *text, const char *word)
 /* Whether an option bears on how a case runs, and is not spelt out by the case itself. */
 static bool carries_over(const char *option)
 {
-    static const char *const options[] = {"seed",       "sample",    "program",     "no-gpu",
-                                          "gpu-runner", "no-check",  "pedantic",    "werror",
-                                          "suppress",   "max-steps", "gpu-timeout", "suppressions"};
+    static const char *const options[] = {"seed",      "program",     "no-gpu",      "gpu-runner",
+                                          "no-check",  "pedantic",    "werror",      "suppress",
+                                          "max-steps", "gpu-timeout", "suppressions"};
     for (size_t i = 0; i < ARRAY_SIZE(options); i++)
         if (strcmp(options[i], option) == 0)
             return true;

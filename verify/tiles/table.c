@@ -81,8 +81,9 @@ void print_kernels(const struct plan *plan)
         if (result_is_attention(kernel->result))
             puts("Q, K and V by rows");
         else
-            printf("A by %s, B by %s\n", kernel->a_by_columns ? "columns" : "rows",
-                   kernel->b_by_rows ? "rows" : "columns");
+            printf("A by %s, B by %s%s%s\n", kernel->a_by_columns ? "columns" : "rows",
+                   kernel->b_by_rows ? "rows" : "columns", kernel->scale ? ", scaled by " : "",
+                   kernel->scale ? kernel->scale->name : "");
     }
 }
 

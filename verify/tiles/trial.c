@@ -19,17 +19,14 @@ static bool create_output(struct matrix *output, const struct trial *trial)
 
 static tcemu_status multiply(const struct problem *problem, struct catalogue *catalogue, struct run run)
 {
-    const struct kernel *kernel = run.kernel;
-    const struct shape shape = problem->shape;
-    struct matrix transposed_a = {0}, transposed_b = {0};
-    bool have_memory = (!kernel->a_by_columns || matrix_transpose(&transposed_a, &problem->a, shape.batch)) &&
-                       (!kernel->b_by_rows || matrix_transpose(&transposed_b, &problem->b, shape.batch));
-    const struct matrix *a = kernel->a_by_columns ? &transposed_a : &problem->a;
-    const struct matrix *b = kernel->b_by_rows ? &transposed_b : &problem->b;
-    tcemu_status status = have_memory ? catalogue_multiply(catalogue, run, shape, a, b)
+    struct operand_image a = {0}, b = {0};
+    bool have_memory = operand_lay_out(&a, &problem->a, run.kernel->a_by_columns) &&
+                       operand_lay_out(&b, &problem->b, run.kernel->b_by_rows);
+    tcemu_status status = have_memory ? catalogue_multiply(catalogue, run, problem->shape,
+                                                           problem_alpha(problem, run.kernel), &a, &b)
                                       : report_out_of_memory(catalogue->cli->findings);
-    matrix_free(&transposed_a);
-    matrix_free(&transposed_b);
+    text_free(&a.bytes);
+    text_free(&b.bytes);
     return status;
 }
 

@@ -194,7 +194,7 @@ const struct command verify_command = {
             {"data", "KIND",
              "integers, random, positive or sparse; may be repeated (default: the first two)"},
             {"schedules", "N", "run each case with its warps in N different orders (default: 1)"},
-            {"shard", "I/N", "run every Nth case, from the Ith; `tcemu report` joins the reports"},
+            {"shard", "I/N", "run every Nth case, from the Ith"},
             {"quiet", NULL, "show only the cases that do not pass"},
             {"seed", "N", "of the data (default: 1)"},
             {"require-gpu", NULL, "exit with status 77 if there is no GPU"},

@@ -1,32 +1,39 @@
-#include "verify/catalogue/vendor.h"
-
-#include <stdio.h>
+/* cuBLASLt for 8-bit and 4-bit floats, and cuBLAS for the rest. */
+#include "verify/catalogue/baseline.h"
 
 #ifdef HAVE_CUBLAS
 
 #include <cublasLt.h>
-#include <dlfcn.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
-/* cublas_api.h has cuBLAS's functions under their own names, which dlsym needs. */
-#define FUNCTIONS(X)                                                                                      \
-    X(cublasCreate_v2)                                                                                    \
-    X(cublasSetWorkspace_v2) X(cublasGetStatusString) X(cublasGemmEx) X(cublasGemmStridedBatchedEx)       \
-        X(cublasLtCreate) X(cublasLtMatmul) X(cublasLtMatmulAlgoGetHeuristic) X(cublasLtMatmulDescCreate) \
-            X(cublasLtMatmulDescSetAttribute) X(cublasLtMatmulDescDestroy) X(cublasLtMatrixLayoutCreate)  \
-                X(cublasLtMatrixLayoutSetAttribute) X(cublasLtMatrixLayoutDestroy)                        \
-                    X(cublasLtMatmulPreferenceCreate) X(cublasLtMatmulPreferenceSetAttribute)
+#include "base/bits.h"
 
-#define QUOTE(text) #text
-#define LIBRARY(version) "libcublas.so." QUOTE(version)
+/* cublas_api.h has cuBLAS's functions under their own names, which dlsym needs. */
+// clang-format off
+#define FUNCTIONS(X)                    \
+    X(cublasCreate_v2)                  \
+    X(cublasSetWorkspace_v2)            \
+    X(cublasGetStatusString)            \
+    X(cublasGemmEx)                     \
+    X(cublasGemmStridedBatchedEx)       \
+    X(cublasLtCreate)                   \
+    X(cublasLtMatmul)                   \
+    X(cublasLtMatmulAlgoGetHeuristic)   \
+    X(cublasLtMatmulDescCreate)         \
+    X(cublasLtMatmulDescSetAttribute)   \
+    X(cublasLtMatmulDescDestroy)        \
+    X(cublasLtMatrixLayoutCreate)       \
+    X(cublasLtMatrixLayoutSetAttribute) \
+    X(cublasLtMatrixLayoutDestroy)      \
+    X(cublasLtMatmulPreferenceCreate)   \
+    X(cublasLtMatmulPreferenceSetAttribute)
+// clang-format on
 
 /* What cuBLAS's manual recommends for Hopper. */
 static const size_t workspace_bytes = (size_t)32 << 20;
 
-static struct {
-#define DECLARE(name) __typeof__(name) *(name);
-    FUNCTIONS(DECLARE)
+static struct library {
+    FUNCTIONS(DECLARE_FUNCTION)
     cublasHandle_t handle;
     cublasLtHandle_t lt_handle;
     cublasLtMatmulPreference_t preference;
@@ -50,10 +57,14 @@ static const struct type {
     [TCK_E5M2] = {CUDA_R_8F_E5M2, CUBLAS_COMPUTE_32F, true},
     [TCK_S8] = {CUDA_R_8I, CUBLAS_COMPUTE_32I, false},
     [TCK_S32] = {CUDA_R_32I, CUBLAS_COMPUTE_32I, false},
+#if CUDART_VERSION >= 12080
+    [TCK_E2M1] = {CUDA_R_4F_E2M1, CUBLAS_COMPUTE_32F, true},
+#endif
 };
 
 /* cuBLAS writes columns, so it is asked for D^T = B^T A^T: its first operand is B. */
 struct vendor_gemm {
+    struct baseline baseline;
     tck_gemm_problem problem;
     cublasOperation_t b_operation, a_operation;
     cublasLtMatmulDesc_t matmul; /* NULL for cuBLAS */
@@ -68,13 +79,10 @@ static void require(cublasStatus_t status)
 }
 
 /* libcublas brings libcublasLt with it. */
-static bool load(void)
+static bool load(struct library *table)
 {
-    void *library = dlopen(LIBRARY(CUBLAS_VER_MAJOR), RTLD_LAZY);
-    bool found = library != NULL;
-#define FIND(name) found = found && (blas.name = (__typeof__(name) *)dlsym(library, #name)) != NULL;
-    FUNCTIONS(FIND)
-    if (!found) {
+    void *library = dlopen(SONAME("libcublas", CUBLAS_VER_MAJOR), RTLD_LAZY);
+    if (!(library FUNCTIONS(FIND_FUNCTION))) {
         fprintf(stderr, "no baseline: %s\n", dlerror());
         return false;
     }
@@ -108,6 +116,26 @@ static cublasLtMatrixLayout_t describe(tck_type type, int64_t length, int64_t li
     return layout;
 }
 
+#define SET(attribute, value)                                                                             \
+    require(blas.cublasLtMatmulDescSetAttribute(gemm->matmul, CUBLASLT_MATMUL_DESC_##attribute, &(value), \
+                                                sizeof(value)))
+
+/* Only toolkits that build the Blackwell kernels have block scales. */
+static void describe_scales(const struct vendor_gemm *gemm)
+{
+#if CUDART_VERSION >= 12080
+    const tck_gemm_problem *p = &gemm->problem;
+    const int32_t mode = p->a_scales.type == TCK_UE8M0 ? CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0
+                                                       : CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3;
+    SET(A_SCALE_MODE, mode);
+    SET(B_SCALE_MODE, mode);
+    SET(A_SCALE_POINTER, p->b_scales.data);
+    SET(B_SCALE_POINTER, p->a_scales.data);
+#else
+    (void)gemm;
+#endif
+}
+
 /* Takes the heuristic's first choice. Hopper has fp8 kernels only for operands with K adjacent. */
 static cublasStatus_t plan_with_lt(struct vendor_gemm *gemm)
 {
@@ -116,10 +144,10 @@ static cublasStatus_t plan_with_lt(struct vendor_gemm *gemm)
         return CUBLAS_STATUS_NOT_SUPPORTED;
     const int8_t fast = (int8_t)(p->accumulation == TCK_ACCUMULATE_FAST);
     require(blas.cublasLtMatmulDescCreate(&gemm->matmul, types[p->a.type].compute, CUDA_R_32F));
-    require(blas.cublasLtMatmulDescSetAttribute(gemm->matmul, CUBLASLT_MATMUL_DESC_TRANSA, &gemm->b_operation,
-                                                sizeof gemm->b_operation));
-    require(blas.cublasLtMatmulDescSetAttribute(gemm->matmul, CUBLASLT_MATMUL_DESC_FAST_ACCUM, &fast,
-                                                sizeof fast));
+    SET(TRANSA, gemm->b_operation);
+    SET(FAST_ACCUM, fast);
+    if (p->a_scales.type)
+        describe_scales(gemm);
     gemm->a = describe(p->a.type, p->k, p->m, p->a.leading, (int32_t)p->batch, p->a_stride);
     gemm->b = describe(p->b.type, p->k, p->n, p->b.leading, (int32_t)p->batch, p->b_stride);
     gemm->d = describe(p->d.type, p->n, p->m, p->d.leading, (int32_t)p->batch, p->d_stride);
@@ -153,43 +181,15 @@ static cublasStatus_t start(const struct vendor_gemm *gemm)
         CUBLAS_GEMM_DEFAULT);
 }
 
-struct vendor_gemm *vendor_prepare(const tck_gemm_problem *problem)
+static void run_gemm(const struct baseline *baseline)
 {
-    if (!blas.tried)
-        blas.ready = load();
-    blas.tried = true;
-    if (!blas.ready)
-        return NULL;
-
-    struct vendor_gemm *gemm = allocate_on_host(sizeof *gemm);
-    *gemm =
-        (struct vendor_gemm){.problem = *problem,
-                             .b_operation = problem->b.layout == TCK_ROW_MAJOR ? CUBLAS_OP_N : CUBLAS_OP_T,
-                             .a_operation = problem->a.layout == TCK_ROW_MAJOR ? CUBLAS_OP_N : CUBLAS_OP_T};
-    cublasStatus_t status = types[problem->a.type].needs_lt ? plan_with_lt(gemm) : CUBLAS_STATUS_SUCCESS;
-    if (status == CUBLAS_STATUS_SUCCESS)
-        status = start(gemm);
-    if (status == CUBLAS_STATUS_SUCCESS)
-        return gemm;
-    fprintf(stderr, "no baseline for %s at %lldx%lldx%lld: %s\n", problem->variant, (long long)problem->m,
-            (long long)problem->n, (long long)problem->k, blas.cublasGetStatusString(status));
-    vendor_free(gemm);
-    return NULL;
+    require(start((const struct vendor_gemm *)baseline));
 }
 
-const char *vendor_name(const struct vendor_gemm *gemm)
+static void free_gemm(struct baseline *baseline)
 {
-    return gemm->matmul ? "cuBLASLt" : "cuBLAS";
-}
-
-void vendor_launch(const struct vendor_gemm *gemm)
-{
-    require(start(gemm));
-}
-
-void vendor_free(struct vendor_gemm *gemm)
-{
-    if (gemm && gemm->matmul) {
+    struct vendor_gemm *gemm = (struct vendor_gemm *)baseline;
+    if (gemm->matmul) {
         blas.cublasLtMatrixLayoutDestroy(gemm->a);
         blas.cublasLtMatrixLayoutDestroy(gemm->b);
         blas.cublasLtMatrixLayoutDestroy(gemm->d);
@@ -198,28 +198,46 @@ void vendor_free(struct vendor_gemm *gemm)
     free(gemm);
 }
 
-#else
-
-struct vendor_gemm *vendor_prepare(const tck_gemm_problem *problem)
+static bool has_type(tck_type type)
 {
-    fprintf(stderr, "no baseline for %s: tcemu was built without cuBLAS's headers\n", problem->variant);
+    return (size_t)type < ARRAY_SIZE(types) && types[type].compute;
+}
+
+struct baseline *cublas_prepare(const tck_gemm_problem *problem)
+{
+    if (!has_type(problem->a.type) || !has_type(problem->d.type)) {
+        fprintf(stderr, "no baseline for %s: cuBLAS lacks its types\n", problem->variant);
+        return NULL;
+    }
+    if (!blas.tried)
+        blas.ready = load(&blas);
+    blas.tried = true;
+    if (!blas.ready)
+        return NULL;
+
+    struct vendor_gemm *gemm = allocate_on_host(sizeof *gemm);
+    *gemm =
+        (struct vendor_gemm){{types[problem->a.type].needs_lt ? "cuBLASLt" : "cuBLAS", run_gemm, free_gemm},
+                             .problem = *problem,
+                             .b_operation = problem->b.layout == TCK_ROW_MAJOR ? CUBLAS_OP_N : CUBLAS_OP_T,
+                             .a_operation = problem->a.layout == TCK_ROW_MAJOR ? CUBLAS_OP_N : CUBLAS_OP_T};
+    cublasStatus_t status = types[problem->a.type].needs_lt ? plan_with_lt(gemm) : CUBLAS_STATUS_SUCCESS;
+    if (status == CUBLAS_STATUS_SUCCESS)
+        status = start(gemm);
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return &gemm->baseline;
+    fprintf(stderr, "no baseline for %s at %lldx%lldx%lld: %s\n", problem->variant, (long long)problem->m,
+            (long long)problem->n, (long long)problem->k, blas.cublasGetStatusString(status));
+    free_gemm(&gemm->baseline);
     return NULL;
 }
 
-const char *vendor_name(const struct vendor_gemm *gemm)
-{
-    (void)gemm;
-    return "none";
-}
+#else
 
-void vendor_launch(const struct vendor_gemm *gemm)
+struct baseline *cublas_prepare(const tck_gemm_problem *problem)
 {
-    (void)gemm;
-}
-
-void vendor_free(struct vendor_gemm *gemm)
-{
-    (void)gemm;
+    fprintf(stderr, "no baseline for %s: tcemu was built without cuBLAS's headers\n", problem->variant);
+    return NULL;
 }
 
 #endif
