@@ -376,4 +376,4 @@ void poison_register(struct checker *checker, struct watched_warp *warp, const s
                      uint32_t lanes, taint_id taint);
 void poison_in_tmem(struct checker *checker, const struct tmem_span *span, struct tmem_column *columns);
 void poison_complete(struct checker *checker);
-void poison_reaches_output(struct checker *checker, taint_id taint, uint64_t address);
+void poison_reaches_output(struct checker *checker, taint_id id, uint64_t address);

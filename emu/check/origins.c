@@ -78,7 +78,8 @@ void origins_box_loaded(struct checker *checker, uint32_t address, const struct 
     origin->address = box->address;
     origin->in_box[0] = (uint16_t)(box->index * box->bytes);
     origin->in_box[1] =
-        (uint16_t)(box->row < checker->box.box_size[1] ? box->row : box->row % checker->box.box_size[1]);
+        (uint16_t)(box->row < checker->box.box_size[1] ? box->row
+                                                       : box->row % MAX(checker->box.box_size[1], 1));
 }
 
 void report_off_period(struct checker *checker, uint32_t address, const struct place *copy,

@@ -336,11 +336,10 @@ void report_race(struct checker *checker, const struct viewer *viewer, const cha
         report_missing_warp_sync(&race);
     } else if (earlier->channel == CHANNEL_BULK_READ && history_has_write(history)) {
         report_store_in_flight(&race, earlier, later);
-    } else if (earlier->channel == CHANNEL_BULK_READ) {
-        report_unordered(&race, later, earlier);
     } else if (earlier->writes && (earlier->channel == CHANNEL_PHASE || earlier->channel == CHANNEL_COPIED)) {
         report_unawaited_copy(&race);
-    } else if (!earlier->writes && copies_in && !history_has_write(history)) {
+    } else if (!earlier->writes && copies_in && !history_has_write(history) &&
+               earlier->channel != CHANNEL_BULK_READ) {
         report_missing_wait(&race, later, earlier);
     } else if (!earlier->writes && history_has_write(history) &&
                (copies_in || earlier->channel == CHANNEL_MMA || find_release(&race))) {
