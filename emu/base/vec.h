@@ -17,9 +17,8 @@
      vec_reserve(&(vec)->items, &(vec)->capacity, (total), sizeof *(vec)->items))
 
 /* Appends a value. False when out of memory. */
-#define VEC_PUSH(vec, ...)                                                                     \
-    (((vec)->count < (vec)->capacity ||                                                        \
-      vec_reserve(&(vec)->items, &(vec)->capacity, (vec)->count + 1, sizeof *(vec)->items)) && \
+#define VEC_PUSH(vec, ...)                                 \
+    (VEC_RESERVE(vec, (vec)->count + 1) && (vec)->items && \
      ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, true))
 
 #define VEC_LAST(vec) (&(vec)->items[(vec)->count - 1])
