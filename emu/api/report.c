@@ -1,8 +1,6 @@
 /* The JSON report. docs/findings.md describes it; members may be added, never changed. */
 #include "api/report.h"
 
-enum { REPORT_FORMAT = 1 };
-
 json_t *json_any_string(const char *bytes)
 {
     json_t *string = bytes ? json_string(bytes) : json_null();
@@ -27,6 +25,18 @@ static json_t *with_location(json_t *object, const tcemu_location *location)
     return object;
 }
 
+static json_t *layout_json(const char *settings)
+{
+    json_t *object = json_object();
+    char name[32], value[64];
+    for (int length; sscanf(settings, " %31[^=]=%63s%n", name, value, &length) == 2; settings += length) {
+        bool is_number = !value[strspn(value, "0123456789")];
+        json_object_set_new(object, name,
+                            is_number ? json_integer(strtoll(value, NULL, 10)) : json_string(value));
+    }
+    return object;
+}
+
 static json_t *finding_json(const tcemu_finding *finding)
 {
     json_t *notes = json_array();
@@ -41,6 +51,10 @@ static json_t *finding_json(const tcemu_finding *finding)
         json_object_set_new(object, "instruction", with_location(json_object(), &finding->where));
     json_object_set_new(object, "notes", notes);
     json_object_set_new(object, "help", json_any_string(finding->help ? finding->help : ""));
+    if (finding->written_layout && finding->read_layout)
+        json_object_set_new(object, "layouts",
+                            json_pack("{so so}", "written", layout_json(finding->written_layout), "read",
+                                      layout_json(finding->read_layout)));
     return object;
 }
 
@@ -49,7 +63,7 @@ static json_t *dim_json(tcemu_dim dim)
     return json_pack("[III]", (json_int_t)dim.x, (json_int_t)dim.y, (json_int_t)dim.z);
 }
 
-char *tcemu_report_json(const tcemu_context *context)
+json_t *report_document(const tcemu_context *context)
 {
     json_t *launches = json_array(), *findings = json_array();
     VEC_FOR_EACH (launch, &context->launches)
@@ -59,9 +73,18 @@ char *tcemu_report_json(const tcemu_context *context)
                                                   dim_json(launch->config.cluster)));
     for (size_t i = 0; i < tcemu_finding_count(context); i++)
         json_array_append_new(findings, finding_json(tcemu_get_finding(context, i)));
-    json_t *root =
-        json_pack("{si so so}", "format", REPORT_FORMAT, "launches", launches, "findings", findings);
-    char *text = json_dumps(root, JSON_INDENT(1));
-    json_decref(root);
+    return json_pack("{si so so}", "format", REPORT_FORMAT, "launches", launches, "findings", findings);
+}
+
+char *report_text(const json_t *document)
+{
+    return json_dumps(document, JSON_INDENT(1));
+}
+
+char *tcemu_report_json(const tcemu_context *context)
+{
+    json_t *document = report_document(context);
+    char *text = report_text(document);
+    json_decref(document);
     return text;
 }

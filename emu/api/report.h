@@ -5,6 +5,12 @@
 
 #include "api/context.h"
 
+enum { REPORT_FORMAT = 1 };
+
+/* The context's launches and findings, and the text of a report. Both are NULL when out of memory. */
+json_t *report_document(const tcemu_context *context);
+char *report_text(const json_t *document);
+
 /* JSON must be UTF-8, which a file's name or a line of input need not be. NULL becomes null. */
 json_t *json_any_string(const char *bytes);
 

@@ -1,5 +1,6 @@
 /* Reads back what report.c wrote in a process below this one. */
 #include "api/report.h"
+#include "base/text.h"
 
 static const char *string_at(const json_t *object, const char *key)
 {
@@ -23,6 +24,21 @@ static tcemu_location read_location(const json_t *object)
                             (unsigned)integer_at(object, "column"), string_at(object, "text")};
 }
 
+/* NULL if there is no such layout. */
+static const char *read_layout(const json_t *finding, const char *side, struct text *settings)
+{
+    const char *name;
+    json_t *value, *layout = json_object_get(json_object_get(finding, "layouts"), side);
+    json_object_foreach (layout, name, value) {
+        text_printf(settings, settings->length ? " %s=" : "%s=", name);
+        if (json_is_string(value))
+            text_puts(settings, json_string_value(value));
+        else
+            text_printf(settings, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    }
+    return settings->data;
+}
+
 static void read_finding(const json_t *object, struct findings *findings)
 {
     const json_t *instruction = json_object_get(object, "instruction");
@@ -36,6 +52,7 @@ static void read_finding(const json_t *object, struct findings *findings)
     for (size_t i = 0; i < note_count; i++)
         notes[i] =
             (tcemu_note){read_location(json_array_get(list, i)), text_at(json_array_get(list, i), "message")};
+    struct text written = {0}, read = {0};
     const tcemu_finding finding = {
         .id = text_at(object, "id"),
         .severity = text_at(object, "severity"),
@@ -48,8 +65,12 @@ static void read_finding(const json_t *object, struct findings *findings)
         .help = *text_at(object, "help") ? string_at(object, "help") : NULL,
         .went_on = json_is_true(json_object_get(object, "went_on")),
         .count = (unsigned)integer_at(object, "count"),
+        .written_layout = read_layout(object, "written", &written),
+        .read_layout = read_layout(object, "read", &read),
     };
     findings_copy(findings, &finding);
+    text_free(&written);
+    text_free(&read);
     free(notes);
 }
 

@@ -152,6 +152,15 @@ void report_help(struct findings *findings, const char *format, ...)
     va_end(arguments);
 }
 
+void report_layouts(struct findings *findings, const char *written, const char *read)
+{
+    tcemu_finding *finding = findings_last(findings);
+    if (!finding)
+        return;
+    finding->written_layout = keep(findings, written);
+    finding->read_layout = keep(findings, read);
+}
+
 size_t findings_count(const struct findings *findings)
 {
     return findings->list.count + findings->out_of_memory;
@@ -187,6 +196,8 @@ void findings_copy(struct findings *to, const tcemu_finding *finding)
     copy.severity = keep(to, finding->severity);
     copy.message = keep(to, finding->message);
     copy.help = keep(to, finding->help);
+    copy.written_layout = keep(to, finding->written_layout);
+    copy.read_layout = keep(to, finding->read_layout);
     copy.notes = NULL;
     copy.note_count = 0;
     add(to, copy);

@@ -51,6 +51,9 @@ PRINTF_LIKE(3)
 void report_note(struct findings *findings, const struct place *place, const char *format, ...);
 PRINTF_LIKE(2) void report_help(struct findings *findings, const char *format, ...);
 
+/* Each layout is NAME=VALUE settings with a space between them. */
+void report_layouts(struct findings *findings, const char *written, const char *read);
+
 /* The latest finding, to be amended or taken back. NULL if it was not stored, or has been dropped. */
 tcemu_finding *findings_last(struct findings *findings);
 void findings_drop_last(struct findings *findings);

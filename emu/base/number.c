@@ -48,3 +48,11 @@ bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *val
     *value = negative ? -magnitude : magnitude;
     return true;
 }
+
+/* Sixteen digits could be either; a descriptor that sets none of its top 10 bits is the rarer. */
+bool looks_hexadecimal(const char *text, size_t length)
+{
+    if (strspn(text, "0123456789abcdefABCDEF") < length)
+        return false;
+    return strspn(text, "0123456789") < length || length == 16 || (length > 1 && text[0] == '0');
+}

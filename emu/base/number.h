@@ -10,3 +10,6 @@
  * with no prefix: 10, or 16 (where 0b is two digits). Negative values come back in two's complement. False if
  * it is no integer or needs more than 64 bits. */
 bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *value);
+
+/* Whether digits with no 0x, pasted from a debugger, are hexadecimal all the same. */
+bool looks_hexadecimal(const char *text, size_t length);

@@ -62,6 +62,7 @@ static struct phrase name_contents(const struct checker *checker, const struct r
 
 void note_example(struct checker *checker, const struct reading *given, const struct reading *solved)
 {
+    attach_layouts(checker, given, solved);
     if (given->operand.transposed != solved->operand.transposed) {
         note(checker, NULL, "so its rows and columns change places: what is read as %s is %s",
              name_element(given, 1, 0).text, name_element(solved, 1, 0).text);
@@ -337,6 +338,7 @@ void check_layout(struct checker *checker, const struct fetched *fetched, const 
         if (!draft_swizzle(checker, fetched, name_swizzle(origin->swizzle_bytes, origin->atom_bytes).text))
             return;
         note_origin(checker, given, origin);
+        attach_box_layout(checker, given, origin);
         help(checker, "give the tensor map and the descriptor the same swizzle");
     } else if (
         fetched->pattern.kind == PATTERN_SCRAMBLED && !may_be_prearranged(checker, fetched) &&

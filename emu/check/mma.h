@@ -149,6 +149,11 @@ void check_steps(struct checker *checker, struct chain *chain, const struct fetc
 void check_same_k(struct checker *checker, const struct fetched *operands[2]);
 void extend_chain(struct chain *chain, const struct fetched *operands[2]);
 
+/* layout_data.c: the drafted finding gets both layouts, for `tcemu layout` and the HTML report to draw. The
+ * written one is that of a descriptor that would read the operand rightly, or of the box that brought it. */
+void attach_layouts(struct checker *checker, const struct reading *given, const struct reading *solved);
+void attach_box_layout(struct checker *checker, const struct reading *given, const struct origin *first);
+
 /* scales.c and precision.c */
 void scales_read(struct checker *checker, const struct tmem_span *span, struct tmem_column *columns,
                  bool of_b);

@@ -224,10 +224,12 @@ static int dispatch(struct cli *cli, const struct command *const *commands)
 
 int cli_main(const struct command *const *commands, int argc, char **argv)
 {
-    struct cli cli = {
-        .context = tcemu_create(), .argv = argv, .operands = calloc((size_t)argc, sizeof(char *))};
+    struct cli cli = {.context = tcemu_create(),
+                      .argv = argv,
+                      .operands = calloc((size_t)argc, sizeof(char *)),
+                      .members = json_object()};
     int status = TCEMU_BAD_INPUT;
-    if (cli.context && cli.operands) {
+    if (cli.context && cli.operands && cli.members) {
         cli.findings = &cli.context->findings;
         status = cli_finish(&cli, dispatch(&cli, commands));
     } else {
@@ -235,6 +237,7 @@ int cli_main(const struct command *const *commands, int argc, char **argv)
     }
     VEC_FREE(&cli.given);
     VEC_FREE(&cli.settings);
+    json_decref(cli.members);
     free(cli.operands);
     tcemu_destroy(cli.context);
     return status;

@@ -1,6 +1,8 @@
 /* Subcommands: their options, their help, and how their findings are shown. */
 #pragma once
 
+#include <jansson.h>
+
 #include "api/context.h"
 
 struct cli_option {
@@ -32,7 +34,8 @@ struct cli {
     size_t operand_count;
     VEC(struct cli_setting) given;    /* every option, in order; a flag has the value "" */
     VEC(struct cli_setting) settings; /* those passed to tcemu_set_option */
-    bool wrote_json;                  /* set by a command that writes --json itself */
+    json_t *members;                  /* the command's own members of the JSON report */
+    bool wrote_json;                  /* --json is not to be written */
     size_t told;                      /* findings that another process has shown, or that are not to be */
     bool sums_up;                     /* the findings are counted in a last line */
     bool misused;

@@ -21,14 +21,6 @@ struct words {
     bool hexadecimal; /* the digits of every word are, even where it has no 0x */
 };
 
-/* Sixteen digits could be either; a descriptor that sets none of its top 10 bits is the rarer. */
-static bool looks_hexadecimal(const char *text, size_t length)
-{
-    if (strspn(text, "0123456789abcdefABCDEF") < length)
-        return false;
-    return strspn(text, "0123456789") < length || length == 16 || (length > 1 && text[0] == '0');
-}
-
 static void split_words(const char *text, struct words *words)
 {
     for (text += strspn(text, SEPARATORS); *text; text += strspn(text, SEPARATORS)) {

@@ -3,30 +3,54 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "api/report.h"
 #include "base/file.h"
 #include "base/terminal.h"
 
-static tcemu_status write_report(struct cli *cli, const char *option, char *(*render)(const tcemu_context *))
+/* Takes the text over. */
+static tcemu_status write_text(struct cli *cli, const char *option, char *text)
 {
-    const char *path = cli_value(cli, option);
-    if (!path)
-        return TCEMU_OK;
-    char *text = render(cli->context);
-    tcemu_status status =
-        text ? file_write(path, text, strlen(text), cli->findings) : report_out_of_memory(cli->findings);
+    tcemu_status status = text ? file_write(cli_value(cli, option), text, strlen(text), cli->findings)
+                               : report_out_of_memory(cli->findings);
     free(text);
     return status;
 }
 
-static tcemu_status write_outputs(struct cli *cli)
+/* The forms that are made from the JSON report. */
+static const struct form {
+    const char *option;
+    char *(*render)(const json_t *report);
+} forms[] = {{"json", report_text}};
+
+static tcemu_status write_form(struct cli *cli, const struct form *form, int status)
+{
+    bool is_wanted = form->render == report_text ? !cli->wrote_json : !cli->misused;
+    if (!cli_value(cli, form->option) || !is_wanted)
+        return TCEMU_OK;
+    json_t *document = report_document(cli->context);
+    bool is_whole = json_object_set_new(document, "status", json_integer(status)) == 0 &&
+                    json_object_update(document, cli->members) == 0;
+    char *text = is_whole ? form->render(document) : NULL;
+    json_decref(document);
+    return write_text(cli, form->option, text);
+}
+
+static int first_failure(int earlier, tcemu_status later)
+{
+    return earlier ? earlier : (int)later;
+}
+
+static int write_outputs(struct cli *cli, int status)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
-        return report(cli->findings, FINDING_FILE_ERROR, NULL, "cannot write the output: %s",
-                      strerror(errno));
+        status = first_failure(status, report(cli->findings, FINDING_FILE_ERROR, NULL,
+                                              "cannot write the output: %s", strerror(errno)));
     /* In `replay --sarif my.trace`, the trace is not meant for the log. */
-    tcemu_status sarif = cli->misused ? TCEMU_OK : write_report(cli, "sarif", tcemu_report_sarif);
-    tcemu_status json = cli->wrote_json ? TCEMU_OK : write_report(cli, "json", tcemu_report_json);
-    return sarif != TCEMU_OK ? sarif : json;
+    if (cli_value(cli, "sarif") && !cli->misused)
+        status = first_failure(status, write_text(cli, "sarif", tcemu_report_sarif(cli->context)));
+    for (const struct form *form = forms; form < forms + ARRAY_SIZE(forms); form++)
+        status = first_failure(status, write_form(cli, form, status));
+    return status;
 }
 
 static const char *plural(uint64_t count)
@@ -64,10 +88,9 @@ static void print_summary(const struct cli *cli)
 
 int cli_finish(struct cli *cli, int status)
 {
-    tcemu_status written = write_outputs(cli);
-    status = status ? status : (int)written;
     if (status == TCEMU_OK && cli->context->options.werror)
         status = tcemu_verdict(cli->context);
+    status = write_outputs(cli, status);
     for (size_t i = cli->told; i < findings_count(cli->findings); i++)
         terminal_show(stderr, findings_get(cli->findings, i));
     if (cli->sums_up && !cli->misused && findings_count(cli->findings) > 0)

@@ -88,21 +88,6 @@ static void absorb_journal(tcemu_context *context, const char *path, struct find
     text_free(&journal);
 }
 
-static tcemu_status write_report(struct cli *cli, int program_status)
-{
-    char *own = tcemu_report_json(cli->context);
-    json_t *merged = own ? json_loads(own, 0, NULL) : NULL;
-    json_object_set_new(merged, "program_status", json_integer(program_status));
-    char *text = own ? json_dumps(merged, JSON_INDENT(1)) : NULL;
-    tcemu_status status = text ? file_write(cli_value(cli, "json"), text, strlen(text), cli->findings)
-                               : report_out_of_memory(cli->findings);
-    cli->wrote_json = true;
-    free(text);
-    free(own);
-    json_decref(merged);
-    return status;
-}
-
 /* Changes whenever a file is written or replaced. */
 static uint64_t file_version(const char *path)
 {
@@ -138,8 +123,7 @@ static int run_and_report(struct cli *cli, const char *journal_path)
         cli->told = findings_count(cli->findings);
         cli->sums_up = false;
     }
-    if (cli_value(cli, "json"))
-        write_report(cli, program_status);
+    json_object_set_new(cli->members, "program_status", json_integer(program_status));
     tcemu_status status = tcemu_verdict(cli->context);
     return status ? (int)status : program_status;
 }

@@ -1,6 +1,8 @@
 /* Which lane and register of a warp hold which element of a matrix. Rows count within the warp's 16. */
 #pragma once
 
+#include <stdbool.h>
+
 enum { FRAGMENT_ROWS = 16, A_FRAGMENT_REGISTERS = 4 };
 
 struct fragment_cell {
@@ -32,6 +34,13 @@ static inline struct metadata_nibble metadata_nibble(unsigned element_bits, unsi
     if (element_bits == 8)
         return (struct metadata_nibble){quad + 2 * (group / 8) + row / 8, group % 8};
     return (struct metadata_nibble){quad + 2 * selector + group / 4, 4 * (row / 8) + group % 4};
+}
+
+/* The 8x8 matrix of 16-bit elements of ldmatrix, stmatrix and movmatrix. A lane has two, one in each half. */
+static inline struct fragment_cell cell_of_8x8(unsigned lane, unsigned half, bool transposed)
+{
+    unsigned across = lane / 4, along = 2 * (lane % 4) + half;
+    return transposed ? (struct fragment_cell){along, across} : (struct fragment_cell){across, along};
 }
 
 /* The byte matrices of ldmatrix and stmatrix. A row is the 16 bytes that one lane addresses, and `byte`

@@ -77,3 +77,18 @@ bool matrix_is_legal(enum arch arch, uint64_t descriptor, struct text *problem)
     }
     return false;
 }
+
+bool matrix_suits_order(const struct matrix_layout *layout, bool mn_major, unsigned element_bytes,
+                        struct text *problem)
+{
+    bool needs_wide_atoms = mn_major && element_bytes == 4;
+    if (layout->wide_atoms == needs_wide_atoms)
+        return true;
+    field_put_title(problem, &sm100_fields[MATRIX_SWIZZLE]);
+    text_puts(problem,
+              needs_wide_atoms
+                  ? " must be 1 (128B_atom32B) for MN-major tf32"
+                  : " is 1 (128B_atom32B), which only MN-major tf32 takes; it must be 0 (none), 2 (128B), "
+                    "4 (64B) or 6 (32B); on sm_90a 1 means 128B, but that field starts at bit 62");
+    return false;
+}

@@ -33,6 +33,10 @@ struct matrix_layout matrix_decode(enum arch arch, uint64_t descriptor);
 /* False if the architecture has no such descriptor. `problem` then gets the field and its legal values. */
 bool matrix_is_legal(enum arch arch, uint64_t descriptor, struct text *problem);
 
+/* The same, for a swizzle that does not go with the operand's major order and type. */
+bool matrix_suits_order(const struct matrix_layout *layout, bool mn_major, unsigned element_bytes,
+                        struct text *problem);
+
 /* Its own inverse. */
 static inline uint32_t matrix_swizzle(const struct matrix_layout *layout, uint32_t address)
 {

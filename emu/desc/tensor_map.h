@@ -5,6 +5,7 @@
 
 #include "base/arch.h"
 #include "desc/field.h"
+#include "desc/swizzle.h"
 #include "num/type.h"
 
 enum { TENSOR_MAP_BYTES = TCEMU_TENSOR_MAP_BYTES, TENSOR_MAP_ALIGNMENT = 64, MAX_RANK = TCEMU_MAX_RANK };
@@ -51,12 +52,47 @@ struct tensor_map {
     uint32_t box[MAX_RANK], steps[MAX_RANK];
 };
 
+/* A box starts at a multiple of this in shared memory. */
+enum { BOX_ALIGNMENT = 128 };
+
 /* A row of a box of padded elements has this many, and starts at a multiple of it. */
 enum { PADDED_ROW_ELEMENTS = 128 };
 
 static inline bool tensor_map_is_sub_byte(const struct tensor_map *map)
 {
     return map->element_bits < 8;
+}
+
+/* The chunks that one row of a box fills in shared memory. Of an interleaved tensor, a row is one slice. */
+static inline unsigned box_row_chunks(const struct tensor_map *map)
+{
+    unsigned bits = map->padded ? 8 : map->element_bits;
+    return (map->interleave_bytes ? map->interleave_bytes : map->box[0] * bits / 8) / CHUNK_BYTES;
+}
+
+/* Measured: a row narrower than the swizzle still takes its whole width. */
+static inline unsigned box_row_pitch(const struct tensor_map *map)
+{
+    return MAX(box_row_chunks(map) * CHUNK_BYTES, map->interleave_bytes ? 0 : map->swizzle_bytes);
+}
+
+/* Its own inverse. */
+static inline uint32_t box_swizzle(const struct tensor_map *map, uint32_t address)
+{
+    return swizzle_atoms(address, map->swizzle_bytes, map->atom_bytes, 0);
+}
+
+/* Where a chunk of a box lies, if the box is copied to or from `tile`. */
+static inline uint32_t box_chunk_address(const struct tensor_map *map, uint32_t tile, unsigned row,
+                                         unsigned chunk)
+{
+    return box_swizzle(map, tile + row * box_row_pitch(map) + chunk * CHUNK_BYTES);
+}
+
+/* Whether the halves of the chunk at this address change places. */
+static inline bool box_flips(const struct tensor_map *map, uint32_t address)
+{
+    return map->flip && address >> 7 & 1;
 }
 
 struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES]);

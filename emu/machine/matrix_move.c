@@ -11,8 +11,8 @@ struct matrix {
 
 static uint16_t *element(struct matrix *matrix, bool transpose, unsigned lane, unsigned half)
 {
-    unsigned row = lane / 4, column = 2 * (lane % 4) + half;
-    return transpose ? &matrix->at[column][row] : &matrix->at[row][column];
+    struct fragment_cell cell = cell_of_8x8(lane, half, transpose);
+    return &matrix->at[cell.row][cell.column];
 }
 
 static void to_register(struct matrix *matrix, bool transpose, struct row *result)

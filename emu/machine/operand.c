@@ -5,21 +5,6 @@
 
 #define SM100_ZERO_BITS (UINT64_C(0xff) << 53)
 
-static bool suits_major_order(const struct shared_operand *operand, const struct matrix_layout *layout,
-                              struct text *problem)
-{
-    bool needs_wide_atoms = operand->transposed && operand->element_bytes == 4;
-    if (layout->wide_atoms == needs_wide_atoms)
-        return true;
-    field_put_title(problem, &matrix_formats[ARCH_SM100A].fields[MATRIX_SWIZZLE]);
-    text_puts(problem,
-              needs_wide_atoms
-                  ? " must be 1 (128B_atom32B) for MN-major tf32"
-                  : " is 1 (128B_atom32B), which only MN-major tf32 takes; it must be 0 (none), 2 (128B), "
-                    "4 (64B) or 6 (32B); on sm_90a 1 means 128B, but that field starts at bit 62");
-    return false;
-}
-
 static tcemu_status check_descriptor(struct warp *warp, const struct op *op,
                                      const struct shared_operand *operand, const struct matrix_layout *layout)
 {
@@ -27,7 +12,7 @@ static tcemu_status check_descriptor(struct warp *warp, const struct op *op,
     struct text problem = {0};
     tcemu_status status = TCEMU_OK;
     if (!matrix_is_legal(arch, operand->descriptor, &problem) ||
-        !suits_major_order(operand, layout, &problem))
+        !matrix_suits_order(layout, operand->transposed, operand->element_bytes, &problem))
         status = warp_report(warp, op->lanes, FINDING_INVALID_DESCRIPTOR, op->place,
                              "in the descriptor of %s, 0x%016" PRIx64 ", %s", operand->name,
                              operand->descriptor, text_string(&problem));

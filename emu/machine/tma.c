@@ -5,7 +5,7 @@
 #include "machine/memory.h"
 #include "machine/tma_rules.h"
 
-enum { TILE_ALIGNMENT = 128, MAX_ROW_BYTES = 256 * 8, OUT_OF_BOUNDS_NAN = 0x7ff7 };
+enum { MAX_ROW_BYTES = 256 * 8, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 /* The box of one copy. A row is its extent along dimension 0; if the tensor is interleaved, one slice of
  * that. */
@@ -16,7 +16,7 @@ struct box {
     uint32_t extents[MAX_RANK]; /* rows along each of those */
     bool four_rows;             /* `origin` lists them, after the column */
     uint32_t rows, row_bytes;   /* the latter in global memory, and as the mbarrier counts them */
-    uint32_t chunks, pitch;     /* of a row, and between rows, in shared memory */
+    uint32_t chunks;            /* of a row, in shared memory */
 };
 
 /* The part of one row that lies inside the tensor. */
@@ -46,13 +46,12 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
     if (map->flip)
         warp_assume(warp, op, "the lines that the swizzle's 8B flip applies to are the odd ones");
 
-    /* Measured: a row narrower than the swizzle still takes its whole width, and the element stride of
-     * dimension 0 counts only with interleaving, where the box always holds one group of channels. */
+    /* Measured: the element stride of dimension 0 counts only with interleaving, where the box always holds
+     * one group of channels. */
     bool interleaved = map->interleave_bytes != 0;
     box->first_outer = interleaved ? 0 : 1;
     box->row_bytes = interleaved ? map->interleave_bytes : map->box[0] * map->element_bits / 8;
-    box->chunks = (map->padded ? map->box[0] : box->row_bytes) / CHUNK_BYTES;
-    box->pitch = interleaved ? box->row_bytes : MAX(box->chunks * CHUNK_BYTES, map->swizzle_bytes);
+    box->chunks = box_row_chunks(map);
     uint64_t rows = 1;
     for (unsigned i = box->first_outer; i < map->rank; i++) {
         bool channels = interleaved && i == map->rank - 2;
@@ -90,7 +89,7 @@ static struct row_part locate_row(const struct box *box, uint32_t row)
 
 static void copy_chunk(uint8_t *to, const uint8_t *from, const struct box *box, uint32_t address)
 {
-    unsigned first = box->map.flip && address >> 7 & 1 ? CHUNK_BYTES / 2 : 0;
+    unsigned first = box_flips(&box->map, address) ? CHUNK_BYTES / 2 : 0;
     memcpy(to, from + first, CHUNK_BYTES / 2);
     memcpy(to + CHUNK_BYTES / 2, from + (CHUNK_BYTES / 2 - first), CHUNK_BYTES / 2);
 }
@@ -105,8 +104,7 @@ static tcemu_status move_tile_row(struct warp *warp, const struct op *op, const 
     bool is_load = access == ACCESS_WRITE;
     unsigned packed_bytes = box->row_bytes / box->chunks, size = is_load ? packed_bytes : CHUNK_BYTES;
     for (uint32_t i = 0; i < box->chunks; i++, buffer += packed_bytes) {
-        uint32_t address =
-            swizzle_atoms(tile + row * box->pitch + i * CHUNK_BYTES, map->swizzle_bytes, map->atom_bytes, 0);
+        uint32_t address = box_chunk_address(map, tile, row, i);
         struct span span = {SPACE_CLUSTER, address, size, 1, .access = access};
         uint8_t *chunk = find_shared(warp, span);
         if (!chunk) {
@@ -206,7 +204,7 @@ static tcemu_status report_misaligned_tile(struct warp *warp, const struct op *o
     warp_report(warp, op->lanes, FINDING_MISALIGNED, op->place,
                 "TMA needs a shared address that is a multiple of 128, not 0x%x", op->tensor.shared);
     report_note(findings, NULL, "%s is %u bytes past one", text_string(&tile),
-                op->tensor.shared % TILE_ALIGNMENT);
+                op->tensor.shared % BOX_ALIGNMENT);
     report_help(
         findings,
         "align the buffer, and the stride between its stages, to 128 bytes; with a swizzle, to 8 of its rows");
@@ -230,7 +228,7 @@ static tcemu_status copy_box(struct warp *warp, const struct op *op,
                                                   uint32_t))
 {
     const struct tensor_op *tensor = &op->tensor;
-    if (tensor->shared % TILE_ALIGNMENT != 0)
+    if (tensor->shared % BOX_ALIGNMENT != 0)
         return report_misaligned_tile(warp, op);
     struct box box = {0};
     uint32_t ranks = 0;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "verify/commands.h"
 #include "verify/tiles/explain.h"
 #include "verify/tiles/progress.h"
@@ -121,28 +120,6 @@ static json_t *shard_json(const struct verification *run)
                      (json_int_t)run->plan.shards, "plan", plan);
 }
 
-/* The report that every command writes, with verify's own members added. */
-static tcemu_status write_report(const struct verification *run, tcemu_status verdict, const char *path)
-{
-    const struct catalogue *catalogue = &run->catalogue;
-    char *common = tcemu_report_json(run->cli->context);
-    json_t *root = common ? json_loads(common, 0, NULL) : NULL;
-    json_t *ours = json_pack("{si sI ss? so sO}", "status", (int)verdict, "seed", (json_int_t)run->plan.seed,
-                             "gpu", run->has_gpu ? catalogue->gpu : NULL, "kernels", kernels_json(catalogue),
-                             "cases", run->cases);
-    if (cli_value(run->cli, "shard"))
-        json_object_set_new(ours, "shard", shard_json(run));
-    char *text = json_object_update(root, ours) == 0 ? json_dumps(root, JSON_INDENT(1)) : NULL;
-    struct findings *findings = run->cli->findings;
-    tcemu_status status =
-        text ? file_write(path, text, strlen(text), findings) : report_out_of_memory(findings);
-    free(text);
-    json_decref(ours);
-    json_decref(root);
-    free(common);
-    return status;
-}
-
 static int verify(struct cli *cli)
 {
     struct verification run = {.cli = cli, .cases = json_array()};
@@ -156,12 +133,11 @@ static int verify(struct cli *cli)
     else if (status == TCEMU_OK)
         status = run_plan(&run);
 
-    if (cli_value(cli, "json")) {
-        fflush(stdout);
-        tcemu_status written = write_report(&run, status, cli_value(cli, "json"));
-        status = status != TCEMU_OK ? status : written;
-        cli->wrote_json = true;
-    }
+    json_object_update_new(cli->members, json_pack("{sI ss? so sO}", "seed", (json_int_t)run.plan.seed, "gpu",
+                                                   run.has_gpu ? run.catalogue.gpu : NULL, "kernels",
+                                                   kernels_json(&run.catalogue), "cases", run.cases));
+    if (cli_value(cli, "shard"))
+        json_object_set_new(cli->members, "shard", shard_json(&run));
     json_decref(run.cases);
     problem_free(&run.problem);
     suite_free(&run.suite);

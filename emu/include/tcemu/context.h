@@ -82,6 +82,8 @@ typedef struct tcemu_finding {
     const char *help; /* NULL if no fix is known */
     bool went_on;     /* an error that only the checker saw: the kernel was not stopped, as on a GPU */
     unsigned count;   /* 1, or in the report of a whole program, how many launches or calls gave it */
+    /* How an operand was written and how it is read, as `tcemu layout` takes them; else both are NULL. */
+    const char *written_layout, *read_layout;
 } tcemu_finding;
 
 /* Findings come first cause first. A pointer lasts until the next call that can add or clear findings. */
