@@ -95,6 +95,8 @@ static tck_status check_narrow_operands(const tck_gemm_problem *problem, tck_err
         return status;
     if (problem->a_scales.type != problem->b_scales.type)
         return tck_fail(error, TCK_UNSUPPORTED, "a and b must have scales of one type, or both have none");
+    if (problem->a.type == TCK_E2M1 && !problem->a_scales.type)
+        return tck_fail(error, TCK_UNSUPPORTED, "e2m1 needs block scales, in a_scales and b_scales");
     if (problem->a.type == TCK_E2M1 && problem->k % 2 != 0)
         return tck_fail(error, TCK_MISALIGNED, "k is %" PRId64 "; for e2m1 it must be even", problem->k);
     return TCK_OK;

@@ -156,7 +156,8 @@ typedef enum tck_mask {
 } tck_mask;
 
 /* O = output_scale * softmax(scale * Q K^T) V, for each head of each sequence. A query that sees no key gets
- * zeros, and a log_sum_exp of minus infinity. No output may overlap anything else. */
+ * zeros, and a log_sum_exp of minus infinity. Scaled scores must be below 2^24 in magnitude. No output may
+ * overlap anything else. */
 typedef struct tck_attention_problem {
     size_t size;             /* sizeof(tck_attention_problem) */
     int64_t batch;           /* 0 means one sequence, as 1 does */

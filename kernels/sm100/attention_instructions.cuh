@@ -73,6 +73,7 @@ struct Words {
 // By a whole warp, from the first lane of its quarter.
 __device__ inline void start_storing_tmem(TmemAddress to, const Words &row)
 {
+    __syncwarp(); // the lanes must arrive together
     asm volatile("tcgen05.st.sync.aligned.32x32b.x16.b32 [%0], "
                  "{%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16};" ::"r"(to.bits),
                  TCK_WORDS_4(0), TCK_WORDS_4(4), TCK_WORDS_4(8), TCK_WORDS_4(12)

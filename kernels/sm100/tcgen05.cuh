@@ -234,6 +234,7 @@ template <int Columns = RowSegment::columns> __device__ Segment<Columns> start_l
 {
     static_assert(Columns == 16 || Columns == 32);
     Segment<Columns> row;
+    __syncwarp(); // the lanes must arrive together
     if constexpr (Columns == 16)
         asm volatile(TCK_LOAD("16", "}, [%16]") : TCK_VALUES_16(0) : "r"(from.bits) : "memory");
     else

@@ -1,5 +1,6 @@
 /* tck_attention, on cases worked by hand. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "tests/verify/buffers.h"
 
@@ -90,5 +91,25 @@ TEST_ROWS(each_query_mixes_the_values_that_it_sees, ARRAY_SIZE(masked))
         ck_assert_float_eq_tol(expf(log_sum_exp[0][query]), masked[row].keys[query], 1e-5);
     }
     ck_assert_float_eq_tol(log_sum_exp[1][QUERIES - 1], 512 / sqrtf(SIZE), 1e-4);
+    free_buffers();
+}
+
+/* Two equal keys, whose scaled scores are just inside the limit on either side. */
+TEST_ROWS(large_scores_still_give_the_mean, 2)
+{
+    enum { TWO_TO_THE_12 = 0x4580, MINUS = 0x8000 };
+    const uint16_t key = row ? MINUS | TWO_TO_THE_12 : TWO_TO_THE_12;
+    const uint16_t q[SIZE] = {TWO_TO_THE_12}, k[KEYS][SIZE] = {{key}, {key}}, v[KEYS][SIZE] = {{TWO}, {SIX}};
+    uint16_t o[SIZE] = {0};
+    tck_attention_problem problem = sound_problem();
+    problem.heads = problem.q_length = 1;
+    problem.scale = 0.99F;
+    problem.q.data = upload(q, sizeof q);
+    problem.k.data = upload(k, sizeof k);
+    problem.v.data = upload(v, sizeof v);
+    problem.o.data = upload(o, sizeof o);
+    ck_assert_int_eq(tck_attention(&problem, NULL, NULL), TCK_OK);
+    download(o, problem.o.data, sizeof o);
+    ck_assert_int_le(abs(o[0] - FOUR), 1);
     free_buffers();
 }

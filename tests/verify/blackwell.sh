@@ -24,9 +24,11 @@ has report.json '"arch": "sm_100a"' '"findings": []'
 expect 0 "${verify[@]}" "${products[@]}" --data integers --batch 2 --shape 5x3x135
 has stdout "Passed $kernels cases" '2 tiles exact'
 
-# Warps in other orders; with one slice of K, the MMAs run ahead of the stores.
-expect 0 "${verify[@]}" --schedules 20 --data random --shape 530x9x16 --mask causal --quiet \
-    gemm_bf16_f32_128x256_2x1_sm100 gemm_nvfp4_f32_128x128_sm100 attention_f16_f16_h64_2x1_sm100
+# Warps in other orders. With one slice of K, the MMAs run ahead of the stores.
+verify+=(--schedules 20 --data random --mask causal --quiet)
+expect 0 "${verify[@]}" --shape 530x9x16 gemm_bf16_f32_128x256_2x1_sm100 gemm_nvfp4_f32_128x128_sm100
+has stdout 'Passed 40 cases'
+expect 0 "${verify[@]}" --shape 140x270x500 '*64x128_2x2*' swiglu_bf16_bf16_64x192_2x1_sm100 attention_f16_f16_h128_2x1_sm100
 has stdout 'Passed 60 cases'
 
 # The library chooses a Blackwell kernel by itself.
