@@ -1,8 +1,7 @@
 // The library's kernels with one part at a time replaced by a faulty one.
-#include <iterator>
-
 #include "kernels/sm90/attention.cuh"
 #include "kernels/sm90/gemm.cuh"
+#include "verify/catalogue/own_rows.cuh"
 
 namespace tck::sm90
 {
@@ -71,7 +70,13 @@ template <typename In> struct HalfBlind : Attention<In, Bf16, 64, 2, 64, 2> {
     static constexpr int step_k = 2 * wgmma_k_bytes / sizeof(In);
 };
 
-constexpr tck_row faulty_catalogue[] = {
+} // namespace tck::sm90
+
+using namespace tck;
+using namespace tck::sm90;
+
+// clang-format off
+OWN_ROWS(
     gemm_row<DropsOneStep<Bf16>>("drops_a_step_bf16"),
     gemm_row<DropsOneStep<F32>>("drops_a_step_f32"),
     gemm_row<DropsLastSteps<F16, F16>>("short_f16"),
@@ -84,12 +89,5 @@ constexpr tck_row faulty_catalogue[] = {
     attention_row<HalfBlind<E4m3>>("blind_e4m3"),
     attention_row<HalfBlind<S8>>("blind_s8"),
     gemm_row<Deadlocks>("deadlocks"),
-    gemm_row<UsesASurface>("uses_a_surface"),
-};
-
-} // namespace tck::sm90
-
-const tck_row *tck_get_row(size_t index)
-{
-    return index < std::size(tck::sm90::faulty_catalogue) ? &tck::sm90::faulty_catalogue[index] : nullptr;
-}
+    gemm_row<UsesASurface>("uses_a_surface"))
+// clang-format on

@@ -1,7 +1,6 @@
 // Blackwell rows that the library does not build: corners of what the rules allow, and faulty ones.
-#include <iterator>
-
 #include "kernels/sm100/gemm.cuh"
+#include "verify/catalogue/own_rows.cuh"
 
 namespace tck::sm100
 {
@@ -19,8 +18,13 @@ template <typename G> struct RepeatsScales : G {
 
 constexpr unsigned transposed = a_column_major | b_row_major;
 
+} // namespace tck::sm100
+
+using namespace tck;
+using namespace tck::sm100;
+
 // clang-format off
-constexpr tck_row rows[] = {
+OWN_ROWS(
     gemm_row<Gemm<Tf32, Bf16, 64,  32,  2, 8,  paired | transposed>>("corner_narrow_tf32"),
     gemm_row<Gemm<U8,   U8,   64,  160, 16, 1, transposed>>("corner_tall_u8"),
     gemm_row<Gemm<E5m2, E5m2, 128, 224, 4, 2,  paired | transposed | f16_sums>>("corner_e5m2"),
@@ -32,13 +36,5 @@ constexpr tck_row rows[] = {
     gemm_row<DropsOddSteps<Sound<S8, S8>>>("wrong_s8"),
     gemm_row<DropsOddSteps<Sound<E4m3, E4m3, f16_sums>>>("wrong_f16_sums"),
     gemm_row<RepeatsScales<Sound<E4m3, Bf16, ue8m0_scales>>>("wrong_mxfp8"),
-    gemm_row<DropsOddSteps<Sound<E2m1, Bf16, ue4m3_scales>>>("wrong_nvfp4"),
-};
+    gemm_row<DropsOddSteps<Sound<E2m1, Bf16, ue4m3_scales>>>("wrong_nvfp4"))
 // clang-format on
-
-} // namespace tck::sm100
-
-const tck_row *tck_get_row(size_t index)
-{
-    return index < std::size(tck::sm100::rows) ? &tck::sm100::rows[index] : nullptr;
-}

@@ -54,13 +54,16 @@ static void show_progress(const struct verification *run, const struct verify_ca
     text_free(&name);
 }
 
-/* `stopped` is why the kernel once gave no output. It is then skipped, since it would mostly repeat its
- * error. */
-static void try_case(struct verification *run, const struct verify_case *which, tcemu_status *stopped)
+struct kernel_record {
+    tcemu_status stopped; /* why it once gave no output; it is then skipped, or it would repeat its error */
+    bool has_failed;      /* the gate has so many cases that it explains only a kernel's first failure */
+};
+
+static void try_case(struct verification *run, const struct verify_case *which, struct kernel_record *record)
 {
     struct cli *cli = run->cli;
     const size_t first_finding = findings_count(cli->findings);
-    struct trial trial = {.which = which, .stopped = *stopped};
+    struct trial trial = {.which = which, .stopped = record->stopped};
     if (trial.stopped == TCEMU_OK) {
         show_progress(run, which);
         trial.problem = &run->problem;
@@ -70,12 +73,14 @@ static void try_case(struct verification *run, const struct verify_case *which, 
             trial_run(&trial, &run->catalogue, run->has_gpu);
         progress_erase();
         table_add(&run->table, &trial);
-        explain_trial(&trial, cli->findings);
+        if (!run->plan.is_gate || !record->has_failed)
+            explain_trial(&trial, cli->findings);
     }
     json_array_append_new(run->cases, trial_json(&trial, cli, first_finding));
     if (run->status == TCEMU_OK || trial_status(&trial) == TCEMU_FAULT)
         run->status = trial_status(&trial);
-    *stopped = trial.stopped;
+    record->stopped = trial.stopped;
+    record->has_failed |= trial_status(&trial) == TCEMU_FAULT;
     trial_free(&trial);
 }
 
@@ -87,15 +92,15 @@ static tcemu_status run_plan(struct verification *run)
         status = suite_list(&run->suite, &run->plan, run->cli);
     if (status != TCEMU_OK)
         return status;
-    tcemu_status *stops = calloc(catalogue->kernels.count, sizeof *stops);
-    if (!stops)
+    struct kernel_record *records = calloc(catalogue->kernels.count, sizeof *records);
+    if (!records)
         return report_out_of_memory(run->cli->findings);
     run->table = (struct table){&run->plan, &run->suite, catalogue, .has_gpu = run->has_gpu};
     table_begin(&run->table);
     VEC_FOR_EACH (which, &run->suite.cases)
-        try_case(run, which, &stops[which->kernel - catalogue->kernels.items]);
+        try_case(run, which, &records[which->kernel - catalogue->kernels.items]);
     table_end(&run->table);
-    free(stops);
+    free(records);
     return run->status;
 }
 
