@@ -33,6 +33,10 @@ PKG_CHECK_MODULES([LZ4], [liblz4],
     [have_lz4=yes
      AC_DEFINE([HAVE_LZ4], [1], [Define if LZ4-compressed fat binaries can be read.])],
     [have_lz4="no (install liblz4-dev)"])
+PKG_CHECK_MODULES([LIBEDIT], [libedit],
+    [have_libedit=yes
+     AC_DEFINE([HAVE_LIBEDIT], [1], [Define if the debugger's prompt has line editing.])],
+    [have_libedit="no (install libedit-dev)"])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([fma], [m])
 
@@ -102,5 +106,6 @@ tcemu $VERSION
     compiler:          $CC $CFLAGS
     CUDA Toolkit:      $cuda_summary
     LZ4 fat binaries:  $have_lz4
+    line editing:      $have_libedit
     prefix:            $prefix
 "])

@@ -30,4 +30,9 @@ struct tcemu_context {
     void *output_user;
 };
 
+struct trace;
+
+/* Reads a trace's file, for the context's architecture if that is fixed. */
+tcemu_status context_load_trace(tcemu_context *context, const char *path, struct trace **trace);
+
 void context_use_arch(tcemu_context *context, enum arch arch);

@@ -8,22 +8,39 @@ struct tcemu_trace {
     bool replayed;
 };
 
-tcemu_status tcemu_parse_trace(tcemu_context *context, const char *name, const char *folder, const char *text,
-                               size_t size, tcemu_trace **trace)
+static tcemu_status parse_for(tcemu_context *context, struct trace_source source, struct trace **trace)
+{
+    source.arch = context->arch_is_fixed ? &context->arch : NULL;
+    tcemu_status status = trace_parse(&source, &context->findings, trace);
+    if (status == TCEMU_OK)
+        context_use_arch(context, (*trace)->arch);
+    return status;
+}
+
+tcemu_status context_load_trace(tcemu_context *context, const char *path, struct trace **trace)
+{
+    struct text text = {0};
+    char *folder = trace_folder(path);
+    *trace = NULL;
+    tcemu_status status = file_read(path, &text, &context->findings);
+    if (status == TCEMU_OK)
+        status = parse_for(
+            context, (struct trace_source){path, folder, text_string(&text), .size = text.length}, trace);
+    text_free(&text);
+    free(folder);
+    return status;
+}
+
+/* Takes the parsed trace over, even if it fails. */
+static tcemu_status make_ready(tcemu_context *context, struct trace *parsed, tcemu_trace **trace)
 {
     *trace = calloc(1, sizeof **trace);
-    if (!*trace)
+    if (!*trace) {
+        trace_free(parsed);
         return report_out_of_memory(&context->findings);
-    struct trace_source source = {.name = name,
-                                  .folder = folder,
-                                  .text = text,
-                                  .size = size,
-                                  .arch = context->arch_is_fixed ? &context->arch : NULL};
-    tcemu_status status = trace_parse(&source, &context->findings, &(*trace)->parsed);
-    if (status == TCEMU_OK) {
-        context_use_arch(context, (*trace)->parsed->arch);
-        status = replay_create((*trace)->parsed, &context->findings, &(*trace)->replay);
     }
+    (*trace)->parsed = parsed;
+    tcemu_status status = replay_create(parsed, &context->findings, &(*trace)->replay);
     if (status != TCEMU_OK) {
         tcemu_free_trace(*trace);
         *trace = NULL;
@@ -31,17 +48,22 @@ tcemu_status tcemu_parse_trace(tcemu_context *context, const char *name, const c
     return status;
 }
 
+tcemu_status tcemu_parse_trace(tcemu_context *context, const char *name, const char *folder, const char *text,
+                               size_t size, tcemu_trace **trace)
+{
+    struct trace *parsed;
+    *trace = NULL;
+    tcemu_status status =
+        parse_for(context, (struct trace_source){name, folder, text, .size = size}, &parsed);
+    return status == TCEMU_OK ? make_ready(context, parsed, trace) : status;
+}
+
 tcemu_status tcemu_load_trace(tcemu_context *context, const char *path, tcemu_trace **trace)
 {
-    struct text text = {0};
-    char *folder = trace_folder(path);
+    struct trace *parsed;
     *trace = NULL;
-    tcemu_status status = file_read(path, &text, &context->findings);
-    if (status == TCEMU_OK)
-        status = tcemu_parse_trace(context, path, folder, text_string(&text), text.length, trace);
-    text_free(&text);
-    free(folder);
-    return status;
+    tcemu_status status = context_load_trace(context, path, &parsed);
+    return status == TCEMU_OK ? make_ready(context, parsed, trace) : status;
 }
 
 void tcemu_free_trace(tcemu_trace *trace)

@@ -68,6 +68,13 @@ tcemu_status file_write(const char *path, const void *bytes, size_t size, struct
     return written ? TCEMU_OK : report_errno(findings, "write", path);
 }
 
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 static void append_utf8(struct text *text, uint32_t code)
 {
     static const uint8_t lead_bits[] = {0x00, 0xc0, 0xe0, 0xf0};

@@ -7,10 +7,15 @@
 #include <unistd.h>
 
 /* In colour on a terminal, unless NO_COLOR is set. */
-static inline void terminal_show(FILE *to, const tcemu_finding *finding)
+static inline bool terminal_has_colour(FILE *to)
 {
     const char *no_color = getenv("NO_COLOR");
-    char *text = tcemu_finding_text(finding, isatty(fileno(to)) && !(no_color && *no_color));
+    return isatty(fileno(to)) && !(no_color && *no_color);
+}
+
+static inline void terminal_show(FILE *to, const tcemu_finding *finding)
+{
+    char *text = tcemu_finding_text(finding, terminal_has_colour(to));
     fputs(text ? text : "tcemu: error: the host is out of memory\n", to);
     free(text);
 }

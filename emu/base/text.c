@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/vec.h"
@@ -72,6 +73,11 @@ void text_put_ranges(struct text *text, uint64_t mask)
             text_printf(text, "-%u", last);
         mask &= ~low_mask(last + 1);
     }
+}
+
+void text_put_count(struct text *text, const char *before, uint64_t count, const char *noun)
+{
+    text_printf(text, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
 }
 
 const char *text_string(const struct text *text)

@@ -30,6 +30,6 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
                                struct publications *publications);
 void checker_free(struct checker *checker);
 
-/* For when the cluster has ended or stopped. Adds its findings and those of its checker, which may be NULL,
+/* Adds what the cluster and its checker, which may be NULL, have found so far
  * to `to`. A fault that follows an error of the checker's becomes a note on that. */
 void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to);

@@ -114,13 +114,14 @@ static bool drifter_fell_behind(const struct checker *checker)
 }
 
 /* The checker's one error, or NULL. */
-static const tcemu_finding *find_cause(const struct checker *checker, const tcemu_finding *stop)
+static const tcemu_finding *find_cause(const struct checker *checker, const tcemu_finding *stop,
+                                       bool has_ended)
 {
     const struct findings *cause = findings_count(&checker->error) ? &checker->error : NULL;
     if (!cause && stop && stop->status == TCEMU_FAULT)
         cause = earlier_cause(checker, concerns_barriers(stop));
     bool ran_to_end = !stop || strcmp(stop->id, "mismatch") == 0;
-    if (!cause && ran_to_end && drifter_fell_behind(checker))
+    if (!cause && ran_to_end && has_ended && drifter_fell_behind(checker))
         cause = &checker->drift;
     if (!cause && findings_count(&checker->lanes_race))
         cause = &checker->lanes_race;
@@ -147,7 +148,7 @@ void checker_conclude(struct checker *checker, struct cluster *cluster, struct f
     for (size_t i = findings_count(&cluster->findings); i-- > 0;)
         if (findings_get(&cluster->findings, i)->status != TCEMU_OK)
             stop = findings_get(&cluster->findings, i);
-    const tcemu_finding *cause = checker ? find_cause(checker, stop) : NULL;
+    const tcemu_finding *cause = checker ? find_cause(checker, stop, !cluster->live_warps) : NULL;
     copy_warnings(to, &cluster->findings, cause);
     if (checker)
         copy_warnings(to, &checker->warnings, cause);

@@ -1,54 +1,30 @@
 /* tcemu replay */
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/companion.h"
+#include "cli/prompt.h"
 #include "cli/replay_options.h"
-
-static void put_count(struct text *text, const char *before, uint64_t count, const char *noun)
-{
-    text_printf(text, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
-}
-
-static void put_verdict(struct text *text, const tcemu_replay_summary *summary, tcemu_status status)
-{
-    if (summary->mismatches) {
-        text_printf(text, "  failed: %" PRIu64, summary->mismatches);
-        put_count(text, " of ", summary->checks, "expected result");
-        text_puts(text, summary->mismatches == 1 ? " differs" : " differ");
-    } else if (status != TCEMU_OK) {
-        text_puts(text, status == TCEMU_NOT_MODELLED ? "  no verdict" : "  failed");
-    } else if (summary->checks == 0) {
-        text_puts(text, "  ok: it ran to its end; it has no expect lines, so no value was checked");
-    } else {
-        put_count(text, "  ok: ", summary->checks, "expected result");
-        text_printf(text, " match%s bit for bit", summary->checks == 1 ? "es" : "");
-        if (summary->gpu_checks)
-            text_printf(text, "; %" PRIu64 " recorded on a GPU", summary->gpu_checks);
-        if (summary->emulator_checks)
-            text_printf(text, "; %" PRIu64 " recorded in the emulator", summary->emulator_checks);
-    }
-}
+#include "trace/replay.h"
 
 static void print_summary(FILE *to, const char *path, const tcemu_replay_summary *summary,
                           tcemu_status status)
 {
     struct text text = {0};
     text_puts_escaped(&text, path);
-    put_count(&text, ": ", summary->ctas, "CTA");
-    put_count(&text, " of ", summary->threads, "thread");
-    put_count(&text, ", ", summary->operations, "operation");
+    text_put_count(&text, ": ", summary->ctas, "CTA");
+    text_put_count(&text, " of ", summary->threads, "thread");
+    text_put_count(&text, ", ", summary->operations, "operation");
     if (summary->tma_loads)
-        put_count(&text, ", ", summary->tma_loads, "TMA load");
+        text_put_count(&text, ", ", summary->tma_loads, "TMA load");
     if (summary->mmas)
-        put_count(&text, ", ", summary->mmas, "MMA");
+        text_put_count(&text, ", ", summary->mmas, "MMA");
     if (summary->tma_stores)
-        put_count(&text, ", ", summary->tma_stores, "TMA store");
-    text_puts(&text, "\n");
-    put_verdict(&text, summary, status);
+        text_put_count(&text, ", ", summary->tma_stores, "TMA store");
+    text_puts(&text, "\n  ");
+    replay_put_verdict(&text, summary, status);
     fprintf(to, "%s\n", text_string(&text));
     text_free(&text);
 }
@@ -84,20 +60,13 @@ static tcemu_status replay_file(struct cli *cli, const char *path)
     return status != TCEMU_OK ? status : printed;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static tcemu_status protect_traces(struct cli *cli)
 {
     static const char *const outputs[] = {"record", "json", "sarif", "ptx"};
     for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
         const char *output = cli_value(cli, outputs[i]);
         for (char **path = cli->operands; output && *path; path++) {
-            if (same_file(output, *path)) {
+            if (file_is_same(output, *path)) {
                 cli->wrote_json = true;
                 return cli_usage_error(cli, "--%s would overwrite the trace %s", outputs[i], *path);
             }
@@ -116,6 +85,8 @@ static int run_replay(struct cli *cli)
         return TCEMU_BAD_INPUT;
     if (cli->operand_count > 1 && cli_value(cli, "record"))
         return cli_usage_error(cli, "--record takes one trace");
+    if (cli_value(cli, "step") || cli_value(cli, "command"))
+        return debug_at_prompt(cli);
     if (cli_value(cli, "gpu"))
         return hand_over_to_verify(cli);
     if (cli_value(cli, "write-expect") || cli_value(cli, "ptx"))

@@ -7,6 +7,8 @@ enum { REPLAY_SHARED_OPTIONS = OPTION_ARCH | OPTIONS_GRID | OPTION_JSON | OPTION
 
 static const struct cli_option replay_options[] = {
     {"print", "NAME", "print a buffer, registers or TMEM as the replay leaves them"},
+    {"step", NULL, "debug the trace at a prompt, or by commands on standard input"},
+    {"command", "COMMAND", "run a command of that prompt; may be repeated"},
     {"gpu", NULL, "run the trace on the GPU too, and compare registers and memory"},
     {"write-expect", NULL, "with --gpu: write the GPU's results into the trace as expect lines"},
     {"ptx", "FILE", "with --gpu: save the kernel that the trace becomes"},

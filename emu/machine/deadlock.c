@@ -39,7 +39,7 @@ static void describe_barrier_wait(struct text *text, const struct warp *warp)
                 barrier->threads ? barrier->threads : WARP_LANES * count_bits(cta->live_warps));
 }
 
-static void describe_wait(struct text *text, const struct warp *warp)
+void describe_wait(struct text *text, const struct warp *warp)
 {
     const struct cluster *cluster = warp->cta->cluster;
     const struct op *op = &warp->waits_on;

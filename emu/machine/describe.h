@@ -14,5 +14,8 @@ void describe_block(struct text *text, const struct cta *cta);
 /* Appends "warp 3" or "warps 0-3", given "warp". */
 void describe_set(struct text *text, const char *noun, uint32_t mask);
 
+/* Appends what a warp that cannot move waits for: "for `full` (shared 0x400) phase 0: 0 of 1 arrivals". */
+void describe_wait(struct text *text, const struct warp *warp);
+
 /* Warns, once for each instruction, that the result rests on something that no source establishes. */
 void warp_assume(struct warp *warp, const struct op *op, const char *assumption);

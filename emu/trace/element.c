@@ -56,6 +56,10 @@ static void put_float(struct text *text, enum type type, uint64_t bits)
     uint64_t wide = to_f64(real_unpack(type, bits));
     double value;
     memcpy(&value, &wide, sizeof value);
+    if (value > -1e9 && value < 1e9 && value == (double)(int32_t)value) {
+        text_printf(text, "%.0f", value);
+        return;
+    }
     char digits[32];
     for (int precision = 3; precision <= 17; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, value);

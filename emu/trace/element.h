@@ -25,5 +25,6 @@ uint64_t element_round(enum type type, struct real x);
 /* False if writing `x` for this type is a mistake and not merely inexact. */
 bool element_admits(enum type type, struct real x);
 
-/* With the fewest digits that read back as the same bits; a NaN in hexadecimal. */
+/* A whole number of up to nine digits in full, others with the fewest digits that read back as the same bits;
+ * a NaN in hexadecimal. */
 void put_number(struct text *text, enum type type, uint64_t bits);

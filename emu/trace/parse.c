@@ -363,6 +363,7 @@ static void insert_prologue(struct parser *parser)
     memmove(trace->steps.items + added, trace->steps.items, trace->steps.count * sizeof *trace->steps.items);
     memcpy(trace->steps.items, parser->prologue.items, added * sizeof *trace->steps.items);
     trace->steps.count += added;
+    trace->prologue_steps = added;
 }
 
 static void load_text(struct parser *parser)
@@ -374,6 +375,7 @@ static void load_text(struct parser *parser)
     text_normalise(text);
     const char *kept = arena_string(&parser->trace->arena, text_string(text), text->length);
     require_memory(parser, kept && parser->trace->name && !text->failed);
+    parser->trace->text = kept;
     parser->cursor = (struct cursor){.at = kept, .line_start = kept, .line = 1};
     if (strlen(kept) != text->length)
         require(parser, report(parser->findings, FINDING_BAD_INPUT, &(struct place){.file = source->name},
@@ -400,6 +402,8 @@ static bool parse_all(struct parser *parser)
                  parser->next_shared);
         if (parser->prologue.count)
             insert_prologue(parser);
+        VEC_FOR_EACH (symbol, &parser->symbols)
+            require_memory(parser, VEC_PUSH(&trace->symbols, *symbol));
         parser->on_error = NULL;
         return true;
     }

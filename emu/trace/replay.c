@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/random.h"
-#include "check/check.h"
 #include "trace/record.h"
 
 static bool set_up_global(struct replay *replay)
@@ -94,6 +92,8 @@ void replay_destroy(struct replay *replay)
 {
     if (!replay)
         return;
+    checker_free(replay->checker);
+    VEC_FREE(&replay->publications.list);
     cluster_destroy(replay->cluster);
     global_free_all(&replay->global);
     free(replay->regions);
@@ -187,6 +187,8 @@ static struct site memory_site(const struct replay *replay, const struct step *s
 static void check(struct replay *replay, const struct step *step, const struct site *site,
                   const uint8_t *bytes, uint64_t offset, uint64_t size)
 {
+    if (replay->trace->is_edited && step->witness == WITNESS_EMULATOR)
+        return;
     tcemu_replay_summary *summary = &replay->summary;
     struct findings unheard = {0};
     struct findings *findings = summary->mismatches ? &unheard : &replay->cluster->findings;
@@ -278,7 +280,7 @@ static tcemu_status advance(struct replay *replay, struct player *player)
     return status;
 }
 
-static bool can_move(const struct player *player)
+bool player_can_move(const struct player *player)
 {
     const struct warp *warp = player->warp;
     if (player->state == PLAYER_POLLING)
@@ -286,14 +288,15 @@ static bool can_move(const struct player *player)
     return player->state == PLAYER_READY && !warp->blocked;
 }
 
-/* `random` is NULL for the order of the file. Returns NULL if no warp can move. */
-static struct player *pick(struct replay *replay, struct random *random)
+/* NULL if no warp can move. */
+static struct player *pick(struct replay *replay)
 {
+    struct random *random = replay->options->schedule ? &replay->random : NULL;
     struct player *picked = NULL;
     unsigned candidates = 0;
     for (struct player *player = replay->players; player < replay->players + replay->player_count; player++)
-        if (can_move(player) && (candidates++ == 0 || (random ? random_below(random, candidates) == 0
-                                                              : player->next < picked->next)))
+        if (player_can_move(player) && (candidates++ == 0 || (random ? random_below(random, candidates) == 0
+                                                                     : player->next < picked->next)))
             picked = player;
     return picked;
 }
@@ -313,19 +316,8 @@ static void run_final_checks(struct replay *replay)
     }
 }
 
-static tcemu_status run_warps(struct replay *replay, const struct run_options *options)
+static tcemu_status conclude(struct replay *replay)
 {
-    struct random random = {options->schedule};
-    struct player *player;
-    while ((player = pick(replay, options->schedule ? &random : NULL)) != NULL) {
-        tcemu_status status = advance(replay, player);
-        if (status != TCEMU_OK)
-            return status;
-        if (replay->summary.operations > options->max_steps)
-            return report(&replay->cluster->findings, FINDING_STEP_LIMIT, NULL,
-                          "%s has more than the %" PRIu64 " operations that --max-steps allows",
-                          replay->trace->name, options->max_steps);
-    }
     if (replay->cluster->live_warps)
         return cluster_report_deadlock(replay->cluster);
     replay->finished = true;
@@ -333,27 +325,58 @@ static tcemu_status run_warps(struct replay *replay, const struct run_options *o
     return replay->summary.mismatches ? TCEMU_FAULT : TCEMU_OK;
 }
 
-tcemu_status replay_run(struct replay *replay, const struct run_options *options, struct findings *findings)
+static void choose_upcoming(struct replay *replay)
+{
+    replay->upcoming = replay->stop == TCEMU_OK ? pick(replay) : NULL;
+    if (!replay->upcoming && replay->stop == TCEMU_OK)
+        replay->stop = conclude(replay);
+}
+
+void replay_start(struct replay *replay, const struct run_options *options)
 {
     struct cluster *cluster = replay->cluster;
-    struct recorder *recorder = options->record ? recorder_attach(cluster, replay->trace->name) : NULL;
-    if (options->record && !recorder)
-        return report_out_of_memory(findings);
-    struct publications publications = {0};
-    struct checker *checker = options->check ? checker_attach(cluster, options, &publications) : NULL;
-    bool is_ready = checker || !options->check;
+    replay->options = options;
+    replay->random = (struct random){options->schedule};
+    replay->checker = options->check ? checker_attach(cluster, options, &replay->publications) : NULL;
+    bool is_ready = replay->checker || !options->check;
     for (struct player *player = replay->players; player < replay->players + replay->player_count; player++)
         is_ready &=
             warp_show_registers(player->warp, player->binding.registers, replay->trace->register_count);
     cluster->check = options->check;
-    tcemu_status status = is_ready ? run_warps(replay, options) : report_out_of_memory(&cluster->findings);
+    replay->stop = is_ready ? TCEMU_OK : report_out_of_memory(&cluster->findings);
+    choose_upcoming(replay);
+}
+
+void replay_move(struct replay *replay)
+{
+    replay->moves++;
+    replay->stop = advance(replay, replay->upcoming);
+    if (replay->stop == TCEMU_OK && replay->summary.operations > replay->options->max_steps)
+        replay->stop = report(&replay->cluster->findings, FINDING_STEP_LIMIT, NULL,
+                              "%s has more than the %" PRIu64 " operations that --max-steps allows",
+                              replay->trace->name, replay->options->max_steps);
+    choose_upcoming(replay);
+}
+
+tcemu_status replay_findings(const struct replay *replay, struct findings *findings)
+{
     struct findings found = {0};
-    checker_conclude(checker, cluster, &found);
-    status = status == TCEMU_OK ? findings_status(&found) : status;
+    checker_conclude(replay->checker, replay->cluster, &found);
+    tcemu_status status = replay->stop == TCEMU_OK ? findings_status(&found) : replay->stop;
     findings_merge(findings, &found);
     findings_free(&found);
-    checker_free(checker);
-    VEC_FREE(&publications.list);
+    return status;
+}
+
+tcemu_status replay_run(struct replay *replay, const struct run_options *options, struct findings *findings)
+{
+    struct recorder *recorder =
+        options->record ? recorder_attach(replay->cluster, replay->trace->name) : NULL;
+    if (options->record && !recorder)
+        return report_out_of_memory(findings);
+    for (replay_start(replay, options); replay->upcoming;)
+        replay_move(replay);
+    tcemu_status status = replay_findings(replay, findings);
     tcemu_status recorded = recorder ? recorder_finish(recorder, options->record, findings) : TCEMU_OK;
     return status != TCEMU_OK ? status : recorded;
 }

@@ -4,7 +4,8 @@
 
 #include <tcemu/trace.h>
 
-#include "machine/options.h"
+#include "base/random.h"
+#include "check/check.h"
 #include "trace/bind.h"
 #include "trace/site.h"
 
@@ -28,6 +29,14 @@ struct replay {
     tcemu_replay_summary summary;
     bool finished; /* every warp exited, whatever the expect lines said */
 
+    const struct run_options *options;
+    struct random random;
+    struct checker *checker;
+    struct publications publications;
+    struct player *upcoming; /* who moves next; NULL once the replay is over */
+    uint64_t moves;
+    tcemu_status stop; /* why it is over, but for the checker's errors */
+
     /* If set, sees the registers at each `expect` for them. */
     void (*on_registers)(void *user, size_t step_number, const struct site *site, const uint8_t *bytes);
     void *user;
@@ -38,6 +47,21 @@ tcemu_status replay_create(const struct trace *trace, struct findings *findings,
 
 /* Call it once. An expect line that does not hold is a fault, but the replay goes on to its end. */
 tcemu_status replay_run(struct replay *replay, const struct run_options *options, struct findings *findings);
+
+/* The same, one warp's statement at a time and with no recording. The options must last to the last move. */
+void replay_start(struct replay *replay, const struct run_options *options);
+void replay_move(struct replay *replay);
+
+/* Adds what has been found so far, and returns its status. */
+tcemu_status replay_findings(const struct replay *replay, struct findings *findings);
+
+bool player_can_move(const struct player *player);
+
+/* NULL if only its exit is left. */
+static inline const struct step *player_step(const struct replay *replay, const struct player *player)
+{
+    return player->next < replay->trace->steps.count ? replay->trace->steps.items[player->next] : NULL;
+}
 
 /* Takes NULL too. */
 void replay_destroy(struct replay *replay);
@@ -54,3 +78,6 @@ void replay_read_registers(const struct replay *replay, const struct site *site,
 /* The values of a buffer, registers or TMEM, for a person. An accumulator comes as its matrix. */
 tcemu_status replay_print(const struct replay *replay, const char *name, struct text *text,
                           struct findings *findings);
+
+/* Appends "ok: 4 expected results match bit for bit" or the like. */
+void replay_put_verdict(struct text *text, const tcemu_replay_summary *summary, tcemu_status status);

@@ -1,4 +1,5 @@
-/* Buffers, registers and tensor memory as rows of numbers. */
+/* What a replay leaves, for a person: its memory and registers as rows of numbers, and its verdict. */
+#include <inttypes.h>
 #include <strings.h>
 
 #include "trace/replay.h"
@@ -127,4 +128,24 @@ tcemu_status replay_print(const struct replay *replay, const char *name, struct 
     else
         return trace_report_unknown_name(trace, name, findings);
     return text->failed ? report_out_of_memory(findings) : TCEMU_OK;
+}
+
+void replay_put_verdict(struct text *text, const tcemu_replay_summary *summary, tcemu_status status)
+{
+    if (summary->mismatches) {
+        text_printf(text, "failed: %" PRIu64, summary->mismatches);
+        text_put_count(text, " of ", summary->checks, "expected result");
+        text_puts(text, summary->mismatches == 1 ? " differs" : " differ");
+    } else if (status != TCEMU_OK) {
+        text_puts(text, status == TCEMU_NOT_MODELLED ? "no verdict" : "failed");
+    } else if (summary->checks == 0) {
+        text_puts(text, "ok: it ran to its end; it has no expect lines, so no value was checked");
+    } else {
+        text_put_count(text, "ok: ", summary->checks, "expected result");
+        text_printf(text, " match%s bit for bit", summary->checks == 1 ? "es" : "");
+        if (summary->gpu_checks)
+            text_printf(text, "; %" PRIu64 " recorded on a GPU", summary->gpu_checks);
+        if (summary->emulator_checks)
+            text_printf(text, "; %" PRIu64 " recorded in the emulator", summary->emulator_checks);
+    }
 }

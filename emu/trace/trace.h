@@ -102,7 +102,7 @@ struct step {
 
 struct trace {
     struct arena arena;
-    const char *name;
+    const char *name, *text;
     enum arch arch;
     unsigned cta_count, cta_threads;
     tcemu_dim blocks[TRACE_MAX_CTAS];
@@ -114,7 +114,10 @@ struct trace {
     VEC(struct tmem_area) areas;
     VEC(struct contents) contents;
     VEC(struct step *) steps;
+    size_t prologue_steps; /* the first steps set up the mbarriers that are declared with a count */
     VEC(struct step *) final_checks;
+    VEC(struct symbol *) symbols; /* those in scope at its end */
+    bool is_edited;               /* so what the recorded run had is no longer expected */
 };
 
 struct trace_source {
@@ -127,6 +130,13 @@ struct trace_source {
 };
 
 tcemu_status trace_parse(const struct trace_source *source, struct findings *findings, struct trace **trace);
+
+/* Reads an expression that may use the trace's names. NULL after a finding. */
+const struct expr *trace_parse_expression(struct trace *trace, const char *text, size_t length,
+                                          struct findings *findings);
+bool trace_declares(const struct trace *trace, const char *name, size_t length);
+/* The names that it declares, in order. NULL after the last. */
+const char *trace_name(const struct trace *trace, size_t index);
 
 /* The folder of a trace's file, for the caller to free(). NULL when out of memory. */
 char *trace_folder(const char *path);
