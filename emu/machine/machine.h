@@ -162,6 +162,13 @@ struct observer {
                     const struct computation *computation);
 };
 
+/* Does the arithmetic of a cluster's MMAs in the place of mma_compute, to try out a fault. */
+struct multiplier {
+    void (*multiply)(void *user, const struct warp *warp, const struct op *op,
+                     const struct mma_arithmetic *arithmetic, const struct mma_tile *tile);
+    void *user;
+};
+
 struct cluster {
     const struct cluster_shape *shape;
     struct cta *ctas;
@@ -174,6 +181,7 @@ struct cluster {
     uint64_t changes;      /* counts operations that changed memory or ended a thread */
     uint64_t global_reads; /* counts loads and atomics that another cluster could affect */
     struct observer *observers;
+    const struct multiplier *multiplier; /* or NULL */
     struct findings findings;
     /* If set, called before anything whose outcome depends on the order in which clusters run. */
     void (*wait_turn)(void *user);

@@ -14,6 +14,11 @@ struct run_options {
     char *record;           /* a path, or NULL */
     uint64_t record_launch; /* from 1; 0 for the default */
     tcemu_dim record_block;
+
+    /* These are for launches, and have no option. */
+    struct observer *observer; /* watches every cluster, from any thread, so its `next` is NULL */
+    const struct multiplier *multiplier;
+    const tcemu_dim *only_block; /* no other cluster than its own runs */
 };
 
 /* It changes nothing, so any thread may ask. */

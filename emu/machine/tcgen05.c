@@ -195,19 +195,19 @@ static void compute(const struct mma *mma)
         while (end < QUARTERS && multiply_alike(mma, first, end))
             end++;
         size_t row = (size_t)first * mma->layout.quarter_rows;
-        mma_compute(&mma->idesc.arithmetic,
-                    &(struct mma_tile){
-                        .m = (end - first) * mma->layout.quarter_rows,
-                        .n = mma->width,
-                        .a = buffers->a[row],
-                        .b = mma->b + (size_t)tmem_part(&mma->layout, first) * mma->width * mma->b_bytes,
-                        .b_index = mma->idesc.sparse
-                                       ? &buffers->b_index[row * MMA_K_BYTES / mma->element_bytes]
-                                       : NULL,
-                        .d = &buffers->d[row * mma->width],
-                        .accumulate = mma->given->accumulate,
-                        .a_scales = buffers->a_scales[row],
-                        .b_scales = buffers->b_scales[first][0]});
+        warp_multiply(mma->warp, mma->op, &mma->idesc.arithmetic,
+                      &(struct mma_tile){
+                          .m = (end - first) * mma->layout.quarter_rows,
+                          .n = mma->width,
+                          .a = buffers->a[row],
+                          .b = mma->b + (size_t)tmem_part(&mma->layout, first) * mma->width * mma->b_bytes,
+                          .b_index = mma->idesc.sparse
+                                         ? &buffers->b_index[row * MMA_K_BYTES / mma->element_bytes]
+                                         : NULL,
+                          .d = &buffers->d[row * mma->width],
+                          .accumulate = mma->given->accumulate,
+                          .a_scales = buffers->a_scales[row],
+                          .b_scales = buffers->b_scales[first][0]});
     }
 }
 

@@ -31,6 +31,16 @@ struct mma_buffers {
 /* NULL after a finding. */
 struct mma_buffers *cluster_mma_buffers(struct cluster *cluster);
 
+static inline void warp_multiply(const struct warp *warp, const struct op *op,
+                                 const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
+{
+    const struct multiplier *multiplier = warp->cta->cluster->multiplier;
+    if (multiplier)
+        multiplier->multiply(multiplier->user, warp, op, arithmetic, tile);
+    else
+        mma_compute(arithmetic, tile);
+}
+
 /* Keep track of the loads whose results have been used. */
 void registers_before(struct warp *warp, const struct op *op);
 void registers_after(struct warp *warp, const struct op *op);

@@ -96,13 +96,14 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_b
         if (mma->accumulate)
             gather_d(&group[i].waits_on.wgmma, &buffers->d[i * FRAGMENT_ROWS * form->n]);
     }
-    mma_compute(&form->arithmetic, &(struct mma_tile){.m = WGMMA_M,
-                                                      .n = form->n,
-                                                      .a = (const uint8_t *)buffers->a,
-                                                      .b = buffers->b,
-                                                      .b_index = form->sparse ? buffers->b_index : NULL,
-                                                      .d = buffers->d,
-                                                      .accumulate = mma->accumulate});
+    warp_multiply(warp, op, &form->arithmetic,
+                  &(struct mma_tile){.m = WGMMA_M,
+                                     .n = form->n,
+                                     .a = (const uint8_t *)buffers->a,
+                                     .b = buffers->b,
+                                     .b_index = form->sparse ? buffers->b_index : NULL,
+                                     .d = buffers->d,
+                                     .accumulate = mma->accumulate});
     for (unsigned i = 0; i < WARPGROUP_WARPS; i++)
         scatter_d(&group[i].waits_on.wgmma, &buffers->d[i * FRAGMENT_ROWS * form->n]);
     return TCEMU_OK;

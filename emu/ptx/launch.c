@@ -76,8 +76,11 @@ static bool has_neighbours(const struct runner *runner, const struct slot *slot)
 static bool start_cluster(struct runner *runner, struct slot *slot)
 {
     slot->run = cluster_run_create(&runner->grid, slot->index);
-    if (slot->run)
+    if (slot->run) {
         slot->run->cluster->has_neighbours = has_neighbours(runner, slot);
+        slot->run->cluster->observers = runner->launch->options->observer;
+        slot->run->cluster->multiplier = runner->launch->options->multiplier;
+    }
     if (!slot->run || slot->index != runner->recorded_index)
         return slot->run && cluster_run_start(slot->run);
     tcemu_dim block = first_block_of(&runner->grid, slot->index);
@@ -228,8 +231,15 @@ static bool is_deadlocked(const struct runner *runner)
     return runner->slots.count && (all_stuck || steps_in_vain > patience(runner->launch->options));
 }
 
+static uint64_t cluster_of(const struct grid *grid, tcemu_dim block)
+{
+    tcemu_dim size = grid->config.cluster, clusters = grid_clusters(grid);
+    return block.x / size.x + clusters.x * (block.y / size.y + (uint64_t)clusters.y * (block.z / size.z));
+}
+
 static tcemu_status run_grid(struct runner *runner)
 {
+    const tcemu_dim *only_block = runner->launch->options->only_block;
     uint64_t total = volume(grid_clusters(&runner->grid));
     size_t room = (size_t)MIN(resident_clusters(&runner->grid), total);
     runner->grid.backlog = &runner->backlog;
@@ -239,7 +249,8 @@ static tcemu_status run_grid(struct runner *runner)
     while (runner->backlog.next < total || runner->slots.count) {
         size_t set_aside = runner->slots.count;
         for (uint64_t index; runner->slots.count < room && backlog_start(&runner->backlog, &index);)
-            runner->slots.items[runner->slots.count++] = (struct slot){.index = index};
+            if (!only_block || index == cluster_of(&runner->grid, *only_block))
+                runner->slots.items[runner->slots.count++] = (struct slot){.index = index};
         bool progress = runner->slots.count > set_aside;
         tcemu_status status = run_slots(runner, set_aside, runner->launch->options->threads, &progress);
         if (status == TCEMU_OK)
@@ -258,9 +269,7 @@ static tcemu_status run_grid(struct runner *runner)
 static tcemu_status choose_recording(struct runner *runner)
 {
     const struct launch *launch = runner->launch;
-    tcemu_dim block = launch->options->record_block, grid = launch->config.grid,
-              size = launch->config.cluster;
-    tcemu_dim clusters = grid_clusters(&runner->grid);
+    tcemu_dim block = launch->options->record_block, grid = launch->config.grid;
     bool has_block = block.x < grid.x && block.y < grid.y && block.z < grid.z;
     if (launch->record == RECORD_NOTHING || (launch->record == RECORD_IF_SHORT && !has_block))
         return TCEMU_OK;
@@ -268,8 +277,7 @@ static tcemu_status choose_recording(struct runner *runner)
         return report(launch->findings, FINDING_BAD_INPUT, NULL,
                       "cannot record block (%u,%u,%u): launch %" PRIu64 " has a grid of (%u,%u,%u)", block.x,
                       block.y, block.z, launch->number, grid.x, grid.y, grid.z);
-    runner->recorded_index =
-        block.x / size.x + clusters.x * (block.y / size.y + (uint64_t)clusters.y * (block.z / size.z));
+    runner->recorded_index = cluster_of(&runner->grid, block);
     return TCEMU_OK;
 }
 

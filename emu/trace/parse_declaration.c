@@ -136,9 +136,7 @@ static void place_shared(struct parser *parser, struct buffer *buffer, struct cu
 static void place_global(struct parser *parser, struct buffer *buffer, struct cursor at)
 {
     buffer->is_allocation = true;
-    if (parser->source->addresses)
-        buffer->address = parser->source->addresses[parser->allocation_count++];
-    else if (buffer->address == UNPLACED)
+    if (buffer->address == UNPLACED)
         buffer->address = align_up(parser->next_global, GLOBAL_ALIGNMENT);
     parser->global_bytes += buffer->size;
     if (parser->global_bytes > MAX_GLOBAL_BYTES)

@@ -58,7 +58,6 @@ struct parser {
     uint32_t ctas, warps;         /* of the current section; no warps before the first and in `finally` */
     bool in_finally;
     uint32_t warps_named;
-    size_t allocation_count;
     uint64_t next_global;
     uint32_t next_shared;
     unsigned next_column;

@@ -125,8 +125,7 @@ struct trace_source {
     const char *folder; /* where its .npy files are; NULL allows none */
     const char *text;
     size_t size;
-    const uint64_t *addresses; /* NULL, or another address for each allocation, in their order */
-    const enum arch *arch;     /* NULL, or what the option `arch` demands */
+    const enum arch *arch; /* NULL, or what the option `arch` demands */
 };
 
 tcemu_status trace_parse(const struct trace_source *source, struct findings *findings, struct trace **trace);

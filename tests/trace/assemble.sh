@@ -12,7 +12,7 @@ assembles() {
 }
 assembles sm_90a "$TCEMU_SOURCE"/tests/trace/every-statement.trace \
     "$TCEMU_SOURCE"/traces/{a-from-registers,fp8,int8,mn-major-32B,multicast,sparse,tma-store}.trace
-assembles sm_100a "$TCEMU_SOURCE"/tests/trace/every-{copy,tcgen05}.trace \
+assembles sm_100a "$TCEMU_SOURCE"/tests/trace/{every-copy,every-tcgen05,try-cancel}.trace \
     "$TCEMU_SOURCE"/traces/blackwell/{block-scaled,cta-pair,sparse}.trace
 
 # Every form of tcgen05.cp and tcgen05.mma. What they compute is of no interest here, but the

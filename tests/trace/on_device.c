@@ -10,25 +10,28 @@ struct bench {
     struct comparison comparison;
 };
 
-/* `recording` may be NULL. */
-static tcemu_status launch_recorded(struct bench *bench, const char *text, const char *recording)
+/* The last two may be NULL. Given `hardware`, each MMA is compared. */
+static tcemu_status launch_as(struct bench *bench, const char *text, const char *recording,
+                              const struct multiplier *hardware)
 {
     *bench = (struct bench){.context = tcemu_create()};
     bench->comparison = (struct comparison){.source = {.name = "t", .text = text, .size = strlen(text)},
-                                            .findings = &bench->context->findings};
+                                            .findings = &bench->context->findings,
+                                            .each_mma = hardware != NULL};
     tcemu_status status = comparison_rehearse(&bench->comparison, &bench->context->options);
     if (status != TCEMU_OK)
         return status;
     if (recording)
         ck_assert_int_eq(tcemu_set_option(bench->context, "record", recording), TCEMU_OK);
-    context_use_arch(bench->context, bench->comparison.written->arch);
+    bench->context->options.multiplier = hardware;
+    context_use_arch(bench->context, bench->comparison.trace->arch);
     ck_assert_int_eq(device_open_emulator(bench->context, &bench->device), TCEMU_OK);
     return comparison_launch(&bench->comparison, bench->device);
 }
 
 static tcemu_status launch(struct bench *bench, const char *text)
 {
-    return launch_recorded(bench, text, NULL);
+    return launch_as(bench, text, NULL, NULL);
 }
 
 static const char *first_message(const struct bench *bench)
@@ -59,7 +62,7 @@ TEST_ROWS(a_blackwell_kernel_survives_recording, MMA_TRACES - HOPPER_TRACES)
     char path[] = "recording-XXXXXX";
     close(mkstemp(path));
     struct text text = read_source(good_traces[HOPPER_TRACES + row]);
-    ck_assert_msg(launch_recorded(&bench, text.data, path) == TCEMU_OK, "%s", first_message(&bench));
+    ck_assert_msg(launch_as(&bench, text.data, path, NULL) == TCEMU_OK, "%s", first_message(&bench));
     struct text recording = take_file(path);
     struct outcome replay = replay_text(recording.data, NULL, NULL);
     ck_assert_msg(replay.status == TCEMU_OK, "%.1500s", text_string(&replay.findings));
@@ -134,10 +137,60 @@ TEST(results_are_the_devices_and_leave_the_text_alone)
     text_free(&text);
 }
 
-TEST(an_address_that_cannot_move_is_refused)
+/* What needs more than its names moved: plain addresses, a map with one in its data, the system's KiB,
+ * try_cancel. */
+TEST_ROWS(any_trace_runs, 4)
 {
+    struct text cancels = read_source("tests/trace/try-cancel.trace");
+    const char *const traces[] = {
+        HEADER "global x u32 at=0x1000\nglobal y u32 at=0x9000\n"
+               "warp 0: @(lane < 2) st.global.b32 [0x1000 + 0x8000 * lane], lane + 1",
+        HEADER
+        "global x u32[4] at=0x1000 iota(start=5)\ntensormap m address=0x1000 type=u32 rank=1 dim=4 box=4\n"
+        "shared s u32[4]\nmbarrier b count=1\nwarp 0: mbarrier.arrive.expect_tx b, 16\n"
+        "cp.async.bulk.tensor.1d s, m, {0}, b; mbarrier.try_wait.parity b, 0; expect s iota(start=5)",
+        HEADER "uses_reserved_shared\nshared s u32 fill(3)\nwarp 0: st.shared.b32 [0x120], 1", cancels.data};
     struct bench bench;
-    ck_assert_int_eq(launch(&bench, HEADER "global x u32 at=0x1000\nwarp 0: st.global.b32 [0x1000], 1"),
-                     TCEMU_NOT_MODELLED);
+    ck_assert_msg(launch(&bench, traces[row]) == TCEMU_OK, "%s", first_message(&bench));
+    ck_assert_msg(comparison_judge(&bench.comparison) == TCEMU_OK, "%s", first_message(&bench));
+    ck_assert_uint_eq(tcemu_finding_count(bench.context), 0);
+    bench_free(&bench);
+    text_free(&cancels);
+}
+
+/* A device that leaves out one of the MMAs that it is given. */
+static void skip_one(void *user, const struct warp *warp, const struct op *op,
+                     const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
+{
+    (void)warp, (void)op;
+    int *until_fault = user;
+    if ((*until_fault)-- != 0)
+        mma_compute(arithmetic, tile);
+}
+
+TEST_ROWS(the_first_mma_that_differs_is_named, 4)
+{
+    static const char two_tiles[] = HEADER
+        "shared a bf16[64,16] random(seed=1)\nglobal out f32[128]\nregisters d f32[4]\n"
+        "let tile = desc(start=a, lbo=128, sbo=256)\n"
+        "warps 0-3:\nfor t in range(2):\nfor k in range(3):\nwgmma.fence\nfor i in range(2):\n"
+        "wgmma.mma_async.m64n8k16.f32.bf16.bf16 d, tile, tile, k + i > 0\nend\n"
+        "wgmma.commit_group\nend\nwgmma.wait_group 0\nst.global.f32 [out + 4 * (32 * warp + lane)], d[0]\nend";
+    static const struct {
+        int skipped;
+        const char *message;
+    } faults[] = {{-1, NULL},
+                  {1, "after MMA 1 of K step 0"},
+                  {4, "after MMA 0 of K step 2"},
+                  {9, "after MMA 1 of K step 1"}};
+    int until_fault = faults[row].skipped;
+    struct bench bench;
+    ck_assert_msg(launch_as(&bench, two_tiles, NULL, &(struct multiplier){skip_one, &until_fault}) ==
+                      TCEMU_OK,
+                  "%s", first_message(&bench));
+    ck_assert_int_eq(comparison_judge(&bench.comparison), faults[row].message ? TCEMU_FAULT : TCEMU_OK);
+    ck_assert_uint_eq(bench.comparison.mmas, 12);
+    if (faults[row].message)
+        assert_contains(first_message(&bench), faults[row].message);
     bench_free(&bench);
 }

@@ -38,7 +38,6 @@ expect 0 tcemu replay --no-check changed.trace
 [ "$(grep -c 'warning: .*\[assumed\]' stderr)" = 1 ]
 expect 2 tcemu replay --arch sm_90a "$halves"
 expect 2 tcemu replay --gpu --arch sm_90a "$halves"
-expect 3 tcemu replay --gpu "$TCEMU_SOURCE/tests/trace/try-cancel.trace"
 
 expect 1 tcemu replay --no-check "$traces/bugs/wrong-swizzle.trace"
 has stderr 'C[4] is 604'

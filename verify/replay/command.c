@@ -19,15 +19,11 @@ struct job {
 static tcemu_status save_ptx(struct job *job, const char *path)
 {
     struct findings *findings = job->cli->findings;
-    struct translation translation = {0};
-    struct replay *start;
-    tcemu_status status = replay_create(job->comparison.written, findings, &start);
+    struct text ptx = {0};
+    tcemu_status status = comparison_put_ptx(&job->comparison, &ptx);
     if (status == TCEMU_OK)
-        status = translate(start, &translation, findings);
-    if (status == TCEMU_OK)
-        status = file_write(path, translation.ptx.data, translation.ptx.length, findings);
-    translation_free(&translation);
-    replay_destroy(start);
+        status = file_write(path, ptx.data, ptx.length, findings);
+    text_free(&ptx);
     return status;
 }
 
@@ -42,6 +38,8 @@ static void print_outcome(const struct job *job, bool wrote)
                 "  compared %" PRIu64 " bytes of registers, %" PRIu64 " of shared and %" PRIu64
                 " of global memory\n",
                 comparison->register_bytes, comparison->shared_bytes, comparison->global_bytes);
+    if (comparison->mmas)
+        text_printf(&text, "  compared the accumulator after each of %" PRIu64 " wgmmas\n", comparison->mmas);
     text_puts(&text, wrote ? "  wrote the GPU's results into the trace\n" : "");
     fputs(text_string(&text), stdout);
     fflush(stdout); /* the next trace may take a while to assemble */
@@ -73,7 +71,7 @@ static tcemu_status run_job(struct job *job)
     if (status == TCEMU_OK && cli_value(cli, "ptx"))
         status = save_ptx(job, cli_value(cli, "ptx"));
     if (status == TCEMU_OK)
-        status = open_device(job, comparison->written->arch);
+        status = open_device(job, comparison->trace->arch);
     if (status != TCEMU_OK)
         return status;
     device_reset(*job->device);
@@ -107,7 +105,8 @@ static tcemu_status replay_file(struct cli *cli, struct device **device, const c
                                        .text = text_string(&job.text),
                                        .size = job.text.length,
                                        .arch = cli->context->arch_is_fixed ? &cli->context->arch : NULL},
-                            .findings = cli->findings};
+                            .findings = cli->findings,
+                            .each_mma = cli_value(cli, "each-mma")};
     if (status == TCEMU_OK)
         status = run_job(&job);
     comparison_free(&job.comparison);

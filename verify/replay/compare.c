@@ -1,6 +1,6 @@
-/* The text is parsed a second time with its global buffers at the device's addresses, which moves every
- * operand and tensor map that names them. */
 #include "verify/replay/compare.h"
+
+#include <inttypes.h>
 
 #include "desc/mbarrier_word.h"
 
@@ -8,27 +8,16 @@ enum { DEVICE_ALIGNMENT = 256, SCRATCH_HALF = WARP_LANES * sizeof(uint64_t) * TR
 
 static const struct run_options in_file_order = {.max_steps = UINT64_MAX};
 
-static tcemu_status check_portable(const struct trace *trace, struct findings *findings)
-{
-    const struct step *cancel = trace_first_step(trace, OP_TRY_CANCEL);
-    if (trace->uses_reserved_shared)
-        return report(findings, FINDING_NOT_MODELLED, &(struct place){.file = trace->name},
-                      "a trace that uses the system's first KiB of shared memory cannot run on the GPU");
-    if (cancel)
-        return report(findings, FINDING_NOT_MODELLED, &cancel->place,
-                      "a trace with try_cancel cannot run on the GPU, which would give its own answers");
-    return TCEMU_OK;
-}
-
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options)
 {
-    tcemu_status status = trace_parse(&self->source, self->findings, &self->written);
+    tcemu_status status = trace_parse(&self->source, self->findings, &self->trace);
     if (status == TCEMU_OK)
-        status = check_portable(self->written, self->findings);
+        status = replay_create(self->trace, self->findings, &self->start);
     if (status == TCEMU_OK)
-        status = replay_create(self->written, self->findings, &self->rehearsal);
+        status = replay_create(self->trace, self->findings, &self->rehearsal);
     if (status != TCEMU_OK)
         return status;
+    relocation_watch(&self->relocation, self->rehearsal);
     status = replay_run(self->rehearsal, options, self->findings);
     if (!self->rehearsal->finished)
         report_note(self->findings, NULL,
@@ -36,51 +25,43 @@ tcemu_status comparison_rehearse(struct comparison *self, const struct run_optio
     return self->rehearsal->finished && status == TCEMU_FAULT ? TCEMU_OK : status;
 }
 
+tcemu_status comparison_put_ptx(const struct comparison *self, struct text *ptx)
+{
+    struct translation translation = {&self->relocation, .probes_mmas = self->each_mma};
+    tcemu_status status = translate(self->start, &translation, self->findings);
+    text_append(ptx, text_string(&translation.ptx), translation.ptx.length);
+    translation_free(&translation);
+    return ptx->failed ? report_out_of_memory(self->findings) : status;
+}
+
 /* Buffers keep their alignment. */
 static tcemu_status move_to_device(struct comparison *self, struct device *device)
 {
-    uint64_t *addresses = calloc(self->written->buffers.count + 1, sizeof *addresses), *next = addresses;
-    if (!addresses)
+    const struct trace *trace = self->trace;
+    struct relocation *relocation = &self->relocation;
+    relocation->addresses = calloc(trace->buffers.count + 1, sizeof *relocation->addresses);
+    if (!relocation->addresses)
         return report_out_of_memory(self->findings);
-    VEC_FOR_EACH (item, &self->written->buffers) {
-        uint64_t skew = (*item)->address % DEVICE_ALIGNMENT;
-        if ((*item)->is_allocation)
-            *next++ = device_alloc(device, skew + (*item)->size) + skew;
+    for (size_t i = 0; i < trace->buffers.count; i++) {
+        const struct buffer *buffer = trace->buffers.items[i];
+        if (!buffer->is_allocation)
+            continue;
+        uint64_t skew = buffer->address % DEVICE_ALIGNMENT;
+        relocation->addresses[i] = device_alloc(device, skew + buffer->size) + skew;
+        device_write(device, relocation->addresses[i], replay_buffer(self->start, buffer, 0), buffer->size);
     }
-    struct trace_source source = self->source;
-    source.addresses = addresses;
-    tcemu_status status =
-        device->status == TCEMU_OK ? trace_parse(&source, self->findings, &self->moved) : device->status;
-    free(addresses);
-    return status;
-}
-
-/* A replay that takes no notice of expect lines: the rehearsal has reported those. */
-static tcemu_status replay_moved(struct comparison *self)
-{
-    struct findings findings = {0};
-    replay_run(self->end, &in_file_order, &findings);
-    tcemu_status status = TCEMU_OK;
-    if (!self->end->finished) {
-        const tcemu_location *where = &findings_get(&findings, findings_count(&findings) - 1)->where;
-        struct place place = {
-            .file = where->file, .line_start = where->text, .line = where->line, .column = where->column};
-        status =
-            report(self->findings, FINDING_NOT_MODELLED, &place,
-                   "this uses a global address that is a plain number, so it cannot be moved to the GPU");
-        report_help(self->findings, "write global addresses with the names of their buffers");
-    }
-    findings_free(&findings);
-    return status;
+    struct text substitutes = {0};
+    relocation_put_substitutes(relocation, &substitutes);
+    relocation->out_of_memory |= substitutes.failed;
+    relocation->substitutes_address = device_upload(device, substitutes.data, substitutes.length);
+    text_free(&substitutes);
+    return device->status;
 }
 
 static tcemu_status launch(struct comparison *self, struct device *device)
 {
     struct translation *translation = &self->translation;
-    const struct trace *trace = self->moved;
-    VEC_FOR_EACH (item, &trace->buffers)
-        if ((*item)->is_allocation)
-            device_write(device, (*item)->address, replay_buffer(self->start, *item, 0), (*item)->size);
+    const struct trace *trace = self->trace;
     uint64_t work = device_upload(device, translation->work.data, translation->work.length);
     struct device_module *module =
         device_load_ptx(device, "the trace's kernel", text_string(&translation->ptx));
@@ -99,14 +80,14 @@ static tcemu_status launch(struct comparison *self, struct device *device)
             continue;
         if (!self->global || !(self->global[i] = malloc(buffer->size)))
             return report_out_of_memory(self->findings);
-        device_read(device, self->global[i], buffer->address, buffer->size);
+        device_read(device, self->global[i], self->relocation.addresses[i], buffer->size);
     }
     return device->status;
 }
 
 const uint8_t *device_buffer(const struct comparison *self, size_t index, unsigned cta)
 {
-    const struct buffer *buffer = self->moved->buffers.items[index];
+    const struct buffer *buffer = self->trace->buffers.items[index];
     return buffer->space == SPACE_GLOBAL ? self->global[index]
                                          : translation_shared(&self->translation, cta, buffer->address);
 }
@@ -119,6 +100,12 @@ void device_registers(const struct comparison *self, const struct site *site, ui
                                bytes);
 }
 
+static void advise(struct findings *findings)
+{
+    report_help(findings, "look for a missing wait or fence, which the emulator's order hides; if there is "
+                          "none, this is a bug in tcemu");
+}
+
 /* Only the first difference is reported: the rest usually follow from it. */
 static void compare(struct comparison *self, const struct site *site, const uint8_t *emulated,
                     const uint8_t *real, uint64_t size, const struct place *place)
@@ -126,9 +113,48 @@ static void compare(struct comparison *self, const struct site *site, const uint
     if (memcmp(emulated, real, size) == 0 || self->differences++ > 0)
         return;
     site_compare(site, emulated, real, size, "the GPU has", self->findings, place);
-    report_help(self->findings,
-                "look for a missing wait or fence, which the emulator's order hides; if there is "
-                "none, this is a bug in tcemu");
+    advise(self->findings);
+}
+
+static void count_k_steps(struct observer *observer, const struct warp *warp, const struct op *op)
+{
+    k_counter_see(&((struct comparison *)observer)->k_counter, warp, op);
+}
+
+static uint32_t digest_of(const struct wgmma_op *mma, unsigned lane)
+{
+    uint32_t digest = 0;
+    for (unsigned i = 0; i < wgmma_d_registers(&mma->form); i++)
+        digest = digest_add(digest, (uint32_t)mma->d[i]->lane[lane]);
+    return digest;
+}
+
+static void compare_mma(struct observer *observer, const struct warp *warp, const struct op *op)
+{
+    struct comparison *self = (struct comparison *)observer;
+    if (op->kind != OP_WGMMA)
+        return;
+    self->mmas += warp->index == mma_issuer(warp, op);
+    size_t step_number = 0;
+    while (&self->trace->steps.items[step_number]->place != op->place)
+        step_number++;
+    uint32_t real[WARP_LANES];
+    const struct site site = {self->trace, warp->cta->rank,
+                              .array = &(struct register_array){.type = TYPE_B32}, .warp = warp->index,
+                              .count = 1};
+    translation_read_registers(&self->translation, self->translation.step_rows[step_number], &site,
+                               (uint8_t *)real);
+    unsigned lane = 0;
+    while (lane < WARP_LANES && digest_of(&op->wgmma, lane) == real[lane])
+        lane++;
+    if (lane == WARP_LANES || self->differences++ > 0)
+        return;
+    struct k_position position = k_position_of(&self->k_counter, warp, op);
+    report(self->findings, FINDING_MISMATCH, op->place,
+           "the GPU's accumulator first differs after MMA %u of K step %" PRIu64, position.mma,
+           position.step);
+    report_note(self->findings, NULL, "in CTA %u, warp %u, lane %u", site.cta, site.warp, lane);
+    advise(self->findings);
 }
 
 static void compare_at_expect(void *user, size_t step_number, const struct site *site,
@@ -142,13 +168,13 @@ static void compare_at_expect(void *user, size_t step_number, const struct site 
         return;
     translation_read_registers(&self->translation, self->translation.step_rows[step_number], site, real);
     compare(self, site, emulated, real, site_register_bytes(site),
-            &self->moved->steps.items[step_number]->place);
+            &self->trace->steps.items[step_number]->place);
     self->register_bytes += site_register_bytes(site);
 }
 
 static void compare_registers(struct comparison *self, const struct place *place)
 {
-    const struct trace *trace = self->moved;
+    const struct trace *trace = self->trace;
     uint8_t *emulated = self->scratch, *real = emulated + SCRATCH_HALF;
     VEC_FOR_EACH (array, &trace->arrays) {
         struct site site = {trace, .array = *array, .count = (*array)->count};
@@ -166,7 +192,7 @@ static void compare_registers(struct comparison *self, const struct place *place
 /* The bits of an mbarrier are the hardware's own business. */
 static void hide_mbarriers(struct comparison *self)
 {
-    VEC_FOR_EACH (item, &self->moved->steps) {
+    VEC_FOR_EACH (item, &self->trace->steps) {
         const struct step *step = *item;
         if (step->kind != STEP_OP || step->op.kind != OP_MBARRIER_INIT)
             continue;
@@ -176,7 +202,7 @@ static void hide_mbarriers(struct comparison *self)
                 thread.lane = lane;
                 uint32_t offset =
                     shared_offset((uint32_t)expr_evaluate(step->arguments[0].items[0], &thread));
-                if (offset < SHARED_START || offset + MBARRIER_BYTES > self->moved->shared_end)
+                if (!owns_shared(&self->end->shape, offset, MBARRIER_BYTES))
                     continue;
                 memset(self->end->cluster->ctas[cta].shared + offset, POISON_BYTE, MBARRIER_BYTES);
                 memset(translation_shared(&self->translation, cta, offset), POISON_BYTE, MBARRIER_BYTES);
@@ -188,13 +214,13 @@ static void hide_mbarriers(struct comparison *self)
 static void compare_buffer(struct comparison *self, const struct buffer *buffer, unsigned cta,
                            const uint8_t *real, const struct place *place)
 {
-    struct site site = {self->moved, cta, .buffer = buffer};
+    struct site site = {self->trace, cta, .buffer = buffer};
     compare(self, &site, replay_buffer(self->end, buffer, cta), real, buffer->size, place);
 }
 
 static void compare_memory(struct comparison *self, const struct place *place)
 {
-    const struct trace *trace = self->moved;
+    const struct trace *trace = self->trace;
     uint64_t size = MAX(trace->shared_end, (uint32_t)SHARED_START) - SHARED_START;
     struct buffer all_shared = {
         "shared",  .space = SPACE_SHARED,        .size = SHARED_START + size, .type = TYPE_B8,
@@ -209,6 +235,10 @@ static void compare_memory(struct comparison *self, const struct place *place)
             compare(self, &(struct site){trace, cta, &all_shared, .offset = SHARED_START},
                     self->end->cluster->ctas[cta].shared + SHARED_START,
                     translation_shared(&self->translation, cta, SHARED_START), size, place);
+        if (trace->uses_reserved_shared)
+            compare(self, &(struct site){trace, cta, .buffer = &all_shared},
+                    self->end->cluster->ctas[cta].shared, translation_shared(&self->translation, cta, 0),
+                    SHARED_START, place);
         self->shared_bytes += size;
     }
     for (size_t i = 0; i < trace->buffers.count; i++) {
@@ -221,13 +251,8 @@ static void compare_memory(struct comparison *self, const struct place *place)
 
 tcemu_status comparison_launch(struct comparison *self, struct device *device)
 {
+    self->translation = (struct translation){&self->relocation, .probes_mmas = self->each_mma};
     tcemu_status status = move_to_device(self, device);
-    if (status == TCEMU_OK)
-        status = replay_create(self->moved, self->findings, &self->start);
-    if (status == TCEMU_OK)
-        status = replay_create(self->moved, self->findings, &self->end);
-    if (status == TCEMU_OK)
-        status = replay_moved(self);
     if (status == TCEMU_OK)
         status = translate(self->start, &self->translation, self->findings);
     return status == TCEMU_OK ? launch(self, device) : status;
@@ -235,15 +260,18 @@ tcemu_status comparison_launch(struct comparison *self, struct device *device)
 
 tcemu_status comparison_judge(struct comparison *self)
 {
-    replay_destroy(self->end);
-    tcemu_status status = replay_create(self->moved, self->findings, &self->end);
+    tcemu_status status = replay_create(self->trace, self->findings, &self->end);
     self->scratch = malloc(2 * (size_t)SCRATCH_HALF);
     if (status != TCEMU_OK || !self->scratch)
         return status != TCEMU_OK ? status : report_out_of_memory(self->findings);
     self->end->on_registers = compare_at_expect;
     self->end->user = self;
-    replay_moved(self);
-    struct place whole_file = {.file = self->moved->name};
+    self->observer = (struct observer){.issue = count_k_steps, .complete = compare_mma};
+    self->end->cluster->observers = self->each_mma ? &self->observer : NULL;
+    struct findings known = {0}; /* the rehearsal has reported the expect lines */
+    replay_run(self->end, &in_file_order, &known);
+    findings_free(&known);
+    struct place whole_file = {.file = self->trace->name};
     compare_registers(self, &whole_file);
     compare_memory(self, &whole_file);
     return self->differences ? TCEMU_FAULT : TCEMU_OK;
@@ -251,7 +279,7 @@ tcemu_status comparison_judge(struct comparison *self)
 
 void comparison_free(struct comparison *self)
 {
-    for (size_t i = 0; self->global && i < self->moved->buffers.count; i++)
+    for (size_t i = 0; self->global && i < self->trace->buffers.count; i++)
         free(self->global[i]);
     free(self->global);
     free(self->scratch);
@@ -259,6 +287,6 @@ void comparison_free(struct comparison *self)
     replay_destroy(self->rehearsal);
     replay_destroy(self->start);
     replay_destroy(self->end);
-    trace_free(self->written);
-    trace_free(self->moved);
+    relocation_free(&self->relocation);
+    trace_free(self->trace);
 }

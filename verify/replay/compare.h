@@ -2,27 +2,35 @@
 #pragma once
 
 #include "verify/device/device.h"
+#include "verify/replay/k_steps.h"
 #include "verify/replay/translate.h"
 
-/* A zeroed one is empty. */
+/* A zeroed one is empty. It must not be moved. */
 struct comparison {
+    struct observer observer;
     struct trace_source source;
     struct findings *findings;
-    struct trace *written;      /* at the addresses that the text gives */
-    struct replay *rehearsal;   /* of `written` */
-    struct trace *moved;        /* at the device's addresses */
-    struct replay *start, *end; /* of `moved` */
-    struct translation translation;
-    uint8_t **global; /* the device's bytes for each buffer of `moved` that is an allocation */
+    bool each_mma; /* compare the accumulator after every wgmma, which makes the kernel wait for each */
 
-    uint64_t register_bytes, shared_bytes, global_bytes; /* compared */
+    struct trace *trace;
+    struct replay *rehearsal;   /* with the user's options */
+    struct replay *start, *end; /* one that has not run, and one in the order of the file */
+    struct relocation relocation;
+    struct translation translation;
+    uint8_t **global; /* the device's bytes for each buffer that is an allocation */
+
+    uint64_t register_bytes, shared_bytes, global_bytes, mmas; /* compared */
     unsigned differences;
+    struct k_counter k_counter;
     uint8_t *scratch; /* room for all of a warp's registers, twice */
 };
 
 /* Parses and replays. A trace that faults or deadlocks must not reach a GPU; one whose expect lines do not
  * hold may, and leaves a finding and TCEMU_OK. */
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options);
+
+/* The kernel for a device whose addresses are the trace's own, to be read. */
+tcemu_status comparison_put_ptx(const struct comparison *self, struct text *ptx);
 
 /* Runs the trace on the device and fetches what it left. */
 tcemu_status comparison_launch(struct comparison *self, struct device *device);
@@ -32,6 +40,6 @@ tcemu_status comparison_judge(struct comparison *self);
 
 void comparison_free(struct comparison *self);
 
-/* What the device left. The index is into the buffers of `moved`. */
+/* What the device left. The index is into the trace's buffers. */
 const uint8_t *device_buffer(const struct comparison *self, size_t index, unsigned cta);
 void device_registers(const struct comparison *self, const struct site *site, uint8_t *bytes);

@@ -100,6 +100,20 @@ static void put_register_item(struct emitter *self, const struct operand *operan
     }
 }
 
+static uint64_t device_address(const struct emitter *self, const struct operand *operand, unsigned cta,
+                               unsigned warp, uint64_t address)
+{
+    const struct translation *translation = self->translation;
+    const struct op *op = &self->step->op;
+    enum space space = operand_space(operand, op);
+    if (space != SPACE_GLOBAL)
+        return shared_address(space == SPACE_SHARED ? cta : shared_rank((uint32_t)address),
+                              translation_offset(translation, shared_offset((uint32_t)address)));
+    if (op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE)
+        return relocation_substitute(translation->relocation, self->step, cta, warp, address);
+    return relocate(translation->relocation, address);
+}
+
 static void put_expression(struct emitter *self, const struct operand *operand, const struct expr *item)
 {
     const struct op *op = &self->step->op;
@@ -110,8 +124,8 @@ static void put_expression(struct emitter *self, const struct operand *operand, 
     evaluate(self, item);
     FOR_EACH_THREAD (self, cta, warp, lane) {
         uint64_t *own = value_of(self, cta, warp, lane);
-        if (is_address && operand_space(operand, op) == SPACE_SHARED)
-            *own = shared_address(cta, shared_offset((uint32_t)*own));
+        if (is_address)
+            *own = device_address(self, operand, cta, warp, *own);
         else if (bits == 1)
             *own = *own != 0;
         else if (op->kind == OP_MBARRIER_WAIT)
@@ -194,6 +208,43 @@ static bool omits(struct printer *printer, const struct operand *operand)
            (operand->role == ROLE_NUMBER && !argument->items[0]->uses && argument->items[0]->value == 0);
 }
 
+/* The GPU would give answers of its own, so a bulk copy delivers the trace's, in the same way. */
+static void put_cancel(struct emitter *self)
+{
+    const struct step *step = self->step;
+    const struct operand *response = &step->syntax->operands[0], *mbarrier = response + 1;
+    struct text *text = &self->statement;
+    text_printf(text, "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes%s [",
+                step->op.cancel.multicast ? ".multicast::cluster" : "");
+    put_expression(self, response, argument_for(self, response)->items[0]);
+    FOR_EACH_THREAD (self, cta, warp, lane)
+        *value_of(self, cta, warp, lane) =
+            relocation_substitute(self->translation->relocation, step, cta, warp, 0);
+    text_printf(text, "], [%s], 16, [", load_values(self, 64).name);
+    put_expression(self, mbarrier, argument_for(self, mbarrier)->items[0]);
+    text_puts(text, "]");
+    if (step->op.cancel.multicast)
+        text_printf(text, ", %" PRIu64, low_mask(self->translation->trace->cta_count));
+}
+
+static void emit_digest(struct emitter *self)
+{
+    const struct argument *accumulator = &self->step->arguments[0];
+    emit_line(self, "wgmma.commit_group.sync.aligned;");
+    emit_line(self, "wgmma.wait_group.sync.aligned 0;");
+    emit_line(self, "mov.b32 %%r0, 0;");
+    for (unsigned i = 0; i < accumulator->count; i++) {
+        unsigned number = (unsigned)accumulator->items[i]->value;
+        const struct register_array *array = trace_array_of(self->translation->trace, number);
+        text_printf(self->ptx, "    mad.lo.u32 %%r0, %%r0, %d, ", DIGEST_FACTOR);
+        put_register(self->ptx, array, number - array->first);
+        text_puts(self->ptx, ";\n");
+    }
+    size_t row = self->translation->step_rows[self->step_number] = add_rows(self->translation, 1);
+    emit_line(self, "st.global.b32 [%%mine+%zu], %%r0;", row);
+    emit_line(self, "wgmma.fence.sync.aligned;");
+}
+
 static void emit_instruction(struct emitter *self)
 {
     const struct step *step = self->step;
@@ -205,7 +256,10 @@ static void emit_instruction(struct emitter *self)
         return;
     }
     self->printer = (struct printer){&self->statement, DIALECT_PTX, omits, put_operand};
-    syntax_print(&self->printer, step->syntax, &step->op);
+    if (step->op.kind == OP_TRY_CANCEL)
+        put_cancel(self);
+    else
+        syntax_print(&self->printer, step->syntax, &step->op);
     if (step->op.kind == OP_WARP_SYNC) {
         FOR_EACH_THREAD (self, cta, warp, lane)
             *value_of(self, cta, warp, lane) = self->lanes[cta][warp];
@@ -216,6 +270,8 @@ static void emit_instruction(struct emitter *self)
     emit_line(self, "%s;", text_string(&self->statement));
     if (step->op.kind == OP_MBARRIER_WAIT)
         emit_line(self, "@!%%passed bra poll%zu;", self->step_number);
+    if (step->op.kind == OP_WGMMA && self->translation->probes_mmas)
+        emit_digest(self);
     text_puts(self->ptx, text_string(&self->afterwards));
     self->ptx->failed |= self->statement.failed || self->afterwards.failed;
     text_free(&self->statement);
@@ -252,6 +308,9 @@ static void emit_write(struct emitter *self)
     if (!translation->work.failed)
         data_copy(data, 0, translation->work.data + source, data->size);
     evaluate(self, self->step->address);
+    FOR_EACH_THREAD (self, cta, warp, lane)
+        *value_of(self, cta, warp, lane) =
+            relocate(translation->relocation, *value_of(self, cta, warp, lane));
     emit_values(self, "%d0", 64);
     text_printf(self->ptx,
                 "    add.u64 %%d1, %%work, %zu;\n"

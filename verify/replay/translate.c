@@ -227,27 +227,33 @@ static void emit_steps(struct emitter *self)
 tcemu_status translate(const struct replay *start, struct translation *translation, struct findings *findings)
 {
     const struct trace *trace = start->trace;
-    uint32_t used = MAX(trace->shared_end, (uint32_t)SHARED_START) - SHARED_START;
-    *translation =
-        (struct translation){.trace = trace,
-                             .shared_bytes = (uint32_t)align_up(used, CHUNK),
-                             .row_bytes = sizeof(uint64_t) * thread_number(trace, trace->cta_count, 0, 0),
-                             .step_rows = calloc(trace->steps.count + 1, sizeof(size_t))};
+    uint32_t own = (uint32_t)align_up(MAX(trace->shared_end, (uint32_t)SHARED_START) - SHARED_START, CHUNK);
+    uint32_t reserved = trace->uses_reserved_shared ? SHARED_START : 0;
+    if (own + reserved > arch_devices[trace->arch].max_shared_per_block)
+        return report(findings, FINDING_NOT_MODELLED, &(struct place){.file = trace->name},
+                      "the trace's own shared memory leaves no room for a copy of the system's first KiB");
+    translation->trace = trace;
+    translation->shared_bytes = own + reserved;
+    translation->row_bytes = sizeof(uint64_t) * thread_number(trace, trace->cta_count, 0, 0);
+    translation->step_rows = calloc(trace->steps.count + 1, sizeof(size_t));
     struct emitter emitter = {
         .translation = translation, .ptx = &translation->ptx, .values = calloc(1, translation->row_bytes)};
     bool ready = translation->step_rows && emitter.values;
     if (ready) {
         append_bytes(&translation->work, 0, WORK_SHARED);
-        for (unsigned rank = 0; rank < trace->cta_count; rank++)
-            text_append(&translation->work, (const char *)start->cluster->ctas[rank].shared + SHARED_START,
-                        translation->shared_bytes);
+        for (unsigned rank = 0; rank < trace->cta_count; rank++) {
+            const char *shared = (const char *)start->cluster->ctas[rank].shared;
+            text_append(&translation->work, shared + SHARED_START, own);
+            append_bytes(&translation->work, POISON_BYTE, reserved);
+        }
         emit_declarations(&emitter);
         emit_opening(&emitter);
         emit_steps(&emitter);
         emit_closing(&emitter);
     }
     free(emitter.values);
-    if (!ready || translation->ptx.failed || translation->work.failed)
+    if (!ready || translation->ptx.failed || translation->work.failed ||
+        translation->relocation->out_of_memory)
         return report_out_of_memory(findings);
     if (translation->work.length > MAX_WORK_BYTES)
         return report(findings, FINDING_NOT_MODELLED, NULL,

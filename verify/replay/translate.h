@@ -2,7 +2,7 @@
  * by its CTAs, warps and lanes. What differs from thread to thread comes from a table in the work area. */
 #pragma once
 
-#include "trace/replay.h"
+#include "verify/replay/relocate.h"
 
 #define TRANSLATION_KERNEL "replay"
 
@@ -15,16 +15,29 @@ enum {
 };
 
 struct translation {
+    const struct relocation *relocation;
+    bool
+        probes_mmas; /* each wgmma is waited for at once, and each thread saves a digest of its accumulator */
+
     const struct trace *trace;
     struct text ptx;
-    struct text work; /* the kernel's one parameter points to these bytes */
-    uint32_t shared_bytes;
+    struct text work;      /* the kernel's one parameter points to these bytes */
+    uint32_t shared_bytes; /* the last of them stand for the system's first KiB, if the trace uses that */
     size_t row_bytes;
     size_t final_rows; /* where every register is left */
-    size_t *step_rows; /* for each step: where an `expect` leaves its registers */
+    size_t *step_rows; /* for each step: where an `expect` leaves its registers, or a wgmma its digest */
 };
 
-/* `start` is a replay that has not run. Free the translation whatever the status. */
+/* A digest starts as 0. The factor is odd, so a change in any one register changes the result. */
+enum { DIGEST_FACTOR = 0x01000193 };
+
+static inline uint32_t digest_add(uint32_t digest, uint32_t bits)
+{
+    return digest * DIGEST_FACTOR + bits;
+}
+
+/* The first two members are set and the rest are zero. `start` is a replay that has not run. Free the
+ * translation whatever the status. */
 tcemu_status translate(const struct replay *start, struct translation *translation,
                        struct findings *findings);
 void translation_free(struct translation *translation);
@@ -36,9 +49,16 @@ tcemu_launch_config translation_config(const struct translation *translation);
 void translation_read_registers(const struct translation *translation, size_t rows, const struct site *site,
                                 uint8_t *bytes);
 
+static inline uint32_t translation_offset(const struct translation *translation, uint32_t offset)
+{
+    return offset < SHARED_START && translation->trace->uses_reserved_shared
+               ? translation->shared_bytes + offset
+               : offset;
+}
+
 static inline uint8_t *translation_shared(const struct translation *translation, unsigned cta,
                                           uint64_t offset)
 {
     return (uint8_t *)translation->work.data + WORK_SHARED + (size_t)cta * translation->shared_bytes +
-           offset - SHARED_START;
+           translation_offset(translation, (uint32_t)offset) - SHARED_START;
 }

@@ -64,7 +64,7 @@ static void put_data(struct text *block, enum type type, const uint8_t *bytes, s
 static void put_array(struct text *block, const struct comparison *comparison,
                       const struct register_array *array)
 {
-    struct site site = {comparison->moved, .array = array, .count = array->count};
+    struct site site = {comparison->trace, .array = array, .count = array->count};
     struct text all = {0};
     FOR_EACH_BIT (cta, array->result_ctas) {
         FOR_EACH_BIT (warp, array->result_warps) {
@@ -74,7 +74,7 @@ static void put_array(struct text *block, const struct comparison *comparison,
             text_append(&all, (const char *)comparison->scratch, site_register_bytes(&site));
         }
     }
-    if (comparison->moved->cta_count > 1) {
+    if (comparison->trace->cta_count > 1) {
         text_puts(block, "ctas ");
         text_put_ranges(block, array->result_ctas);
         text_puts(block, " ");
@@ -89,32 +89,19 @@ static void put_array(struct text *block, const struct comparison *comparison,
     text_free(&all);
 }
 
-/* Bytes that differ when the buffers move hold an address, which no other run would have. */
-static bool registers_hold_address(const struct comparison *comparison, const struct register_array *array)
-{
-    size_t stride = comparison->moved->register_count;
-    for (size_t i = 0; i < comparison->end->player_count; i++)
-        if (memcmp(&comparison->end->registers[i * stride + array->first],
-                   &comparison->rehearsal->registers[i * stride + array->first],
-                   array->count * sizeof(struct row)) != 0)
-            return true;
-    return false;
-}
-
 static void put_buffer(struct text *block, const struct comparison *comparison, size_t index, unsigned cta)
 {
-    const struct buffer *buffer = comparison->moved->buffers.items[index];
+    const struct buffer *buffer = comparison->trace->buffers.items[index];
     const uint8_t *real = device_buffer(comparison, index, cta),
                   *emulated = replay_buffer(comparison->end, buffer, cta);
-    const uint8_t *unmoved =
-        replay_buffer(comparison->rehearsal, comparison->written->buffers.items[index], cta);
-    /* This also leaves out a buffer with an mbarrier in it, whose bits the comparison has hidden. */
+    const uint8_t *rehearsed = replay_buffer(comparison->rehearsal, buffer, cta);
+    /* The second test leaves out a buffer with an mbarrier in it, whose bits the comparison has hidden. */
     if (memcmp(real, replay_buffer(comparison->start, buffer, cta), buffer->size) == 0 ||
-        memcmp(emulated, unmoved, buffer->size) != 0)
+        memcmp(emulated, rehearsed, buffer->size) != 0)
         return;
     if (!strstr(text_string(block), "\nfinally:\n"))
         text_puts(block, "finally:\n");
-    if (buffer->space != SPACE_GLOBAL && comparison->moved->cta_count > 1)
+    if (buffer->space != SPACE_GLOBAL && comparison->trace->cta_count > 1)
         text_printf(block, "    expect mapa(%s, %u) ", buffer->name, cta);
     else
         text_printf(block, "    expect %s ", buffer->name);
@@ -126,12 +113,12 @@ static void put_buffer(struct text *block, const struct comparison *comparison, 
 
 static void put_block(struct text *block, const struct comparison *comparison, const char *device_name)
 {
-    const struct trace *trace = comparison->moved;
+    const struct trace *trace = comparison->trace;
     text_puts(block, BEGIN " (");
     text_puts_escaped(block, device_name);
     text_puts(block, "), kept by `tcemu replay --gpu --write-expect`\n");
     VEC_FOR_EACH (array, &trace->arrays)
-        if ((*array)->result_warps && !registers_hold_address(comparison, *array))
+        if ((*array)->result_warps)
             put_array(block, comparison, *array);
     for (size_t i = 0; i < trace->buffers.count; i++) {
         const struct buffer *buffer = trace->buffers.items[i];
