@@ -14,6 +14,12 @@ char *report_text(const json_t *document);
 /* JSON must be UTF-8, which a file's name or a line of input need not be. NULL becomes null. */
 json_t *json_any_string(const char *bytes);
 
+/* Reads a report from a file. NULL, with a finding, if it cannot be read or is no report. */
+json_t *report_load(const char *path, struct findings *findings);
+
+/* Adds a report's findings to a list, one for one. */
+void report_read_findings(const json_t *document, struct findings *findings);
+
 /* What a report says of the run behind it. */
 struct report_outcome {
     tcemu_status status, stop_status; /* as findings_status and findings_stop_status give them */

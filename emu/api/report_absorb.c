@@ -1,6 +1,6 @@
-/* Reads back what report.c wrote in a process below this one. */
+/* Reads back what report.c wrote: in a process below this one, or to a file. */
 #include "api/report.h"
-#include "base/text.h"
+#include "base/file.h"
 
 static const char *string_at(const json_t *object, const char *key)
 {
@@ -92,15 +92,52 @@ static void read_launch(const json_t *object, tcemu_context *context)
         report_out_of_memory(&context->findings);
 }
 
+json_t *report_load(const char *path, struct findings *findings)
+{
+    struct text text = {0};
+    json_error_t error;
+    if (file_read(path, &text, findings) != TCEMU_OK) {
+        text_free(&text);
+        return NULL;
+    }
+    text_normalise(&text);
+    json_t *document = json_loadb(text_string(&text), text.length, 0, &error);
+    const json_int_t format = integer_at(document, "format");
+    const struct place place = {.file = path};
+    if (!document)
+        report(findings, FINDING_BAD_INPUT,
+               &(struct place){path, .line = MAX(error.line, 0), .column = MAX(error.column, 0)},
+               "this is not a whole JSON report: %s", text.length ? error.text : "the file is empty");
+    else if (format > REPORT_FORMAT)
+        report(findings, FINDING_BAD_INPUT, &place,
+               "this report has format %lld, and this tcemu reads only %d", format, REPORT_FORMAT);
+    else if (format < 1 || !json_is_array(json_object_get(document, "findings")))
+        report(findings, FINDING_BAD_INPUT, &place,
+               "this is JSON, but not a report that tcemu wrote with --json");
+    else {
+        text_free(&text);
+        return document;
+    }
+    text_free(&text);
+    json_decref(document);
+    return NULL;
+}
+
+void report_read_findings(const json_t *document, struct findings *findings)
+{
+    const json_t *list = json_object_get(document, "findings");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        read_finding(json_array_get(list, i), findings);
+}
+
 struct report_outcome report_absorb(tcemu_context *context, const char *text)
 {
     json_t *root = json_loads(text, 0, NULL);
-    const json_t *launches = json_object_get(root, "launches"), *findings = json_object_get(root, "findings");
+    const json_t *launches = json_object_get(root, "launches");
     struct findings heard = {0};
     for (size_t i = 0; i < json_array_size(launches); i++)
         read_launch(json_array_get(launches, i), context);
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        read_finding(json_array_get(findings, i), &heard);
+    report_read_findings(root, &heard);
     findings_fold(&context->findings, &heard);
     const struct report_outcome outcome = {findings_status(&heard), findings_stop_status(&heard),
                                            findings_count(&heard) > 0,

@@ -32,7 +32,8 @@ static void attach(struct checker *checker, const struct reading *given, struct 
     const struct shared_operand *operand = &given->operand;
     struct text read = {0};
     put_descriptor(&read, given);
-    text_printf(written, " type=%s%s mn=%u k=%u", type_name(type_of(operand)),
+    text_printf(written, " arch=%s type=%s%s mn=%u k=%u", arch_devices[checker->cluster->shape->arch].arch,
+                type_name(type_of(operand)),
                 type_of(operand) == TYPE_E2M1 && operand->padded_bits ? " padded=yes" : "", operand->mn,
                 elements_in(operand, operand->k_bytes));
     if (operand->type != TYPE_NONE)

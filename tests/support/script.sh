@@ -27,6 +27,10 @@ need_sm100() {
     has_sm100 || skip "needs the CUDA Toolkit 12.8 or later"
 }
 
+need_program() {
+    command -v "$1" >/dev/null || skip "needs $1"
+}
+
 fail() {
     echo "FAILED at ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*"
     tail -n 40 stdout stderr 2>/dev/null || true
