@@ -30,13 +30,6 @@ tcemu_status file_read(const char *path, struct text *contents, struct findings 
     return contents->failed ? report_out_of_memory(findings) : status;
 }
 
-bool file_is_same(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool write_and_close(FILE *file, const void *bytes, size_t size)
 {
     if (!file)

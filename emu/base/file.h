@@ -7,9 +7,6 @@
 /* Appends a file's bytes to `contents`. The path "-" is standard input. */
 tcemu_status file_read(const char *path, struct text *contents, struct findings *findings);
 
-/* Whether both paths lead to one ordinary file. */
-bool file_is_same(const char *a, const char *b);
-
 /* Writes all of a file or none of it: a full disk or a kill leaves the old file as it was. */
 tcemu_status file_write(const char *path, const void *bytes, size_t size, struct findings *findings);
 
