@@ -193,6 +193,8 @@ static void check(struct replay *replay, const struct step *step, const struct s
     struct findings unheard = {0};
     struct findings *findings = summary->mismatches ? &unheard : &replay->cluster->findings;
     summary->mismatches += site_check(site, bytes, step, offset, size, findings) != TCEMU_OK;
+    if (summary->mismatches && !replay->wrong_values)
+        replay->wrong_values = hash_bytes(HASH_START, bytes, size);
     summary->checks++;
     summary->gpu_checks += step->witness == WITNESS_GPU;
     summary->emulator_checks += step->witness == WITNESS_EMULATOR;

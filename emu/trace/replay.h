@@ -27,7 +27,8 @@ struct replay {
     unsigned player_count;
     struct row *registers;
     tcemu_replay_summary summary;
-    bool finished; /* every warp exited, whatever the expect lines said */
+    uint64_t wrong_values; /* a hash of those that the first mismatch saw, or 0 */
+    bool finished;         /* every warp exited, whatever the expect lines said */
 
     const struct run_options *options;
     struct random random;
