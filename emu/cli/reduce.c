@@ -13,8 +13,9 @@ static int run_reduce(struct cli *cli)
         return cli_usage_error(cli, "reduce takes one trace");
     if (output && file_is_same(output, cli->operands[0]))
         return cli_usage_error(cli, "--output would overwrite the trace %s", output);
-    if (cli_value(cli, "sarif")) /* it comes with the options that choose findings */
-        return cli_usage_error(cli, "--sarif does not go with reduce");
+    if (cli_value(cli, "sarif") ||
+        cli_value(cli, "html")) /* they come with the options that choose findings */
+        return cli_usage_error(cli, "reduce writes no report; replay the small trace for one");
     struct trace *trace;
     struct reduction_result result = {0};
     tcemu_status status = context_load_trace(cli->context, cli->operands[0], &trace);

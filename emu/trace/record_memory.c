@@ -364,6 +364,13 @@ static void flush_run(struct recorder *recorder, struct text *text, struct text 
     run->length = 0;
 }
 
+/* As data, poison would count as written. A lone byte is far likelier to be part of a number. */
+static bool is_unwritten(const struct recorder *recorder, const struct page *page, size_t at)
+{
+    return page->initial[at] == POISON_BYTE && page->initial[at ^ 1] == POISON_BYTE &&
+           global_may_be_unwritten(recorder->cluster->shape->global, page->address + at);
+}
+
 void put_memory_contents(struct recorder *recorder, struct text *text)
 {
     if (recorder->pages.count || recorder->shared_data.length)
@@ -376,7 +383,7 @@ void put_memory_contents(struct recorder *recorder, struct text *text)
     VEC_FOR_EACH (item, &recorder->pages) {
         for (size_t at = 0; at < PAGE_BYTES; at++) {
             uint64_t address = (*item)->address + at;
-            if (!(*item)->is_initial[at])
+            if (!(*item)->is_initial[at] || is_unwritten(recorder, *item, at))
                 continue;
             if (address != start + run.length || address >= limit) {
                 flush_run(recorder, text, &run, start);

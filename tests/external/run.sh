@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: run.sh FOLDER [cutlass/PROGRAM | triton/KERNEL.ptx]...
+# Usage: run.sh FOLDER [cutlass/PROGRAM | triton/KERNEL.ptx | synclog]...
 # Runs what `make check-external` built in FOLDER, or all that is there, under the tcemu on the PATH.
 # Each must give its reference's results and no finding: on the whole chip, and in another schedule on so few
 # multiprocessors that a block takes several tiles. TCEMU_OPTIONS are added to both runs.
@@ -8,7 +8,7 @@ here=$(dirname "$(realpath "$0")")
 cd "${1:?give the folder, such as build-external}"
 shift
 shopt -s extglob nullglob
-(($#)) || set -- cutlass/!(*.o) triton/*.ptx
+(($#)) || set -- cutlass/!(*.o) triton/*.ptx @(synclog)
 export PYTHONPATH=$PWD/packages PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1
 read -ra extra <<<"${TCEMU_OPTIONS:-}"
 log=$(mktemp)
@@ -27,7 +27,9 @@ passes() {
 
 failures=0
 for name; do
-    if passes "$name" && passes "$name" --sms 4 --schedule 1; then
+    if [[ $name == synclog ]]; then
+        bash "$here/synclog.sh" synclog || failures=$((failures + 1))
+    elif passes "$name" && passes "$name" --sms 4 --schedule 1; then
         echo "PASS: $name: $(<"$log")"
     else
         failures=$((failures + 1))
