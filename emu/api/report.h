@@ -14,6 +14,23 @@ char *report_text(const json_t *document);
 /* JSON must be UTF-8, which a file's name or a line of input need not be. NULL becomes null. */
 json_t *json_any_string(const char *bytes);
 
+/* A member that is missing, or of another type, gives NULL, "" and 0. */
+static inline const char *string_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static inline const char *text_at(const json_t *object, const char *key)
+{
+    const char *string = string_at(object, key);
+    return string ? string : "";
+}
+
+static inline json_int_t integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
 /* Reads a report from a file. NULL, with a finding, if it cannot be read or is no report. */
 json_t *report_load(const char *path, struct findings *findings);
 

@@ -2,22 +2,6 @@
 #include "api/report.h"
 #include "base/file.h"
 
-static const char *string_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *string = string_at(object, key);
-    return string ? string : "";
-}
-
-static json_int_t integer_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static tcemu_location read_location(const json_t *object)
 {
     return (tcemu_location){string_at(object, "file"), (unsigned)integer_at(object, "line"),

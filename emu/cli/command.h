@@ -19,6 +19,8 @@ enum shared_options {
     OPTIONS_GRID = 1 << 3,      /* --threads, --sms, --max-steps */
     OPTION_RECORD = 1 << 4,
     OPTIONS_RECORD_CHOICE = 1 << 5, /* --record-launch, --record-block */
+    OPTION_JUNIT = 1 << 6,
+    OPTION_HTML = 1 << 7,
 };
 
 struct cli_setting {

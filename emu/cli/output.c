@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "api/report.h"
 #include "base/file.h"
 #include "base/terminal.h"
+#include "report/forms.h"
 
 /* Takes the text over. */
 static tcemu_status write_text(struct cli *cli, const char *option, char *text)
@@ -20,7 +20,7 @@ static tcemu_status write_text(struct cli *cli, const char *option, char *text)
 static const struct form {
     const char *option;
     char *(*render)(const json_t *report);
-} forms[] = {{"json", report_text}};
+} forms[] = {{"json", report_text}, {"junit", report_junit}, {"html", report_html}};
 
 static tcemu_status write_form(struct cli *cli, const struct form *form, int status)
 {

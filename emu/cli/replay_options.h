@@ -3,7 +3,10 @@
 
 #include "cli/command.h"
 
-enum { REPLAY_SHARED_OPTIONS = OPTION_ARCH | OPTIONS_GRID | OPTION_JSON | OPTIONS_EXECUTION | OPTION_RECORD };
+enum {
+    REPLAY_SHARED_OPTIONS =
+        OPTION_ARCH | OPTIONS_GRID | OPTION_JSON | OPTION_HTML | OPTIONS_EXECUTION | OPTION_RECORD
+};
 
 static const struct cli_option replay_options[] = {
     {"print", "NAME", "print a buffer, registers or TMEM as the replay leaves them"},

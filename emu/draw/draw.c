@@ -41,7 +41,7 @@ static tcemu_status draw_placements(struct picture *picture, char *const *words,
     if (placements[0].boxes)
         draw_boxes(picture, &placements[0], by_element);
     else
-        draw_descriptor(picture, &placements[0], by_element);
+        draw_reading(picture, &placements[0], by_element);
     return TCEMU_OK;
 }
 

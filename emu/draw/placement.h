@@ -91,7 +91,7 @@ bool derive_descriptor(const struct placement *boxes, struct element first, stru
                        struct text *problem);
 
 /* shared.c */
-void draw_descriptor(struct picture *picture, const struct placement *reading, bool by_element);
+void draw_reading(struct picture *picture, const struct placement *reading, bool by_element);
 void draw_boxes(struct picture *picture, const struct placement *boxes, bool by_element);
 
 /* Returns whether every element is read from where it was written. */

@@ -52,7 +52,7 @@ static void add_both_grids(struct picture *picture, const struct placement *plac
     add_memory_grid(picture, &view, picture_string(picture, "Shared memory, as %s,k", placement->axis), true);
 }
 
-void draw_descriptor(struct picture *picture, const struct placement *reading, bool by_element)
+void draw_reading(struct picture *picture, const struct placement *reading, bool by_element)
 {
     say_descriptor(picture, "Descriptor", reading);
     say_key(picture, reading, reading->size);

@@ -4,7 +4,7 @@
 expect 2 tcemu
 has stderr 'usage: tcemu COMMAND'
 expect 0 tcemu --version
-for command in run replay verify bench explain sweep layout decode encode dot; do
+for command in run replay verify bench explain sweep report layout decode encode dot; do
     expect 0 tcemu "$command" --help
     has stdout "usage: tcemu $command"
 done

@@ -121,8 +121,9 @@ static json_t *shard_json(const struct verification *run)
 {
     char plan[sizeof "0123456789abcdef"];
     snprintf(plan, sizeof plan, "%016" PRIx64, run->suite.fingerprint);
-    return json_pack("{sI sI ss}", "index", (json_int_t)run->plan.shard, "count",
-                     (json_int_t)run->plan.shards, "plan", plan);
+    return json_pack("{sI sI ss? sI}", "index", (json_int_t)run->plan.shard, "count",
+                     (json_int_t)run->plan.shards, "plan", run->table.suite ? plan : NULL, "cases",
+                     (json_int_t)run->suite.total);
 }
 
 static int verify(struct cli *cli)
@@ -163,7 +164,8 @@ const struct command verify_command = {
         "  tcemu verify --gate --arch sm_100a\n"
         "  tcemu verify --shape 300x1000x128 --heads 8/2 --mask causal 'attention_bf16*'\n"
         "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n",
-    .shared_options = OPTION_ARCH | OPTION_JSON | OPTIONS_EXECUTION | OPTIONS_GRID,
+    .shared_options =
+        OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTION_JUNIT | OPTIONS_EXECUTION | OPTIONS_GRID,
     .options =
         (const struct cli_option[]){
             {"list", NULL, "show the kernels and run nothing"},
