@@ -15,7 +15,7 @@ for mistake in mask=upper heads={0,8/3,2/4,8/,/2,8/2/1} shard={0/2,3/2,2,1/0,a/b
 done
 expect 2 tcemu verify --no-gpu --require-gpu
 has stderr contradict
-expect 2 tcemu verify -- ./a.out
+expect 2 tcemu verify "gemm*" -- ./a.out
 has stderr 'not a program'
 
 if [[ -n $TCEMU_CUDA_ABSENT ]]; then

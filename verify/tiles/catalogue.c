@@ -206,7 +206,7 @@ tcemu_status catalogue_find_gpu(struct catalogue *catalogue)
 
 /* The input ends with the output as it is beforehand. */
 static tcemu_status exchange(struct catalogue *catalogue, struct run run, struct words *words,
-                             const struct span *input, size_t input_parts)
+                             const struct part *input, size_t input_parts)
 {
     const char *name = run.kernel->name;
     struct child child = {.input = input, .input_parts = input_parts};
@@ -226,9 +226,9 @@ static tcemu_status exchange(struct catalogue *catalogue, struct run run, struct
     return status;
 }
 
-static struct span span_of(const struct matrix *matrix)
+static struct part part_of(const struct matrix *matrix)
 {
-    return (struct span){matrix->bytes, matrix->size};
+    return (struct part){matrix->bytes, matrix->size};
 }
 
 tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, struct shape shape, double alpha,
@@ -249,8 +249,8 @@ tcemu_status catalogue_multiply(struct catalogue *catalogue, struct run run, str
     add_numbers(&words, numbers, shape.batch == 1 && alpha == 1 ? GEMM_BATCH : GEMM_ARGUMENTS);
     if (alpha != 1)
         add_word(&words, "%a", alpha);
-    const struct span input[] = {
-        {a->bytes.data, a->bytes.length}, {b->bytes.data, b->bytes.length}, span_of(run.output)};
+    const struct part input[] = {
+        {a->bytes.data, a->bytes.length}, {b->bytes.data, b->bytes.length}, part_of(run.output)};
     return exchange(catalogue, run, &words, input, ARRAY_SIZE(input));
 }
 
@@ -264,8 +264,8 @@ tcemu_status catalogue_attend(struct catalogue *catalogue, struct run run, const
     add_shape(&words, attention->shape);
     add_numbers(&words, numbers, ARRAY_SIZE(numbers));
     add_word(&words, "%a", attention->scale);
-    const struct span input[] = {span_of(&attention->q), span_of(&attention->k), span_of(&attention->v),
-                                 span_of(run.output)};
+    const struct part input[] = {part_of(&attention->q), part_of(&attention->k), part_of(&attention->v),
+                                 part_of(run.output)};
     return exchange(catalogue, run, &words, input, ARRAY_SIZE(input));
 }
 

@@ -26,7 +26,7 @@ static int create_file(void)
 static bool write_input(int file, const struct child *child)
 {
     for (size_t i = 0; i < child->input_parts; i++) {
-        struct span part = child->input[i];
+        struct part part = child->input[i];
         for (size_t done = 0; done < part.size;) {
             ssize_t written = write(file, (const char *)part.bytes + done, part.size - done);
             if (written < 0)

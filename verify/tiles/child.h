@@ -4,14 +4,14 @@
 #include "base/finding.h"
 #include "base/text.h"
 
-struct span {
+struct part {
     const void *bytes;
     size_t size;
 };
 
 struct child {
     const char *const *argv;  /* ends with NULL */
-    const struct span *input; /* standard input, in parts */
+    const struct part *input; /* standard input, in parts */
     size_t input_parts;
     bool captures_errors; /* otherwise they go to our own standard error */
 

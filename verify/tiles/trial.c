@@ -30,7 +30,7 @@ static tcemu_status multiply(const struct problem *problem, struct catalogue *ca
     return status;
 }
 
-static tcemu_status run_side(struct trial *trial, struct catalogue *catalogue, enum side side)
+tcemu_status trial_run_side(struct trial *trial, struct catalogue *catalogue, enum side side)
 {
     const struct run run = {side, trial->which->emulation, trial->which->kernel, &trial->outputs[side]};
     if (!create_output(run.output, trial))
@@ -58,7 +58,7 @@ static tcemu_status compare(struct trial *trial, enum comparison_kind kind, stru
 static tcemu_status run_and_compare(struct trial *trial, struct catalogue *catalogue, bool on_gpu)
 {
     struct findings *findings = catalogue->cli->findings;
-    tcemu_status status = run_side(trial, catalogue, EMULATOR);
+    tcemu_status status = trial_run_side(trial, catalogue, EMULATOR);
     trial->objected = status == TCEMU_OK && catalogue->objected;
     if (status == TCEMU_OK)
         status = compare(trial, EMULATOR_WITH_ORACLE, findings);
@@ -66,7 +66,7 @@ static tcemu_status run_and_compare(struct trial *trial, struct catalogue *catal
     if (status != TCEMU_OK || !on_gpu)
         return status;
 
-    status = run_side(trial, catalogue, GPU);
+    status = trial_run_side(trial, catalogue, GPU);
     if (status == TCEMU_OK)
         status = compare(trial, GPU_WITH_EMULATOR, findings);
     /* Where the sides part, the oracle may tell which one is wrong. */

@@ -20,6 +20,9 @@ struct trial {
 void trial_run(struct trial *trial, struct catalogue *catalogue, bool on_gpu);
 void trial_free(struct trial *trial);
 
+/* Gets one side's output, and compares nothing. */
+tcemu_status trial_run_side(struct trial *trial, struct catalogue *catalogue, enum side side);
+
 static inline struct tiling trial_tiling(const struct trial *trial)
 {
     return tiling_of(trial->which->kernel, trial->which->shape);

@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "verify/capture/command.h"
 #include "verify/commands.h"
 #include "verify/tiles/explain.h"
+#include "verify/tiles/follow_up.h"
 #include "verify/tiles/progress.h"
 #include "verify/tiles/table.h"
 #include "verify/tiles/trial_json.h"
@@ -12,7 +14,7 @@ struct verification {
     struct cli *cli;
     struct plan plan;
     struct catalogue catalogue;
-    bool has_gpu;
+    bool has_gpu, has_followed_up;
     struct suite suite;
     struct table table;
     struct problem problem; /* of the latest case */
@@ -75,6 +77,7 @@ static void try_case(struct verification *run, const struct verify_case *which, 
         table_add(&run->table, &trial);
         if (!run->plan.is_gate || !record->has_failed)
             explain_trial(&trial, cli->findings);
+        run->has_followed_up = run->has_followed_up || follow_up_trial(&trial, &run->catalogue);
     }
     json_array_append_new(run->cases, trial_json(&trial, cli, first_finding));
     if (run->status == TCEMU_OK || trial_status(&trial) == TCEMU_FAULT)
@@ -128,6 +131,8 @@ static json_t *shard_json(const struct verification *run)
 
 static int verify(struct cli *cli)
 {
+    if (asks_for_captures(cli))
+        return verify_captures(cli);
     struct verification run = {.cli = cli, .cases = json_array()};
     tcemu_status status = plan_read_options(&run.plan, cli);
     if (status == TCEMU_OK)
@@ -154,7 +159,7 @@ static int verify(struct cli *cli)
 
 const struct command verify_command = {
     .name = "verify",
-    .operands = "[KERNEL...]",
+    .operands = "[KERNEL... | -- PROGRAM [ARGS]]",
     .summary = "compare a kernel's oracle, emulator and GPU results, tile by tile",
     .details =
         "Each kernel runs in the emulator and, if there is one, on the GPU. The two outputs must have the\n"
@@ -163,7 +168,11 @@ const struct command verify_command = {
         "  tcemu verify\n"
         "  tcemu verify --gate --arch sm_100a\n"
         "  tcemu verify --shape 300x1000x128 --heads 8/2 --mask causal 'attention_bf16*'\n"
-        "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n",
+        "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n\n"
+        "After --, a program of your own runs on the GPU. Each launch is captured and run in the emulator, and\n"
+        "what every block wrote is compared.\n\n"
+        "  tcemu verify --save captures -- ./gemm 512\n"
+        "  tcemu verify --load captures\n",
     .shared_options =
         OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTION_JUNIT | OPTIONS_EXECUTION | OPTIONS_GRID,
     .options =
@@ -185,6 +194,7 @@ const struct command verify_command = {
             {"gpu-runner", "COMMAND", "start the GPU side through a shell command, such as 'srun --gpus=1'"},
             {"gpu-timeout", "SECONDS", "give up on a kernel that runs this long on the GPU (default: 60)"},
             {"program", "FILE", "take the kernels from another build of tcemu-catalogue"},
+            CAPTURE_OPTIONS,
             {0},
         },
     .run = verify,

@@ -1,0 +1,100 @@
+#include "verify/capture/cause.h"
+
+#include "verify/capture/pattern.h"
+
+enum { OTHER_SCHEDULES = 2, MOST_BLOCKS_TO_REPEAT = 64 };
+
+const char *const culprit_names[CULPRITS] = {[CULPRIT_KERNEL] = "kernel",
+                                             [CULPRIT_EMULATOR] = "emulator",
+                                             [CULPRIT_ASSEMBLER_AND_HARDWARE] = "assembler and hardware"};
+
+static bool repeats_tile(const struct rerun *rerun, const struct output *output,
+                         const struct differing_tile *tile)
+{
+    return output_agrees_in(output, rerun->buffers[output->index].bytes, output->emulated, tile->area);
+}
+
+/* A block that takes its work from a queue, or shares a sum, does something else when it is alone. */
+static bool begin_experiment(struct experiment *experiment, struct rerun *rerun, const struct output *output,
+                             const struct differing_tile *tile)
+{
+    tcemu_dim block = block_at(rerun->capture, tile->block);
+    if (experiment_begin(experiment, rerun, block, true) && repeats_tile(rerun, output, tile))
+        return true;
+    experiment_end(experiment);
+    return experiment_begin(experiment, rerun, block, false) && repeats_tile(rerun, output, tile);
+}
+
+static bool varies_with_schedule(struct experiment *experiment, const struct output *output,
+                                 const struct differing_tile *tile)
+{
+    struct run_options *options = &experiment->rerun->context->options;
+    const uint64_t own = options->schedule;
+    bool varies = false;
+    for (unsigned i = 1; i <= OTHER_SCHEDULES && !varies; i++) {
+        options->schedule = own + i;
+        varies = experiment_run(experiment) && !repeats_tile(experiment->rerun, output, tile);
+    }
+    options->schedule = own;
+    return varies;
+}
+
+static void weigh(struct cause *self, const struct hearing *hearing, const struct difference *difference,
+                  enum oracle_vote vote)
+{
+    const enum trace_outcome replay = self->trace_test.outcome;
+    const struct {
+        bool holds;
+        enum culprit culprit;
+        const char *reason;
+    } arguments[] = {
+        {hearing->has_error, CULPRIT_KERNEL,
+         "the checker found an error in it, after which no result is certain"},
+        {difference->gpu_varies, CULPRIT_KERNEL, "its result depends on timing"},
+        {self->emulator_varies, CULPRIT_KERNEL, "its result depends on the order of its warps"},
+        {vote == ORACLE_WITH_GPU, CULPRIT_EMULATOR, "exact arithmetic sides with the GPU"},
+        {vote == ORACLE_WITH_EMULATOR, CULPRIT_ASSEMBLER_AND_HARDWARE,
+         "exact arithmetic sides with the emulator"},
+        {replay == TRACE_DIFFERS, CULPRIT_EMULATOR,
+         "given the same operands, the GPU does something else; please report the trace, unless the checker was off"},
+        {replay == TRACE_AGREES && self->k_fault.id, CULPRIT_ASSEMBLER_AND_HARDWARE,
+         "the GPU agrees with the emulator on these very MMAs, so the program's machine code does not do what this PTX says"},
+        {replay == TRACE_AGREES, CULPRIT_UNKNOWN,
+         "the copies and MMAs are cleared, which leaves the assembler, or the emulator's scalar instructions"},
+        {self->k_fault.is_exact, CULPRIT_UNKNOWN,
+         "suspect machine code that does not do what this PTX says, or a race; a replay on a GPU would clear the emulator"},
+        {true, CULPRIT_UNKNOWN, NULL},
+    };
+    size_t first = 0;
+    while (!arguments[first].holds)
+        first++;
+    self->odd_one_out = arguments[first].culprit;
+    self->reason = arguments[first].reason;
+}
+
+void cause_find(struct cause *self, struct hearing *hearing, size_t index, enum oracle_vote vote)
+{
+    const struct output *output = &hearing->outputs.items[index];
+    const struct difference *difference = &hearing->differences[index];
+    const struct differing_tile *tile = &difference->differing.items[0];
+    struct experiment experiment;
+    const tcemu_dim grid = hearing->capture->config.grid;
+    if (begin_experiment(&experiment, &hearing->rerun, output, tile)) {
+        self->emulator_varies = varies_with_schedule(&experiment, output, tile);
+        /* Values that are out of place lack the share of every step. */
+        bool is_affordable =
+            experiment.is_alone || (uint64_t)grid.x * grid.y * grid.z <= MOST_BLOCKS_TO_REPEAT;
+        if (experiment.issuers.count && is_affordable && !tile_pattern_of(output, tile).id)
+            k_search(&self->k_fault, &experiment, output, tile);
+        if (hearing->rerun.kernel->uses_tensor_cores && !hearing->has_error)
+            trace_test_run(&self->trace_test, &experiment);
+    }
+    experiment_end(&experiment);
+    weigh(self, hearing, difference, vote);
+}
+
+void cause_free(struct cause *self)
+{
+    text_free(&self->k_fault.words);
+    trace_test_free(&self->trace_test);
+}

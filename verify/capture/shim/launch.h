@@ -1,0 +1,18 @@
+/* A launch as the program asks for it, with a capture taken around it. */
+#pragma once
+
+#include <cuda.h>
+
+struct request {
+    CUresult (*start)(const struct request *request); /* hands it to the driver */
+    const CUlaunchConfig *config;
+    CUstream default_stream;
+    CUfunction function;
+    void **arguments, **extra;
+};
+
+/* Returns what the driver does. The program sees the memory that the first run left. */
+CUresult launch_and_capture(const struct request *request);
+
+/* The kernels of a graph are not captured, which must not look like a pass. */
+void note_graph_launch(void);
