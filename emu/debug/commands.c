@@ -145,11 +145,6 @@ void debugger_close(struct debugger *debugger)
     free(debugger);
 }
 
-tcemu_status debugger_findings(const struct debugger *debugger, struct findings *findings)
-{
-    return replay_findings(debugger->replay, findings);
-}
-
 const char *debugger_word(const struct debugger *debugger, size_t index)
 {
     if (index < ARRAY_SIZE(commands))

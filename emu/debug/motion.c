@@ -75,6 +75,14 @@ tcemu_status rerun_to(struct debugger *debugger, uint64_t stop)
     return status;
 }
 
+static void put_finding(struct debugger *debugger, const tcemu_finding *finding)
+{
+    char *text = tcemu_finding_text(finding, debugger->setup.in_colour);
+    text_puts(debugger->out, text ? text : "");
+    debugger->out->failed |= !text;
+    free(text);
+}
+
 void tell_new_findings(struct debugger *debugger)
 {
     struct findings found = {0};
@@ -83,10 +91,7 @@ void tell_new_findings(struct debugger *debugger)
         const tcemu_finding *finding = findings_get(&found, i);
         if (findings_have_like(&debugger->told, finding))
             continue;
-        char *text = tcemu_finding_text(finding, debugger->setup.in_colour);
-        text_puts(debugger->out, text ? text : "");
-        debugger->out->failed |= !text;
-        free(text);
+        put_finding(debugger, finding);
         findings_copy(&debugger->told, finding);
     }
     findings_free(&found);
@@ -94,11 +99,24 @@ void tell_new_findings(struct debugger *debugger)
 
 tcemu_status show_findings(struct debugger *debugger, const char *words)
 {
+    struct findings found = {0};
     (void)words;
-    findings_free(&debugger->told);
-    tell_new_findings(debugger);
-    text_puts(debugger->out, findings_count(&debugger->told) ? "" : "nothing has been found so far\n");
+    debugger_findings(debugger, &found);
+    for (size_t i = 0; i < findings_count(&found); i++)
+        put_finding(debugger, findings_get(&found, i));
+    text_puts(debugger->out, findings_count(&found) ? "" : "nothing has been found so far\n");
+    findings_free(&found);
     return TCEMU_OK;
+}
+
+/* What has been shown still counts after going back, unless the trace has been changed since. */
+tcemu_status debugger_findings(const struct debugger *debugger, struct findings *findings)
+{
+    tcemu_status status = replay_findings(debugger->replay, findings);
+    for (size_t i = 0; i < findings_count(&debugger->told); i++)
+        if (!findings_have_like(findings, findings_get(&debugger->told, i)))
+            findings_copy(findings, findings_get(&debugger->told, i));
+    return status == TCEMU_OK ? findings_status(&debugger->told) : status;
 }
 
 static tcemu_status take_count(struct debugger *debugger, const char *words, uint64_t *count)
@@ -111,7 +129,8 @@ static tcemu_status take_count(struct debugger *debugger, const char *words, uin
 }
 
 struct first_error {
-    bool exists, is_told;
+    uint64_t mark; /* 0 if there is none; it changes when a graver error takes the place of another */
+    bool is_told;
     unsigned line; /* 0 for a deadlock, which is best looked at as it ends */
 };
 
@@ -120,11 +139,13 @@ static struct first_error first_error(const struct debugger *debugger)
     struct first_error error = {0};
     struct findings found = {0};
     replay_findings(debugger->replay, &found);
-    for (size_t i = 0; i < findings_count(&found) && !error.exists; i++) {
+    for (size_t i = 0; i < findings_count(&found) && !error.mark; i++) {
         const tcemu_finding *finding = findings_get(&found, i);
         if (finding->status != TCEMU_OK)
-            error = (struct first_error){true, findings_have_like(&debugger->told, finding),
-                                         strcmp(finding->id, "deadlock") == 0 ? 0 : finding->where.line};
+            error = (struct first_error){
+                hash_bytes(HASH_START + finding->where.line, finding->id, strlen(finding->id)),
+                findings_have_like(&debugger->told, finding),
+                strcmp(finding->id, "deadlock") == 0 ? 0 : finding->where.line};
     }
     findings_free(&found);
     return error;
@@ -135,17 +156,18 @@ static struct first_error first_error(const struct debugger *debugger)
 static tcemu_status advance(struct debugger *debugger, uint64_t count)
 {
     struct text why = {0};
-    bool watches = !first_error(debugger).exists, stops = false, rewinds = false;
+    struct first_error error = first_error(debugger);
+    bool stops = false, rewinds = false;
     for (uint64_t i = 0; i < count && debugger->replay->upcoming && !stops; i++) {
         unsigned line = player_step(debugger->replay, debugger->replay->upcoming)->place.line;
+        uint64_t known = error.mark;
         run_statement(debugger);
-        struct first_error error = watches ? first_error(debugger) : (struct first_error){0};
-        bool is_news = error.exists && (i > 0 || !error.is_told);
-        watches &= !error.exists;
+        error = first_error(debugger);
+        bool is_news = error.mark && error.mark != known && (i > 0 || !error.is_told);
         rewinds = is_news && count > 1 && error.line == line;
         stops = at_breakpoint(debugger, &why) || is_news || *debugger->setup.interrupted;
         if (is_news && error.is_told)
-            text_puts(debugger->out, "the first error, which `findings` shows again\n");
+            text_puts(debugger->out, "an error that was shown before is found here\n");
     }
     tell_new_findings(debugger);
     text_puts(debugger->out, rewinds ? "" : text_string(&why));

@@ -78,6 +78,8 @@ has stdout 'idesc 0x' 'box0' '  sbo          1024'
 # An error stops a run before its statement, and each bug is cured by its fields.
 debug 1 bugs/wrong-sbo.trace continue 'tile B[8]' continue
 has stdout '[stride-mismatch]' 'warps 0-3 at line 23:' 'out of range' 'the replay cannot go on'
+debug 1 bugs/wrong-sbo.trace continue 'back 2' findings
+[[ $(grep -c stride-mismatch stdout) == 2 ]] || fail "an error is forgotten on the way back"
 debug 0 bugs/wrong-sbo.trace continue 'set B sbo=16*16' 'save cured.trace' continue
 ends_with 'the replay has ended; ok: 1 expected result matches bit for bit'
 expect 0 tcemu replay cured.trace
