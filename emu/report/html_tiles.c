@@ -50,13 +50,14 @@ static void open_picture(struct text *page, const char *class, struct pair size,
         size.row);
 }
 
+/* Between small cells, lines would look like cells that agree. */
 static void close_picture(struct text *page, struct pair size, struct pair scale)
 {
+    const size_t most = MIN(scale.row, scale.column) >= SMALLEST_TILE ? MOST_GRID_LINES : 0;
     text_puts(page, "<path class=\"lines\" vector-effect=\"non-scaling-stroke\" d=\"");
-    for (size_t row = 1; scale.row >= SMALLEST_TILE && row < MIN(size.row, (size_t)MOST_GRID_LINES); row++)
+    for (size_t row = 1; row < MIN(size.row, most); row++)
         text_printf(page, "M0 %zuh%zu", row, size.column);
-    for (size_t column = 1;
-         scale.column >= SMALLEST_TILE && column < MIN(size.column, (size_t)MOST_GRID_LINES); column++)
+    for (size_t column = 1; column < MIN(size.column, most); column++)
         text_printf(page, "M%zu 0v%zu", column, size.row);
     text_puts(page, "\"/></svg></div>\n");
 }
@@ -133,6 +134,21 @@ static void put_number(struct text *page, const json_t *object, const char *key)
         text_puts(page, "not finite");
 }
 
+static void put_allowed(struct text *page, const json_t *oracle)
+{
+    const json_t *least = json_object_get(oracle, "least");
+    const bool is_range = !json_equal(least, json_object_get(oracle, "most"));
+    if (!is_range && json_equal(least, json_object_get(oracle, "exact")))
+        return;
+    text_printf(page, " <span class=\"note\">%s ", is_range ? "allows" : "rounds to");
+    put_number(page, oracle, "least");
+    if (is_range) {
+        text_puts(page, " to ");
+        put_number(page, oracle, "most");
+    }
+    text_puts(page, "</span>");
+}
+
 static const struct witness {
     const char *key, *title;
 } witnesses[] = {{"gpu", "GPU"}, {"emulator", "Emulator"}, {"oracle", "Oracle"}};
@@ -148,13 +164,8 @@ static void put_values(struct text *page, const json_t *element, struct pair at)
         put_number(page, value, json_object_get(value, "bits") ? "value" : "exact");
         if (json_object_get(value, "bits")) {
             text_printf_markup(page, " <span class=\"note\">%s</span>", text_at(value, "bits"));
-        } else if (!json_equal(json_object_get(value, "least"), json_object_get(value, "exact")) ||
-                   !json_equal(json_object_get(value, "most"), json_object_get(value, "exact"))) {
-            text_puts(page, " <span class=\"note\">allows ");
-            put_number(page, value, "least");
-            text_puts(page, " to ");
-            put_number(page, value, "most");
-            text_puts(page, "</span>");
+        } else {
+            put_allowed(page, value);
         }
         text_puts(page, "</td>");
     }

@@ -28,7 +28,7 @@ drawn_as Elements stmatrix.x2.trans 32 4 "$place"'; print 8 * i + along, across,
 cells Elements ldmatrix.m16n16.x2.trans.b8 >drawn
 has drawn '3 0 0:0.3' '0 8 0:1.0' '31 15 31:3.3'
 
-# The ISA: 32x32b gives each thread a lane, and 16x256b is laid out as a warp's part of a wgmma's D.
+# By CUTLASS's copy traits, 32x32b gives each thread a lane, and 16x256b is laid out as a warp's part of a wgmma's D.
 drawn_as Cells tcgen05.ld.sync.aligned.32x32b.x4.b32 32 4 'print t, v, t ":" v'
 drawn_as Cells tcgen05.st.16x256b.x2 32 8 "$offset"'; print m, n, t ":" v'
 drawn_as Low tcgen05.ld.32x32b.x2.pack::16b 32 4 'print t, v, t ":" int(v / 2) "." v % 2'
