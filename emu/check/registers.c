@@ -84,25 +84,27 @@ static uint64_t *addresses_of(struct checker *checker, struct register_shadow *s
     return have_memory(checker, shadow->addresses) ? shadow->addresses : NULL;
 }
 
-/* Gives some lanes of a register the state of `from`. */
-static void assign(struct checker *checker, uint32_t row, uint32_t lanes, const struct register_shadow *from)
+/* Gives some lanes of a register the state of `source`. */
+static void assign(struct checker *checker, uint32_t row, uint32_t lanes,
+                   const struct register_shadow *source)
 {
-    if (from == &clean && peek_row(checker->self, row) == &clean)
+    if (source == peek_row(checker->self, row))
         return;
+    const struct register_shadow from = *source; /* a call adds registers, so the shadows may move */
     struct register_shadow *to = shadow_of_row(checker, checker->self, row);
-    if (!to || to == from)
+    if (!to)
         return;
-    to->poisoned = (to->poisoned & ~lanes) | (from->poisoned & lanes);
-    to->taint = from->poisoned & lanes ? from->taint : to->taint;
-    to->wgmma = from->is_accumulator ? from->wgmma : 0;
-    to->is_accumulator = from->is_accumulator;
-    to->wgmma_place = from->wgmma_place;
+    to->poisoned = (to->poisoned & ~lanes) | (from.poisoned & lanes);
+    to->taint = from.poisoned & lanes ? from.taint : to->taint;
+    to->wgmma = from.is_accumulator ? from.wgmma : 0;
+    to->is_accumulator = from.is_accumulator;
+    to->wgmma_place = from.wgmma_place;
     to->loaded &= ~lanes;
-    if (from->loaded & lanes && addresses_of(checker, to)) {
-        to->loaded = (to->loaded_bytes == from->loaded_bytes ? to->loaded : 0) | (from->loaded & lanes);
-        to->loaded_bytes = from->loaded_bytes;
-        FOR_EACH_LANE (lane, from->loaded & lanes)
-            to->addresses[lane] = from->addresses[lane];
+    if (from.loaded & lanes && addresses_of(checker, to)) {
+        to->loaded = (to->loaded_bytes == from.loaded_bytes ? to->loaded : 0) | (from.loaded & lanes);
+        to->loaded_bytes = from.loaded_bytes;
+        FOR_EACH_LANE (lane, from.loaded & lanes)
+            to->addresses[lane] = from.addresses[lane];
     }
     shadow_changed(checker->self, to);
 }
