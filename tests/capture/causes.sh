@@ -68,15 +68,9 @@ has stderr 'add_up, totals f32[64]: the GPU and the emulator differ' 'these atom
 planted 1 noise 3
 has stderr '1 of 64 elements' 'first [0][7]'
 
-# A GPU that parts from the emulator when it replays the trace too. Each K step has four wgmmas.
-ln -s "$TCEMU_BUILD/emu/cuda/libcuda.so.1" tcemu-driver.so
-cat >other-hardware <<END
-#!/bin/bash
-[[ \$2 == replay ]] || exec $runner "\$@"
-LD_LIBRARY_PATH='$TCEMU_BUILD/tests/capture:$PWD' exec "\$@"
-END
-chmod +x other-hardware
-runner=./other-hardware planted 1 missing 1
-grep 'in a replay' stderr >replay
-has replay "in a replay of the block's trace, the GPU's accumulator first differs after MMA " 'of K step 1'
-has stderr 'the odd one out is the emulator'
+# Kernels that race, with and without the checker to see it.
+grep -v 'bar\.sync' "$subject.ptx" >racy.ptx
+planted 1 none 1 --ptx racy.ptx
+has stderr 'the odd one out is the kernel: the checker found an error'
+planted 1 none 1 --ptx racy.ptx --no-check
+has stderr 'the emulator does not repeat itself' 'the odd one out is the kernel: its result depends on the order'

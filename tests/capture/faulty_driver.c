@@ -1,4 +1,5 @@
-/* A driver whose GPU negates the sixth wgmma in the text of a module. All else is the stand-in's. */
+/* A driver that negates the sixth wgmma in the text of a module, and has the file machine-code.ptx for the
+ * machine code of every library. All else is the stand-in's. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,17 @@
 enum { SOUND_MMAS = 5, OUT_OF_MEMORY = 2 };
 
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *options, void **values);
+int cuLibraryLoadData(void **library, const void *image);
+int cuLibraryLoadFromFile(void **library, const char *path, void *options, void **values, unsigned count,
+                          void *hints, void **hint_values, unsigned hint_count);
+
+#define NEXT(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
+
+int cuLibraryLoadData(void **library, const void *image)
+{
+    (void)image;
+    return NEXT(cuLibraryLoadFromFile)(library, "machine-code.ptx", NULL, NULL, 0, NULL, NULL, 0);
+}
 
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *options, void **values)
 {
@@ -18,8 +30,7 @@ int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *op
         at = strstr(at + 1, immediates);
     if (at)
         *at = '-';
-    __typeof__(&cuModuleLoadDataEx) load = __extension__(__typeof__(load)) dlsym(RTLD_NEXT, __func__);
-    int result = load(module, ptx, count, options, values);
+    int result = NEXT(cuModuleLoadDataEx)(module, ptx, count, options, values);
     free(ptx);
     return result;
 }

@@ -11,6 +11,7 @@
 #include "verify/capture/inquiry.h"
 #include "verify/capture/ledger.h"
 #include "verify/device/device.h"
+#include "verify/tiles/progress.h"
 
 struct job {
     struct cli *cli;
@@ -192,7 +193,10 @@ static tcemu_status check_captures(struct job *job)
     job->inquiry.keeps_folder = cli_value(cli, "save");
     tcemu_status verdict = TCEMU_OK;
     VEC_FOR_EACH (path, &job->paths.list) {
+        progress_show((size_t)(path - job->paths.list.items), job->ledger.failed + job->ledger.undecided,
+                      job->paths.list.count, "emulating launches");
         tcemu_status status = check_capture(job, *path);
+        progress_erase();
         verdict = verdict == TCEMU_OK || status == TCEMU_FAULT ? status : verdict;
     }
     if (job->ledger.passed == 0 && verdict == TCEMU_OK)

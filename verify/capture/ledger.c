@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "api/report.h"
+#include "verify/tiles/progress.h"
 
 #define ROW_FORMAT "%-6s  %-20s  %-26s  "
 
@@ -37,6 +38,7 @@ static void print_row(struct ledger *self, const struct account *account)
 {
     const struct capture *capture = account->hearing->capture;
     struct text line = {0}, output = {0}, verdict = {0};
+    progress_erase();
     if (!self->has_heading) {
         text_puts(&line, "GPU: ");
         text_puts_escaped(&line, capture->gpu);
