@@ -31,6 +31,7 @@ expect 2 tcemu verify --gpu-runner ./gpu -- "$TCEMU_BUILD/tests/cuda/calls-no-pt
 has stdout 'NOT CAPTURED' 'NO VERDICT'
 has stderr '[no-ptx]' '--ptx'
 expect 0 tcemu verify --gpu-runner ./gpu --ptx machine-code.ptx -- "$TCEMU_BUILD/tests/cuda/calls-no-ptx"
+has stdout 's32[70]'
 
 # A catalogue kernel whose machine code negates every product, with the oracle as a third witness.
 command -v zstd || skip 'needs the zstd command'

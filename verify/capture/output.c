@@ -46,6 +46,19 @@ static bool repeats_at(const struct output *self, unsigned distance)
     return 2 * unmatched <= words;
 }
 
+/* As f32, small integers would be subnormal or NaN. */
+static bool has_small_integers(const struct output *self)
+{
+    int64_t votes = 0;
+    uint64_t end = MIN(self->buffer->size, self->origin + MOST_SAMPLED_BYTES);
+    for (uint64_t at = self->origin - self->origin % WORD_BYTES; at + WORD_BYTES <= end; at += WORD_BYTES) {
+        int64_t word = sign_extend(load_bytes(self->emulated + at, WORD_BYTES), 32);
+        if (self->writes->writers[at] && word != 0)
+            votes += llabs(word) < 1 << type_table[TYPE_F32].fraction_bits ? 1 : -1;
+    }
+    return votes > 0;
+}
+
 static enum type infer_type(const struct output *self, const struct kernel *kernel)
 {
     if (self->writes->sums)
@@ -56,7 +69,7 @@ static enum type infer_type(const struct output *self, const struct kernel *kern
     for (unsigned bytes = 1; bytes < WORD_BYTES; bytes *= 2)
         if (made.narrow[bytes] && repeats_at(self, bytes))
             return made.narrow[bytes];
-    return made.has_floats ? TYPE_F32 : TYPE_S32;
+    return made.has_floats && !has_small_integers(self) ? TYPE_F32 : TYPE_S32;
 }
 
 /* In bytes. The first block's writes form a run, and start again a row further on. */

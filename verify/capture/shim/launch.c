@@ -293,7 +293,9 @@ static bool builds_graph(const struct request *request)
 
 CUresult launch_and_capture(const struct request *request)
 {
-    static _Thread_local bool is_capturing; /* a driver may make one kind of launch out of another */
+    /* A driver may make one kind of launch out of another. LeakSanitizer can crash on so small a block of
+     * dynamic thread-local storage, hence the model. */
+    static _Thread_local bool is_capturing __attribute__((tls_model("initial-exec")));
     if (is_capturing || !request->config || builds_graph(request))
         return request->start(request);
     struct job job = {request, .code = code_of(request->function)};
