@@ -102,7 +102,7 @@ void check_sparse_groups(struct warp *warp, const struct op *op, uint32_t nibble
     uint32_t defined = 1U << 0x4 | 1U << 0xe;
     if (element_bytes != 4)
         defined |= 1U << 0x6 | 1U << 0x8 | 1U << 0x9 | 1U << 0xc | 1U << 0xd;
-    /* Rows past the end of a matrix have zeros for data and for metadata. */
+    /* A row that runs past the end of K ends in groups of zeros. */
     if (nibbles & ~(defined | 1U << 0x0 | 1U << 0xf) || nibbles == 1U << 0x0)
         warp_assume(
             warp, op,

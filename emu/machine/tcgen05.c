@@ -108,12 +108,15 @@ static bool gather_metadata(const struct slice *slice)
                    tmem_decode(mma->given->metadata).column + mma->idesc.selector, groups / 8);
     uint8_t *index = &mma->buffers->b_index[slice->first_row * MMA_K_BYTES / mma->element_bytes];
     uint32_t nibbles = 0;
+    size_t row = slice->first_row;
     FOR_EACH_LANE (lane, cells ? slice->lanes : 0) {
+        /* Past the end of a matrix, TMA gives zeros for both data and metadata. */
+        bool matters = memcmp(mma->buffers->a[row++], (uint8_t[MMA_K_BYTES]){0}, MMA_K_BYTES) != 0;
         for (unsigned group = 0; group < groups; group++) {
             struct tmem_nibble where = tmem_metadata_nibble(mma->given->form.kind, lane, group);
             uint32_t cell = cells[where.cell.lane * TMEM_COLUMNS + where.cell.column];
             index = place_sparse_group(index, group, cell >> where.first_bit & 15, mma->element_bytes);
-            nibbles |= 1U << (cell >> where.first_bit & 15);
+            nibbles |= (uint32_t)matters << (cell >> where.first_bit & 15);
         }
     }
     check_sparse_groups(mma->warp, mma->op, nibbles, mma->element_bytes);

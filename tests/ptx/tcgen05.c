@@ -142,6 +142,8 @@ static const struct {
 } unsettled[] = {
     {SPARSE(0x44444444), NULL},
     {SPARSE(0x44454444), "nibble"},
+    {SPARSE(0), "nibble"},
+    {"setp.eq.u32 p, t, 0; @p st.bulk [tile], 16384, 0;" SPARSE(0), NULL},
     {COLLECTING("fill", TILE) COLLECTING("lastuse", TILE), NULL},
     {COLLECTING("use", TILE), "collector"},
     {COLLECTING("fill", TILE) COLLECTING("lastuse", "0x400000100080"), "collector"},
