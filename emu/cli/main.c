@@ -10,7 +10,7 @@ static const struct command verify_command = {
 
 static const struct command bench_command = {
     .name = "bench",
-    .summary = "time the kernels on the GPU, beside cuBLAS",
+    .summary = "time the kernels on the GPU, beside cuBLAS and cuDNN",
     .takes_any_options = true,
     .run = hand_over_to_verify,
 };
