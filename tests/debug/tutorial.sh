@@ -6,9 +6,9 @@ source "$TCEMU_SOURCE/tests/support/script.sh"
 source "$TCEMU_SOURCE/tests/support/tutorial.sh"
 need_cuda
 
-# shellcheck disable=SC2317 # the tutorial calls it
+# shellcheck disable=SC2317,SC2086 # the tutorial calls it; the flags are several words
 nvcc() {
-    command "$NVCC" "$@"
+    command "$NVCC" ${NVCC_LINK_FLAGS-} "$@"
 }
 
 cat "$TCEMU_SOURCE/docs/examples/tile.cu" >tile.cu
