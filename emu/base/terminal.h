@@ -6,7 +6,7 @@
 #include <tcemu/context.h>
 #include <unistd.h>
 
-/* In colour on a terminal, unless NO_COLOR is set. */
+/* Whether it is a terminal, and NO_COLOR is not set. */
 static inline bool terminal_has_colour(FILE *to)
 {
     const char *no_color = getenv("NO_COLOR");

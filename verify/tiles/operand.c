@@ -52,7 +52,7 @@ static void put_values(struct text *bytes, const struct matrix *values)
         text_append(bytes, &(char){(char)(pair[0] >> 4 | (pair[1] & 0xf0))}, 1);
 }
 
-/* `scales` starts at row `top` of a matrix that ends before `end`. */
+/* The tile from row `top` and block `left` on, of a matrix whose rows end before `end`. */
 static void put_scale_tile(struct text *bytes, const struct matrix *scales, size_t top, size_t end,
                            size_t left)
 {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+#include "base/terminal.h"
 
 enum { DATA_WIDTH = 8, SCHEDULE_WIDTH = 8, VERDICT_WIDTH = 24 };
 
@@ -90,8 +90,7 @@ void print_kernels(const struct plan *plan)
 void table_begin(struct table *table)
 {
     const struct plan *plan = table->plan;
-    const char *no_color = getenv("NO_COLOR");
-    table->colour = isatty(STDOUT_FILENO) && !(no_color && *no_color);
+    table->colour = terminal_has_colour(stdout);
     table->is_quiet = cli_value(table->catalogue->cli, "quiet") != NULL;
     table->kernel_width = kernel_width(plan);
     table->shape_width = (int)strlen("shape");
