@@ -59,6 +59,11 @@ void tcemu_set_output(tcemu_context *context, tcemu_output_fn *output, void *use
     context->output_user = user;
 }
 
+void tcemu_set_interrupt(tcemu_context *context, bool interrupt)
+{
+    context->options.interrupted = interrupt;
+}
+
 /* The launch of interest is the first with a tensor-core pipeline, or one before it that goes wrong. So each
  * of those before it is recorded over the last, unless it is long, as those that fill matrices are. */
 static enum recording recording_for(const tcemu_context *context, const struct launch *launch)

@@ -76,35 +76,38 @@ static void read_launch(const json_t *object, tcemu_context *context)
         report_out_of_memory(&context->findings);
 }
 
-json_t *report_load(const char *path, struct findings *findings)
+static json_t *parse_report(const char *path, const char *text, size_t length, struct findings *findings)
 {
-    struct text text = {0};
     json_error_t error;
-    if (file_read(path, &text, findings) != TCEMU_OK) {
-        text_free(&text);
-        return NULL;
-    }
-    text_normalise(&text);
-    json_t *document = json_loadb(text_string(&text), text.length, 0, &error);
+    json_t *document = json_loadb(text, length, 0, &error);
     const json_int_t format = integer_at(document, "format");
     const struct place place = {.file = path};
     if (!document)
         report(findings, FINDING_BAD_INPUT,
                &(struct place){path, .line = MAX(error.line, 0), .column = MAX(error.column, 0)},
-               "this is not a whole JSON report: %s", text.length ? error.text : "the file is empty");
+               "this is not a whole JSON report: %s", length ? error.text : "the file is empty");
     else if (format > REPORT_FORMAT)
         report(findings, FINDING_BAD_INPUT, &place,
                "this report has format %lld, and this tcemu reads only %d", format, REPORT_FORMAT);
     else if (format < 1 || !json_is_array(json_object_get(document, "findings")))
         report(findings, FINDING_BAD_INPUT, &place,
                "this is JSON, but not a report that tcemu wrote with --json");
-    else {
-        text_free(&text);
+    else
         return document;
-    }
-    text_free(&text);
     json_decref(document);
     return NULL;
+}
+
+json_t *report_load(const char *path, struct findings *findings)
+{
+    struct text text = {0};
+    json_t *document = NULL;
+    if (file_read(path, &text, findings) == TCEMU_OK) {
+        text_normalise(&text);
+        document = parse_report(path, text_string(&text), text.length, findings);
+    }
+    text_free(&text);
+    return document;
 }
 
 void report_read_findings(const json_t *document, struct findings *findings)
@@ -129,4 +132,14 @@ struct report_outcome report_absorb(tcemu_context *context, const char *text)
     findings_free(&heard);
     json_decref(root);
     return outcome;
+}
+
+tcemu_status tcemu_add_report(tcemu_context *context, const char *json)
+{
+    json_t *document = parse_report("report", json, strlen(json), &context->findings);
+    if (!document)
+        return TCEMU_BAD_INPUT;
+    json_decref(document);
+    report_absorb(context, json);
+    return TCEMU_OK;
 }

@@ -45,16 +45,24 @@ static tcemu_status draw_placements(struct picture *picture, char *const *words,
     return TCEMU_OK;
 }
 
-tcemu_status draw_layout(struct picture *picture, const char *request, bool by_element,
-                         struct findings *findings)
+char **layout_words(struct picture *picture, const char *request)
 {
     const size_t length = strlen(request);
     char *rest = arena_string(&picture->arena, request, length);
     char **words = arena_alloc(&picture->arena, length / 2 + 2, sizeof *words);
     if (!rest || !words)
-        return report_out_of_memory(findings);
+        return NULL;
     for (size_t count = 0; (words[count] = strtok_r(rest, " \t\r\n", &rest)) != NULL;)
         count++;
+    return words;
+}
+
+tcemu_status draw_layout(struct picture *picture, const char *request, bool by_element,
+                         struct findings *findings)
+{
+    char **words = layout_words(picture, request);
+    if (!words)
+        return report_out_of_memory(findings);
     tcemu_status status = words[0] && looks_like_instruction(words[0])
                               ? draw_instruction(picture, words, findings)
                               : draw_placements(picture, words, by_element, findings);

@@ -6,6 +6,7 @@
 #include <tcemu/dot.h>
 #include <tcemu/formats.h>
 #include <tcemu/launch.h>
+#include <tcemu/layout.h>
 #include <tcemu/trace.h>
 
 #endif

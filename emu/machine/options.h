@@ -16,6 +16,7 @@ struct run_options {
     tcemu_dim record_block;
 
     /* These are for launches, and have no option. */
+    _Atomic bool interrupted;
     struct observer *observer; /* watches every cluster, from any thread, so its `next` is NULL */
     const struct multiplier *multiplier;
     const tcemu_dim *only_block; /* no other cluster than its own runs */

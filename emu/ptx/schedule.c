@@ -230,6 +230,10 @@ enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_
     while (cluster->live_warps && !idle->is_stuck) {
         if (atomic_load_explicit(cancel_above, memory_order_relaxed) < run->index)
             return RUN_CANCELLED;
+        if (run->grid->options->interrupted) {
+            report(&cluster->findings, FINDING_INTERRUPTED, NULL, "the launch was interrupted");
+            return RUN_FAULTED;
+        }
         uint64_t changes = cluster->changes, global_reads = cluster->global_reads, steps = run->steps;
         struct round round = run_round(run);
         if (round.status != TCEMU_OK)

@@ -103,6 +103,10 @@ char *tcemu_finding_text(const tcemu_finding *finding, bool colour);
 char *tcemu_report_json(const tcemu_context *context);
 char *tcemu_report_sarif(const tcemu_context *context);
 
+/* Adds the launches and findings of a JSON report to the context's. A finding with the id and place of an
+ * earlier one adds to its count. The status says only whether the text is a report. */
+tcemu_status tcemu_add_report(tcemu_context *context, const char *json);
+
 /* What all findings with one id have in common. */
 typedef struct tcemu_finding_kind {
     const char *id, *severity;

@@ -74,6 +74,10 @@ typedef struct tcemu_launch_config {
 tcemu_status tcemu_launch(tcemu_context *context, const tcemu_kernel *kernel,
                           const tcemu_launch_config *config, void *const *arguments);
 
+/* While `interrupt` is true, a launch stops soon, with the finding "interrupted". Unlike the other calls,
+ * this may be made from any thread or from a signal handler. */
+void tcemu_set_interrupt(tcemu_context *context, bool interrupt);
+
 /* Receives what kernels print, block by block in grid order, on the thread that called tcemu_launch. */
 typedef void tcemu_output_fn(void *user, const char *text, size_t size);
 void tcemu_set_output(tcemu_context *context, tcemu_output_fn *output, void *user);
