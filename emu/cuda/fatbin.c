@@ -7,10 +7,12 @@
 #include <lz4.h>
 #endif
 
+#include "cuda/cubin.h"
+
 #define WRAPPER_MAGIC "\xb1\x43\x62\x46"
 #define CONTAINER_MAGIC "\x50\xed\x55\xba"
 
-enum { LINKED_WRAPPER_VERSION = 2, KIND_PTX = 1, LARGEST_PTX = 1 << 30 };
+enum { LINKED_WRAPPER_VERSION = 2, KIND_PTX = 1, LARGEST_ENTRY = 1 << 30 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SPECIFIC = 0x100000, FLAG_FAMILY = 0x200000 };
 
 struct wrapper {
@@ -49,7 +51,7 @@ struct reader {
 /* What a container offers the device. */
 struct survey {
     struct entry ptx;
-    struct code_target code;  /* the machine code that the GPU would choose */
+    struct entry code;        /* the machine code that the GPU would choose */
     struct code_target other; /* what says most about another chip that it is for */
     enum aim aims[ARCH_COUNT];
 };
@@ -90,7 +92,8 @@ static tcemu_status report_no_ptx(const struct reader *reader)
     tcemu_status status = report(reader->findings, FINDING_NO_PTX, NULL,
                                  "%s has machine code but no PTX for %s", reader->origin, arch);
     report_help(reader->findings,
-                "add `-gencode arch=compute_%s,code=compute_%s` to the nvcc command, or to NVCC_APPEND_FLAGS",
+                "add `-lineinfo` or `-gencode arch=compute_%s,code=compute_%s` to the nvcc command, or to "
+                "NVCC_APPEND_FLAGS",
                 number, number);
     return status;
 }
@@ -104,8 +107,8 @@ static void consider(struct survey *survey, const struct entry *entry, const tce
         if (is_better(target, survey->other))
             survey->other = target;
     } else if (entry->header.kind != KIND_PTX) {
-        if (is_better(target, survey->code))
-            survey->code = target;
+        if (is_better(target, entry_target(&survey->code)))
+            survey->code = *entry;
     } else if (is_better(target, entry_target(&survey->ptx))) {
         survey->ptx = *entry;
     }
@@ -150,27 +153,37 @@ static tcemu_status decompress(const struct reader *reader, const struct entry *
                                            (int)header->plain_size);
 #else
         report(reader->findings, FINDING_NOT_MODELLED, NULL,
-               "the PTX in %s is compressed with LZ4, and tcemu was built without it", reader->origin);
+               "the code in %s is compressed with LZ4, and tcemu was built without it", reader->origin);
         report_help(reader->findings, "give nvcc `-no-compress`, or install liblz4-dev and rebuild tcemu");
         return TCEMU_NOT_MODELLED;
 #endif
     }
-    return size == header->plain_size ? TCEMU_OK : report_damage(reader, "its PTX does not decompress");
+    return size == header->plain_size ? TCEMU_OK : report_damage(reader, "an entry does not decompress");
 }
 
+static void append_plain(const struct entry *entry, const char *bytes, size_t size, struct text *ptx)
+{
+    if (entry->header.kind == KIND_PTX)
+        text_append(ptx, bytes, strnlen(bytes, size));
+    else if (starts_with(bytes, size, ELFMAG))
+        cubin_append_ptx(bytes, size, ptx);
+}
+
+/* Appends nothing for machine code that has no copy of its PTX. */
 static tcemu_status append_entry(const struct reader *reader, const struct entry *entry, struct text *ptx)
 {
     if (!(entry->header.flags & (FLAG_ZSTD | FLAG_LZ4))) {
-        text_append(ptx, entry->payload, strnlen(entry->payload, entry->header.padded_size));
+        append_plain(entry, entry->payload, entry->header.padded_size, ptx);
         return TCEMU_OK;
     }
-    if (entry->header.plain_size > LARGEST_PTX)
-        return report_damage(reader, "its PTX claims to be over a gigabyte");
-    char *plain = calloc(entry->header.plain_size + 1, 1);
+    if (entry->header.plain_size > LARGEST_ENTRY)
+        return report_damage(reader, "an entry claims to be over a gigabyte");
+    char *plain = malloc(entry->header.plain_size + 1);
     if (!plain)
         return report_out_of_memory(reader->findings);
     tcemu_status status = decompress(reader, entry, plain);
-    text_puts(ptx, plain);
+    if (status == TCEMU_OK)
+        append_plain(entry, plain, entry->header.plain_size, ptx);
     free(plain);
     return status;
 }
@@ -193,25 +206,41 @@ static tcemu_status read_container(const struct reader *reader, const void *cont
 {
     struct survey survey = {0};
     tcemu_status status = survey_container(reader, container, size, &survey);
-    if (status != TCEMU_OK)
+    struct code_target code = entry_target(&survey.code), source = entry_target(&survey.ptx);
+    size_t length = ptx->length;
+    if (status == TCEMU_OK && is_better(code, source))
+        status = append_entry(reader, &survey.code, ptx);
+    if (status != TCEMU_OK || ptx->length > length)
         return status;
     /* Generic PTX beside sm_90a machine code is another program than the GPU runs: it has no wgmma. */
-    if (survey.ptx.payload && entry_target(&survey.ptx).aim >= survey.code.aim)
+    if (survey.ptx.payload && source.aim >= code.aim)
         return append_entry(reader, &survey.ptx, ptx);
-    return survey.code.number || !survey.other.number ? report_no_ptx(reader)
-                                                      : report_other_chip(reader, survey.other);
+    return code.number || !survey.other.number ? report_no_ptx(reader)
+                                               : report_other_chip(reader, survey.other);
 }
 
+/* The parser links modules that follow each other. */
 static tcemu_status read_wrapper(const struct reader *reader, const struct wrapper *wrapper, struct text *ptx)
 {
     if (wrapper->version != LINKED_WRAPPER_VERSION || !wrapper->linked || !wrapper->linked[0])
         return read_container(reader, wrapper->container, UNKNOWN_SIZE, ptx);
-    if (!wrapper->linked[1])
-        return read_container(reader, wrapper->linked[0], UNKNOWN_SIZE, ptx);
-    report(reader->findings, FINDING_NOT_MODELLED, NULL,
-           "%s links the device code of several files, which is not modelled", reader->origin);
-    report_help(reader->findings, "build it without `-rdc=true` or `-dc`");
-    return TCEMU_NOT_MODELLED;
+    tcemu_status status = TCEMU_OK;
+    for (const void *const *object = wrapper->linked; *object && status == TCEMU_OK; object++) {
+        status = read_container(reader, *object, UNKNOWN_SIZE, ptx);
+        text_puts(ptx, "\n");
+    }
+    return status;
+}
+
+static tcemu_status read_cubin(const struct reader *reader, const void *cubin, size_t size, struct text *ptx)
+{
+    if (cubin_append_ptx(cubin, size, ptx))
+        return TCEMU_OK;
+    tcemu_status status = report(reader->findings, FINDING_NO_PTX, NULL,
+                                 "%s is machine code, with no copy of its PTX", reader->origin);
+    report_help(reader->findings, "compile it with `-lineinfo`, which keeps one; nvcc also takes that from "
+                                  "NVCC_APPEND_FLAGS");
+    return status;
 }
 
 tcemu_status image_extract_ptx(const void *image, size_t size, const char *origin, const tcemu_device *device,
@@ -224,8 +253,7 @@ tcemu_status image_extract_ptx(const void *image, size_t size, const char *origi
     } else if (starts_with(image, size, CONTAINER_MAGIC)) {
         status = read_container(&reader, image, size, ptx);
     } else if (starts_with(image, size, ELFMAG)) {
-        status = report(findings, FINDING_NO_PTX, NULL, "%s is machine code, not PTX", origin);
-        report_help(findings, "load what nvcc writes with `-ptx` or `-fatbin`, not `-cubin`");
+        status = read_cubin(&reader, image, size, ptx);
     } else {
         text_append(ptx, image, size == UNKNOWN_SIZE ? strlen(image) : size);
     }
@@ -261,6 +289,13 @@ void image_raise_aims(const void *image, size_t size, enum aim aims[ARCH_COUNT])
         image = ((const struct wrapper *)image)->container;
     if (!image_is_binary(image)) {
         raise_aim(aims, ptx_target(image));
+        return;
+    }
+    if (starts_with(image, size, ELFMAG)) {
+        struct text ptx = {0};
+        cubin_append_ptx(image, size, &ptx);
+        raise_aim(aims, ptx_target(text_string(&ptx)));
+        text_free(&ptx);
         return;
     }
     /* Damage is reported if the image is loaded. */

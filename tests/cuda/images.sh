@@ -73,3 +73,31 @@ for image in hopper.cubin mismatched.fatbin; do
     load 2 $image
     has stderr '[no-ptx]'
 done
+
+# With -lineinfo a cubin has a copy of its PTX, and tables that lead from there to the source.
+cat >axpy.cu <<'END'
+#include "store.cuh"
+__device__ unsigned bias = 5;
+extern "C" __global__ void other(unsigned *out) { store(out, 1); }
+extern "C" __global__ void axpy(unsigned a, unsigned *out, unsigned x)
+{
+    unsigned result = a * x + bias;
+    store(out + OVERRUN, result);
+}
+END
+echo '__device__ inline void store(unsigned *to, unsigned value) { *to = value; }' >store.cuh
+compile() {
+    "$NVCC" -lineinfo -gencode arch=compute_90a,code=sm_90a axpy.cu "$@"
+}
+compile -cubin -DOVERRUN=0 -o lines.cubin
+pack lines.fatbin $ptx --compress-all --image3=kind=elf,sm=90a,file=lines.cubin
+for image in lines.cubin lines.fatbin; do
+    load 0 $image
+    has stdout 'axpy gives 47'
+done
+compile -cubin -DOVERRUN=5000 -o overrun.cubin
+load 1 overrun.cubin
+has stderr "axpy.cu:7: error:" '[out-of-range]'
+head -c 2000 lines.cubin >short.cubin
+load 2 short.cubin
+has stderr '[no-ptx]'
