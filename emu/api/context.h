@@ -30,7 +30,10 @@ struct tcemu_context {
     void *output_user;
 };
 
+struct ptx_input;
 struct trace;
+
+tcemu_status context_load_ptx(tcemu_context *context, const struct ptx_input *input, tcemu_module **module);
 
 /* Reads a trace's file, for the context's architecture if that is fixed. */
 tcemu_status context_load_trace(tcemu_context *context, const char *path, struct trace **trace);

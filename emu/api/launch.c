@@ -2,19 +2,24 @@
 
 #include "api/context.h"
 
-tcemu_status tcemu_load_ptx(tcemu_context *context, const char *name, const char *text, size_t size,
-                            tcemu_module **module)
+tcemu_status context_load_ptx(tcemu_context *context, const struct ptx_input *input, tcemu_module **module)
 {
     *module = NULL;
     if (!VEC_RESERVE(&context->modules, context->modules.count + 1))
         return report_out_of_memory(&context->findings);
-    *module = module_parse(name, text, size, context->arch, context->arch_is_fixed, &context->global,
-                           &context->findings);
+    *module =
+        module_parse(input, context->arch, context->arch_is_fixed, &context->global, &context->findings);
     if (!*module)
         return findings_get(&context->findings, findings_count(&context->findings) - 1)->status;
     context->modules.items[context->modules.count++] = *module;
     context_use_arch(context, (*module)->arch);
     return TCEMU_OK;
+}
+
+tcemu_status tcemu_load_ptx(tcemu_context *context, const char *name, const char *text, size_t size,
+                            tcemu_module **module)
+{
+    return context_load_ptx(context, &(struct ptx_input){name, text, size, .defers_kernels = false}, module);
 }
 
 void tcemu_unload(tcemu_context *context, tcemu_module *module)

@@ -309,5 +309,6 @@ void image_raise_aims(const void *image, size_t size, enum aim aims[ARCH_COUNT])
 
 bool image_is_binary(const void *image)
 {
-    return starts_with(image, UNKNOWN_SIZE, CONTAINER_MAGIC) || starts_with(image, UNKNOWN_SIZE, ELFMAG);
+    return starts_with(image, UNKNOWN_SIZE, WRAPPER_MAGIC) ||
+           starts_with(image, UNKNOWN_SIZE, CONTAINER_MAGIC) || starts_with(image, UNKNOWN_SIZE, ELFMAG);
 }

@@ -11,6 +11,7 @@ void module_destroy(tcemu_module *module)
 {
     VEC_FOR_EACH (variable, &module->variables)
         global_free(module->global, (*variable)->location);
+    module_free_parser(module);
     VEC_FREE(&module->functions);
     VEC_FREE(&module->kernels);
     VEC_FREE(&module->variables);

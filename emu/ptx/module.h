@@ -30,8 +30,9 @@ struct variable {
 struct function {
     const char *name;
     uint64_t address;
-    bool is_kernel, is_defined, address_taken;
-    bool is_prepared; /* its registers are rows, and its instructions have ranks */
+    bool is_kernel, is_defined, is_weak, address_taken;
+    struct deferred_body *deferred; /* set until it is parsed */
+    bool is_prepared;               /* its registers are rows, and its instructions have ranks */
     struct insn *insns;
     size_t insn_count;
     struct row *constants;
@@ -67,17 +68,30 @@ struct tcemu_module {
     struct arena arena;
     struct global_memory *global;
     char *text;
+    struct parser *parser; /* kept for the kernels that it has deferred, else NULL */
     VEC(struct function *) functions;
     VEC(struct kernel *) kernels;
     VEC(struct variable *) variables; /* global and constant */
     VEC(struct variable *) shared_variables;
 };
 
+/* One module, or several that are to be linked. */
+struct ptx_input {
+    const char *name, *text;
+    size_t size;
+    bool defers_kernels; /* each then needs kernel_finish, and has only its name and parameters before */
+};
+
 /* The module is for `arch`, unless its target needs another and that is not fixed. Its variables are
  * allocated in `global`. NULL after a finding. */
-tcemu_module *module_parse(const char *name, const char *text, size_t size, enum arch arch,
-                           bool arch_is_fixed, struct global_memory *global, struct findings *findings);
+tcemu_module *module_parse(const struct ptx_input *input, enum arch arch, bool arch_is_fixed,
+                           struct global_memory *global, struct findings *findings);
 void module_destroy(tcemu_module *module);
+void module_free_parser(tcemu_module *module);
+
+/* Parses a kernel, if that is still to do. False after a finding among those given to module_parse; the
+ * module is then good only for destroying. */
+bool kernel_finish(struct kernel *kernel);
 
 /* NULL if no function is at that address. */
 struct function *module_function_at(const tcemu_module *module, uint64_t address);

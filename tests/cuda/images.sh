@@ -10,6 +10,12 @@ has stdout 'ran the sm_90a code'
 expect 0 tcemu run -- "$programs/calls-default"
 has stdout 'ran the generic code'
 
+# One of its two files has PTX, and the other only a cubin.
+expect 0 tcemu run -- "$programs/linked" sound
+has stdout 'this is the main file' 'this is the part'
+expect 1 tcemu run -- "$programs/linked" faulty
+has stderr "linked.cu:$(grep -n 'the faulting load' "$TCEMU_SOURCE/tests/cuda/linked.cu" | cut -d: -f1): error:"
+
 expect 2 tcemu run -- "$programs/calls-no-ptx"
 has stderr 'calls-no-ptx has machine code but no PTX' '[no-ptx]' '-gencode arch=compute_90a,code=compute_90a'
 expect 2 tcemu run -- "$programs/calls-static"

@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "api/context.h"
 #include "base/file.h"
 #include "cuda/driver/chip.h"
 #include "cuda/driver/handle.h"
 #include "cuda/driver/memory.h"
 #include "cuda/fatbin.h"
+#include "ptx/module.h"
 
 static VEC(CUmodule) modules;
 
@@ -22,7 +24,6 @@ static CUresult bind_functions(CUmodule module)
         if (!function)
             return CUDA_ERROR_OUT_OF_MEMORY;
         *function = (struct CUfunc_st){.module = module, .kernel = kernel};
-        function_reset_attributes(function);
     }
     return CUDA_SUCCESS;
 }
@@ -34,8 +35,9 @@ static CUresult module_open(CUmodule module)
         return refuse(CUDA_ERROR_INVALID_HANDLE, "the module is unloaded or never existed");
     if (module->code)
         return CUDA_SUCCESS;
-    tcemu_status status = tcemu_load_ptx(gpu.emulator, module->name, text_string(&module->ptx),
-                                         module->ptx.length, &module->code);
+    const struct ptx_input input = {module->name, text_string(&module->ptx), module->ptx.length,
+                                    .defers_kernels = module->is_compiled};
+    tcemu_status status = context_load_ptx(gpu.emulator, &input, &module->code);
     if (status == TCEMU_NOT_MODELLED)
         stop_program();
     if (status != TCEMU_OK) {
@@ -53,7 +55,14 @@ CUresult function_open(CUfunction function)
 {
     if (!handle_exists(HANDLE_FUNCTION, function))
         return refuse(CUDA_ERROR_INVALID_HANDLE, "what it is given is no kernel, or one that is unloaded");
-    return module_open(function->module);
+    TRY(module_open(function->module));
+    if (function->is_open)
+        return CUDA_SUCCESS;
+    if (!kernel_finish((struct kernel *)function->kernel))
+        stop_program();
+    function_reset_attributes(function);
+    function->is_open = true;
+    return CUDA_SUCCESS;
 }
 
 static void destroy_module(CUmodule module)
@@ -92,6 +101,7 @@ static CUresult read_image(CUmodule module, const void *image, size_t size, cons
 {
     chip_consider(image, size);
     chip_settle();
+    module->is_compiled = image_is_binary(image);
     tcemu_status status = image_extract_ptx(image, size, origin, gpu.device, &module->ptx, gpu.findings);
     if (status == TCEMU_OK)
         return module_open(module);

@@ -7,6 +7,7 @@ struct CUmod_st {
     char *name; /* in findings */
     struct text ptx;
     unsigned target;    /* 90 for sm_90 and sm_90a */
+    bool is_compiled;   /* it came in a binary, so only the kernels that are used need parsing */
     bool is_library;    /* it outlives a reset of the device */
     tcemu_module *code; /* NULL from a reset until its next use */
     VEC(CUfunction) functions;
@@ -16,6 +17,7 @@ struct CUmod_st {
 struct CUfunc_st {
     CUmodule module;
     const tcemu_kernel *kernel;
+    bool is_open;
     int attributes[CU_FUNC_ATTRIBUTE_MAX];
 };
 

@@ -189,6 +189,19 @@ static void place_in_frame(struct parser *parser, struct variable *variable, con
     function->frame_alignment = MAX(function->frame_alignment, (uint32_t)variable->alignment);
 }
 
+/* False if the two cannot be one variable. Linked modules may each define it, and may leave its size open. */
+static bool declare_again(const struct parser *parser, struct variable *earlier, uint64_t size,
+                          bool is_extern)
+{
+    bool is_linked = parser->module_number > 0 && parser->has_linkage && !parser->body.function;
+    if (is_linked && earlier->is_extern && earlier->size == 0)
+        earlier->size = size;
+    if (is_linked ? size != 0 && size != earlier->size : !earlier->is_extern || size != earlier->size)
+        return false;
+    earlier->is_extern &= is_extern;
+    return true;
+}
+
 /* variable: name { [ [size] ] } */
 static struct variable *parse_variable(struct parser *parser, const struct specifier *specifier,
                                        bool is_extern, struct token *name)
@@ -200,18 +213,21 @@ static struct variable *parse_variable(struct parser *parser, const struct speci
             at(parser, "]") ? 0 : parse_number(parser, "an array's size", MAX_VARIABLE_BYTES / MAX(size, 1U));
         demand(parser, "]");
     }
-    const struct symbol *earlier = map_get(&parser->scope->symbols, name->text, name->length);
-    if (earlier && earlier->variable && earlier->variable->is_extern && earlier->variable->size == size) {
-        earlier->variable->is_extern = is_extern;
+    bool is_in_module = !parser->body.function;
+    const struct symbol *earlier = is_in_module ? find_linked(parser, parser->scope, name)
+                                                : map_get(&parser->scope->symbols, name->text, name->length);
+    if (earlier && earlier->variable && declare_again(parser, earlier->variable, size, is_extern))
         return earlier->variable;
-    }
     struct variable *variable = new_array(parser, &parser->module->arena, 1, sizeof *variable);
     *variable = (struct variable){.name = token_string(parser, name),
                                   .space = specifier->space,
                                   .size = size,
                                   .alignment = specifier->alignment ? specifier->alignment : element,
                                   .is_extern = is_extern};
-    declare_name(parser, name, (struct symbol){SYMBOL_VARIABLE, .variable = variable});
+    struct symbol *symbol =
+        declare_name(parser, name, (struct symbol){SYMBOL_VARIABLE, .variable = variable});
+    if (is_in_module)
+        share_name(parser, name, symbol);
     return variable;
 }
 
@@ -221,7 +237,8 @@ static void define_variable(struct parser *parser, const struct specifier *speci
     struct variable *variable = parse_variable(parser, specifier, is_extern, &name);
     tcemu_module *module = parser->module;
     if (variable->space == STATE_GLOBAL || variable->space == STATE_CONST) {
-        define_global(parser, variable, specifier->type);
+        if (variable->size || !variable->is_extern) /* else a later module may give the size */
+            define_global(parser, variable, specifier->type);
     } else if (variable->space == STATE_LOCAL || variable->space == STATE_PARAM) {
         place_in_frame(parser, variable, &name);
     } else {

@@ -105,3 +105,17 @@ struct token lexer_next(struct lexer *lexer)
     token.length = (size_t)(lexer->at - token.text);
     return token;
 }
+
+bool lexer_skip_block(struct lexer *lexer)
+{
+    for (size_t depth = 1; depth > 0;) {
+        lexer->at += strcspn(lexer->at, "{}\"/\n");
+        skip_blanks(lexer);
+        if (!*lexer->at)
+            return false;
+        depth = *lexer->at == '{' ? depth + 1 : *lexer->at == '}' ? depth - 1 : depth;
+        const char *end = *lexer->at == '"' ? string_end(lexer->at) : NULL;
+        lexer->at = end ? end : lexer->at + 1;
+    }
+    return true;
+}

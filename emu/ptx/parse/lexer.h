@@ -30,6 +30,9 @@ struct lexer {
 struct lexer lexer_start(const char *text);
 struct token lexer_next(struct lexer *lexer);
 
+/* After a `{`: passes over all up to its `}`, without making tokens. False if there is none. */
+bool lexer_skip_block(struct lexer *lexer);
+
 static inline bool token_is(const struct token *token, const char *text)
 {
     return token->text[0] == text[0] && strncmp(token->text, text, token->length) == 0 &&

@@ -35,7 +35,7 @@ struct label_use {
 };
 
 struct source_file {
-    uint32_t number;
+    uint32_t module_number, number;
     const char *name;
 };
 
@@ -55,6 +55,16 @@ struct target {
     bool is_specific;     /* it ends in "a" or "f" */
 };
 
+/* All that it takes to come back to a function's body. */
+struct deferred_body {
+    struct lexer lexer;
+    struct token token;
+    struct name_scope *scope;
+    unsigned depth;
+    struct target target;
+    uint32_t module_number;
+};
+
 struct parser {
     jmp_buf on_error;
     struct findings *findings;
@@ -66,6 +76,10 @@ struct parser {
     unsigned depth;     /* of nested braces or parentheses */
     bool newer_isa;     /* than the instruction table, so that an unknown word may well be valid */
     struct target target;
+    bool defers_bodies;
+    uint32_t module_number; /* among those that are linked */
+    bool has_linkage;       /* the item being read is not its module's alone */
+    struct map linked;      /* the symbols of such items */
 
     struct arena scratch;
     struct name_scope *scope;
@@ -97,6 +111,16 @@ void demand(struct parser *parser, const char *text);
 struct token demand_kind(struct parser *parser, enum token_kind kind, const char *what);
 void skip_statement(struct parser *parser);
 void nest(struct parser *parser);
+
+/* link.c */
+bool links_modules(const char *text);
+bool can_defer_kernels(const char *text);
+/* What the name of the item being read already stands for, in this module or an earlier one; or NULL. */
+struct symbol *find_linked(struct parser *parser, struct name_scope *module_scope, const struct token *name);
+void share_name(struct parser *parser, const struct token *name, struct symbol *symbol);
+void skip_block(struct parser *parser);
+void defer_body(struct parser *parser, struct function *function);
+void parse_deferred_body(struct parser *parser, struct function *function);
 
 /* literal.c */
 int64_t parse_integer_expression(struct parser *parser);

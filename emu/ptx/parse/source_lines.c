@@ -84,7 +84,8 @@ void note_source(struct parser *parser, struct insn *insn)
 static const char *file_of(const struct parser *parser, const struct source_frame *frame)
 {
     VEC_FOR_EACH (file, &parser->source_files)
-        if (file->number == frame->key.position.file && frame->key.position.line)
+        if (file->module_number == parser->module_number && file->number == frame->key.position.file &&
+            frame->key.position.line)
             return file->name;
     return NULL;
 }

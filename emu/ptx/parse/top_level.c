@@ -117,7 +117,7 @@ static void parse_tuning(struct parser *parser, struct kernel *kernel)
 static struct function *function_named(struct parser *parser, struct name_scope *module_scope,
                                        const struct token *name)
 {
-    const struct symbol *symbol = map_get(&module_scope->symbols, name->text, name->length);
+    const struct symbol *symbol = find_linked(parser, module_scope, name);
     if (symbol && symbol->kind == SYMBOL_FUNCTION)
         return symbol->function;
     tcemu_module *module = parser->module;
@@ -127,7 +127,8 @@ static struct function *function_named(struct parser *parser, struct name_scope 
     need_memory(parser, VEC_PUSH(&module->functions, function));
     struct name_scope *inner = parser->scope;
     parser->scope = module_scope;
-    declare_name(parser, name, (struct symbol){SYMBOL_FUNCTION, .function = function});
+    share_name(parser, name,
+               declare_name(parser, name, (struct symbol){SYMBOL_FUNCTION, .function = function}));
     parser->scope = inner;
     return function;
 }
@@ -145,8 +146,33 @@ static void add_kernel(struct parser *parser, struct kernel kernel)
     need_memory(parser, kernel.info.parameters && kept && VEC_PUSH(&parser->module->kernels, kept));
 }
 
+static void define_function(struct parser *parser, const struct kernel *kernel, struct function *head,
+                            const struct token *name, bool is_weak)
+{
+    struct function *function = kernel->function;
+    bool is_new = !function->is_defined && !function->deferred;
+    if (!is_new && is_weak) {
+        skip_block(parser);
+        return;
+    }
+    if (!is_new && !(function->is_weak && function->deferred))
+        fail(parser, name, "`%s` is defined twice", function->name);
+    head->name = function->name;
+    head->address = function->address;
+    head->address_taken = function->address_taken;
+    head->is_weak = is_weak;
+    *function = *head;
+    parser->body.function = function;
+    if (parser->defers_bodies)
+        defer_body(parser, function);
+    else
+        parse_body(parser);
+    if (function->is_kernel && is_new)
+        add_kernel(parser, *kernel);
+}
+
 /* function: (.entry | .func [(results)]) name [(parameters)] { tuning } (; | body) */
-static void parse_function(struct parser *parser)
+static void parse_function(struct parser *parser, bool is_weak)
 {
     struct name_scope *module_scope = parser->scope;
     struct function *head = new_array(parser, &parser->scratch, 1, sizeof *head);
@@ -163,19 +189,8 @@ static void parse_function(struct parser *parser)
                             .function = function_named(parser, module_scope, &name)};
     parse_tuning(parser, &kernel);
 
-    if (!consume(parser, ";")) {
-        struct function *function = kernel.function;
-        if (function->is_defined)
-            fail(parser, &name, "`%s` is defined twice", function->name);
-        head->name = function->name;
-        head->address = function->address;
-        head->address_taken = function->address_taken;
-        *function = *head;
-        parser->body.function = function;
-        parse_body(parser);
-        if (function->is_kernel)
-            add_kernel(parser, kernel);
-    }
+    if (!consume(parser, ";"))
+        define_function(parser, &kernel, head, &name, is_weak);
     close_scope(parser);
     body_free(&parser->body);
 }
@@ -183,7 +198,8 @@ static void parse_function(struct parser *parser)
 /* .file number "name" [, time, size] */
 static void parse_file(struct parser *parser)
 {
-    struct source_file file = {.number = (uint32_t)parse_number(parser, "a file number", UINT32_MAX)};
+    struct source_file file = {parser->module_number,
+                               .number = (uint32_t)parse_number(parser, "a file number", UINT32_MAX)};
     struct token name = demand_kind(parser, TOKEN_STRING, "a file name");
     file.name = token_string(parser, &(struct token){.text = name.text + 1, .length = name.length - 2});
     need_memory(parser, VEC_PUSH(&parser->source_files, file));
@@ -210,12 +226,11 @@ static void parse_alias(struct parser *parser)
 
 static void parse_item(struct parser *parser)
 {
-    bool is_extern = consume(parser, ".extern");
-    if (!consume(parser, ".visible") && !consume(parser, ".weak"))
-        consume(parser, ".common");
+    bool is_extern = consume(parser, ".extern"), is_weak = consume(parser, ".weak");
+    parser->has_linkage = consume(parser, ".visible") || consume(parser, ".common") || is_extern || is_weak;
 
     if (at(parser, ".entry") || at(parser, ".func")) {
-        parse_function(parser);
+        parse_function(parser, is_weak);
     } else if (at_declaration(parser)) {
         parse_declaration(parser, is_extern);
     } else if (consume(parser, ".file")) {
@@ -225,42 +240,66 @@ static void parse_item(struct parser *parser)
     } else if (at(parser, ".pragma")) {
         skip_statement(parser);
     } else if (consume(parser, ".section")) {
-        while (parser->token.kind != TOKEN_END && !at(parser, "}"))
+        while (parser->token.kind != TOKEN_END && !at(parser, "{"))
             advance(parser);
-        demand(parser, "}");
+        skip_block(parser);
     } else {
         fail_expecting(parser, "a function or a variable");
     }
 }
 
-static void parse_module(struct parser *parser, const char *name, const char *text, size_t size)
+/* module: header { item } */
+static void parse_module(struct parser *parser)
+{
+    open_scope(parser);
+    parse_header(parser);
+    while (parser->token.kind != TOKEN_END && !(parser->defers_bodies && at(parser, ".version")))
+        parse_item(parser);
+    close_scope(parser);
+}
+
+static void finish_kernel(struct parser *parser, struct kernel *kernel)
+{
+    parse_deferred_body(parser, kernel->function);
+    need_memory(parser, kernel_link(kernel));
+}
+
+static void parse_text(struct parser *parser, const struct ptx_input *input)
 {
     tcemu_module *module = parser->module;
-    parser->file = token_string(parser, &(struct token){.text = name, .length = strlen(name)});
+    parser->file = token_string(parser, &(struct token){.text = input->name, .length = strlen(input->name)});
     struct text copy = {0};
-    text_append(&copy, text, size);
+    text_append(&copy, input->text, input->size);
     text_normalise(&copy);
-    size = copy.length;
+    size_t size = copy.length;
     module->text = text_take(&copy);
     need_memory(parser, module->text);
+    bool defers_kernels = input->defers_kernels && can_defer_kernels(module->text);
+    parser->defers_bodies = defers_kernels || links_modules(module->text);
 
     parser->lexer = lexer_start(module->text);
     advance(parser);
-    open_scope(parser);
-    parse_header(parser);
-    while (parser->token.kind != TOKEN_END)
-        parse_item(parser);
+    for (parse_module(parser); parser->token.kind != TOKEN_END; parse_module(parser))
+        parser->module_number++;
     for (const char *rest = parser->token.text; rest < module->text + size; rest++)
         if (*rest)
             fail(parser, &parser->token, "there is a NUL byte in the PTX");
-    VEC_FOR_EACH (function, &module->functions)
-        name_source_lines(parser, *function);
+    VEC_FOR_EACH (function, &module->functions) {
+        if (!parser->defers_bodies)
+            name_source_lines(parser, *function);
+        else if (!(*function)->is_kernel || !defers_kernels)
+            parse_deferred_body(parser, *function);
+    }
     VEC_FOR_EACH (kernel, &module->kernels)
-        need_memory(parser, kernel_link(*kernel));
+        if (!defers_kernels)
+            finish_kernel(parser, *kernel);
 }
 
-static void parser_free(struct parser *parser)
+void module_free_parser(tcemu_module *module)
 {
+    struct parser *parser = module->parser;
+    if (!parser)
+        return;
     VEC_FOR_EACH (scope, &parser->scopes) {
         map_free(&(*scope)->symbols);
         map_free(&(*scope)->ranges);
@@ -273,32 +312,49 @@ static void parser_free(struct parser *parser)
     map_free(&parser->spellings);
     forget_source_frames(parser);
     body_free(&parser->body);
+    map_free(&parser->linked);
     arena_free(&parser->scratch);
+    free(parser);
+    module->parser = NULL;
 }
 
-static bool try_to_parse(struct parser *parser, const char *name, const char *text, size_t size)
+static bool try_to_parse(struct parser *parser, const struct ptx_input *input)
 {
     if (setjmp(parser->on_error))
         return false;
-    parse_module(parser, name, text, size);
+    parse_text(parser, input);
     return true;
 }
 
-tcemu_module *module_parse(const char *name, const char *text, size_t size, enum arch arch,
-                           bool arch_is_fixed, struct global_memory *global, struct findings *findings)
+tcemu_module *module_parse(const struct ptx_input *input, enum arch arch, bool arch_is_fixed,
+                           struct global_memory *global, struct findings *findings)
 {
     tcemu_module *module = calloc(1, sizeof *module);
-    if (!module) {
+    struct parser *parser = calloc(1, sizeof *parser);
+    if (!module || !parser) {
+        free(module);
+        free(parser);
         report_out_of_memory(findings);
         return NULL;
     }
-    module->arch = arch;
-    module->global = global;
-    struct parser parser = {.findings = findings, .module = module, .arch_is_fixed = arch_is_fixed};
-    bool parsed = try_to_parse(&parser, name, text, size);
-    parser_free(&parser);
-    if (parsed)
-        return module;
-    module_destroy(module);
-    return NULL;
+    *module = (tcemu_module){arch, .global = global, .parser = parser};
+    *parser = (struct parser){.findings = findings, .module = module, .arch_is_fixed = arch_is_fixed};
+    if (!try_to_parse(parser, input)) {
+        module_destroy(module);
+        return NULL;
+    }
+    if (!input->defers_kernels)
+        module_free_parser(module);
+    return module;
+}
+
+bool kernel_finish(struct kernel *kernel)
+{
+    struct parser *parser = kernel->module->parser;
+    if (kernel->reachable)
+        return true;
+    if (setjmp(parser->on_error))
+        return false;
+    finish_kernel(parser, kernel);
+    return true;
 }
