@@ -35,6 +35,18 @@ template <int Blocks> __device__ void sync_cluster()
         asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
+// The same, but orders only the initialisation of mbarriers. That saves a fence which waits for global
+// memory.
+template <int Blocks> __device__ void sync_new_barriers()
+{
+    if constexpr (Blocks == 1)
+        __syncthreads();
+    else
+        asm volatile("fence.mbarrier_init.release.cluster;\n\t"
+                     "barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::
+                         : "memory");
+}
+
 // By whole warps, with the number of a barrier that is theirs alone.
 template <int Warps> __device__ void sync_warps(int barrier)
 {

@@ -125,12 +125,14 @@ tck_status launch_gemm(const tck_work *work, int multiprocessors, tck_stream str
     config.stream = stream;
     config.attrs = &cluster;
     config.numAttrs = G::cluster_blocks > 1;
-    int clusters =
-        std::clamp(multiprocessors / G::cluster_blocks, 1, arguments.order.count() * arguments.batch);
+    const int tiles = arguments.order.count() * arguments.batch;
+    int clusters = std::clamp(multiprocessors / G::cluster_blocks, 1, tiles);
     if (G::cluster_blocks > 2)
         status = limit_large_clusters(clusters, kernel, config, error);
     if (status != TCK_OK)
         return status;
+    // The fewest that need no more rounds. Tiles that share operands then tend to run side by side.
+    clusters = divide_up(tiles, divide_up(tiles, clusters));
     config.gridDim = clusters * G::cluster_blocks;
     void *parameters[] = {&arguments};
     return tck_check_cuda(cudaLaunchKernelExC(&config, kernel, parameters), "launch the kernel", error);

@@ -15,6 +15,12 @@ template <typename Element, typename Map = CUtensorMap> struct Output {
     int64_t leading;
     int rows, columns, mapped_columns;
     int64_t stride;
+
+    __device__ void prefetch() const
+    {
+        if (mapped_columns > 0)
+            prefetch_map(map);
+    }
 };
 
 // One warp's buffers. It fills one while TMA drains the other. Lane 0 issues every store, and so can wait

@@ -61,6 +61,14 @@ template <int Stages, int Blocks> class Pipeline
         return expect(at, bytes);
     }
 
+    // By the producer, at the end: a block must outlive the other blocks' arrivals at its barriers.
+    __device__ void drain(Position at)
+    {
+        if constexpr (Blocks > 1)
+            for (int i = 0; i < Stages; i++, at.advance())
+                wait_until_empty(at);
+    }
+
     // By each thread of a producer that does without TMA, once its own writes to the stage are complete.
     __device__ void publish(Position at)
     {

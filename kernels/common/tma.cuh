@@ -17,6 +17,17 @@ struct BatchMap {
     int step; // 1, or 0 if all products share one matrix
 };
 
+// The first copy through a map would otherwise wait for it to come from memory.
+__device__ inline void prefetch_map(const CUtensorMap &map)
+{
+    asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+__device__ inline void prefetch_map(const BatchMap &batch)
+{
+    prefetch_map(batch.map);
+}
+
 #define TCK_LOAD_BOX(rank) "cp.async.bulk.tensor." rank ".shared::cluster.global.mbarrier::complete_tx::bytes"
 
 template <int Blocks> constexpr uint16_t every_block = (1 << Blocks) - 1;

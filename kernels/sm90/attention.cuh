@@ -82,6 +82,12 @@ __global__ void __launch_bounds__(A::threads, 1)
 {
     auto &shared = dynamic_shared<typename A::Shared>();
 
+    if (threadIdx.x == warp_threads) {
+        prefetch_map(arguments.q.map);
+        prefetch_map(arguments.k.map);
+        prefetch_map(arguments.v.map);
+        prefetch_map(arguments.o.map);
+    }
     if (threadIdx.x == 0) {
         shared.q_ring.init(A::consumer_warps);
         shared.k_ring.init(A::consumer_warps);

@@ -81,8 +81,8 @@ template <typename A> class Consumer16 : Consumer<A>
     using Consumer<A>::shared, Consumer<A>::arguments, Consumer<A>::warp, Consumer<A>::tile,
         Consumer<A>::block, Consumer<A>::references, Consumer<A>::totals;
 
-    // A reference moves only when a weight would pass 2^slack, so O is seldom rescaled.
-    static constexpr float slack = 8;
+    // A reference moves only when a thread's share of a block's weights passes this, so O is seldom rescaled.
+    static constexpr float most = 256;
 
     const Turns<A> turns;
     typename A::VRing::Position v_at;
@@ -108,18 +108,9 @@ template <typename A> class Consumer16 : Consumer<A>
         scores.pin();
         this->release_keys();
         this->mask(scores);
-        if constexpr (A::template has<speculative>) {
-            if constexpr (WithValues)
-                end_values();
-            return speculate(scores);
-        } else {
-            const bool moved = follow(scores);
-            add_to_totals(weigh(scores, arguments.score_scale, references));
-            if constexpr (WithValues)
-                end_values();
-            round_weights(scores);
-            return moved;
-        }
+        if constexpr (WithValues)
+            end_values();
+        return softmax(scores);
     }
 
     __device__ void last_turn(bool first_values)
@@ -160,23 +151,6 @@ template <typename A> class Consumer16 : Consumer<A>
         references.rows[r] = to;
     }
 
-    // Moves the references that the scores have left behind.
-    __device__ bool follow(const typename A::Scores &scores)
-    {
-        RowPair tops = largest_shares(scores);
-        auto outruns = [&](int r) { return __fsub_rn(tops.rows[r], references.rows[r]) > slack; };
-        for (float &top : tops.rows)
-            top = __fmul_ru(top, arguments.score_scale);
-        if (!__any_sync(~0u, outruns(0) || outruns(1)))
-            return false;
-#pragma unroll
-        for (int r = 0; r < 2; r++) {
-            tops.rows[r] = largest_in_row(tops.rows[r]);
-            move_reference(r, outruns(r) ? tops.rows[r] : references.rows[r]);
-        }
-        return true;
-    }
-
     __device__ RowPair try_weights(typename A::Scores block_of_scores)
     {
         RowPair shares = weigh(block_of_scores, arguments.score_scale, references);
@@ -184,10 +158,10 @@ template <typename A> class Consumer16 : Consumer<A>
         return shares;
     }
 
-    // Weighs the scores under the old references, and again if that turns out to overflow their slack.
-    __device__ bool speculate(const typename A::Scores &scores)
+    // Weighs the scores under the old references. Only if the weights grow too large does it look for the
+    // largest score, and weigh them again.
+    __device__ bool softmax(const typename A::Scores &scores)
     {
-        constexpr float most = 1 << static_cast<int>(slack);
         RowPair shares = {INFINITY, INFINITY};
         if (block > 0)
             shares = try_weights(scores);
@@ -202,15 +176,10 @@ template <typename A> class Consumer16 : Consumer<A>
             }
             shares = try_weights(scores);
         }
-        add_to_totals(shares);
-        return moves;
-    }
-
-    __device__ void add_to_totals(RowPair shares)
-    {
 #pragma unroll
         for (int r = 0; r < 2; r++)
             totals.rows[r] = __fadd_rn(totals.rows[r], shares.rows[r]);
+        return moves;
     }
 
     // An accumulator's values are in the order of A's fragments.

@@ -17,7 +17,6 @@ constexpr tck_row attention_rows[] = {
     attention_row<Attention<F16,  F16,   64,  3,        128, 4>>("attention_f16_f16_h64"),
     attention_row<Attention<F16,  F16,   128, 2,        128, 2>>("attention_f16_f16_h128"),
     attention_row<Attention<F16,  F16,   256, 2,        64,  2>>("attention_f16_f16_h256"),
-    attention_row<Attention<Bf16, Bf16,  64,  3,        128, 4, speculative>>("attention_bf16_bf16_h64_speculative"),
 
     attention_row<Attention<E4m3, Bf16,  32,  3,        128, 4>>("attention_e4m3_bf16_h32"),
     attention_row<Attention<E4m3, Bf16,  64,  3,        128, 4>>("attention_e4m3_bf16_h64"),

@@ -7,18 +7,11 @@
 namespace tck::sm90
 {
 
-enum AttentionOption : unsigned {
-    speculative =
-        1 << 0, // for 16-bit types: looks for a block's largest score only if its weights grew too large
-};
-
-template <typename InputType, typename OutputType, int HeadSize, int Consumers, int TileKeys, int Stages,
-          unsigned Options = 0>
+template <typename InputType, typename OutputType, int HeadSize, int Consumers, int TileKeys, int Stages>
 struct Attention {
     using In = InputType;
     using Out = OutputType;
     static constexpr int compute_capability = 90;
-    template <unsigned Any> static constexpr bool has = (Options & Any) != 0;
     static constexpr bool eight_bit = sizeof(In) == 1;
 
     static constexpr int consumers = Consumers, consumer_warps = consumers * warpgroup_warps;

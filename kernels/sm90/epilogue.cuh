@@ -7,20 +7,35 @@
 namespace tck::sm90
 {
 
-// Writes a thread's values, in the order of an Accumulator, to their places in a piece.
+// Writes a thread's pairs of 16-bit values, in the order of an Accumulator, to their places in a piece.
+template <typename Piece> __device__ void write_pairs(Piece &piece, const uint32_t *pairs)
+{
+#pragma unroll
+    for (int column = 0; column < piece.columns; column += 16, pairs += 4) {
+        // Each lane addresses one row of four 8 x 8 matrices.
+        uint32_t row = shared_address(piece.at(lane_id() % 16, column + lane_id() / 16 * 8));
+        asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+                     "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
+                     : "memory");
+    }
+}
+
+template <typename Element, int Count>
+__device__ void round_pairs(uint32_t (&pairs)[Count], const float *values)
+{
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        pairs[i] = round_pair(Element{}, values + 2 * i);
+}
+
+// The same for sums, which it rounds to the piece's type.
 template <typename Piece, typename Sum> __device__ void write_piece(Piece &piece, const Sum *values)
 {
     using Element = typename Piece::Element;
     if constexpr (sizeof(Element) == 2) {
-#pragma unroll
-        for (int column = 0; column < piece.columns; column += 16, values += 8) {
-            // Each lane addresses one row of four 8 x 8 matrices.
-            uint32_t row = shared_address(piece.at(lane_id() % 16, column + lane_id() / 16 * 8));
-            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-                         "r"(round_pair(Element{}, values)), "r"(round_pair(Element{}, values + 2)),
-                         "r"(round_pair(Element{}, values + 4)), "r"(round_pair(Element{}, values + 6))
-                         : "memory");
-        }
+        uint32_t pairs[Piece::columns / 4];
+        round_pairs<Element>(pairs, values);
+        write_pairs(piece, pairs);
     } else {
         static_assert(std::is_same_v<Sum, typename Element::Sum>);
         using Pair = std::conditional_t<std::is_same_v<Sum, float>, float2, int2>;

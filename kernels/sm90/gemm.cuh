@@ -1,13 +1,13 @@
 // D = A B on Hopper.
 //
 // The grid is persistent: each block computes one 128 x N tile of D after another. Its first warpgroup loads
-// slices of A and B into a ring of stages; the other two each multiply 64 rows and store them, while the
-// loads for the next tile are already under way. The blocks of a cluster take tiles one above the other, and
+// slices of A and B into a ring of stages; the other two each multiply 64 rows, and store them while the
+// next tile is already under way. The blocks of a cluster take tiles one above the other, and
 // share the loads of B. TMA fills whatever lies outside A or B with zeros, so ragged edges need no code.
 #pragma once
 
 #include "kernels/common/cp_async.cuh"
-#include "kernels/sm90/gemm_layout.cuh"
+#include "kernels/sm90/gemm_writer.cuh"
 
 namespace tck::sm90
 {
@@ -26,6 +26,20 @@ __device__ void produce(typename G::Shared &shared, const typename G::Arguments 
                                         full);
         }
     });
+    shared.ring.drain(at);
+}
+
+// A thread of each of three idle warps takes one.
+template <typename G> __device__ void prefetch_maps(const typename G::Arguments &arguments)
+{
+    if constexpr (!G::template has<cp_async>) {
+        if (threadIdx.x == 1 * warp_threads)
+            prefetch_map(arguments.a);
+        if (threadIdx.x == 2 * warp_threads)
+            prefetch_map(arguments.b);
+    }
+    if (threadIdx.x == 3 * warp_threads)
+        TileWriter<G>::output_of(arguments).prefetch();
 }
 
 // Run by a warpgroup. A thread must see its own copies land before it can fence them for wgmma, so it
@@ -80,12 +94,13 @@ __device__ void multiply(Sums &sums, const typename G::Stage &stage, Part from, 
 // Each of the next three sums a warp's share of one tile, and moves `at` past its slices.
 template <typename G>
 __device__ void sum_tile(typename G::Sums &sums, typename G::Shared &shared, typename G::Ring::Position &at,
-                         typename G::Ring::Position &previous, const typename G::Arguments &arguments,
-                         int warp)
+                         typename G::Ring::Position &previous, TileWriter<G> &writer,
+                         const typename G::Arguments &arguments, int warp)
 {
     int consumer = warp / warpgroup_warps;
     Part part = G::k_parts == 1 ? Part{consumer * wgmma_rows, 0, 0} : Part{0, 0, consumer * G::part_k};
     sums.pin();
+#pragma unroll 1
     for (int slice = 0; slice < arguments.slices; slice++, previous = at, at.advance()) {
         shared.ring.wait_until_full(at);
         multiply<G>(sums, shared.stages[at.stage], part, slice);
@@ -94,6 +109,7 @@ __device__ void sum_tile(typename G::Sums &sums, typename G::Shared &shared, typ
         wgmma_wait<1>();
         if (slice > 0)
             shared.ring.release(previous);
+        writer.store_a_piece(); // of the tile before
     }
     wgmma_wait<0>();
     sums.pin();
@@ -161,28 +177,24 @@ __device__ void consume(typename G::Shared &shared, const typename G::Arguments 
     typename G::Ring::Position at, previous;
     typename G::Sums sums{};
     const bool stores = G::k_parts == 1 || warp < G::storing_warps;
+    TileWriter<G> writer(shared.epilogues[G::k_parts == 1 ? warp : warp % G::storing_warps], arguments);
     for_each_tile<G>(arguments, [&](Coordinates tile) {
         if constexpr (G::template has<promoted>)
             sum_tile_with_promotion<G>(sums, shared, at, arguments, warp);
         else if constexpr (G::template has<a_in_registers>)
             sum_tile_from_registers<G>(sums, shared, at, arguments, warp);
         else
-            sum_tile<G>(sums, shared, at, previous, arguments, warp);
+            sum_tile<G>(sums, shared, at, previous, writer, arguments, warp);
 
         if constexpr (G::template has<split_k>) {
             int pair = warp % G::storing_warps;
             shared.handovers[pair].merge(sums, stores, 1 + pair); // barrier 0 is the whole block's
         }
-        if (!stores)
-            return;
-        const Coordinates to = {tile.row + warp * warp_rows, tile.column, tile.matrix};
-        if constexpr (G::template has<swiglu>)
-            store_swiglu(shared.epilogues[warp], sums, arguments, to);
-        else
-            shared.epilogues[warp].store_sums(sums, arguments.d, to);
+        if (stores)
+            writer.write(sums, {tile.row + warp * warp_rows, tile.column, tile.matrix});
     });
     if (stores)
-        shared.epilogues[warp].finish();
+        writer.finish();
 }
 
 template <typename G>
@@ -190,9 +202,10 @@ __global__ void __launch_bounds__(G::threads, 1) gemm(const __grid_constant__ ty
 {
     auto &shared = dynamic_shared<typename G::Shared>();
 
+    prefetch_maps<G>(arguments);
     if (threadIdx.x == 0)
         shared.ring.init(G::consumer_warps, G::producer_threads);
-    sync_cluster<G::cluster_blocks>(); // no thread of any block may touch a barrier before that
+    sync_new_barriers<G::cluster_blocks>(); // no thread of any block may touch a barrier before that
 
     int warp = warp_id();
     if (warp < warpgroup_warps) {
@@ -204,12 +217,6 @@ __global__ void __launch_bounds__(G::threads, 1) gemm(const __grid_constant__ ty
     } else {
         grow_registers<G::consumer_registers>();
         consume<G>(shared, arguments, warp - warpgroup_warps);
-    }
-
-    // A block must outlive the other blocks' arrivals at its barriers.
-    if constexpr (G::cluster_blocks > 1) {
-        __syncwarp();
-        sync_cluster<G::cluster_blocks>();
     }
 }
 

@@ -9,6 +9,7 @@ namespace tck::sm90
 // clang-format off
 constexpr tck_row rows[] = {
     //            input output tile N stages cluster, options
+    gemm_row<Gemm<Bf16, Bf16,  256,   4,     1>>("gemm_bf16_bf16_128x256"),
     gemm_row<Gemm<Bf16, Bf16,  256,   4,     2>>("gemm_bf16_bf16_128x256_2x1"),
     gemm_row<Gemm<Bf16, Bf16,  128,   6,     1>>("gemm_bf16_bf16_128x128"),
     gemm_row<Gemm<Bf16, F32,   256,   4,     2>>("gemm_bf16_f32_128x256_2x1"),
@@ -37,6 +38,7 @@ constexpr tck_row rows[] = {
     gemm_row<Gemm<E5m2, F32,   128,   6,     1, batched>>("gemm_e5m2_f32_128x128_fast"),
     gemm_row<Gemm<S8,   S32,   256,   4,     2, batched>>("gemm_s8_s32_128x256_2x1"),
 
+    gemm_row<Gemm<Bf16, Bf16,  256,   4,     1, swiglu>>("swiglu_bf16_bf16_128x256"),
     gemm_row<Gemm<Bf16, Bf16,  256,   4,     2, swiglu>>("swiglu_bf16_bf16_128x256_2x1"),
     gemm_row<Gemm<F16,  F16,   256,   4,     2, swiglu>>("swiglu_f16_f16_128x256_2x1"),
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "kernels/common/pipeline.cuh"
-#include "kernels/sm90/swiglu.cuh"
+#include "kernels/common/swiglu.cuh"
+#include "kernels/sm90/epilogue.cuh"
 
 namespace tck::sm90
 {
@@ -54,6 +55,8 @@ struct Gemm {
                          cluster_n = 1;
     using Ring = Pipeline<Stages, ClusterBlocks>;
     using Sums = Accumulator<tile_n, typename In::Sum>;
+    // Whether there are registers for a rounded tile beside the next one's sums.
+    static constexpr bool holds_output = sizeof(Out) == 2 && !has<promoted | a_in_registers>;
 
     static_assert(!has<a_column_major | b_row_major> ||
                   (sizeof(In) == 2 && !has<promoted | cp_async | a_in_registers>));

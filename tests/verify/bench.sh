@@ -47,7 +47,7 @@ expect 1 "${two_shapes[@]}"
 has stderr 'is no timing'
 
 printf '%s\n' 1 1 >timings
-expect 0 tcemu bench --gpu-runner ./card 'swiglu_bf16*'
+expect 0 tcemu bench --gpu-runner ./card swiglu_bf16_bf16_128x256
 has stdout 4096x28672x4096 8192x22016x4096
 
 # The real program. Empty files hide cuBLAS and cuDNN, which the emulator cannot run.
