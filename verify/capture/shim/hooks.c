@@ -1,19 +1,30 @@
-/* The driver's functions that the shim wraps: those that load code, name kernels and launch them. NVIDIA's
- * runtime, shared or static, gets them all from cuGetProcAddress, so it needs no shim of its own. */
+/* The driver's functions that the shim wraps: those that load code, name kernels, make graphs and launch
+ * them. NVIDIA's runtime, shared or static, gets them all from cuGetProcAddress, so it needs no shim of its
+ * own. */
 #include "verify/capture/shim/hooks.h"
 
 #include <dlfcn.h>
 
 #include "verify/capture/protocol.h"
 #include "verify/capture/shim/code.h"
+#include "verify/capture/shim/graph.h"
 #include "verify/capture/shim/launch.h"
 
 #undef cuGetProcAddress
+#undef cuGraphExecKernelNodeSetParams
+#undef cuGraphExecUpdate
 __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz;
 __typeof__(cuLaunchKernelEx) cuLaunchKernelEx_ptsz;
 __typeof__(cuLaunchCooperativeKernel) cuLaunchCooperativeKernel_ptsz;
 __typeof__(cuGraphLaunch) cuGraphLaunch_ptsz;
+__typeof__(cuGraphInstantiateWithParams) cuGraphInstantiateWithParams_ptsz;
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node, const void *parameters);
+CUresult cuGraphExecUpdate(CUgraphExec exec, CUgraph graph, CUgraphNode *node, void *outcome);
+#if CUDA_VERSION < 12020
+typedef void CUgraphNodeParams;
+CUresult cuGraphExecNodeSetParams(CUgraphExec exec, CUgraphNode node, CUgraphNodeParams *parameters);
+#endif
 
 /* Each has the CUDA version that gave it this signature, from cudaTypedefs.h. */
 static const struct hook {
@@ -43,6 +54,19 @@ static const struct hook {
     HOOK(cuLaunchKernelEx, _ptsz, 11060),
     HOOK(cuLaunchCooperativeKernel, , 9000),
     HOOK(cuLaunchCooperativeKernel, _ptsz, 9000),
+    HOOK(cuGraphInstantiateWithFlags, , 11040),
+    HOOK(cuGraphInstantiateWithParams, , 12000),
+    HOOK(cuGraphInstantiateWithParams, _ptsz, 12000),
+    HOOK(cuGraphExecUpdate, , 10020),
+    HOOK(cuGraphExecUpdate, _v2, 12000),
+    HOOK(cuGraphExecNodeSetParams, , 12020),
+    HOOK(cuGraphExecKernelNodeSetParams, , 10010),
+    HOOK(cuGraphExecKernelNodeSetParams, _v2, 12000),
+    HOOK(cuGraphExecMemcpyNodeSetParams, , 10020),
+    HOOK(cuGraphExecMemsetNodeSetParams, , 10020),
+    HOOK(cuGraphExecHostNodeSetParams, , 10020),
+    HOOK(cuGraphNodeSetEnabled, , 11060),
+    HOOK(cuGraphExecDestroy, , 10000),
     HOOK(cuGraphLaunch, , 10000),
     HOOK(cuGraphLaunch, _ptsz, 10000),
 #undef HOOK
@@ -119,6 +143,26 @@ AFTER_SUCCESS(cuLibraryGetModule, (CUmodule *module, CUlibrary library), (module
               code_add_handle(*module, false, library, NULL))
 AFTER_SUCCESS(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (function, kernel),
               code_add_handle(*function, false, kernel, NULL))
+
+AFTER_SUCCESS(cuGraphInstantiateWithFlags, (CUgraphExec *exec, CUgraph graph, unsigned long long flags),
+              (exec, graph, flags), graph_remember(*exec, graph))
+AFTER_SUCCESS(cuGraphExecUpdate, (CUgraphExec exec, CUgraph graph, CUgraphNode *node, void *outcome),
+              (exec, graph, node, outcome), graph_remember(exec, graph))
+AFTER_SUCCESS(cuGraphExecUpdate_v2, (CUgraphExec exec, CUgraph graph, CUgraphExecUpdateResultInfo *outcome),
+              (exec, graph, outcome), graph_remember(exec, graph))
+AFTER_SUCCESS(cuGraphExecDestroy, (CUgraphExec exec), (exec), graph_remember(exec, NULL))
+
+/* These name a node of the program's graph, which may be gone, so the copy cannot follow them. */
+#define CHANGES_NODE(name, arguments, ...) \
+    AFTER_SUCCESS(name, (CUgraphExec exec, CUgraphNode node, __VA_ARGS__), arguments, graph_remember(exec, NULL))
+CHANGES_NODE(cuGraphExecNodeSetParams, (exec, node, to), CUgraphNodeParams *to)
+CHANGES_NODE(cuGraphExecKernelNodeSetParams, (exec, node, to), const void *to)
+CHANGES_NODE(cuGraphExecKernelNodeSetParams_v2, (exec, node, to), const CUDA_KERNEL_NODE_PARAMS *to)
+CHANGES_NODE(cuGraphExecMemcpyNodeSetParams, (exec, node, to, context), const CUDA_MEMCPY3D *to, CUcontext context)
+CHANGES_NODE(cuGraphExecMemsetNodeSetParams, (exec, node, to, context), const CUDA_MEMSET_NODE_PARAMS *to,
+             CUcontext context)
+CHANGES_NODE(cuGraphExecHostNodeSetParams, (exec, node, to), const CUDA_HOST_NODE_PARAMS *to)
+CHANGES_NODE(cuGraphNodeSetEnabled, (exec, node, to), unsigned to)
 /* clang-format on */
 
 #define SHAPE(config)                                                                                     \
@@ -165,8 +209,13 @@ AFTER_SUCCESS(cuKernelGetFunction, (CUfunction *function, CUkernel kernel), (fun
         return launch_and_capture(&(struct request){start_cooperative##suffix, SHAPE_CONFIG, default_stream, \
                                                     function, arguments, NULL});                             \
     }                                                                                                        \
-    AFTER_SUCCESS(cuGraphLaunch##suffix, (CUgraphExec graph, CUstream stream), (graph, stream),              \
-                  note_graph_launch())
+    CUresult cuGraphLaunch##suffix(CUgraphExec exec, CUstream stream)                                        \
+    {                                                                                                        \
+        return graph_launch(exec, stream ? stream : default_stream, REAL(cuGraphLaunch##suffix));            \
+    }                                                                                                        \
+    AFTER_SUCCESS(cuGraphInstantiateWithParams##suffix,                                                      \
+                  (CUgraphExec * exec, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS * how),                  \
+                  (exec, graph, how), graph_remember(*exec, graph))
 
 LAUNCH_HOOKS(, CU_STREAM_LEGACY)
 LAUNCH_HOOKS(_ptsz, CU_STREAM_PER_THREAD)

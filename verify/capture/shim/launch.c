@@ -282,13 +282,19 @@ static void end(struct job *job)
     arena_free(&job->bytes);
 }
 
-/* Such a launch only adds a node to a graph, and waiting for the GPU would spoil that. */
-static bool builds_graph(const struct request *request)
+bool stream_builds_graph(CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUstream stream = request->config->hStream;
-    cuStreamIsCapturing(stream ? stream : request->default_stream, &status);
+    cuStreamIsCapturing(stream, &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+/* The node has the kernel's function in this context, whose handle the program never sees. */
+static CUresult add_to_graph(const struct request *request)
+{
+    if (code_of(request->function).is_kernel)
+        cuKernelGetFunction(&(CUfunction){0}, (CUkernel)request->function);
+    return request->start(request);
 }
 
 CUresult launch_and_capture(const struct request *request)
@@ -296,8 +302,10 @@ CUresult launch_and_capture(const struct request *request)
     /* A driver may make one kind of launch out of another. LeakSanitizer can crash on so small a block of
      * dynamic thread-local storage, hence the model. */
     static _Thread_local bool is_capturing __attribute__((tls_model("initial-exec")));
-    if (is_capturing || !request->config || builds_graph(request))
+    if (is_capturing || !request->config)
         return request->start(request);
+    if (stream_builds_graph(request->config->hStream ? request->config->hStream : request->default_stream))
+        return add_to_graph(request);
     struct job job = {request, .code = code_of(request->function)};
     is_capturing = true;
     bool is_chosen = begin(&job, job.code.name ? job.code.name : "an unknown kernel");
@@ -308,13 +316,14 @@ CUresult launch_and_capture(const struct request *request)
     return result;
 }
 
-void note_graph_launch(void)
+void note_whole_graph(void)
 {
     struct job job = {0};
     if (!begin(&job, "a graph"))
         return;
-    report(&context->findings, FINDING_NOT_MODELLED, NULL, "the kernels of a CUDA graph are not captured");
-    report_help(&context->findings, "launch them into a stream");
+    report(&context->findings, FINDING_NOT_MODELLED, NULL, "the kernels of this CUDA graph are not captured");
+    report_help(&context->findings, "it may have only kernels, copies, memsets and host functions, and "
+                                    "change only by cudaGraphExecUpdate");
     save(&job, OUTCOME_NOT_CAPTURED);
     end(&job);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <stdbool.h>
 
 struct request {
     CUresult (*start)(const struct request *request); /* hands it to the driver */
@@ -14,5 +15,8 @@ struct request {
 /* Returns what the driver does. The program sees the memory that the first run left. */
 CUresult launch_and_capture(const struct request *request);
 
-/* The kernels of a graph are not captured, which must not look like a pass. */
-void note_graph_launch(void);
+/* A launch then only adds a node to a graph, and waiting for the GPU would spoil that. */
+bool stream_builds_graph(CUstream stream);
+
+/* For a graph whose kernels were not captured, which must not look like a pass. */
+void note_whole_graph(void);
