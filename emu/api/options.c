@@ -94,6 +94,7 @@ static const struct option {
     {"sms", NUMBER(sms, 1, 1024)},
     {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},
     {"max-steps", NUMBER(options.max_steps, 1, INT64_MAX)},
+    {"sample", NUMBER(options.sample, 1, INT64_MAX)},
     {"record", .set = set_record},
     {"record-launch", NUMBER(options.record_launch, 1, INT64_MAX)},
     {"record-block", .set = set_record_block},

@@ -77,7 +77,7 @@ void text_put_ranges(struct text *text, uint64_t mask)
 
 void text_put_count(struct text *text, const char *before, uint64_t count, const char *noun)
 {
-    text_printf(text, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
+    text_printf(text, "%s%" PRIu64 " %s%s", before, count, noun, plural(count));
 }
 
 const char *text_string(const struct text *text)

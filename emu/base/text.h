@@ -23,6 +23,11 @@ void text_puts_escaped(struct text *text, const char *string);
 /* Appends the set bits of a mask as "0-3, 7". */
 void text_put_ranges(struct text *text, uint64_t mask);
 
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Appends `before`, then "1 load" or "2 loads". */
 void text_put_count(struct text *text, const char *before, uint64_t count, const char *noun);
 

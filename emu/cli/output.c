@@ -53,11 +53,6 @@ static int write_outputs(struct cli *cli, int status)
     return status;
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_summary(const struct cli *cli)
 {
     static const struct {

@@ -11,6 +11,7 @@ struct run_options {
     unsigned threads;
     uint64_t schedule;
     uint64_t max_steps;
+    uint64_t sample;        /* only so many clusters of a launch run; 0 for all */
     char *record;           /* a path, or NULL */
     uint64_t record_launch; /* from 1; 0 for the default */
     tcemu_dim record_block;

@@ -213,6 +213,8 @@ static tcemu_status report_grid_deadlock(struct runner *runner, uint64_t not_sta
         report_note(findings, NULL,
                     "%" PRIu64 " more blocks cannot start until some of those end: the chip is full",
                     not_started * blocks);
+    if (runner->launch->options->sample)
+        report_note(findings, NULL, "they may be waiting for a block that --sample left out");
     checker_conclude(first->run->checker, first->run->cluster, &first->findings);
     return take_findings(runner, first);
 }
@@ -237,9 +239,20 @@ static uint64_t cluster_of(const struct grid *grid, tcemu_dim block)
     return block.x / size.x + clusters.x * (block.y / size.y + (uint64_t)clusters.y * (block.z / size.z));
 }
 
+/* A sample has the first cluster, the last, and others at equal distances. */
+static bool is_chosen(const struct runner *runner, uint64_t index)
+{
+    const struct run_options *options = runner->launch->options;
+    const uint64_t last = runner->backlog.total - 1, gaps = options->sample - 1;
+    if (options->only_block)
+        return index == cluster_of(&runner->grid, *options->only_block);
+    if (!options->sample || gaps >= last || index == 0 || index == runner->recorded_index)
+        return true;
+    return gaps && (index == last || (index % (last / gaps) == 0 && index / (last / gaps) < gaps));
+}
+
 static tcemu_status run_grid(struct runner *runner)
 {
-    const tcemu_dim *only_block = runner->launch->options->only_block;
     uint64_t total = volume(grid_clusters(&runner->grid));
     size_t room = (size_t)MIN(resident_clusters(&runner->grid), total);
     runner->grid.backlog = &runner->backlog;
@@ -249,7 +262,7 @@ static tcemu_status run_grid(struct runner *runner)
     while (runner->backlog.next < total || runner->slots.count) {
         size_t set_aside = runner->slots.count;
         for (uint64_t index; runner->slots.count < room && backlog_start(&runner->backlog, &index);)
-            if (!only_block || index == cluster_of(&runner->grid, *only_block))
+            if (is_chosen(runner, index))
                 runner->slots.items[runner->slots.count++] = (struct slot){.index = index};
         bool progress = runner->slots.count > set_aside;
         tcemu_status status = run_slots(runner, set_aside, runner->launch->options->threads, &progress);

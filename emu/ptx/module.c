@@ -28,10 +28,7 @@ struct function *module_function_at(const tcemu_module *module, uint64_t address
                                                                               : NULL;
 }
 
-/* A C++ name as its source has it, if the program has the demangler loaded, as every CUDA C++ program does.
- * Templates make names thousands of characters long, so it is cut short. The name itself if memory runs out.
- */
-static const char *readable_name(struct arena *arena, const char *name, bool drop_scopes)
+const char *readable_name(struct arena *arena, const char *name, bool drop_scopes)
 {
     enum { LONGEST_NAME = 100 };
     char *(*demangle)(const char *, char *, size_t *, int *);

@@ -102,3 +102,8 @@ bool kernel_link(struct kernel *kernel);
 /* Gives registers that are never live together one row, and ranks the instructions. False when out of memory.
  */
 bool function_prepare(struct function *function, struct arena *arena);
+
+/* A C++ name as its source has it, if the program has the demangler loaded, as every CUDA C++ program does.
+ * Templates make names thousands of characters long, so it is cut short. The name itself if memory runs out.
+ */
+const char *readable_name(struct arena *arena, const char *name, bool drop_scopes);

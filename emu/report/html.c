@@ -29,7 +29,7 @@ static const char style[] =
     ".tiles{flex:1 1 640px;min-width:0}.tile{display:none;scroll-margin-top:60px}.tile h4{margin-top:0}"
     ".tile:target,.tile:first-child{display:block}.tiles:has(:target)>.tile:first-child:not(:target){display:none}"
     ".values{max-height:330px;overflow:auto}.values td{white-space:nowrap}"
-    ".fine{fill:#dcf3e0}.bad{fill:#e5484d}.bad:hover{fill:#8c1217}.lines{stroke:#fff;fill:none;pointer-events:none}"
+    ".fine{fill:#c6efce}.unseen{fill:#e4e4e4}.bad{fill:#e5484d}.bad:hover{fill:#8c1217}.lines{stroke:#fff;fill:none;pointer-events:none}"
     ".axis{font:11px ui-monospace,monospace;fill:#555}.note{color:#555}";
 
 struct page {
@@ -175,7 +175,7 @@ static void put_case(struct page *page, size_t number, bool is_open)
         is_open ? " open" : "", outcome, outcome, text_at(which, "name"), number);
     html_put_members(
         text, which,
-        " name index kernel shape shape_name status findings command tile_grid emulator_vs_oracle gpu_vs_emulator gpu_vs_oracle ");
+        " name index kernel shape shape_name status findings command tile_grid sample emulator_vs_oracle gpu_vs_emulator gpu_vs_oracle ");
     if (string_at(which, "command"))
         text_printf_markup(text, "<p>To repeat it: <code>%s</code></p>\n", string_at(which, "command"));
     if (case_finding_count(which) == 0 && outcome_of(which) != OUTCOME_SKIPPED)

@@ -22,11 +22,15 @@ struct pair {
     size_t row, column;
 };
 
-static struct pair pair_at(const json_t *object, const char *key)
+static struct pair pair_of(const json_t *pair)
 {
-    const json_t *pair = json_object_get(object, key);
     return (struct pair){(size_t)json_integer_value(json_array_get(pair, 0)),
                          (size_t)json_integer_value(json_array_get(pair, 1))};
+}
+
+static struct pair pair_at(const json_t *object, const char *key)
+{
+    return pair_of(json_object_get(object, key));
 }
 
 static bool is_drawable(struct pair size)
@@ -197,13 +201,30 @@ static void put_tile_name(struct text *page, const json_t *tile)
                 origin.column + size.column - 1, integer_at(tile, "count"), size.row * size.column);
 }
 
-static void put_map(struct text *page, const json_t *tiles, struct pair grid, const char *id)
+/* The tiles that a sample leaves out are grey. */
+static void put_sample(struct text *page, const json_t *sample, struct pair grid)
 {
+    size_t i;
+    const json_t *tile;
+    text_printf(page, "<rect class=\"unseen\" width=\"%zu\" height=\"%zu\"/><path class=\"fine\" d=\"",
+                grid.column, grid.row);
+    json_array_foreach (sample, i, tile)
+        text_printf(page, "M%zu %zuh1v1h-1z", pair_of(tile).column, pair_of(tile).row);
+    text_puts(page, "\"/>\n");
+}
+
+static void put_map(struct text *page, const json_t *which, const json_t *tiles, const char *id)
+{
+    const struct pair grid = pair_at(which, "tile_grid");
+    if (!is_drawable(grid))
+        return;
     const struct pair scale = {scale_for(grid.row, MAP_SIDE, SMALLEST_TILE, LARGEST_TILE),
                                scale_for(grid.column, MAP_SIDE, SMALLEST_TILE, LARGEST_TILE)};
     size_t i;
     const json_t *tile;
     open_picture(page, "map", grid, scale);
+    if (json_is_array(json_object_get(which, "sample")))
+        put_sample(page, json_object_get(which, "sample"), grid);
     json_array_foreach (tiles, i, tile) {
         const struct pair at = pair_at(tile, "tile");
         text_printf(page, i < MOST_OPENING_TILES ? "<a href=\"#%s-%zu\">" : "<a>", id, i);
@@ -215,11 +236,10 @@ static void put_map(struct text *page, const json_t *tiles, struct pair grid, co
     close_picture(page, grid, scale);
 }
 
-static void put_comparison(struct text *page, const json_t *tiles, struct pair grid, const char *id)
+static void put_comparison(struct text *page, const json_t *which, const json_t *tiles, const char *id)
 {
     text_puts(page, "<div class=\"comparison\">");
-    if (is_drawable(grid))
-        put_map(page, tiles, grid, id);
+    put_map(page, which, tiles, id);
     text_puts(page, "<div class=\"tiles\">");
     for (size_t i = 0; i < json_array_size(tiles) && i < MOST_OPENING_TILES; i++) {
         const json_t *tile = json_array_get(tiles, i);
@@ -254,6 +274,6 @@ void html_put_tile_maps(struct text *page, const json_t *which, size_t case_numb
             text_puts(page, "<p class=\"note\">Click a red tile to see its elements.</p>\n");
         snprintf(id, sizeof id, "tile-%zu-%zu", case_number, i);
         if (bad > 0)
-            put_comparison(page, tiles, pair_at(which, "tile_grid"), id);
+            put_comparison(page, which, tiles, id);
     }
 }

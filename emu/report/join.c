@@ -92,7 +92,7 @@ static bool admit(const struct parts *parts, const struct part *part, const stru
         report_help(
             problems,
             count == shard_count(sweep)
-                ? "give every shard the same kernels, shapes, data and seed; --arch keeps a GPU from choosing the kernels"
+                ? "give every shard the same kernels, shapes, data, seed and checks; --arch keeps a GPU from choosing the kernels"
                 : "give every shard the same N in --shard I/N");
     } else if (twin && part->shard) {
         report(problems, FINDING_BAD_INPUT, &place, "shard %lld/%lld is repeated, so only %s counts", index,

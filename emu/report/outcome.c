@@ -41,14 +41,10 @@ struct tally tally_cases(const json_t *document)
         tally.cases++;
         tally.with[outcome_of(which)]++;
         tally.tiles += outcome_of(which) == OUTCOME_PASSED ? integer_at(which, "tiles") : 0;
+        tally.sampled += json_is_array(json_object_get(which, "sample"));
         tally.on_gpu += json_is_array(json_object_get(which, "gpu_vs_emulator"));
     }
     return tally;
-}
-
-static void put_count(struct text *text, size_t count, const char *noun)
-{
-    text_printf(text, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 void put_verdict(struct text *text, const json_t *document)
@@ -62,18 +58,18 @@ void put_verdict(struct text *text, const json_t *document)
         text_puts(text, "There were no cases to run.");
     } else if (tally.cases == 0) {
         text_printf(text, "%s: ", words[outcome]);
-        put_count(text, json_array_size(json_object_get(document, "findings")), "finding");
+        text_put_count(text, "", json_array_size(json_object_get(document, "findings")), "finding");
         text_printf(text, ", exit status %lld.", integer_at(document, "status"));
     } else if (outcome == OUTCOME_PASSED && tally.with[OUTCOME_PASSED] == tally.cases) {
-        text_puts(text, "Passed ");
-        put_count(text, tally.cases, "case");
-        text_puts(text, ": ");
-        put_count(text, tally.tiles, "tile");
+        text_put_count(text, "Passed ", tally.cases, "case");
+        text_put_count(text, ": ", tally.tiles, "tile");
+        if (tally.sampled)
+            text_put_count(text, ", only a sample in ", tally.sampled, "case");
         text_puts(text, ".");
     } else {
         text_printf(text, "%s: %zu of ", words[outcome ? outcome : OUTCOME_UNDECIDED],
                     tally.with[OUTCOME_PASSED]);
-        put_count(text, tally.cases, "case");
+        text_put_count(text, "", tally.cases, "case");
         text_puts(text, " passed");
         for (enum outcome trouble = OUTCOME_FAILED; trouble < OUTCOMES; trouble++)
             if (tally.with[trouble])
@@ -95,7 +91,7 @@ void put_gpu_coverage(struct text *text, const json_t *document)
         return;
     }
     text_printf(text, "%zu of ", tally.on_gpu);
-    put_count(text, tally.cases, "case");
+    text_put_count(text, "", tally.cases, "case");
     text_printf(text, " %s compared with the GPU: %s.", tally.on_gpu == 1 ? "was" : "were",
                 gpu ? gpu : "unnamed");
 }
@@ -110,8 +106,9 @@ size_t case_finding(const json_t *which, size_t n, const struct findings *findin
 
 void put_tile_count(struct text *text, const json_t *which, const struct witness_pair *pair)
 {
-    text_printf(text, "%s: %zu of %lld tiles differ", pair->title,
-                json_array_size(json_object_get(which, pair->key)), integer_at(which, "tiles"));
+    text_printf(text, "%s: %zu of %lld %stiles differ", pair->title,
+                json_array_size(json_object_get(which, pair->key)), integer_at(which, "tiles"),
+                json_object_get(which, "sample") ? "sampled " : "");
 }
 
 /* Its first error, or else its first finding. */

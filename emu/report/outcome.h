@@ -18,6 +18,7 @@ int worse_status(int first, int second);
 struct tally {
     size_t cases, with[OUTCOMES];
     size_t tiles, on_gpu; /* tiles of the cases that passed; cases that were compared with a GPU */
+    size_t sampled;       /* cases with tiles that were left out */
 };
 
 struct tally tally_cases(const json_t *document);

@@ -226,7 +226,7 @@ static const struct expr *parse_element(struct parser *parser, const struct buff
     do {
         struct cursor at = here(parser);
         if (axis == buffer->rank)
-            fail(parser, at, "`%s` has only %u dimension%s", buffer->name, axis, axis == 1 ? "" : "s");
+            fail(parser, at, "`%s` has only %u dimension%s", buffer->name, axis, plural(axis));
         const struct expr *index = parse_expr(parser);
         uint64_t extent = buffer->dims[axis++];
         if (!index->uses && index->value >= extent)

@@ -74,3 +74,16 @@ planted 1 none 1 --ptx racy.ptx
 has stderr 'the odd one out is the kernel: the checker found an error'
 planted 1 none 1 --ptx racy.ptx --no-check
 has stderr 'the emulator does not repeat itself' 'the odd one out is the kernel: its result depends on the order'
+
+# A sample of two has the first block and the last, so it misses the faulty third.
+planted 0 missing 1 --sample 2
+has stdout '2 tiles identical' '(2 of 4 clusters)' 'only a sample'
+has compact.json '"tiles":2' '"sample":[[0,0],[1,1]]'
+planted 1 swapped 1 --sample 4
+lacks compact.json '"sample"'
+sed 's/0f3EC00000/0f3F000000/' "$subject.ptx" >scaled.ptx
+planted 1 none 1 --sample 3 --ptx scaled.ptx
+has stderr 'differ in 3 of 3 tiles' 'tile (0,0), ' 'tile (0,1), ' 'tile (1,1), '
+# Blocks that share a sum all run.
+planted 0 none 2 --sample 2
+lacks stdout sample

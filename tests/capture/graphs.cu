@@ -53,6 +53,7 @@ int main(int argc, char **)
     cudaGraphLaunch(exec, stream);
 
     if (argc > 1) {
+        cudaStreamSynchronize(stream);
         cudaGraphNode_t memset = nullptr;
         size_t count = 1;
         cudaGraphGetRootNodes(graph, &memset, &count);

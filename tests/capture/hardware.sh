@@ -30,6 +30,12 @@ LD_LIBRARY_PATH=$PWD/libraries ldd "$TCEMU_BUILD/tcemu-catalogue" | grep -F "$PW
 expect 2 tcemu verify --gpu-runner ./gpu -- "$TCEMU_BUILD/tests/cuda/calls-no-ptx"
 has stdout 'NOT CAPTURED' 'NO VERDICT'
 has stderr '[no-ptx]' '--ptx'
+expect 2 tcemu verify --gpu-runner ./gpu --skip-no-ptx -- "$TCEMU_BUILD/tests/cuda/calls-no-ptx"
+has stderr 'the kernels without PTX leave no launch to check'
+# shellcheck disable=SC2016
+expect 0 tcemu verify --gpu-runner ./gpu --skip-no-ptx -- sh -c '"$0" && tcemu run --no-check -- "$1"' \
+    "$TCEMU_BUILD/tests/cuda/calls-no-ptx" "$subject"
+has stdout ' with no PTX.' 'Passed 3 launches'
 expect 0 tcemu verify --gpu-runner ./gpu --ptx machine-code.ptx -- "$TCEMU_BUILD/tests/cuda/calls-no-ptx"
 has stdout 's32[70]'
 

@@ -22,6 +22,9 @@ same whole.xml joined.xml
 expect 3 tcemu verify "${plan[@]}" --seed 2 --shard 3/3 --json 3.json
 expect 1 tcemu report ./*.json
 has stderr '3.json: error: shard 3/3 is from another plan'
+expect 3 tcemu verify "${plan[@]}" --no-check --shard 3/3 --json 3.json
+expect 1 tcemu report ./*.json
+has stderr '3.json: error: shard 3/3 is from another plan'
 expect 2 tcemu verify "${plan[@]}" no_such_kernel --shard 3/3 --json 3.json
 expect 1 tcemu report ./*.json
 has stderr no_such_kernel '3.json: error: this shard stopped before it ran any case' 'missing: 3'

@@ -23,14 +23,9 @@ static tck_attention_problem sound_problem(void)
                                    .o = {nowhere, TCK_BF16, 0, SIZE, ROW}};
 }
 
-#define MEMBER(name) offsetof(tck_attention_problem, name), sizeof(((tck_attention_problem *)0)->name)
+#define MEMBER(name) MEMBER_OF(tck_attention_problem, name)
 
-static const struct {
-    size_t offset, size;
-    int64_t value;
-    tck_status status;
-    const char *message;
-} mistakes[] = {
+static const struct mistake mistakes[] = {
     {MEMBER(size), 0, TCK_INVALID_ARGUMENT, "set it to sizeof(tck_attention_problem)"},
     {MEMBER(q_length), -1, TCK_INVALID_ARGUMENT, "q_length is -1"},
     {MEMBER(kv_length), 0, TCK_INVALID_ARGUMENT, "no key to attend to"},
@@ -50,7 +45,7 @@ static const struct {
 TEST_ROWS(a_mistake_is_named, ARRAY_SIZE(mistakes))
 {
     tck_attention_problem problem = sound_problem();
-    store_bytes((char *)&problem + mistakes[row].offset, mistakes[row].value, mistakes[row].size);
+    make_mistake(&problem, &mistakes[row]);
     tck_error error;
     ck_assert_int_eq(tck_attention(&problem, NULL, &error), mistakes[row].status);
     assert_contains(error.message, mistakes[row].message);

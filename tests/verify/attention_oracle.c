@@ -28,13 +28,13 @@ struct subject {
     struct attention_oracle oracle;
 };
 
-static tcemu_status compute(struct subject *subject, size_t first_row, size_t rows)
+static tcemu_status compute(struct subject *subject)
 {
     struct findings findings = {0};
     const struct key_order order = {BLOCK, subject->attention.q.type->bytes == 1 ? BLOCK : 0};
     attention_oracle_free(&subject->oracle);
     tcemu_status status =
-        attention_oracle_compute(&subject->oracle, &subject->attention, order, first_row, rows, 2, &findings);
+        attention_oracle_compute(&subject->oracle, &subject->attention, order, NULL, 2, &findings);
     findings_free(&findings);
     return status;
 }
@@ -44,7 +44,7 @@ static struct subject subject_create(const struct format *format, struct shape s
     struct subject subject = {.format = format};
     ck_assert(attention_create(&subject.attention, shape, element_type_named(format->input),
                                &patterns[pattern], &(struct random){1}));
-    ck_assert_int_eq(compute(&subject, 0, subject.attention.q.rows), TCEMU_OK);
+    ck_assert_int_eq(compute(&subject), TCEMU_OK);
     return subject;
 }
 
@@ -183,7 +183,7 @@ TEST_ROWS(equal_scores_give_the_mean_and_the_logarithm_of_the_count, ARRAY_SIZE(
         matrix_set(&subject.attention.q, 1, i, 0);
     for (size_t j = 0; j < 1000; j++)
         matrix_set(&subject.attention.v, j, 5, j < 250 ? 8 : 0);
-    ck_assert_int_eq(compute(&subject, 1, 1), TCEMU_OK);
+    ck_assert_int_eq(compute(&subject), TCEMU_OK);
     ck_assert_double_eq(attention_expect(&subject.oracle, 1, 5, element_type_named("f32")).exact, 0.75);
     ck_assert(allows(&subject, 1, 16, "f32", 6.907755278982137));
     ck_assert(!allows(&subject, 1, 16, "f32", log(999)) && !allows(&subject, 1, 16, "f32", log(1001)));

@@ -1,4 +1,4 @@
-/* Device memory for one test. */
+/* What the tests of the kernel library share: device memory for one test, and mistakes in a problem. */
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -41,4 +41,19 @@ static inline tck_gemm_problem dot_product(tck_type input, tck_type output, cons
                               .a = {upload(a, size), input, TCK_ROW_MAJOR, k},
                               .b = {upload(b, size), input, TCK_COLUMN_MAJOR, k},
                               .d = {upload(zeros, sizeof zeros), output, TCK_ROW_MAJOR, 16}};
+}
+
+/* A wrong value for one member of a problem, and how the library must refuse it. */
+struct mistake {
+    size_t offset, size;
+    int64_t value;
+    tck_status status;
+    const char *message;
+};
+
+#define MEMBER_OF(type, name) offsetof(type, name), sizeof(((type *)0)->name)
+
+static inline void make_mistake(void *problem, const struct mistake *mistake)
+{
+    store_bytes((char *)problem + mistake->offset, mistake->value, mistake->size);
 }

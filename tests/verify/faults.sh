@@ -33,6 +33,17 @@ has stderr 'differ in 1 of 6 tiles' 'tile (0,1): 1 of 16384 elements, first D[3]
 expect 1 tcemu verify gemm_bf16_f32_128x128 --shape 4x130x64 --data integers --program ./flips-in-emulator --no-gpu
 has stderr "the oracle rejects the emulator's result in 1 of 2 tiles" 'tile (0,1): 1 of 8 elements'
 
+# A sample of two has the first tile and the last, and sees a fault only there.
+expect 0 tcemu verify "${one_case[@]}" --sample 2 --gpu-runner "flip-bit 3 128 $emulator" --json report.json
+has stdout 'Passed 1 case: 2 tiles, 16552 elements' 'only a sample of the 6 tiles'
+tr -d ' \n' <report.json >compact.json
+has compact.json '"sample":[[0,0],[1,2]]'
+expect 0 tcemu report report.json
+has stdout 'only a sample in 1 case'
+expect 1 tcemu verify "${one_case[@]}" --sample 2 --gpu-runner "flip-bit 130 260 $emulator"
+has stderr 'differ in 1 of 2 tiles' '1 ulp apart; only the last places differ'
+expect 0 tcemu verify 'swiglu_bf16*' 'attention_bf16_bf16_h64' --shape 600x1100x64 --data random --sample 2 --no-gpu --arch sm_90a
+
 # Writes beside, above and below D.
 for place in '1 3' '-1 0' '5 2'; do
     expect 1 tcemu verify gemm_bf16_f32_128x128 --shape 5x3x7 --data random --gpu-runner "flip-bit $place $emulator"
@@ -46,6 +57,8 @@ expect 1 tcemu verify "${faulty[@]}" 'drops*' --shape 8x130x2048
 [[ $(grep -c '2 of 2 tiles WRONG .* 2 tiles identical' stdout) == 4 ]] || fail "a dropped step went unseen"
 has stderr 'drops_a_step_bf16, 8x130x2048, integers' 'drops_a_step_f32, 8x130x2048, random' \
     'the GPU gives the same bits, so the fault is in the kernel'
+expect 1 tcemu verify "${faulty[@]}" drops_a_step_f32 --shape 8x700x256 --data random --sample 2
+has stderr "rejects the emulator's result in 2 of 2 tiles" 'tile (0,5): '
 expect 0 tcemu verify "${faulty[@]}" 'drops*' --shape 8x8x80 --data random
 
 # So too for every other type and for both outputs of SwiGLU, on each kind of data.

@@ -23,14 +23,9 @@ static void assert_refused(const tck_gemm_problem *problem, tck_status status, c
     ck_assert_int_eq(tck_gemm(problem, NULL, NULL), status);
 }
 
-#define MEMBER(name) offsetof(tck_gemm_problem, name), sizeof(((tck_gemm_problem *)0)->name)
+#define MEMBER(name) MEMBER_OF(tck_gemm_problem, name)
 
-static const struct {
-    size_t offset, size;
-    int64_t value;
-    tck_status status;
-    const char *message;
-} mistakes[] = {
+static const struct mistake mistakes[] = {
     {MEMBER(size), 0, TCK_INVALID_ARGUMENT, "set it to sizeof(tck_gemm_problem)"},
     {MEMBER(n), -1, TCK_INVALID_ARGUMENT, "n is -1"},
     {MEMBER(m), (1 << 30) + 1, TCK_UNSUPPORTED, "m is 1073741825"},
@@ -58,7 +53,7 @@ static const struct {
 TEST_ROWS(a_mistake_is_named, ARRAY_SIZE(mistakes))
 {
     tck_gemm_problem problem = unreachable_problem();
-    store_bytes((char *)&problem + mistakes[row].offset, mistakes[row].value, mistakes[row].size);
+    make_mistake(&problem, &mistakes[row]);
     assert_refused(&problem, mistakes[row].status, mistakes[row].message);
 }
 

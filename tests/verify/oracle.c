@@ -31,7 +31,7 @@ static tcemu_status multiply(struct product *product)
 {
     struct findings findings = {0};
     tcemu_status status = oracle_compute(&product->oracle, &product->a, &product->b, product->batch,
-                                         product->summation, 2, &findings);
+                                         product->summation, NULL, 2, &findings);
     findings_free(&findings);
     return status;
 }

@@ -6,8 +6,7 @@
 /* One output of a launch. */
 struct account {
     const struct hearing *hearing;
-    const struct output *output; /* NULL, like the next, if the launch has none */
-    const struct difference *difference;
+    const struct view *view;   /* NULL if the launch has no output */
     const struct cause *cause; /* of its first differing tile; NULL if that was not looked for */
     bool keeps_trace;
 };

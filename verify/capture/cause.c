@@ -1,6 +1,6 @@
 #include "verify/capture/cause.h"
 
-#include "verify/capture/pattern.h"
+#include "verify/compare/pattern.h"
 
 enum { OTHER_SCHEDULES = 2, MOST_BLOCKS_TO_REPEAT = 64 };
 
@@ -8,38 +8,40 @@ const char *const culprit_names[CULPRITS] = {[CULPRIT_KERNEL] = "kernel",
                                              [CULPRIT_EMULATOR] = "emulator",
                                              [CULPRIT_ASSEMBLER_AND_HARDWARE] = "assembler and hardware"};
 
-static bool repeats_tile(const struct rerun *rerun, const struct output *output,
-                         const struct differing_tile *tile)
+static const struct differing_tile *first_tile(const struct view *view)
 {
-    return output_agrees_in(output, rerun->buffers[output->index].bytes, output->emulated, tile->area);
+    return &view->difference.differing.items[0];
+}
+
+static bool repeats_tile(const struct view *view)
+{
+    return output_agrees_in(&view->output, view->latest, view->output.emulated,
+                            first_tile(view)->bad.tile.area);
 }
 
 /* A block that takes its work from a queue, or shares a sum, does something else when it is alone. */
-static bool begin_experiment(struct experiment *experiment, struct rerun *rerun, const struct output *output,
-                             const struct differing_tile *tile)
+static bool begin_experiment(struct experiment *experiment, struct rerun *rerun, const struct view *view)
 {
-    tcemu_dim block = block_at(rerun->capture, tile->block);
-    if (experiment_begin(experiment, rerun, block, true) && repeats_tile(rerun, output, tile))
+    if (experiment_begin(experiment, rerun, first_tile(view)->block, true) && repeats_tile(view))
         return true;
     experiment_end(experiment);
-    return experiment_begin(experiment, rerun, block, false) && repeats_tile(rerun, output, tile);
+    return experiment_begin(experiment, rerun, first_tile(view)->block, false) && repeats_tile(view);
 }
 
-static bool varies_with_schedule(struct experiment *experiment, const struct output *output,
-                                 const struct differing_tile *tile)
+static bool varies_with_schedule(struct experiment *experiment, const struct view *view)
 {
     struct run_options *options = &experiment->rerun->context->options;
     const uint64_t own = options->schedule;
     bool varies = false;
     for (unsigned i = 1; i <= OTHER_SCHEDULES && !varies; i++) {
         options->schedule = own + i;
-        varies = experiment_run(experiment) && !repeats_tile(experiment->rerun, output, tile);
+        varies = experiment_run(experiment) && !repeats_tile(view);
     }
     options->schedule = own;
     return varies;
 }
 
-static void weigh(struct cause *self, const struct hearing *hearing, const struct difference *difference,
+static void weigh(struct cause *self, const struct hearing *hearing, const struct view *view,
                   enum oracle_vote vote)
 {
     const enum trace_outcome replay = self->trace_test.outcome;
@@ -50,7 +52,7 @@ static void weigh(struct cause *self, const struct hearing *hearing, const struc
     } arguments[] = {
         {hearing->has_error, CULPRIT_KERNEL,
          "the checker found an error in it, after which no result is certain"},
-        {difference->gpu_varies, CULPRIT_KERNEL, "its result depends on timing"},
+        {view->gpu_varies, CULPRIT_KERNEL, "its result depends on timing"},
         {self->emulator_varies, CULPRIT_KERNEL, "its result depends on the order of its warps"},
         {vote == ORACLE_WITH_GPU, CULPRIT_EMULATOR, "exact arithmetic sides with the GPU"},
         {vote == ORACLE_WITH_EMULATOR, CULPRIT_ASSEMBLER_AND_HARDWARE,
@@ -72,25 +74,22 @@ static void weigh(struct cause *self, const struct hearing *hearing, const struc
     self->reason = arguments[first].reason;
 }
 
-void cause_find(struct cause *self, struct hearing *hearing, size_t index, enum oracle_vote vote)
+void cause_find(struct cause *self, struct hearing *hearing, const struct view *view, enum oracle_vote vote)
 {
-    const struct output *output = &hearing->outputs.items[index];
-    const struct difference *difference = &hearing->differences[index];
-    const struct differing_tile *tile = &difference->differing.items[0];
     struct experiment experiment;
     const tcemu_dim grid = hearing->capture->config.grid;
-    if (begin_experiment(&experiment, &hearing->rerun, output, tile)) {
-        self->emulator_varies = varies_with_schedule(&experiment, output, tile);
+    if (begin_experiment(&experiment, &hearing->rerun, view)) {
+        self->emulator_varies = varies_with_schedule(&experiment, view);
         /* Values that are out of place lack the share of every step. */
         bool is_affordable =
             experiment.is_alone || (uint64_t)grid.x * grid.y * grid.z <= MOST_BLOCKS_TO_REPEAT;
-        if (experiment.issuers.count && is_affordable && !tile_pattern_of(output, tile).id)
-            k_search(&self->k_fault, &experiment, output, tile);
+        if (experiment.issuers.count && is_affordable && !tile_pattern_of(&view->output, first_tile(view)).id)
+            k_search(&self->k_fault, &experiment, view);
         if (hearing->rerun.kernel->uses_tensor_cores && !hearing->has_error)
             trace_test_run(&self->trace_test, &experiment);
     }
     experiment_end(&experiment);
-    weigh(self, hearing, difference, vote);
+    weigh(self, hearing, view, vote);
 }
 
 void cause_free(struct cause *self)

@@ -20,5 +20,5 @@ struct cause {
 
 /* For the first differing tile of one of the outputs. `trace_test` is set up, and the rest is zero. Free it
  * afterwards. */
-void cause_find(struct cause *self, struct hearing *hearing, size_t index, enum oracle_vote vote);
+void cause_find(struct cause *self, struct hearing *hearing, const struct view *view, enum oracle_vote vote);
 void cause_free(struct cause *self);

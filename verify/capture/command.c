@@ -1,5 +1,6 @@
 #include "verify/capture/command.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -159,14 +160,29 @@ static bool has_kernel(const char *ptx, const char *kernel)
     return false;
 }
 
+static bool has_no_ptx(const struct capture *capture)
+{
+    return capture->outcome == OUTCOME_NOT_CAPTURED &&
+           strcmp(text_at(json_array_get(capture->findings, 0), "id"), "no-ptx") == 0;
+}
+
+static bool passes_over(struct job *job, const struct capture *capture)
+{
+    const struct launch_choice *choice = &job->choice;
+    if (capture->number < choice->first || capture->number > choice->last ||
+        (choice->kernel && !strstr(capture->kernel, choice->kernel)))
+        return true;
+    bool is_skipped = cli_value(job->cli, "skip-no-ptx") && has_no_ptx(capture);
+    job->ledger.skipped += is_skipped;
+    return is_skipped;
+}
+
 static tcemu_status check_capture(struct job *job, const char *path)
 {
     struct cli *cli = job->cli;
-    const struct launch_choice *choice = &job->choice;
     struct capture capture;
     tcemu_status status = capture_read(&capture, path, cli->findings);
-    if (status == TCEMU_OK && (capture.number < choice->first || capture.number > choice->last ||
-                               (choice->kernel && !strstr(capture.kernel, choice->kernel)))) {
+    if (status == TCEMU_OK && passes_over(job, &capture)) {
         capture_free(&capture);
         return TCEMU_OK;
     }
@@ -200,8 +216,10 @@ static tcemu_status check_captures(struct job *job)
         verdict = verdict == TCEMU_OK || status == TCEMU_FAULT ? status : verdict;
     }
     if (job->ledger.passed == 0 && verdict == TCEMU_OK)
-        return report(cli->findings, FINDING_BAD_INPUT, NULL,
-                      "--kernel and --launches leave no launch to check");
+        return report(cli->findings, FINDING_BAD_INPUT, NULL, "%s leave no launch to check",
+                      job->ledger.skipped ? "the kernels without PTX" : "--kernel and --launches");
+    if (job->ledger.skipped)
+        json_object_set_new(cli->members, "skipped_launches", json_integer((json_int_t)job->ledger.skipped));
     ledger_sum_up(&job->ledger);
     if (!cli_value(cli, "ptx") || job->used_ptx)
         return verdict;
@@ -216,6 +234,7 @@ int verify_captures(struct cli *cli)
     job.inquiry = (struct inquiry){cli, .on_account = ledger_add_account, .user = &job.ledger};
     json_object_update_new(cli->members,
                            json_pack("{sn s[] sO}", "gpu", "kernels", "cases", job.ledger.cases));
+    dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_GLOBAL); /* for its demangler, if it is there */
     tcemu_status status = check_usage(cli);
     if (status == TCEMU_OK)
         status = read_options(&job);

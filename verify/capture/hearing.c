@@ -16,8 +16,9 @@ static tcemu_status absorb(struct cli *cli, json_t *document)
 }
 
 /* TCEMU_OK if the GPU left something to compare with. */
-static tcemu_status hear_gpu(const struct capture *capture, struct cli *cli)
+static tcemu_status hear_gpu(const struct hearing *self, struct cli *cli)
 {
+    const struct capture *capture = self->capture;
     if (capture->outcome == OUTCOME_FINISHED)
         return TCEMU_OK;
     size_t earlier = findings_count(cli->findings);
@@ -28,11 +29,11 @@ static tcemu_status hear_gpu(const struct capture *capture, struct cli *cli)
                     "a kernel that takes longer than --gpu-timeout counts as hung, and is killed");
     }
     if (findings_count(cli->findings) > earlier)
-        report_note(cli->findings, NULL, "in launch %" PRIu64 ", of %s", capture->number, capture->kernel);
+        report_note(cli->findings, NULL, "in launch %" PRIu64 ", of %s", capture->number, self->kernel);
     return status;
 }
 
-static tcemu_status emulate(struct hearing *self, struct cli *cli)
+static tcemu_status emulate(struct hearing *self, bool may_sample, struct cli *cli)
 {
     struct rerun *rerun = &self->rerun;
     tcemu_status status = rerun_open(rerun, self->capture, cli);
@@ -43,42 +44,61 @@ static tcemu_status emulate(struct hearing *self, struct cli *cli)
         !(writes_init(&self->writes, rerun) && fusable_find(&self->fusable, rerun->kernel)))
         status = report_out_of_memory(&rerun->context->findings);
     options->observer = &self->writes.observer;
+    options->sample = may_sample ? options->sample : 0;
     if (status == TCEMU_OK)
         status = rerun_launch(rerun);
     options->observer = NULL;
     options->check = false;
-    if (self->writes.out_of_memory)
-        status = report_out_of_memory(&rerun->context->findings);
-    self->verdict = tcemu_verdict(rerun->context);
-    self->has_error = findings_status(&rerun->context->findings) != TCEMU_OK;
-    absorb(cli, report_document(rerun->context));
+    self->sample = sample_of(rerun->context, 0);
+    return self->writes.out_of_memory ? report_out_of_memory(&rerun->context->findings) : status;
+}
+
+static void close_emulator(struct hearing *self)
+{
+    VEC_FREE(&self->fusable.products);
+    writes_free(&self->writes);
+    rerun_close(&self->rerun);
+    self->writes = (struct writes){0};
+}
+
+/* Clusters that share sums or wait for each other do something else in a sample, and a sample that writes
+ * nothing shows nothing. Then they all run. */
+static tcemu_status hear_emulator(struct hearing *self, struct cli *cli)
+{
+    tcemu_status status = emulate(self, true, cli);
+    if (self->sample.total &&
+        (status != TCEMU_OK || self->writes.has_updates || !writes_any(&self->writes))) {
+        close_emulator(self);
+        status = emulate(self, false, cli);
+    }
+    const tcemu_context *context = self->rerun.context;
+    if (context) {
+        self->verdict = tcemu_verdict(context);
+        self->has_error = findings_status(&context->findings) != TCEMU_OK;
+        absorb(cli, report_document(context));
+    }
     return status;
 }
 
-static bool gather_outputs(struct hearing *self, enum type type)
+static bool gather_views(struct hearing *self, enum type type)
 {
     for (size_t i = 0; i < self->capture->buffers.count; i++) {
-        const struct captured_buffer *buffer = &self->capture->buffers.items[i];
-        if (!self->writes.buffers[i].is_written && buffer->bytes[AFTER_ANOTHER_RUN] == buffer->bytes[BEFORE])
-            continue;
-        const uint8_t *emulated =
-            arena_copy(&self->rerun.arena, self->rerun.buffers[i].bytes, buffer->size, 1);
-        if (!emulated || !VEC_PUSH(&self->outputs, (struct output){i, buffer, &self->writes.buffers[i],
-                                                                   .emulated = emulated}))
+        const uint8_t *const *real = self->capture->buffers.items[i].bytes;
+        bool gpu_wrote = !self->sample.total && real[AFTER_ANOTHER_RUN] != real[BEFORE];
+        struct view view;
+        if ((self->writes.buffers[i].is_written || gpu_wrote) &&
+            !(view_infer(&view, &self->rerun, &self->writes, i, type) && VEC_PUSH(&self->views, view)))
             return false;
-        output_infer_view(VEC_LAST(&self->outputs), self->rerun.kernel, type);
     }
-    self->differences = calloc(self->outputs.count + 1, sizeof *self->differences);
-    return self->differences != NULL;
+    return true;
 }
 
-static bool compare_outputs(struct hearing *self, bool *differs)
+static bool compare_views(struct hearing *self, bool *differs)
 {
-    for (size_t i = 0; i < self->outputs.count; i++) {
-        difference_free(&self->differences[i]);
-        if (!difference_find(&self->differences[i], &self->outputs.items[i]))
+    VEC_FOR_EACH (view, &self->views) {
+        if (!view_compare(view, self->sample.total))
             return false;
-        *differs |= self->differences[i].differing.count > 0 || self->differences[i].gpu_varies;
+        *differs |= view->difference.differing.count > 0 || view->gpu_varies;
     }
     return true;
 }
@@ -87,45 +107,41 @@ static bool compare_outputs(struct hearing *self, bool *differs)
 static bool compare(struct hearing *self, enum type type)
 {
     bool differs = false, reorders = self->writes.shared_sum != NULL;
-    if (!gather_outputs(self, type) || !compare_outputs(self, &differs))
+    if (!gather_views(self, type) || !compare_views(self, &differs))
         return false;
     if (!differs || (!self->fusable.products.count && !reorders))
         return true;
-    return leeway_measure(&self->fusable, reorders, &self->rerun, self->outputs.items, self->outputs.count) &&
-           compare_outputs(self, &differs);
+    return leeway_measure(&self->fusable, reorders, &self->rerun, self->views.items, self->views.count) &&
+           compare_views(self, &differs);
 }
 
 /* If the GPU faulted or hung, the emulator may well say why. */
 void hearing_open(struct hearing *self, const struct capture *capture, enum type type, struct cli *cli)
 {
     *self = (struct hearing){.capture = capture};
-    self->stopped = hear_gpu(capture, cli);
-    tcemu_status emulated = capture->outcome == OUTCOME_NOT_CAPTURED ? TCEMU_OK : emulate(self, cli);
+    self->kernel = readable_name(&self->names, capture->kernel, false);
+    self->stopped = hear_gpu(self, cli);
+    tcemu_status emulated = capture->outcome == OUTCOME_NOT_CAPTURED ? TCEMU_OK : hear_emulator(self, cli);
     self->stopped = self->stopped != TCEMU_OK ? self->stopped : emulated;
     if (self->stopped == TCEMU_OK && !compare(self, type))
         self->stopped = report_out_of_memory(cli->findings);
-    if (self->stopped != TCEMU_OK && !self->differences)
-        self->outputs.count = 0;
 }
 
 void hearing_close(struct hearing *self)
 {
-    for (size_t i = 0; i < self->outputs.count; i++)
-        difference_free(&self->differences[i]);
-    free(self->differences);
-    VEC_FREE(&self->outputs);
-    VEC_FREE(&self->fusable.products);
-    writes_free(&self->writes);
-    rerun_close(&self->rerun);
+    VEC_FOR_EACH (view, &self->views)
+        difference_free(&view->difference);
+    VEC_FREE(&self->views);
+    arena_free(&self->names);
+    close_emulator(self);
 }
 
-tcemu_status hearing_status(const struct hearing *self, const struct difference *difference)
+tcemu_status hearing_status(const struct hearing *self, const struct view *view)
 {
     if (self->stopped != TCEMU_OK)
         return self->stopped;
-    for (const struct difference *own = self->differences; own < self->differences + self->outputs.count;
-         own++)
-        if ((!difference || difference == own) && difference_fails(own))
+    VEC_FOR_EACH (own, &self->views)
+        if ((!view || view == own) && view_fails(own))
             return TCEMU_FAULT;
     return self->verdict;
 }

@@ -1,13 +1,13 @@
 #include "verify/capture/inquiry.h"
 
-static void give_account(struct inquiry *self, struct hearing *hearing, size_t index, size_t first_finding)
+static void give_account(struct inquiry *self, struct hearing *hearing, const struct view *view,
+                         size_t first_finding)
 {
-    struct account account = {hearing, &hearing->outputs.items[index], &hearing->differences[index],
-                              .keeps_trace = self->keeps_folder};
+    struct account account = {hearing, view, .keeps_trace = self->keeps_folder};
     struct cause cause = {.trace_test = {self->cli, .folder = self->folder}};
-    if (account.difference->differing.count && !self->has_looked_for_cause) {
+    if (view->difference.differing.count && !self->has_looked_for_cause) {
         self->has_looked_for_cause = true;
-        cause_find(&cause, hearing, index, self->vote);
+        cause_find(&cause, hearing, view, self->vote);
         account.cause = &cause;
     }
     account_report(&account, self->cli->findings);
@@ -21,9 +21,9 @@ tcemu_status inquiry_hear(struct inquiry *self, const struct capture *capture)
     size_t first_finding = findings_count(self->cli->findings);
     struct hearing hearing;
     hearing_open(&hearing, capture, self->type, self->cli);
-    size_t outputs = hearing.stopped == TCEMU_OK ? hearing.outputs.count : 0;
+    size_t outputs = hearing.stopped == TCEMU_OK ? hearing.views.count : 0;
     for (size_t i = 0; i < outputs; i++) {
-        give_account(self, &hearing, i, first_finding);
+        give_account(self, &hearing, &hearing.views.items[i], first_finding);
         first_finding = findings_count(self->cli->findings);
     }
     if (outputs == 0 && self->on_account)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "verify/capture/value.h"
+#include "verify/compare/value.h"
 
 enum {
     /* Steps are tried in groups, by one digit of their number after another. A stale step would cancel
@@ -28,6 +28,7 @@ struct errors {
 struct search {
     struct experiment *experiment;
     const struct output *output;
+    const uint8_t *latest; /* the output, as the latest experiment left it */
     const struct differing_tile *tile;
     struct errors *errors; /* room for the tile's extent */
     uint64_t steps;
@@ -40,11 +41,6 @@ struct likeness {
     double deviations; /* of their correlation from chance; signed */
 };
 
-static const uint8_t *latest_bytes(const struct search *search)
-{
-    return search->experiment->rerun->buffers[search->output->index].bytes;
-}
-
 /* Of the elements that the experiment moved, since an MMA may have only some of the rows. */
 static struct errors errors_at(const struct search *search, uint64_t offset)
 {
@@ -52,8 +48,8 @@ static struct errors errors_at(const struct search *search, uint64_t offset)
     if (!output_differs(output, offset))
         return (struct errors){0};
     double emulated = value_at(output->type, output->emulated + offset);
-    double tried = value_at(output->type, latest_bytes(search) + offset) - emulated,
-           real = value_at(output->type, output->buffer->bytes[AFTER] + offset) - emulated;
+    double tried = value_at(output->type, search->latest + offset) - emulated,
+           real = value_at(output->type, output->real + offset) - emulated;
     return tried != 0 && isfinite(tried) && isfinite(real) ? (struct errors){tried, real, 1}
                                                            : (struct errors){0};
 }
@@ -148,8 +144,8 @@ static bool gives_gpus_bits(const struct search *search, enum change change)
     VEC_FOR_EACH (suspect, &search->suspects)
         suspect->product->change = change;
     return experiment_run(search->experiment) &&
-           output_agrees_in(search->output, latest_bytes(search), search->output->buffer->bytes[AFTER],
-                            search->tile->area);
+           output_agrees_in(search->output, search->latest, search->output->real,
+                            search->tile->bad.tile.area);
 }
 
 /* The product in the same place of another step, if its operands would fit. */
@@ -226,7 +222,7 @@ static bool try_other_stages(struct k_fault *fault, const struct search *search,
                 continue;
             accuse(fault, search, is_stale ? "stale-stage" : "overwritten-stage", true);
             text_printf(&fault->words, "has the %s of %u step%s %s: its stage %s", operand_names[operands],
-                        distance, distance == 1 ? "" : "s", is_stale ? "earlier" : "later",
+                        distance, plural(distance), is_stale ? "earlier" : "later",
                         is_stale ? "is stale" : "was filled again too soon");
             return true;
         }
@@ -247,10 +243,10 @@ static void accuse_first_spoiled_step(struct k_fault *fault, struct search *sear
     text_puts(&fault->words, "is the first whose share the GPU's sums lack");
 }
 
-void k_search(struct k_fault *fault, struct experiment *experiment, const struct output *output,
-              const struct differing_tile *tile)
+void k_search(struct k_fault *fault, struct experiment *experiment, const struct view *view)
 {
-    struct search search = {experiment, output, tile,
+    const struct differing_tile *tile = &view->difference.differing.items[0];
+    struct search search = {experiment, &view->output, view->latest, tile,
                             .errors =
                                 calloc(tile->extent.height * tile->extent.width, sizeof(struct errors))};
     if (!search.errors)

@@ -6,8 +6,8 @@
  * very bits. */
 #pragma once
 
-#include "verify/capture/difference.h"
 #include "verify/capture/experiment.h"
+#include "verify/capture/view.h"
 
 struct k_fault {
     const char *id; /* for JSON; NULL if no step was found */
@@ -17,6 +17,5 @@ struct k_fault {
     struct text words;
 };
 
-/* The experiment has begun, and gave the emulator's own values for the tile. */
-void k_search(struct k_fault *fault, struct experiment *experiment, const struct output *output,
-              const struct differing_tile *tile);
+/* In the view's first differing tile. The experiment has begun, and gave the emulator's own values there. */
+void k_search(struct k_fault *fault, struct experiment *experiment, const struct view *view);

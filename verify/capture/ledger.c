@@ -4,19 +4,15 @@
 #include <stdio.h>
 
 #include "api/report.h"
+#include "verify/tiles/command_line.h"
 #include "verify/tiles/progress.h"
 
 #define ROW_FORMAT "%-6s  %-20s  %-26s  "
 
-static const char *plural(uint64_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
-
 static void put_verdict(struct text *text, const struct account *account)
 {
     const struct hearing *hearing = account->hearing;
-    const struct difference *difference = account->difference;
+    const struct difference *difference = account->view ? &account->view->difference : NULL;
     if (hearing->capture->outcome == OUTCOME_NOT_CAPTURED)
         text_puts(text, "NOT CAPTURED");
     else if (hearing->stopped != TCEMU_OK)
@@ -24,11 +20,13 @@ static void put_verdict(struct text *text, const struct account *account)
     else if (!difference)
         text_puts(text, "neither wrote anything");
     else if (difference->differing.count)
-        text_printf(text, "%zu of %zu tiles DIFFER", difference->differing.count, difference->tiles);
-    else if (difference_fails(difference))
-        text_puts(text, difference->gpu_varies ? "the GPU VARIES" : "the GPU WROTE elsewhere");
+        text_printf(text, "%zu of %zu tiles DIFFER", difference->differing.count,
+                    difference->compared.list.count);
+    else if (view_fails(account->view))
+        text_puts(text, account->view->gpu_varies ? "the GPU VARIES" : "the GPU WROTE elsewhere");
     else
-        text_printf(text, "%zu tile%s %s", difference->tiles, plural(difference->tiles, "s"),
+        text_printf(text, "%zu tile%s %s", difference->compared.list.count,
+                    plural(difference->compared.list.count),
                     difference->inexact ? "within bound" : "identical");
     if (hearing->stopped == TCEMU_OK && hearing->verdict != TCEMU_OK)
         text_puts(text, "; FAULTY");
@@ -47,13 +45,16 @@ static void print_row(struct ledger *self, const struct account *account)
     }
     fputs(text_string(&line), stdout);
     text_free(&line);
-    if (account->output)
+    if (account->view)
         account_put_output(&output, account);
     put_verdict(&verdict, account);
     char number[sizeof "18446744073709551615"];
     snprintf(number, sizeof number, "%" PRIu64, capture->number);
     text_printf(&line, ROW_FORMAT "%s", number, text_string(&output), text_string(&verdict),
-                hearing_kernel(account->hearing));
+                account->hearing->kernel);
+    const struct sample sample = account->hearing->sample;
+    if (sample.total)
+        text_printf(&line, " (%" PRIu64 " of %" PRIu64 " clusters)", sample.clusters, sample.total);
     text_free(&output);
     text_puts_escaped(&output, text_string(&line));
     puts(text_string(&output));
@@ -63,36 +64,34 @@ static void print_row(struct ledger *self, const struct account *account)
     text_free(&verdict);
 }
 
-static json_t *command_json(const char *path)
+static json_t *command_json(const struct ledger *self)
 {
     struct text command = {0};
-    text_puts(&command, "tcemu verify --load '");
-    for (; *path; path++)
-        text_printf(&command, *path == '\'' ? "'\\%c'" : "%c", *path);
-    text_puts(&command, "'");
-    json_t *string = json_any_string(text_string(&command));
-    text_free(&command);
-    return string;
+    text_puts(&command, "tcemu verify --load");
+    put_shell_word(&command, self->saved_path);
+    put_given_options(&command, self->cli, " ptx type schedule sms" CHECKING_OPTIONS);
+    return text_json(&command);
 }
 
 void ledger_add_account(void *ledger, const struct account *account, size_t first_finding)
 {
     struct ledger *self = ledger;
-    bool passes = hearing_status(account->hearing, account->difference) == TCEMU_OK;
+    const struct view *view = account->view;
+    bool passes = hearing_status(account->hearing, view) == TCEMU_OK;
     if (!passes || !cli_value(self->cli, "quiet"))
         print_row(self, account);
-    if (account->difference) {
-        self->tiles += account->difference->tiles;
-        self->bytes += account->difference->elements * type_bytes(account->output->type);
-        self->inexact += account->difference->inexact;
+    if (view) {
+        self->tiles += view->difference.compared.list.count;
+        self->bytes += view->difference.elements * type_bytes(view->output.type);
+        self->inexact += view->difference.inexact;
     }
-    json_t *object = account_json(account), *findings = json_array();
-    for (size_t i = first_finding; i < findings_count(self->cli->findings); i++)
-        json_array_append_new(findings, json_integer((json_int_t)i));
-    json_object_update_new(object, json_pack("{sI so}", "index", (json_int_t)json_array_size(self->cases),
-                                             "findings", findings));
+    self->has_sample |= account->hearing->sample.total > 0;
+    json_t *object = account_json(account);
+    json_object_update_new(object,
+                           json_pack("{sI so}", "index", (json_int_t)json_array_size(self->cases), "findings",
+                                     indices_json(first_finding, findings_count(self->cli->findings))));
     if (!passes && self->saved_path)
-        json_object_set_new(object, "command", command_json(self->saved_path));
+        json_object_set_new(object, "command", command_json(self));
     json_array_append_new(self->cases, object);
 }
 
@@ -106,16 +105,21 @@ void ledger_count_launch(struct ledger *self, tcemu_status status)
 void ledger_sum_up(const struct ledger *self)
 {
     uint64_t total = self->passed + self->failed + self->undecided;
+    const char *launches = total == 1 ? "launch" : "launches";
     fputs(self->has_heading ? "\n" : "", stdout);
+    if (self->skipped)
+        printf("Skipped %" PRIu64 " launch%s with no PTX.\n", self->skipped, self->skipped == 1 ? "" : "es");
     if (self->passed == total) {
-        printf("Passed %" PRIu64 " launch%s: %" PRIu64 " tile%s, %" PRIu64 " bytes.\n", total,
-               plural(total, "es"), self->tiles, plural(self->tiles, "s"), self->bytes);
+        printf("Passed %" PRIu64 " %s: %" PRIu64 " tile%s, %" PRIu64 " bytes.\n", total, launches,
+               self->tiles, plural(self->tiles), self->bytes);
         puts(self->inexact ? "The GPU and the emulator agree, some elements only within a bound."
                            : "The GPU and the emulator agree bit for bit.");
+        if (self->has_sample)
+            puts("That is only a sample: the other clusters were not emulated. --json lists its tiles.");
         return;
     }
-    printf("%s: %" PRIu64 " of %" PRIu64 " launch%s passed", self->failed ? "FAILED" : "NO VERDICT",
-           self->passed, total, plural(total, "es"));
+    printf("%s: %" PRIu64 " of %" PRIu64 " %s passed", self->failed ? "FAILED" : "NO VERDICT", self->passed,
+           total, launches);
     if (self->failed)
         printf(", %" PRIu64 " failed", self->failed);
     if (self->undecided)

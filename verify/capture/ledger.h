@@ -9,8 +9,8 @@ struct ledger {
     json_t *cases;
 
     const char *saved_path; /* of the capture that is being heard, if it will stay there */
-    bool has_heading;
-    uint64_t passed, failed, undecided; /* launches */
+    bool has_heading, has_sample;
+    uint64_t passed, failed, undecided, skipped; /* launches */
     uint64_t tiles, bytes, inexact;
 };
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "verify/capture/value.h"
+#include "verify/compare/value.h"
 
 /* Products go up, down, and then each its own way in two runs. A fused one is off by at most half a place. */
 enum { RUN_UP, RUN_DOWN, RUNS = 4, MARGIN = 2 };
@@ -98,27 +98,28 @@ static void execute_nudged(struct exec *exec, const struct insn *insn)
     }
 }
 
-static void widen(struct output *output, const uint8_t *moved)
+static void widen(struct view *view)
 {
+    const struct output *output = &view->output;
     FOR_EACH_CELL (row, column, output_area(output)) {
         uint64_t offset = output_offset(output, row, column);
         uint32_t writer = output_writer(output, offset);
         if (!writer)
             continue;
-        double distance =
-            fabs(value_at(output->type, moved + offset) - value_at(output->type, output->emulated + offset));
+        double distance = fabs(value_at(output->type, view->latest + offset) -
+                               value_at(output->type, output->emulated + offset));
         if (isfinite(distance))
-            output->leeway[writer - 1] = fmax(output->leeway[writer - 1], MARGIN * distance);
+            view->leeway[writer - 1] = fmax(view->leeway[writer - 1], MARGIN * distance);
     }
 }
 
-bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *rerun, struct output *outputs,
+bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *rerun, struct view *views,
                     size_t count)
 {
     tcemu_dim grid = rerun->capture->config.grid;
-    for (struct output *output = outputs; output < outputs + count; output++)
-        if (type_is_float(output->type) &&
-            !(output->leeway = arena_alloc(&rerun->arena, (size_t)grid.x * grid.y * grid.z, sizeof(double))))
+    for (struct view *view = views; view < views + count; view++)
+        if (type_is_float(view->output.type) &&
+            !(view->leeway = arena_alloc(&rerun->arena, (size_t)grid.x * grid.y * grid.z, sizeof(double))))
             return false;
     struct run_options *options = &rerun->context->options;
     const uint64_t schedule = options->schedule;
@@ -129,9 +130,9 @@ bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *
         }
         options->schedule = reorders ? schedule + run + 1 : schedule;
         bool ended = rerun_launch(rerun) == TCEMU_OK;
-        for (struct output *output = outputs; ended && output < outputs + count; output++)
-            if (output->leeway)
-                widen(output, rerun->buffers[output->index].bytes);
+        for (struct view *view = views; ended && view < views + count; view++)
+            if (view->leeway)
+                widen(view);
     }
     options->schedule = schedule;
     VEC_FOR_EACH (product, &fusable->products)

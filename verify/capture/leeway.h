@@ -2,7 +2,7 @@
  * addition if neither names a rounding, and the GPU may take shared atomics in any order. */
 #pragma once
 
-#include "verify/capture/output.h"
+#include "verify/capture/view.h"
 
 struct fusable {
     VEC(struct insn *) products;
@@ -14,5 +14,5 @@ bool fusable_find(struct fusable *self, const struct kernel *kernel);
 
 /* Runs the launch a few more times with each such product one place off, and with `reorders` under other
  * schedules, and sets each floating-point output's leeway from what moves. False when out of memory. */
-bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *rerun, struct output *outputs,
+bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *rerun, struct view *views,
                     size_t count);

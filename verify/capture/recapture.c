@@ -13,8 +13,7 @@ void recapture(const struct recapture *request, struct cli *cli)
         status = request->run(request->user, collection.script);
     if (status == TCEMU_OK)
         status = collection_list(&collection, &paths, &launches, cli->findings);
-    struct inquiry inquiry = {cli, type_from_name(request->type, strlen(request->type)),
-                              collection_folder(&collection), .vote = request->vote};
+    struct inquiry inquiry = {cli, request->type, collection_folder(&collection), .vote = request->vote};
     for (size_t i = 0; i < paths.list.count && status == TCEMU_OK; i++) {
         struct capture capture;
         status = capture_read(&capture, paths.list.items[i], cli->findings);

@@ -3,12 +3,13 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "num/real.h"
 
 /* What exact arithmetic says of the two results, where the operation is known. */
 enum oracle_vote { ORACLE_ABSTAINS, ORACLE_WITH_EMULATOR, ORACLE_WITH_GPU };
 
 struct recapture {
-    const char *type; /* the name of the output's */
+    enum type type; /* of the output */
     enum oracle_vote vote;
     /* Runs the program again, as the arguments of `sh -c SCRIPT`. */
     tcemu_status (*run)(void *user, struct text script);

@@ -103,15 +103,3 @@ bool rerun_locate(const struct rerun *self, uint64_t address, size_t *index, uin
     }
     return false;
 }
-
-uint64_t block_number(const struct capture *capture, tcemu_dim block)
-{
-    tcemu_dim grid = capture->config.grid;
-    return block.x + grid.x * (block.y + (uint64_t)grid.y * block.z);
-}
-
-tcemu_dim block_at(const struct capture *capture, uint64_t number)
-{
-    tcemu_dim grid = capture->config.grid;
-    return (tcemu_dim){number % grid.x, number / grid.x % grid.y, number / grid.x / grid.y};
-}

@@ -27,7 +27,3 @@ tcemu_status rerun_launch(struct rerun *self);
 
 /* The index of the buffer that holds an address, and the offset in it. False if there is none. */
 bool rerun_locate(const struct rerun *self, uint64_t address, size_t *index, uint64_t *offset);
-
-/* Blocks are numbered from 0, with x changing fastest. */
-uint64_t block_number(const struct capture *capture, tcemu_dim block);
-tcemu_dim block_at(const struct capture *capture, uint64_t number);

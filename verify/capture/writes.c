@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "verify/capture/value.h"
+#include "verify/compare/output.h"
+#include "verify/compare/value.h"
 
 static void raise_to(_Atomic uint64_t *variable, uint64_t value)
 {
@@ -78,13 +79,16 @@ static void on_touch(struct observer *observer, const struct warp *warp, const s
         return;
     struct buffer_writes *writes = &self->buffers[index];
     uint64_t size = MIN(span->size, self->rerun->capture->buffers.items[index].size - offset);
-    uint32_t writer = (uint32_t)(block_number(self->rerun->capture, warp->cta->id) % UINT32_MAX) + 1;
+    uint32_t writer =
+        (uint32_t)(block_number(self->rerun->capture->config.grid, warp->cta->id) % UINT32_MAX) + 1;
     for (uint64_t at = offset; at < offset + size; at++)
         writes->writers[at] = writer;
     if (!writes->is_written)
         writes->is_written = true;
-    if (span->access == ACCESS_UPDATE)
+    if (span->access == ACCESS_UPDATE) {
+        self->has_updates = true;
         note_additions(self, index, offset, size, op);
+    }
 }
 
 /* Lanes step evenly along a row and then go on to the next, or else each has a row of its own. */
@@ -152,6 +156,14 @@ void writes_free(struct writes *self)
         free(self->buffers[i].sums);
     }
     free(self->buffers);
+}
+
+bool writes_any(const struct writes *self)
+{
+    for (size_t i = 0; i < self->rerun->capture->buffers.count; i++)
+        if (self->buffers[i].is_written)
+            return true;
+    return false;
 }
 
 /* In any order, n additions err by at most about n u times the sum of the terms' magnitudes (Higham, Accuracy

@@ -29,12 +29,15 @@ struct writes {
     struct buffer_writes *buffers;
     const struct place *_Atomic shared_sum; /* a floating-point atomic addition in shared memory */
     const struct place *_Atomic exchange;   /* any other atomic that returns what it found */
+    atomic_bool has_updates;                /* atomics or reducing copies, in global memory */
     bool out_of_memory;
 };
 
 /* False when out of memory. Free it either way, before the rerun. */
 bool writes_init(struct writes *self, const struct rerun *rerun);
 void writes_free(struct writes *self);
+
+bool writes_any(const struct writes *self);
 
 /* How far apart two orders of the atomic additions can leave the element at `offset`. */
 double writes_sum_bound(const struct buffer_writes *writes, const uint8_t *emulated, uint64_t offset);

@@ -174,7 +174,7 @@ static void estimate_row(void *user, size_t index, struct parallel *loop)
     const struct attention_oracle *oracle = band->oracle;
     const struct shape shape = band->attention->shape;
     const size_t row = band->first_row + index, count = shape_visible_keys(shape, row % shape.m);
-    struct estimate *estimates = oracle->estimates + (row - oracle->first_row) * (oracle->columns + 1);
+    struct estimate *estimates = oracle->estimates + row * (oracle->columns + 1);
     struct estimate *log_sum = &estimates[oracle->columns];
     if (count == 0) {
         log_sum->value = -INFINITY;
@@ -195,14 +195,6 @@ static void estimate_row(void *user, size_t index, struct parallel *loop)
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* it would outlive this thread */
 }
 
-static struct matrix rows_of(const struct matrix *matrix, size_t first, size_t count)
-{
-    struct matrix part = *matrix;
-    part.bytes = matrix_element(matrix, first, 0);
-    part.rows = count;
-    return part;
-}
-
 /* The band lies within one head. */
 static tcemu_status estimate_band(struct band *band, unsigned threads, struct findings *findings)
 {
@@ -210,9 +202,10 @@ static tcemu_status estimate_band(struct band *band, unsigned threads, struct fi
     const struct shape shape = attention->shape;
     const size_t first_key = attention_first_key(shape, band->first_row);
     const size_t keys = MAX(shape_visible_keys(shape, (band->first_row + band->rows - 1) % shape.m), 1);
-    const struct matrix q = rows_of(&attention->q, band->first_row, band->rows),
-                        k = rows_of(&attention->k, first_key, keys);
-    tcemu_status status = oracle_compute(&band->scores, &q, &k, 1, (struct summation){0}, threads, findings);
+    const struct matrix q = matrix_rows(&attention->q, band->first_row, band->rows),
+                        k = matrix_rows(&attention->k, first_key, keys);
+    tcemu_status status =
+        oracle_compute(&band->scores, &q, &k, 1, (struct summation){0}, NULL, threads, findings);
     if (status == TCEMU_OK) {
         for (size_t j = 0; j < keys; j++)
             for (size_t i = 0; i < shape.k; i++)
@@ -229,11 +222,12 @@ static tcemu_status estimate_band(struct band *band, unsigned threads, struct fi
 }
 
 tcemu_status attention_oracle_compute(struct attention_oracle *oracle, const struct attention *attention,
-                                      struct key_order order, size_t first_row, size_t rows, unsigned threads,
+                                      struct key_order order, const struct tiles *wanted, unsigned threads,
                                       struct findings *findings)
 {
     const struct shape shape = attention->shape;
-    *oracle = (struct attention_oracle){first_row, rows, shape.k, NULL};
+    const size_t rows = attention->q.rows;
+    *oracle = (struct attention_oracle){shape.k, NULL};
     if (!attention_has_oracle(attention->q.type) || shape.k % LANES != 0)
         return report(findings, FINDING_NOT_MODELLED, NULL,
                       "there is no oracle for attention on heads of %zu %s", shape.k,
@@ -247,11 +241,11 @@ tcemu_status attention_oracle_compute(struct attention_oracle *oracle, const str
                         .keys = calloc(shape.n, MIN(rows, BAND) * sizeof *band.keys)};
     const bool have_memory = oracle->estimates && band.values && band.keys;
     tcemu_status status = have_memory ? TCEMU_OK : report_out_of_memory(findings);
-    const size_t end = first_row + rows;
-    for (size_t row = first_row; have_memory && status == TCEMU_OK && row < end; row += band.rows) {
+    for (size_t row = 0; have_memory && status == TCEMU_OK && row < rows; row += band.rows) {
         band.first_row = row;
-        band.rows = MIN(MIN(end - row, shape.m - row % shape.m), BAND);
-        status = estimate_band(&band, threads, findings);
+        band.rows = MIN(shape.m - row % shape.m, BAND);
+        if (tiles_meet(wanted, (struct area){row, 0, band.rows, shape.k}))
+            status = estimate_band(&band, threads, findings);
     }
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     free(band.values);
@@ -268,7 +262,7 @@ void attention_oracle_free(struct attention_oracle *oracle)
 struct expectation attention_expect(const struct attention_oracle *oracle, size_t row, size_t column,
                                     const struct element_type *output)
 {
-    struct estimate estimate = oracle->estimates[(row - oracle->first_row) * (oracle->columns + 1) + column];
+    struct estimate estimate = oracle->estimates[row * (oracle->columns + 1) + column];
     return (struct expectation){estimate.value, element_nearest(output, estimate.value - estimate.bound),
                                 element_nearest(output, estimate.value + estimate.bound)};
 }

@@ -16,15 +16,16 @@ struct estimate {
 };
 
 struct attention_oracle {
-    size_t first_row, rows, columns;
+    size_t columns;
     struct estimate *estimates; /* for each row, its columns of O and then its log-sum-exp */
 };
 
 bool attention_has_oracle(const struct element_type *input);
 
-/* For these rows of Q. Free the oracle even if this fails. */
+/* For the rows of Q that the `wanted` tiles have, or with NULL for all. Free the oracle even if this fails.
+ */
 tcemu_status attention_oracle_compute(struct attention_oracle *oracle, const struct attention *attention,
-                                      struct key_order order, size_t first_row, size_t rows, unsigned threads,
+                                      struct key_order order, const struct tiles *wanted, unsigned threads,
                                       struct findings *findings);
 void attention_oracle_free(struct attention_oracle *oracle);
 

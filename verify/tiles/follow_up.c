@@ -16,8 +16,8 @@ static tcemu_status run_again(void *user, struct text script)
 
 static enum oracle_vote vote_of(const struct trial *trial)
 {
-    bool emulator_is_wrong = trial->comparisons[EMULATOR_WITH_ORACLE].bad_tiles.count,
-         gpu_is_wrong = trial->comparisons[GPU_WITH_ORACLE].bad_tiles.count;
+    bool emulator_is_wrong = trial->judgements[EMULATOR].bad_tiles.count,
+         gpu_is_wrong = trial->judgements[GPU].bad_tiles.count;
     if (emulator_is_wrong == gpu_is_wrong)
         return ORACLE_ABSTAINS;
     return gpu_is_wrong ? ORACLE_WITH_EMULATOR : ORACLE_WITH_GPU;
@@ -25,12 +25,11 @@ static enum oracle_vote vote_of(const struct trial *trial)
 
 bool follow_up_trial(const struct trial *trial, const struct catalogue *catalogue)
 {
-    if (!trial->comparisons[GPU_WITH_EMULATOR].bad_tiles.count)
+    if (!trial->difference.differing.count)
         return false;
     struct repeat repeat = {{trial->which, .problem = trial->problem}, *catalogue};
     repeat.catalogue.gpu_seconds = 0; /* the shim times each run */
-    recapture(&(struct recapture){trial->which->kernel->output->name, vote_of(trial), run_again, &repeat},
-              catalogue->cli);
+    recapture(&(struct recapture){trial->sides.type, vote_of(trial), run_again, &repeat}, catalogue->cli);
     trial_free(&repeat.trial);
     return true;
 }

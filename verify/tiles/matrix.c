@@ -46,6 +46,42 @@ void matrix_set(struct matrix *matrix, size_t row, size_t column, float value)
                 matrix->type->bytes);
 }
 
+struct stray_writes matrix_find_strays(const struct matrix *output)
+{
+    struct stray_writes strays = {0};
+    const ptrdiff_t rows = output->rows, margin = output->margin;
+    const size_t bytes = output->type->bytes;
+    for (ptrdiff_t row = -margin; row < rows + margin; row++) {
+        const uint8_t *start = output->bytes + (size_t)(row + margin) * output->leading * bytes;
+        for (size_t column = row >= 0 && row < rows ? output->columns : 0; column < output->leading;
+             column++) {
+            if (matrix_was_written(start + column * bytes, output->type) && strays.count++ == 0) {
+                strays.row = row;
+                strays.column = column;
+            }
+        }
+    }
+    return strays;
+}
+
+static bool is_blank(const struct matrix *matrix, size_t row, struct area area)
+{
+    for (size_t column = area.left; column < area.left + area.width; column++)
+        if (matrix_was_written(matrix_element(matrix, row, column), matrix->type))
+            return false;
+    return true;
+}
+
+struct area matrix_written_rows(const struct matrix *matrix, struct area area)
+{
+    const size_t end = area.top + area.height;
+    while (area.top < end && is_blank(matrix, area.top, area))
+        area.top++;
+    for (area.height = 0; area.top + area.height < end && !is_blank(matrix, area.top + area.height, area);)
+        area.height++;
+    return area;
+}
+
 /* Small enough that no sum is ever rounded. */
 static float draw_integer(struct random *random, const struct element_type *type)
 {

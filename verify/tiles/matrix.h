@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "verify/compare/tiling.h"
 #include "verify/tiles/element.h"
 
 /* Rows are padded, and there may be a margin of rows above and below. Padding, margins and elements all start
@@ -39,6 +40,24 @@ static inline uint8_t matrix_blank_byte(const struct element_type *type)
 static inline bool matrix_was_written(const uint8_t *element, const struct element_type *type)
 {
     return load_bytes(element, type->bytes) != low_mask(8 * type->bytes) / 0xff * matrix_blank_byte(type);
+}
+
+/* The first run of the area's rows that have been written in. It may have no height. */
+struct area matrix_written_rows(const struct matrix *matrix, struct area area);
+
+/* Elements of the padding and margins that were written to. */
+struct stray_writes {
+    size_t count;
+    ptrdiff_t row, column; /* of the first; rows of the upper margin are negative */
+};
+
+struct stray_writes matrix_find_strays(const struct matrix *output);
+
+/* Some of its rows, in the same memory. */
+static inline struct matrix matrix_rows(const struct matrix *matrix, size_t first, size_t count)
+{
+    return (struct matrix){matrix->type, count, matrix->columns, matrix->leading,
+                           .bytes = matrix_element(matrix, first, 0)};
 }
 
 /* Creates a batch in which each matrix of `from` is transposed. False when out of memory. */

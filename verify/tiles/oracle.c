@@ -42,6 +42,7 @@ struct fixed {
 
 struct job {
     struct oracle *oracle;
+    const struct tiles *wanted;
     struct fixed a, b;
     size_t height;                       /* of one product */
     const struct arithmetic *arithmetic; /* NULL for integers, which lose nothing */
@@ -253,6 +254,9 @@ static void compute_block(void *user, size_t index, struct parallel *loop)
                           .rows = nth_range(index / across % down, BLOCK, job->height),
                           .columns = nth_range(index % across, BLOCK, job->oracle->columns)};
     block.rows.first += product * job->height;
+    if (!tiles_meet(job->wanted, (struct area){block.rows.first, block.columns.first, block.rows.count,
+                                               block.columns.count}))
+        return;
     block.first_of_b = product * job->oracle->columns + block.columns.first;
     mpz_init(block.offset);
     pack(block.offset, &block, (int64_t[BLOCK]){0});
@@ -291,23 +295,12 @@ static bool allocate_sums(struct job *job, size_t count)
     return have_memory;
 }
 
-static void summarise(struct oracle *oracle, size_t count)
-{
-    double squares = 0;
-    for (const struct oracle_element *element = oracle->elements; element < oracle->elements + count;
-         element++) {
-        oracle->is_exact &= element->bound == 0;
-        squares += (double)element->sum * (double)element->sum;
-    }
-    oracle->typical = sqrt(squares / (double)count) * oracle->unit;
-}
-
 tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const struct matrix *b,
-                            size_t batch, struct summation summation, unsigned threads,
-                            struct findings *findings)
+                            size_t batch, struct summation summation, const struct tiles *wanted,
+                            unsigned threads, struct findings *findings)
 {
     *oracle = (struct oracle){.rows = a->rows, .columns = b->rows / batch, .is_exact = true};
-    struct job job = {.oracle = oracle, .height = a->rows / batch, .summation = summation};
+    struct job job = {oracle, wanted, .height = a->rows / batch, .summation = summation};
     if (!choose_arithmetic(&job, a->type))
         return report(findings, FINDING_NOT_MODELLED, NULL,
                       "the oracle has no bound for summing K in this order");
@@ -323,7 +316,8 @@ tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const
     if (have_memory) {
         parallel_for(threads, batch * divide_up(job.height, BLOCK) * divide_up(oracle->columns, BLOCK),
                      compute_block, &job);
-        summarise(oracle, count);
+        for (size_t i = 0; i < count && oracle->is_exact; i++)
+            oracle->is_exact = oracle->elements[i].bound == 0;
     }
     free(job.parts[0]);
     free(job.parts[1]);

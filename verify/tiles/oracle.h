@@ -13,9 +13,8 @@ struct oracle_element {
 struct oracle {
     struct oracle_element *elements; /* in multiples of `unit` */
     size_t rows, columns;
-    double unit;    /* a power of two */
-    double typical; /* the root mean square of the sums */
-    bool is_exact;  /* every bound is zero */
+    double unit;   /* a power of two */
+    bool is_exact; /* every bound is zero */
 };
 
 /* One wgmma or tcgen05.mma takes this much of K. */
@@ -31,11 +30,11 @@ struct summation {
     size_t step; /* products in one instruction; 0 for 32 bytes of the operands' type */
 };
 
-/* Multiplies each of the `batch` matrices of `a` by the transpose of that of `b`. Free the oracle even if
- * this fails. */
+/* Multiplies each of the `batch` matrices of `a` by the transpose of that of `b`, in the tiles that are
+ * `wanted`, or with NULL everywhere. Free the oracle even if this fails. */
 tcemu_status oracle_compute(struct oracle *oracle, const struct matrix *a, const struct matrix *b,
-                            size_t batch, struct summation summation, unsigned threads,
-                            struct findings *findings);
+                            size_t batch, struct summation summation, const struct tiles *wanted,
+                            unsigned threads, struct findings *findings);
 void oracle_free(struct oracle *oracle);
 
 struct expectation {

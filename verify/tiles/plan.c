@@ -136,8 +136,12 @@ static tcemu_status read_fractions(struct plan *plan, struct cli *cli)
 
 tcemu_status plan_read_options(struct plan *plan, struct cli *cli)
 {
-    *plan = (struct plan){
-        .seed = 1, .schedules = 1, .shard = 1, .shards = 1, .is_gate = cli_value(cli, "gate") != NULL};
+    *plan = (struct plan){.seed = 1,
+                          .schedules = 1,
+                          .shard = 1,
+                          .shards = 1,
+                          .is_gate = cli_value(cli, "gate") != NULL,
+                          .takes_sample = cli_value(cli, "sample") != NULL};
     for (char **word = cli->argv; *word; word++)
         if (strcmp(*word, "--") == 0)
             return cli_usage_error(cli,

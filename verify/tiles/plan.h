@@ -12,7 +12,7 @@ struct plan {
     uint64_t batch, heads, kv_heads; /* 0 unless given */
     uint64_t seed, schedules;
     uint64_t shard, shards; /* from 1 */
-    bool is_gate;
+    bool is_gate, takes_sample;
 };
 
 /* Everything but the kernels; there are no shapes unless some were given. Free the plan even if these fail.

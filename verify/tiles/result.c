@@ -36,11 +36,11 @@ static struct expectation approximate_sigmoid(struct expectation gate)
                                 sigmoid(gate.most) * (1 + error) + flushed};
 }
 
-double result_alpha(enum result result, const struct oracle *oracle, const struct element_type *output)
+double result_alpha(enum result result, double typical, const struct element_type *output)
 {
     /* C goes by the square of its gates, and large ones would hide the sigmoid. */
     const double room = result == RESULT_SWIGLU_C ? fmin(sqrt(output->largest), 256) : output->largest;
-    return ldexp(0.375, oracle->typical > room ? -1 - ilogb(oracle->typical / room) : 0);
+    return ldexp(0.375, typical > room ? -1 - ilogb(typical / room) : 0);
 }
 
 struct expectation result_expect(enum result result, const struct oracle *oracle, double alpha, size_t row,

@@ -19,8 +19,9 @@ static inline size_t result_narrowing(enum result result)
     return result == RESULT_SWIGLU_C ? 2 : 1;
 }
 
-/* An alpha that is no power of two, keeps small integers exact, and lets most values fit the output. */
-double result_alpha(enum result result, const struct oracle *oracle, const struct element_type *output);
+/* An alpha that is no power of two, keeps small integers exact, and lets most values fit the output.
+ * `typical` is the root mean square of the sums. */
+double result_alpha(enum result result, double typical, const struct element_type *output);
 
 struct expectation result_expect(enum result result, const struct oracle *oracle, double alpha, size_t row,
                                  size_t column, const struct element_type *output);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "verify/tiles/command_line.h"
+
 /* Larger than any kernel's, so each gets its own. */
 enum { WHOLE_HEAD = 1 << 20 };
 
@@ -58,14 +60,15 @@ static bool gate_sizing(const struct kernel *kernel, size_t n, struct sizing *si
                                                : nth_of(products, ARRAY_SIZE(products), n, sizing);
 }
 
-static tcemu_status check_memory(struct shape shape, struct findings *findings)
+static tcemu_status check_memory(struct shape shape, const struct plan *plan, struct findings *findings)
 {
+    double needed = problem_bytes(shape, plan->takes_sample);
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (present <= 0 || problem_bytes(shape) <= present)
+    if (present <= 0 || needed <= present)
         return TCEMU_OK;
     return report(findings, FINDING_OUT_OF_MEMORY, NULL,
                   "the shape %s needs about %.0f GiB of memory, and this machine has %.0f",
-                  name_shape(shape).text, problem_bytes(shape) / 0x1p30, present / 0x1p30);
+                  name_shape(shape).text, needed / 0x1p30, present / 0x1p30);
 }
 
 /* The shards take the cases in turn. */
@@ -79,7 +82,7 @@ static tcemu_status add_case(struct suite *suite, struct verify_case added, cons
     bool is_ours = added.index % plan->shards + 1 == plan->shard;
     bool have_memory = !name.failed && (!is_ours || VEC_PUSH(&suite->cases, added));
     text_free(&name);
-    return have_memory ? check_memory(added.shape, findings) : report_out_of_memory(findings);
+    return have_memory ? check_memory(added.shape, plan, findings) : report_out_of_memory(findings);
 }
 
 /* Each kernel's nth shape. In the gate, every kind of data has schedules of its own. */
@@ -103,9 +106,24 @@ static tcemu_status add_shape(struct suite *suite, size_t n, const struct plan *
     return status;
 }
 
+/* Of the emulator's settings that can change a verdict, in any order. The cases have the architecture and the
+ * schedule. */
+static uint64_t hash_settings(const struct cli *cli)
+{
+    uint64_t sum = 0;
+    VEC_FOR_EACH (setting, &cli->settings) {
+        const char *name = setting->name;
+        if (strcmp(name, "threads") != 0 && strcmp(name, "arch") != 0 && strcmp(name, "schedule") != 0)
+            sum += hash_bytes(hash_bytes(HASH_START, name, strlen(name) + 1), setting->value,
+                              strlen(setting->value));
+    }
+    return sum;
+}
+
 tcemu_status suite_list(struct suite *suite, const struct plan *plan, const struct cli *cli)
 {
-    *suite = (struct suite){.fingerprint = hash_bytes(HASH_START, &plan->seed, sizeof plan->seed)};
+    *suite = (struct suite){.fingerprint =
+                                hash_bytes(HASH_START + hash_settings(cli), &plan->seed, sizeof plan->seed)};
     for (size_t n = 0;; n++) {
         const size_t before = suite->total;
         tcemu_status status = add_shape(suite, n, plan, cli);
@@ -126,28 +144,6 @@ void case_put_name(struct text *text, const struct verify_case *which)
         text_printf(text, ", schedule %" PRIu64, which->emulation.schedule);
 }
 
-static void put_shell_word(struct text *text, const char *word)
-{
-    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=./:,@";
-    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
-    text_printf(text, " %s", quote);
-    for (; *word; word++)
-        text_puts(text, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
-    text_puts(text, quote);
-}
-
-/* Whether an option bears on how a case runs, and is not spelt out by the case itself. */
-static bool carries_over(const char *option)
-{
-    static const char *const options[] = {"seed",      "program",     "no-gpu",      "gpu-runner",
-                                          "no-check",  "pedantic",    "werror",      "suppress",
-                                          "max-steps", "gpu-timeout", "suppressions"};
-    for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-        if (strcmp(options[i], option) == 0)
-            return true;
-    return false;
-}
-
 void case_put_command(struct text *text, const struct verify_case *which, const struct cli *cli)
 {
     const struct shape shape = which->shape;
@@ -163,11 +159,5 @@ void case_put_command(struct text *text, const struct verify_case *which, const 
         text_printf(text, " --schedule %" PRIu64, which->emulation.schedule);
     if (which->emulation.sms)
         text_printf(text, " --sms %zu", which->emulation.sms);
-    VEC_FOR_EACH (given, &cli->given) {
-        if (!carries_over(given->name))
-            continue;
-        text_printf(text, " --%s", given->name);
-        if (*given->value)
-            put_shell_word(text, given->value);
-    }
+    put_given_options(text, cli, " seed program no-gpu gpu-runner gpu-timeout" CHECKING_OPTIONS);
 }

@@ -50,11 +50,6 @@ static void print_line(const struct table *table, const struct cell *cells)
     fflush(stdout);
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static struct cell shape_cell(struct shape shape)
 {
     return cell(PLAIN, "%s", name_shape(shape).text);
@@ -123,17 +118,18 @@ static void print_heading(struct table *table)
     table->has_heading = true;
 }
 
-static struct cell verdict(const struct trial *trial, enum side side, size_t tiles)
+static struct cell verdict(const struct trial *trial, enum side side)
 {
-    const struct comparison *comparison =
-        &trial->comparisons[side == EMULATOR ? EMULATOR_WITH_ORACLE : GPU_WITH_EMULATOR];
-    if (!comparison->output && side == GPU && !trial->comparisons[EMULATOR_WITH_ORACLE].output)
+    const bool has_emulated = trial->judgements[EMULATOR].output;
+    const size_t tiles = trial_tile_count(trial);
+    const size_t bad =
+        side == GPU ? trial->difference.differing.count : trial->judgements[side].bad_tiles.count;
+    if (side == GPU && !has_emulated)
         return cell(PLAIN, "not run");
-    if (!comparison->output)
+    if (side == GPU ? !trial->sides.real : !has_emulated)
         return cell(BAD, trial->stopped == TCEMU_NOT_MODELLED ? "NOT MODELLED" : "STOPPED by an error");
-    if (comparison->bad_tiles.count)
-        return cell(BAD, "%zu of %zu tiles %s", comparison->bad_tiles.count, tiles,
-                    side == EMULATOR ? "WRONG" : "DIFFER");
+    if (bad)
+        return cell(BAD, "%zu of %zu tiles %s", bad, tiles, side == EMULATOR ? "WRONG" : "DIFFER");
     if (trial->strays[side].count)
         return cell(BAD, "WROTE outside %s", result_names[trial->which->kernel->result]);
     if (side == EMULATOR && trial->objected)
@@ -145,15 +141,15 @@ static struct cell verdict(const struct trial *trial, enum side side, size_t til
 void table_add(struct table *table, const struct trial *trial)
 {
     const struct verify_case *which = trial->which;
-    const struct tiling tiling = trial_tiling(trial);
-    const size_t tiles = tiling_count(tiling);
     const tcemu_status status = trial_status(trial);
     table->failed += status == TCEMU_FAULT;
     table->undecided += status != TCEMU_FAULT && status != TCEMU_OK;
     if (status == TCEMU_OK) {
         table->passed++;
-        table->tiles += tiles;
-        table->elements += tiling.rows * tiling.columns;
+        table->tiles += trial_tile_count(trial);
+        table->all_tiles += tiling_count(trial_tiling(trial));
+        VEC_FOR_EACH (tile, &trial->tiles.list)
+            table->elements += tile->area.height * tile->area.width;
     } else if (!table->first_trouble) {
         table->first_trouble = which;
     }
@@ -163,8 +159,8 @@ void table_add(struct table *table, const struct trial *trial)
         print_heading(table);
     print_line(table, (struct cell[]){shape_cell(which->shape), cell(PLAIN, "%s", which->pattern->name),
                                       cell(PLAIN, "%" PRIu64, which->emulation.schedule),
-                                      cell(PLAIN, "%s", which->kernel->name), verdict(trial, EMULATOR, tiles),
-                                      verdict(trial, GPU, tiles)});
+                                      cell(PLAIN, "%s", which->kernel->name), verdict(trial, EMULATOR),
+                                      verdict(trial, GPU)});
 }
 
 static void print_failure(const struct table *table)
@@ -204,9 +200,12 @@ void table_end(const struct table *table)
     print_cell(table, cell(GOOD, "Passed"), 0);
     printf(" %zu case%s: %" PRIu64 " tile%s, %" PRIu64 " element%s.\n", table->passed, plural(table->passed),
            table->tiles, plural(table->tiles), table->elements, plural(table->elements));
+    const char *which = table->tiles < table->all_tiles ? "Each tile of the sample" : "Every tile";
+    if (table->tiles < table->all_tiles)
+        printf("That is only a sample of the %" PRIu64 " tiles; --json lists it.\n", table->all_tiles);
     if (table->has_gpu)
-        printf("Every tile agrees with the oracle, and is bit for bit the same on the %s.\n",
+        printf("%s agrees with the oracle, and is bit for bit the same on the %s.\n", which,
                table->catalogue->gpu);
     else
-        puts("Every tile agrees with the oracle. Nothing ran on a GPU.");
+        printf("%s agrees with the oracle. Nothing ran on a GPU.\n", which);
 }

@@ -12,7 +12,7 @@ struct table {
     int shape_width, kernel_width;
     bool colour, is_quiet, has_heading, has_schedules;
     size_t passed, failed, undecided;
-    uint64_t tiles, elements;                /* of the trials that passed */
+    uint64_t tiles, all_tiles, elements;     /* of the trials that passed */
     const struct verify_case *first_trouble; /* or NULL */
 };
 

@@ -1,5 +1,7 @@
 #include "verify/tiles/trial.h"
 
+#include "verify/compare/sample.h"
+
 /* Rows above and below the output in which a stray write is seen. Beyond them the emulator reports it. */
 enum { MARGIN_ROWS = 8 };
 
@@ -39,64 +41,101 @@ tcemu_status trial_run_side(struct trial *trial, struct catalogue *catalogue, en
                               ? catalogue_attend(catalogue, run, &trial->problem->attention)
                               : multiply(trial->problem, catalogue, run);
     if (status == TCEMU_OK)
-        trial->strays[side] = find_stray_writes(run.output);
+        trial->strays[side] = matrix_find_strays(run.output);
     return status;
 }
 
-static tcemu_status compare(struct trial *trial, enum comparison_kind kind, struct findings *findings)
+/* A sample is the rows that its clusters wrote in, since a causal kernel may cut its tiles from the bottom.
+ * With none, the oracle is shown the first. */
+static bool list_tiles(struct trial *trial)
 {
-    const enum side side = kind == EMULATOR_WITH_ORACLE ? EMULATOR : GPU;
-    trial->comparisons[kind] =
-        (struct comparison){.kernel = trial->which->kernel,
-                            .problem = trial->problem,
-                            .side = side,
-                            .output = &trial->outputs[side],
-                            .twin = kind == GPU_WITH_EMULATOR ? &trial->outputs[EMULATOR] : NULL};
-    return compare_tiles(&trial->comparisons[kind]) ? TCEMU_OK : report_out_of_memory(findings);
+    const struct tiling tiling = trial_tiling(trial);
+    for (size_t i = 0; i < tiling_count(tiling); i++) {
+        struct tile tile = tiling_nth(tiling, i);
+        if (trial->is_sample)
+            tile.area = matrix_written_rows(&trial->outputs[EMULATOR], tile.area);
+        if (tile.area.height && !VEC_PUSH(&trial->tiles.list, tile))
+            return false;
+    }
+    return trial->tiles.list.count || VEC_PUSH(&trial->tiles.list, tiling_nth(tiling, 0));
 }
 
-static tcemu_status run_and_compare(struct trial *trial, struct catalogue *catalogue, bool on_gpu)
+static bool judge(struct trial *trial, enum side side)
 {
-    struct findings *findings = catalogue->cli->findings;
+    const struct kernel *kernel = trial->which->kernel;
+    trial->judgements[side] = (struct judgement){
+        kernel, trial->problem, problem_alpha(trial->problem, kernel), side, .output = &trial->outputs[side]};
+    return judge_tiles(&trial->judgements[side], &trial->tiles);
+}
+
+static tcemu_status try_emulator(struct trial *trial, struct catalogue *catalogue)
+{
+    const struct cli *cli = catalogue->cli;
+    const size_t first_launch = cli->context->launches.count;
     tcemu_status status = trial_run_side(trial, catalogue, EMULATOR);
-    trial->objected = status == TCEMU_OK && catalogue->objected;
-    if (status == TCEMU_OK)
-        status = compare(trial, EMULATOR_WITH_ORACLE, findings);
-    /* A kernel that deadlocks or faults in the emulator is kept off the GPU. */
-    if (status != TCEMU_OK || !on_gpu)
+    if (status != TCEMU_OK)
         return status;
+    trial->objected = catalogue->objected;
+    trial->is_sample = sample_of(cli->context, first_launch).total > 0;
+    if (!list_tiles(trial))
+        return report_out_of_memory(cli->findings);
+    status =
+        problem_solve(trial->problem, trial->which->kernel, trial->is_sample ? &trial->tiles : NULL, cli);
+    return status != TCEMU_OK || judge(trial, EMULATOR) ? status : report_out_of_memory(cli->findings);
+}
 
-    status = trial_run_side(trial, catalogue, GPU);
-    if (status == TCEMU_OK)
-        status = compare(trial, GPU_WITH_EMULATOR, findings);
-    /* Where the sides part, the oracle may tell which one is wrong. */
-    if (status == TCEMU_OK && trial->comparisons[GPU_WITH_EMULATOR].bad_tiles.count)
-        status = compare(trial, GPU_WITH_ORACLE, findings);
-    return status;
+/* Where the sides part, the oracle may tell which one is wrong. False when out of memory. */
+static bool compare_sides(struct trial *trial)
+{
+    const struct matrix *real = &trial->outputs[GPU];
+    if (!create_output(&trial->blank, trial))
+        return false;
+    trial->sides = (struct output){.name = result_names[trial->which->kernel->result],
+                                   .size = real->size,
+                                   .before = trial->blank.bytes,
+                                   .emulated = trial->outputs[EMULATOR].bytes,
+                                   .real = real->bytes,
+                                   .type = type_from_name(real->type->name, strlen(real->type->name)),
+                                   .origin = (uint64_t)(matrix_element(real, 0, 0) - real->bytes),
+                                   .pitch = real->leading,
+                                   .tiling = trial_tiling(trial)};
+    VEC_FOR_EACH (tile, &trial->tiles.list)
+        if (!difference_add(&trial->difference, &trial->sides, *tile))
+            return false;
+    return !trial->difference.differing.count || judge(trial, GPU);
 }
 
 void trial_run(struct trial *trial, struct catalogue *catalogue, bool on_gpu)
 {
-    trial->stopped = run_and_compare(trial, catalogue, on_gpu);
+    trial->stopped = try_emulator(trial, catalogue);
+    /* A kernel that deadlocks or faults in the emulator is kept off the GPU. */
+    if (trial->stopped != TCEMU_OK || !on_gpu)
+        return;
+    trial->stopped = trial_run_side(trial, catalogue, GPU);
+    if (trial->stopped == TCEMU_OK && !compare_sides(trial))
+        trial->stopped = report_out_of_memory(catalogue->cli->findings);
 }
 
 void trial_free(struct trial *trial)
 {
-    for (int side = 0; side < SIDES; side++)
+    for (int side = 0; side < SIDES; side++) {
         matrix_free(&trial->outputs[side]);
-    for (int kind = 0; kind < COMPARISON_KINDS; kind++)
-        VEC_FREE(&trial->comparisons[kind].bad_tiles);
+        VEC_FREE(&trial->judgements[side].bad_tiles);
+    }
+    matrix_free(&trial->blank);
+    VEC_FREE(&trial->tiles.list);
+    difference_free(&trial->difference);
 }
 
 bool trial_is_exact(const struct trial *trial)
 {
-    return trial->problem && problem_is_exact(trial->problem, trial->which->kernel);
+    return trial->judgements[EMULATOR].output && problem_is_exact(trial->problem, trial->which->kernel);
 }
 
 tcemu_status trial_status(const struct trial *trial)
 {
-    size_t faults = trial->strays[EMULATOR].count + trial->strays[GPU].count;
-    for (int kind = 0; kind < COMPARISON_KINDS; kind++)
-        faults += trial->comparisons[kind].bad_tiles.count;
+    size_t faults = trial->difference.differing.count;
+    for (int side = 0; side < SIDES; side++)
+        faults += trial->strays[side].count + trial->judgements[side].bad_tiles.count;
     return faults || trial->objected ? TCEMU_FAULT : trial->stopped;
 }

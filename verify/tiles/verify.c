@@ -14,7 +14,7 @@ struct verification {
     struct cli *cli;
     struct plan plan;
     struct catalogue catalogue;
-    bool has_gpu, has_followed_up;
+    bool has_gpu;
     struct suite suite;
     struct table table;
     struct problem problem; /* of the latest case */
@@ -59,6 +59,7 @@ static void show_progress(const struct verification *run, const struct verify_ca
 struct kernel_record {
     tcemu_status stopped; /* why it once gave no output; it is then skipped, or it would repeat its error */
     bool has_failed;      /* the gate has so many cases that it explains only a kernel's first failure */
+    bool was_followed_up;
 };
 
 static void try_case(struct verification *run, const struct verify_case *which, struct kernel_record *record)
@@ -77,7 +78,7 @@ static void try_case(struct verification *run, const struct verify_case *which, 
         table_add(&run->table, &trial);
         if (!run->plan.is_gate || !record->has_failed)
             explain_trial(&trial, cli->findings);
-        run->has_followed_up = run->has_followed_up || follow_up_trial(&trial, &run->catalogue);
+        record->was_followed_up = record->was_followed_up || follow_up_trial(&trial, &run->catalogue);
     }
     json_array_append_new(run->cases, trial_json(&trial, cli, first_finding));
     if (run->status == TCEMU_OK || trial_status(&trial) == TCEMU_FAULT)
@@ -168,7 +169,8 @@ const struct command verify_command = {
         "  tcemu verify\n"
         "  tcemu verify --gate --arch sm_100a\n"
         "  tcemu verify --shape 300x1000x128 --heads 8/2 --mask causal 'attention_bf16*'\n"
-        "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n\n"
+        "  tcemu verify --shape 4096x1000x520 --require-gpu 'gemm_bf16_f32*'\n"
+        "  tcemu verify --shape 8192 --sample 2 'gemm_bf16_f32*'\n\n"
         "After --, a program of your own runs on the GPU. Each launch is captured and run in the emulator, and\n"
         "what every block wrote is compared.\n\n"
         "  tcemu verify --save captures -- ./gemm 512\n"

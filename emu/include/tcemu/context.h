@@ -42,6 +42,7 @@ void tcemu_destroy(tcemu_context *context);
  *   sms            multiprocessors of the emulated chip
  *   schedule       seed of another legal interleaving; 0 is round robin
  *   max-steps      instructions that one cluster may execute
+ *   sample         clusters of each launch that run, from the first to the last; default: all
  *   record         file to which one cluster of one launch, or a replay, is written as a trace
  *   record-launch  which launch, from 1; default: the first that faults or uses mbarriers, async copies or
  *                  wgmma, else the last

@@ -239,7 +239,7 @@ static CUresult capture_launch(struct job *job)
         if (!job->kernel && job->capture.arch != ARCH_COUNT)
             report_help(
                 &context->findings,
-                "build it with PTX, or give that to --ptx; --kernel passes over the kernels of closed libraries");
+                "build it with PTX or -lineinfo, or give its PTX to --ptx; --skip-no-ptx passes over closed libraries");
         save(job, OUTCOME_NOT_CAPTURED);
         return job->request->start(job->request);
     }

@@ -1,4 +1,4 @@
-/* The elements of a captured buffer, as numbers. */
+/* The elements of a buffer, as numbers. */
 #pragma once
 
 #include "num/real.h"

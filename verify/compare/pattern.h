@@ -1,7 +1,7 @@
 /* What can be told of a differing tile from its values alone. */
 #pragma once
 
-#include "verify/capture/difference.h"
+#include "verify/compare/difference.h"
 
 struct tile_pattern {
     const char *id; /* for JSON; NULL if none fits */

@@ -1,8 +1,8 @@
-#include "verify/capture/pattern.h"
+#include "verify/compare/pattern.h"
 
 #include <stdio.h>
 
-#include "verify/capture/value.h"
+#include "verify/compare/value.h"
 
 /* Fewer elements than this fit a pattern by chance. */
 enum { LEAST_ELEMENTS = 4, ROUNDING_ULPS = 2 };
@@ -24,7 +24,7 @@ PRINTF_LIKE(2) static bool conclude(const struct evidence *evidence, const char 
 
 static uint64_t real_bits(const struct output *output, uint64_t offset)
 {
-    return output_bits(output, output->buffer->bytes[AFTER], offset);
+    return output_bits(output, output->real, offset);
 }
 
 static bool is_unwritten(const struct evidence *evidence)
@@ -33,7 +33,7 @@ static bool is_unwritten(const struct evidence *evidence)
     FOR_EACH_CELL (row, column, evidence->tile->extent) {
         uint64_t offset = output_offset(output, row, column);
         if (output_differs(output, offset) &&
-            real_bits(output, offset) != output_bits(output, output->buffer->bytes[BEFORE], offset))
+            real_bits(output, offset) != output_bits(output, output->before, offset))
             return false;
     }
     return conclude(evidence, "the GPU left them as they were");
@@ -56,13 +56,13 @@ static bool came_from(const struct output *output, size_t row, size_t column, si
 {
     uint64_t offset = output_offset(output, row, column), from = output_offset(output, from_row, from_column);
     return !output_differs(output, offset) ||
-           (from_column < output->columns && output_writer(output, from) &&
+           (from_column < output->tiling.columns && output_writer(output, from) &&
             real_bits(output, offset) == output_bits(output, output->emulated, from));
 }
 
 static bool is_transposed_by(const struct evidence *evidence, size_t size)
 {
-    const struct area *area = &evidence->tile->area;
+    const struct area *area = &evidence->tile->bad.tile.area;
     FOR_EACH_CELL (row, column, evidence->tile->extent) {
         size_t down = (row - area->top) % size, along = (column - area->left) % size;
         if (!came_from(evidence->output, row, column, row - down + along, column - along + down))
@@ -73,31 +73,29 @@ static bool is_transposed_by(const struct evidence *evidence, size_t size)
 
 static bool is_transposed(const struct evidence *evidence)
 {
-    size_t whole = MIN(evidence->tile->area.height, evidence->tile->area.width);
+    size_t whole = MIN(evidence->tile->bad.tile.area.height, evidence->tile->bad.tile.area.width);
     for (size_t size = 2; size < whole; size *= 2)
         if (is_transposed_by(evidence, size))
             return true;
     return is_transposed_by(evidence, whole);
 }
 
-static bool is_copy_of(const struct evidence *evidence, size_t top, size_t left)
+static bool is_copy_of(const struct evidence *evidence, struct tile other)
 {
-    const struct output *output = evidence->output;
-    const struct area *area = &evidence->tile->area;
+    const struct area *area = &evidence->tile->bad.tile.area;
     FOR_EACH_CELL (row, column, evidence->tile->extent)
-        if (!came_from(output, row, column, row - area->top + top, column - area->left + left))
+        if (!came_from(evidence->output, row, column, row - area->top + other.area.top,
+                       column - area->left + other.area.left))
             return false;
-    return conclude(evidence, "the GPU has those of tile (%zu,%zu)", top / output->tile_height,
-                    left / output->tile_width);
+    return conclude(evidence, "the GPU has those of tile (%zu,%zu)", other.row, other.column);
 }
 
 static bool is_another_tile(const struct evidence *evidence)
 {
-    const struct output *output = evidence->output;
-    for (size_t top = 0; top < output->rows; top += output->tile_height)
-        for (size_t left = 0; left < output->columns; left += output->tile_width)
-            if (is_copy_of(evidence, top, left))
-                return true;
+    const struct tiling tiling = evidence->output->tiling;
+    for (size_t i = 0; i < tiling_count(tiling); i++)
+        if (is_copy_of(evidence, tiling_nth(tiling, i)))
+            return true;
     return false;
 }
 
@@ -111,8 +109,7 @@ static bool is_shuffled(const struct evidence *evidence)
         uint64_t offset = output_offset(output, row, column);
         if (!output_differs(output, offset))
             continue;
-        uint64_t real =
-                     hash_bytes(HASH_START, output->buffer->bytes[AFTER] + offset, type_bytes(output->type)),
+        uint64_t real = hash_bytes(HASH_START, output->real + offset, type_bytes(output->type)),
                  emulated = hash_bytes(HASH_START, output->emulated + offset, type_bytes(output->type));
         balance += real * real - emulated * emulated;
     }
@@ -142,7 +139,7 @@ struct tile_pattern tile_pattern_of(const struct output *output, const struct di
     };
     struct tile_pattern pattern = {0};
     for (size_t i = 0; i < ARRAY_SIZE(tests) && !pattern.id; i++)
-        if (tile->count >= tests[i].least_elements &&
+        if (tile->bad.count >= tests[i].least_elements &&
             tests[i].fits(&(struct evidence){output, tile, &pattern}))
             pattern.id = tests[i].id;
     return pattern;
