@@ -1,8 +1,15 @@
 #!/bin/bash
-# tcemu synclog, on logs made up in the format of CUTLASS 4.2. tests/external/synclog.sh has real ones.
+# tcemu synclog, on two logs from a GPU, and on logs made up in their format, that of CUTLASS 4.2.
 # shellcheck disable=SC2016 # backquotes are part of the messages
 # shellcheck source=tests/support/script.sh
 source "$TCEMU_SOURCE/tests/support/script.sh"
+
+# What tests/external/cutlass/synclog_pipeline.cu printed on an H100 80GB HBM3, as it is and with early-release.
+# Its 4 warps issue 2 MMAs for each of 4 steps.
+expect 0 tcemu synclog "$TCEMU_SOURCE/tests/debug/h100-pipeline.synclog"
+has stdout '64 of 64 wgmma operands'
+expect 1 tcemu synclog "$TCEMU_SOURCE/tests/debug/h100-early-release.synclog"
+has stderr '[early-release]'
 
 # Lines of "WARP NAME FIELD...": a producer and a consumer with two stages, each used twice.
 pipeline() {
