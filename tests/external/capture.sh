@@ -1,7 +1,8 @@
 #!/bin/bash
 # Usage: capture.sh FOLDER ARCH [OPTION...]
 # Runs `tcemu verify`, with the options, on what `make check-external` built in FOLDER for ARCH (sm90 or sm100).
-# Each program must pass. Then one of Triton's kernels loses a K step in one tile, and verify must locate that.
+# On data whose sums round, each must give the GPU's bits, unless verify names the atomics or the fusable
+# arithmetic that excuse it. Then one of Triton's kernels loses a K step in one tile, and verify must locate that.
 # With no GPU, give --gpu-runner 'tcemu run --no-check --arch sm_90a --'.
 set -euo pipefail
 launcher=$(dirname "$(realpath "$0")")/triton/launch.py
@@ -19,18 +20,25 @@ for ptx in triton/"$arch"_*.ptx; do
     cp "${ptx%.ptx}.json" "$scratch"
 done
 
-failures=0
-for name in cutlass/"$arch"_!(*.o) triton/"$arch"_*.ptx; do
-    command=("./$name")
-    [[ $name != *.ptx ]] || command=("${PYTHON:-python3}" "$launcher" "$scratch/${name#*/}")
-    if tcemu verify "${options[@]}" -- "${command[@]}" >"$scratch/log" 2>&1; then
-        echo "PASS: $name: $(grep -E '^(Passed|The GPU and)' "$scratch/log" | xargs)"
+verify() {
+    local command=("./$1") log=$scratch/${1/\//-}.log
+    [[ $1 != *.ptx ]] || command=("${PYTHON:-python3}" "$launcher" "$scratch/${1#*/}")
+    if tcemu verify "${options[@]}" -- "${command[@]}" --data rounding >"$log" 2>&1; then
+        echo "PASS: $1: $(grep -E '^(Passed|The GPU and)' "$log" | paste -sd ' ')"
+        grep -F '[within-bound]' "$log" | sed 's/^/  /' || true
     else
-        echo "FAIL: $name"
-        head -n 40 "$scratch/log"
-        failures=$((failures + 1))
+        echo "FAIL: $1"
+        head -n 40 "$log"
     fi
+}
+
+for name in cutlass/"$arch"_!(*.o) triton/"$arch"_*.ptx; do
+    while (($(jobs -pr | wc -l) >= $(nproc))); do wait -n; done
+    verify "$name" >"$scratch/${name/\//-}.verdict" &
 done
+wait
+cat "$scratch"/*.verdict
+failures=$(grep -L '^PASS: ' "$scratch"/*.verdict | wc -l)
 
 # Block (1,1) skips the MMAs between its third commit and its fourth.
 sound=$scratch/sound.ptx planted=$scratch/${arch}_tma.ptx

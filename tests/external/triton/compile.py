@@ -11,7 +11,7 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 import kernels
-from cases import CASES, Case, Tensor
+from cases import CASES, Case, Problem, Tensor
 
 LAUNCH_FACTS = ("name", "num_warps", "num_ctas", "shared", "global_scratch_size", "tensordesc_meta")
 
@@ -25,6 +25,8 @@ def type_of(argument: Tensor | int) -> str:
 
 
 def required_instructions(case: Case, architecture: str) -> list[str]:
+    if "mma.sync" in case.instructions:
+        return list(case.instructions)
     if architecture == "100":
         return ["tcgen05.mma", *case.instructions]
     return [
@@ -40,10 +42,11 @@ def is_aligned(argument: Tensor | int) -> bool:
 
 def main(ptx_path: Path) -> None:
     architecture, name = ptx_path.stem.removeprefix("sm").split("_", 1)
-    case = CASES[name]()
+    case = CASES[name](Problem())
     kernel = getattr(kernels, case.kernel)
     types = [*map(type_of, case.arguments), *["constexpr"] * len(case.constants)]
-    hints = {(i,): [["tt.divisibility", 16]] for i, given in enumerate(case.arguments) if is_aligned(given)}
+    aligned = [i for i, given in enumerate(case.arguments) if is_aligned(given)]
+    hints = {(i,): [["tt.divisibility", 16]] for i in aligned}
     signature = dict(zip(kernel.arg_names, types, strict=True))
     source = triton.compiler.ASTSource(kernel, signature, case.constants, hints)
     compiled = triton.compile(source, GPUTarget("cuda", int(architecture), 32), case.options)
@@ -52,7 +55,7 @@ def main(ptx_path: Path) -> None:
     for instruction in required_instructions(case, architecture):
         if instruction not in ptx:
             sys.exit(f"{ptx_path.stem}: Triton did not use {instruction}")
-    facts = {fact: getattr(compiled.metadata, fact) for fact in LAUNCH_FACTS}
+    facts = {fact: getattr(compiled.metadata, fact) for fact in LAUNCH_FACTS} | {"aligned": aligned}
     ptx_path.with_suffix(".json").write_text(json.dumps(facts))
     ptx_path.write_text(ptx)
 

@@ -40,6 +40,22 @@ def by_tma(a, b_transposed, c, k):
 
 
 @triton.jit
+def split_k(a, b_transposed, c, m, n, k, REDUCING_COPY: tl.constexpr):
+    """Blocks take turns along K, and add their sums to C."""
+    height: tl.constexpr = a.block_shape[0]
+    width: tl.constexpr = b_transposed.block_shape[0]
+    row, column, depth = tl.program_id(0) * height, tl.program_id(1) * width, a.block_shape[1]
+    total = tl.zeros((height, width), tl.float32)
+    for start in range(tl.program_id(2) * depth, k, tl.num_programs(2) * depth):
+        total = tl.dot(a.load([row, start]), b_transposed.load([column, start]).T, total)
+    if REDUCING_COPY:
+        c.atomic_add([row, column], total)
+    else:
+        rows, columns = row + tl.arange(0, height)[:, None], column + tl.arange(0, width)[None, :]
+        tl.atomic_add(c + rows * n + columns, total, (rows < m) & (columns < n), sem="relaxed")
+
+
+@triton.jit
 def make_maps(a, b_transposed, c, m, n, k, TILE: tl.constexpr):
     """The kernel builds these itself, with no call to the driver."""
     return (
@@ -64,6 +80,22 @@ def specialised(a, b_transposed, c, m, n, k, TILE: tl.constexpr, FLATTEN: tl.con
     for tile in tl.range(tl.program_id(0), tiles, tl.num_programs(0), flatten=FLATTEN, warp_specialize=True):
         row, column = tile // across * TILE, tile % across * TILE
         c_map.store([row, column], product_tile(a_map, b_map, row, column, k))
+
+
+@triton.jit
+def grouped(a, b_transposed, c, starts, groups, n, k, TILE: tl.constexpr):
+    """Each group of rows has a B of its own, and tensor maps that are built again for it."""
+    across = tl.cdiv(n, TILE)
+    for group in range(groups):
+        first = tl.load(starts + group)
+        m = tl.load(starts + group + 1) - first
+        if m > 0:
+            a_map, b_map, c_map = make_maps(
+                a + first * k, b_transposed + group * n * k, c + first * n, m, n, k, TILE
+            )
+            for tile in range(tl.program_id(0), tl.cdiv(m, TILE) * across, tl.num_programs(0)):
+                row, column = tile // across * TILE, tile % across * TILE
+                c_map.store([row, column], product_tile(a_map, b_map, row, column, k))
 
 
 @triton.jit
@@ -100,24 +132,29 @@ def block_scaled(a, a_scales, b_transposed, b_scales, c, steps, A: tl.constexpr,
 
 
 @triton.jit
+def load_rows(heads, row):
+    return heads.load([tl.program_id(1), row, 0]).reshape(heads.block_shape[1], heads.block_shape[2])
+
+
+@triton.jit
 def attention(queries, keys, values, out, length, SPECIALISE: tl.constexpr):
     """Causal attention with base-2 softmax, whose running maximum rescales the sums so far."""
-    height: tl.constexpr = queries.block_shape[0]
+    height: tl.constexpr = queries.block_shape[1]
     row = tl.program_id(0) * height
     rows = row + tl.arange(0, height)[:, None]
-    query = queries.load([row, 0])
+    query = load_rows(queries, row)
     peak = tl.full((height,), float("-inf"), tl.float32)
     weight = tl.zeros((height,), tl.float32)
-    total = tl.zeros(out.block_shape, tl.float32)
+    total = tl.zeros(query.shape, tl.float32)
     for start in tl.range(
-        0, tl.minimum(row + height, length), keys.block_shape[0], warp_specialize=SPECIALISE
+        0, tl.minimum(row + height, length), keys.block_shape[1], warp_specialize=SPECIALISE
     ):
-        scores = tl.dot(query, keys.load([start, 0]).T) / 16
-        scores = tl.where(start + tl.arange(0, keys.block_shape[0])[None, :] <= rows, scores, float("-inf"))
+        scores = tl.dot(query, load_rows(keys, start).T) / 16
+        scores = tl.where(start + tl.arange(0, keys.block_shape[1])[None, :] <= rows, scores, float("-inf"))
         new_peak = tl.maximum(peak, tl.max(scores, 1))
         shrink = tl.exp2(peak - new_peak)
         shares = tl.exp2(scores - new_peak[:, None])
         weight = weight * shrink + tl.sum(shares, 1)
-        total = tl.dot(shares.to(tl.float16), values.load([start, 0]), total * shrink[:, None])
+        total = tl.dot(shares.to(tl.float16), load_rows(values, start), total * shrink[:, None])
         peak = new_peak
-    out.store([row, 0], total / weight[:, None])
+    out.store([tl.program_id(1), row, 0], (total / weight[:, None])[None, :, :])
