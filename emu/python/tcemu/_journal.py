@@ -1,0 +1,139 @@
+"""How the processes of one run tell the first of them what they found. emu/cuda/protocol.h defines it."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ._context import Context, Option, option_text
+from ._library import LibraryError
+from .emulation import Emulation, emulate
+from .findings import Error, Report
+
+JOURNAL = "TCEMU_JOURNAL"
+QUIET = "TCEMU_QUIET"
+_OPTION_PREFIX = "TCEMU_OPTION_"
+_OWN_PREFIX = "TCEMU_PYTHON_"  # the C library would refuse these options
+_OWN_OPTIONS = ("autotune", "benchmarks")
+
+
+def show(report: Report, skipped: int = 0) -> None:
+    colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
+    sys.stdout.flush()
+    sys.stderr.writelines(finding.text(colour) for finding in report.findings[skipped:])
+
+
+def append(path: str, record: str) -> None:
+    """One appending write keeps the records of different processes apart."""
+    with Path(path).open("ab", buffering=0) as journal:
+        journal.write(record.encode() + b"\0")
+
+
+def _inherited_options() -> dict[str, Any]:
+    return {
+        name.removeprefix(prefix).lower(): value
+        for prefix in (_OPTION_PREFIX, _OWN_PREFIX)
+        for name, value in os.environ.items()
+        if name.startswith(prefix)
+    }
+
+
+def join() -> Emulation:
+    """Emulates as the environment says, writing every report to its journal."""
+    path, quiet = os.environ[JOURNAL], QUIET in os.environ
+    shown: set[object] = set()
+
+    def publish(report: Report) -> None:
+        append(path, report.to_json())
+        causes = {(finding.id, finding.location, finding.instruction): finding for finding in report.findings}
+        if not quiet:
+            show(Report(tuple(finding for cause, finding in causes.items() if cause not in shown)))
+        shown.update(causes)
+
+    options = _inherited_options()
+    options["benchmarks"] = options.get("benchmarks") == "yes"
+    return emulate(listener=publish, **options)
+
+
+def join_parent() -> None:
+    """As Python starts, which would go on after an exception, and run the program unchecked."""
+    try:
+        join()
+    except (Error, LibraryError) as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(2)
+
+
+class Journal:
+    """A new journal, which this process and those that it starts write to until it is closed."""
+
+    def __init__(self, options: Mapping[str, Option], quiet: bool = False) -> None:
+        self._outer_path = os.environ.get(JOURNAL)
+        self._file = tempfile.NamedTemporaryFile(prefix="tcemu-journal-")  # noqa: SIM115 - until `close`
+        self._unfinished = b""
+        self._records: list[str] = []
+        variables = {JOURNAL: self._file.name} | ({QUIET: "yes"} if quiet else {})
+        for name, value in options.items():
+            name = name.replace("-", "_")
+            if value is not None:
+                variables[(_OWN_PREFIX if name in _OWN_OPTIONS else _OPTION_PREFIX) + name.upper()] = (
+                    option_text(value)
+                )
+        self._outer_variables = {name: os.environ.get(name) for name in variables}
+        os.environ.update(variables)
+        self._werror = _inherited_options().get("werror")
+        try:
+            self.emulation = join()
+        except BaseException:
+            self._release()
+            raise
+
+    def _fold(self, records: list[str]) -> Report:
+        context = Context({"werror": self._werror})
+        for record in records:
+            context.add_report(record)
+        return context.take_report()
+
+    def news(self) -> Report:
+        """What was written since the last call. A finding that repeats is counted."""
+        *whole, self._unfinished = (self._unfinished + self._file.read()).split(b"\0")
+        records = [record.decode() for record in whole]
+        self._records += records
+        if self._outer_path:
+            for record in records:
+                append(self._outer_path, record)
+        return self._fold(records) if records else Report()
+
+    def total(self) -> Report:
+        self.news()
+        return self._fold(self._records)
+
+    def _release(self) -> None:
+        self._file.close()
+        for name, value in self._outer_variables.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+
+    def close(self) -> None:
+        self.emulation.stop()
+        self._release()
+
+
+def summary(report: Report, arch: str) -> str:
+    """Such as "3 launches on an emulated sm_90a: 1 error, 2 warnings"."""
+
+    def count(number: int, noun: str, plural: str = "s") -> str:
+        return f"{number} {noun}{'' if number == 1 else plural}"
+
+    severities = [finding.severity for finding in report.findings]
+    nouns = {"error": "error", "warning": "warning", "pedantic": "pedantic finding"}
+    counts = [
+        count(severities.count(severity), noun) for severity, noun in nouns.items() if severity in severities
+    ]
+    if not report.launches and not counts:
+        return "no Triton kernel was launched, so none was checked"
+    launches = count(len(report.launches), "launch", "es")
+    return f"{launches} on an emulated {arch}: {', '.join(counts) or 'no findings'}"

@@ -1,0 +1,89 @@
+"""python -m tcemu, and Python below `tcemu run`. The scripts run without torch."""
+
+import json
+import os
+
+import pytest
+
+import gpu_kernels
+
+PROLOGUE = """
+import sys
+import numpy as np, tcemu, gpu_kernels
+tile = tcemu.as_tensor(np.ones((32, 32), np.float32))
+"""
+RACY = (
+    PROLOGUE
+    + "for _ in range(3):\n    gpu_kernels.negate(tile, tile, False)\nassert 'torch' not in sys.modules\nprint('went on')\n"
+)
+
+
+def emulated(python, text, *options, arguments=()):
+    return python("-m", "tcemu", *options, "script.py", *arguments, files={"script.py": text})
+
+
+def test_a_script_keeps_its_arguments_and_status(python):
+    text = "import sys; print(__name__, sys.argv[1:], 'triton' in sys.modules); sys.exit(42)"
+    done = emulated(python, text, arguments=["--arch", "x", "-m", "--"])
+    assert (done.returncode, done.stdout) == (42, "__main__ ['--arch', 'x', '-m', '--'] False\n")
+    assert "no Triton kernel was launched" in done.stderr
+    assert python("-m", "tcemu", "-m", "script", "-v").stdout == "__main__ ['-v'] False\n"
+
+
+def test_the_checkers_error_is_shown_once_and_decides_the_status(python, tmp_path):
+    done = emulated(python, RACY, "--arch", "sm_100a", "--json", "report.json", "--sarif", "report.sarif")
+    assert (done.returncode, done.stdout) == (1, "went on\n")
+    assert done.stderr.count("[missing-wait]") == 1
+    assert f"gpu_kernels.py:{gpu_kernels.line_of('the read of the tile')}: error" in done.stderr
+    assert done.stderr.endswith("tcemu: 3 launches on an emulated sm_100a: 1 error\n")
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert [(finding["id"], finding["count"]) for finding in report["findings"]] == [("missing-wait", 3)]
+    assert "missing-wait" in (tmp_path / "report.sarif").read_text()
+
+
+def test_not_modelled_is_no_pass_even_if_it_is_caught(python):
+    text = "try:\n    gpu_kernels.unmodelled[(1,)](tile)\nexcept Exception:\n    print('passed')"
+    done = emulated(python, PROLOGUE + text)
+    assert (done.returncode, done.stdout) == (3, "passed\n")
+
+
+def test_a_child_process_is_emulated_and_counts(python, tmp_path):
+    (tmp_path / "child.py").write_text(RACY)
+    done = emulated(
+        python, "import subprocess, sys; subprocess.run([sys.executable, 'child.py'], check=True)"
+    )
+    assert (done.returncode, done.stdout) == (1, "went on\n")
+
+
+@pytest.mark.skipif(bool(os.environ.get("TCEMU_CUDA_ABSENT")), reason="`tcemu run` needs the CUDA Toolkit")
+@pytest.mark.skipif(
+    bool(os.environ.get("LD_PRELOAD")), reason="the wrapper is a script, and ASan is preloaded"
+)
+def test_tcemu_run_does_the_same(python, tmp_path):
+    wrapper = ["tcemu", "run", "--arch", "sm_100a", "--json", "report.json", "--"]
+    done = python("script.py", files={"script.py": RACY}, wrapper=wrapper)
+    assert (done.returncode, done.stdout) == (1, "went on\n")
+    assert len(json.loads((tmp_path / "report.json").read_text())["launches"]) == 3
+
+
+def test_the_interpreter_is_not_mistaken_for_a_check(python):
+    done = python("-m", "tcemu", "script.py", files={"script.py": RACY}, TRITON_INTERPRET=1)
+    assert done.returncode == 2
+    assert "TRITON_INTERPRET is set" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 2, "give a script"),
+        (["absent.py"], 2, "there is no script absent.py"),
+        (["--sms", "0", "script.py"], 2, "sms is a whole number"),
+        (["--autotune", "best", "script.py"], 2, "autotune is first, all or"),
+        (["--arch", "sm_80", "script.py"], 3, "sm_80 is not modelled"),
+    ],
+)
+def test_bad_usage(python, arguments, status, message):
+    done = python("-m", "tcemu", *arguments, files={"script.py": "print('ran')"})
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
