@@ -6,28 +6,29 @@
 namespace tck::sm90
 {
 
-// By a whole warp, for 16 columns of `Keys` keys.
+// By a whole warp, for `Strips` times 16 columns of `Keys` keys.
 //
 // ldmatrix transposes pairs of bytes, which leaves a lane with keys 2q, 2q + 1, 2q + 8 and 2q + 9 of two
 // columns. They are stored side by side in that order. It is the one in which a thread holds its scores, so P
 // needs no shuffle. Lanes 16 and up store their odd column first, which avoids bank conflicts.
-template <int Keys, typename From, typename To>
-__device__ void transpose_strip(From &from, To &to, int key, int column)
+template <int Keys, int Strips, typename From, typename To>
+__device__ void transpose_strips(From &from, To &to, int key, int column)
 {
     constexpr uint32_t even_bytes = 0x6420, odd_bytes = 0x7531;
     const int lane = lane_id(), row = column + lane % 8 * 2 + (lane / 8 ^ lane / 4) % 2;
     const uint32_t first = lane < 16 ? even_bytes : odd_bytes, second = lane < 16 ? odd_bytes : even_bytes;
-    uint32_t pairs[Keys / 32][4];
+    constexpr int loads = Keys / 32; // in a strip
+    uint32_t pairs[Strips * loads][4];
 #pragma unroll
-    for (int i = 0; i < Keys / 32; i++)
+    for (int i = 0; i < Strips * loads; i++)
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(pairs[i][0]), "=r"(pairs[i][1]), "=r"(pairs[i][2]), "=r"(pairs[i][3])
-                     : "r"(shared_address(from.at(key + 32 * i + lane, column)))
+                     : "r"(shared_address(from.at(key + i % loads * 32 + lane, column + i / loads * 16)))
                      : "memory");
 #pragma unroll
-    for (int i = 0; i < Keys / 32; i++)
+    for (int i = 0; i < Strips * loads; i++)
         asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                         shared_address(to.at(row, key + 32 * i + lane / 16 * 16))),
+                         shared_address(to.at(row + i / loads * 16, key + i % loads * 32 + lane / 16 * 16))),
                      "r"(__byte_perm(pairs[i][0], pairs[i][1], first)),
                      "r"(__byte_perm(pairs[i][0], pairs[i][1], second)),
                      "r"(__byte_perm(pairs[i][2], pairs[i][3], first)),
@@ -39,7 +40,7 @@ __device__ void transpose_strip(From &from, To &to, int key, int column)
 template <typename A>
 __device__ void transpose_values(typename A::Shared &shared, const AttentionArguments &arguments, int warp)
 {
-    constexpr int keys = A::tile_n / A::transposing_warps;
+    constexpr int keys = A::tile_n / A::transposing_warps, strips = A::producer_registers >= 40 ? 2 : 1;
     typename A::VRing::Position from;
     typename A::TransposedRing::Position to;
     for_each_query_tile<A>(arguments, [&](QueryTile tile) {
@@ -48,8 +49,9 @@ __device__ void transpose_values(typename A::Shared &shared, const AttentionArgu
             shared.v_ring.wait_until_full(from);
             shared.transposed_ring.wait_until_empty(to);
 #pragma unroll 1
-            for (int column = 0; column < A::head_size; column += 16)
-                transpose_strip<keys>(shared.v[from.stage], shared.transposed[to.stage], warp * keys, column);
+            for (int column = 0; column < A::head_size; column += 16 * strips)
+                transpose_strips<keys, strips>(shared.v[from.stage], shared.transposed[to.stage], warp * keys,
+                                               column);
             shared.transposed_ring.publish(to); // its fence also puts the reads before TMA's next writes
             shared.v_ring.release(from);
             __syncwarp(); // so that ptxas keeps the loop's state in uniform registers
@@ -99,13 +101,10 @@ template <typename A> class Consumer8 : Consumer<A>
     {
         while (this->begin_tile()) {
             typename A::Sums sums = {};
-#pragma unroll 1
-            for (; block < tile.key_blocks; block++) {
-                Accumulator<A::tile_n> scores = score();
-                this->mask(scores);
-                const Blend blend = softmax(scores);
-                add_values(sums, scores, blend);
-            }
+            if constexpr (overlaps)
+                sum_overlapped(sums);
+            else
+                sum_step_by_step(sums);
             scale_rows(sums, this->end_softmax());
             shared.epilogues[warp].store(sums, arguments, tile);
         }
@@ -117,10 +116,13 @@ template <typename A> class Consumer8 : Consumer<A>
         Consumer<A>::block, Consumer<A>::references, Consumer<A>::totals;
     using Rounding = Quantiser<typename A::In>;
 
-    // There are registers for so many columns of P V beside O.
-    static constexpr int part_columns = A::head_size < 128                         ? A::head_size
-                                        : A::head_size == 128 && A::consumers == 2 ? 128
-                                                                                   : 64;
+    // Whether there are registers for all of a block's P V beside O. If not, it is summed in parts.
+    static constexpr bool roomy = A::head_size <= 128 && A::consumers == 2;
+    static constexpr int part_columns = roomy || A::head_size < 64 ? A::head_size : 64;
+    // And for the next block's scores too. Integers need a few more, to be converted.
+    static constexpr bool overlaps = roomy && A::In::type == TCK_E4M3;
+    using Part = Accumulator<part_columns, typename A::In::Sum>;
+    using Scores = Accumulator<A::tile_n>;
 
     typename A::TransposedRing::Position v_at;
 
@@ -134,24 +136,68 @@ template <typename A> class Consumer8 : Consumer<A>
         }
     };
 
-    // Integer scores are at most 2^22, so they convert exactly.
-    __device__ Accumulator<A::tile_n> score()
+    __device__ void sum_step_by_step(typename A::Sums &sums)
+    {
+#pragma unroll 1
+        for (; block < tile.key_blocks; block++) {
+            typename A::Weights weights;
+            const Blend blend = weigh_block(weights);
+            add_values(sums, weights, blend);
+        }
+    }
+
+    // A block's softmax runs beside the P V of the block before.
+    __device__ void sum_overlapped(typename A::Sums &sums)
+    {
+        typename A::Weights weights;
+        Blend blend = weigh_block(weights);
+#pragma unroll 1
+        for (block++; block < tile.key_blocks; block++) {
+            typename A::Scores raw;
+            Part part;
+            this->wait_for_keys();
+            shared.transposed_ring.wait_until_full(v_at);
+            this->start_scores(raw);
+            start_part(part, weights, 0);
+            Scores scores = end_scores<1>(raw);
+            const Blend next = softmax(scores);
+            scores.pin();
+            // This passes at once, but ptxas cannot move the wait for P V up past its loop.
+            shared.transposed_ring.wait_until_full(v_at);
+            end_part(sums, part, 0, blend);
+            round_weights(weights, scores);
+            blend = next;
+        }
+        add_values(sums, weights, blend);
+    }
+
+    __device__ Blend weigh_block(typename A::Weights &weights)
     {
         typename A::Scores raw;
         this->wait_for_keys();
         this->start_scores(raw);
-        wgmma_wait<0>();
+        Scores scores = end_scores<0>(raw);
+        const Blend blend = softmax(scores);
+        round_weights(weights, scores);
+        return blend;
+    }
+
+    // Integer scores are at most 2^22, so they convert exactly.
+    template <int LaterGroups> __device__ Scores end_scores(typename A::Scores &raw)
+    {
+        wgmma_wait<LaterGroups>();
         raw.pin();
         this->release_keys();
-        Accumulator<A::tile_n> scores;
+        Scores scores;
 #pragma unroll
         for (int i = 0; i < A::tile_n / 2; i++)
             scores.values[i] = static_cast<float>(raw.values[i]);
+        this->mask(scores);
         return scores;
     }
 
     // Turns scores into weights. The block's references are rounded up, so that no weight overflows.
-    __device__ Blend softmax(Accumulator<A::tile_n> &scores)
+    __device__ Blend softmax(Scores &scores)
     {
         RowPair own = largest_shares(scores);
         for (float &top : own.rows)
@@ -170,9 +216,8 @@ template <typename A> class Consumer8 : Consumer<A>
         return blend;
     }
 
-    __device__ void add_values(typename A::Sums &sums, const Accumulator<A::tile_n> &exact, Blend blend)
+    __device__ static void round_weights(typename A::Weights &weights, const Scores &exact)
     {
-        typename A::Weights weights;
 #pragma unroll
         for (int i = 0; i < A::tile_n / 8; i++) {
             const float *row = exact.values + i / 2 * 8 + i % 2 * 2;
@@ -180,27 +225,43 @@ template <typename A> class Consumer8 : Consumer<A>
             word = Rounding::round(row[0], row[1], row[4], row[5]);
             asm volatile("" : "+r"(word)); // before the fence
         }
+    }
+
+    __device__ void add_values(typename A::Sums &sums, const typename A::Weights &weights, Blend blend)
+    {
         shared.transposed_ring.wait_until_full(v_at);
 #pragma unroll
         for (int column = 0; column < A::head_size; column += part_columns) {
-            Accumulator<part_columns, typename A::In::Sum> part;
+            Part part;
             wgmma_fence();
-#pragma unroll
-            for (int i = 0; i < A::tile_n / A::step_k; i++)
-                wgmma(typename Rounding::Product{}, part, weights[i],
-                      describe(shared.transposed[v_at.stage], column, i * A::step_k), i > 0);
-            wgmma_commit();
-            wgmma_wait<0>();
-            part.pin();
-            if (column + part_columns == A::head_size)
-                shared.transposed_ring.release(v_at);
-#pragma unroll
-            for (int i = 0; i < part_columns / 2; i++) {
-                float &sum = sums.values[column / 2 + i];
-                sum = blend(i / 2 % 2, sum, static_cast<float>(part.values[i]));
-            }
+            start_part(part, weights, column);
+            end_part(sums, part, column, blend);
         }
-        v_at.advance();
+    }
+
+    // Starts P V from this column on, as one group.
+    __device__ void start_part(Part &part, const typename A::Weights &weights, int column)
+    {
+#pragma unroll
+        for (int i = 0; i < A::tile_n / A::step_k; i++)
+            wgmma(typename Rounding::Product{}, part, weights[i],
+                  describe(shared.transposed[v_at.stage], column, i * A::step_k), i > 0);
+        wgmma_commit();
+    }
+
+    __device__ void end_part(typename A::Sums &sums, Part &part, int column, Blend blend)
+    {
+        wgmma_wait<0>();
+        part.pin();
+        if (column + part_columns == A::head_size) {
+            shared.transposed_ring.release(v_at);
+            v_at.advance();
+        }
+#pragma unroll
+        for (int i = 0; i < part_columns / 2; i++) {
+            float &sum = sums.values[column / 2 + i];
+            sum = blend(i / 2 % 2, sum, static_cast<float>(part.values[i]));
+        }
     }
 };
 
