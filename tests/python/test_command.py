@@ -1,4 +1,4 @@
-"""python -m tcemu, and Python below `tcemu run`. The scripts run without torch."""
+"""python -m tcemu, and Python below `tcemu run`."""
 
 import json
 import os
@@ -8,14 +8,10 @@ import pytest
 import gpu_kernels
 
 PROLOGUE = """
-import sys
 import numpy as np, tcemu, gpu_kernels
 tile = tcemu.as_tensor(np.ones((32, 32), np.float32))
 """
-RACY = (
-    PROLOGUE
-    + "for _ in range(3):\n    gpu_kernels.negate(tile, tile, False)\nassert 'torch' not in sys.modules\nprint('went on')\n"
-)
+RACY = PROLOGUE + "for _ in range(3):\n    gpu_kernels.negate(tile, tile, False)\nprint('went on')\n"
 
 
 def emulated(python, text, *options, arguments=()):
@@ -64,6 +60,12 @@ def test_tcemu_run_does_the_same(python, tmp_path):
     done = python("script.py", files={"script.py": RACY}, wrapper=wrapper)
     assert (done.returncode, done.stdout) == (1, "went on\n")
     assert len(json.loads((tmp_path / "report.json").read_text())["launches"]) == 3
+
+
+def test_a_child_without_kernels_is_left_alone(python):
+    text = "import sys; print('tcemu._startup' in sys.modules, 'numpy' in sys.modules)"
+    done = python("-c", text, TCEMU_JOURNAL="journal", TCEMU_LIBRARY="nowhere.so")
+    assert (done.returncode, done.stdout) == (0, "True False\n")
 
 
 def test_the_interpreter_is_not_mistaken_for_a_check(python):

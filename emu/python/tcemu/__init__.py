@@ -1,54 +1,19 @@
 """Runs PTX, Triton and Gluon kernels for Hopper and Blackwell on a CPU. docs/python.md is the manual."""
 
-from ._library import VERSION, LibraryError
-from .arrays import Tensor, address_of, as_tensor
-from .device import Device, Kernel, Module
-from .emulation import Emulation, emulate
-from .findings import (
-    BadInput,
-    Error,
-    Fault,
-    Finding,
-    FindingWarning,
-    Launch,
-    Location,
-    Note,
-    NotModelled,
-    Report,
-    explain,
-)
-from .formats import decode, encode
-from .layouts import Layout, layout
-from .tensor_maps import TensorMap
-from .traces import Replay, replay
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__version__ = VERSION
-__all__ = [
-    "BadInput",
-    "Device",
-    "Emulation",
-    "Error",
-    "Fault",
-    "Finding",
-    "FindingWarning",
-    "Kernel",
-    "Launch",
-    "Layout",
-    "LibraryError",
-    "Location",
-    "Module",
-    "NotModelled",
-    "Note",
-    "Replay",
-    "Report",
-    "Tensor",
-    "TensorMap",
-    "address_of",
-    "as_tensor",
-    "decode",
-    "emulate",
-    "encode",
-    "explain",
-    "layout",
-    "replay",
-]
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+else:
+    # Any Python below `tcemu run` imports this as it starts, so NumPy waits until a name is used.
+    def __getattr__(name: str) -> Any:
+        api = importlib.import_module("._api", __name__)
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -8,8 +8,8 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from . import _journal
-from ._library import VERSION, LibraryError
+from . import __version__, _journal
+from ._library import LibraryError
 from .findings import Error, is_library
 
 _FLAG: dict[str, Any] = {"action": "store_const", "const": True}
@@ -48,7 +48,7 @@ def _parse() -> dict[str, Any]:
         parser.add_argument(f"--{name}", **details)
     parser.add_argument("--json", metavar="FILE", type=os.path.abspath, help="write the report as JSON")
     parser.add_argument("--sarif", metavar="FILE", type=os.path.abspath, help="write the findings as SARIF")
-    parser.add_argument("--version", action="version", version=f"tcemu {VERSION}")
+    parser.add_argument("--version", action="version", version=f"tcemu {__version__}")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does")
     parser.add_argument("script", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     given = vars(parser.parse_args())

@@ -3,14 +3,13 @@
 import os
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ._context import Context, Option, option_text
-from ._library import LibraryError
 from .emulation import Emulation, emulate
-from .findings import Error, Report
+from .findings import Finding, Report
 
 JOURNAL = "TCEMU_JOURNAL"
 QUIET = "TCEMU_QUIET"
@@ -19,13 +18,13 @@ _OWN_PREFIX = "TCEMU_PYTHON_"  # the C library would refuse these options
 _OWN_OPTIONS = ("autotune", "benchmarks")
 
 
-def show(report: Report, skipped: int = 0) -> None:
+def _show(findings: Iterable[Finding]) -> None:
     colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
     sys.stdout.flush()
-    sys.stderr.writelines(finding.text(colour) for finding in report.findings[skipped:])
+    sys.stderr.writelines(finding.text(colour) for finding in findings)
 
 
-def append(path: str, record: str) -> None:
+def _append(path: str, record: str) -> None:
     """One appending write keeps the records of different processes apart."""
     with Path(path).open("ab", buffering=0) as journal:
         journal.write(record.encode() + b"\0")
@@ -46,24 +45,15 @@ def join() -> Emulation:
     shown: set[object] = set()
 
     def publish(report: Report) -> None:
-        append(path, report.to_json())
+        _append(path, report.to_json())
         causes = {(finding.id, finding.location, finding.instruction): finding for finding in report.findings}
         if not quiet:
-            show(Report(tuple(finding for cause, finding in causes.items() if cause not in shown)))
+            _show(finding for cause, finding in causes.items() if cause not in shown)
         shown.update(causes)
 
     options = _inherited_options()
     options["benchmarks"] = options.get("benchmarks") == "yes"
     return emulate(listener=publish, **options)
-
-
-def join_parent() -> None:
-    """As Python starts, which would go on after an exception, and run the program unchecked."""
-    try:
-        join()
-    except (Error, LibraryError) as error:
-        print(error, file=sys.stderr, flush=True)
-        os._exit(2)
 
 
 class Journal:
@@ -103,7 +93,7 @@ class Journal:
         self._records += records
         if self._outer_path:
             for record in records:
-                append(self._outer_path, record)
+                _append(self._outer_path, record)
         return self._fold(records) if records else Report()
 
     def total(self) -> Report:

@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
+from . import __version__
 from ._abi import PROTOTYPES
-
-VERSION = "0.1.0"
 
 _SONAME = "libtcemu.so.0"
 _IN_BUILD_FOLDER = Path("emu", ".libs", _SONAME)
 _FIX = (
-    f"Build tcemu {VERSION} with `./configure && make`, then run `sudo make install`, or put the build\n"
+    f"Build tcemu {__version__} with `./configure && make`, then run `sudo make install`, or put the build\n"
     f"folder on the PATH, or set TCEMU_LIBRARY to its {_IN_BUILD_FOLDER}."
 )
 
@@ -55,7 +54,7 @@ def _open(path: str) -> ctypes.CDLL:
     opened = ctypes.CDLL(path)
     opened.tcemu_version.restype = ctypes.c_char_p
     version = opened.tcemu_version().decode()
-    if version.split(".")[:2] != VERSION.split(".")[:2]:
+    if version.split(".")[:2] != __version__.split(".")[:2]:
         raise OSError(f"{path}: it is version {version}")
     for name, (result, *parameters) in PROTOTYPES.items():
         function = getattr(opened, name)
@@ -73,7 +72,7 @@ def library() -> ctypes.CDLL:
             problems.append(f"  {error}\n")
         except AttributeError as error:
             problems.append(f"  {error}, so it is an older build or another library\n")
-    raise LibraryError(f"the package tcemu {VERSION} found no C library to match:\n{''.join(problems)}{_FIX}")
+    raise LibraryError(f"the package tcemu {__version__} found no C library to match:\n{''.join(problems)}{_FIX}")
 
 
 @functools.cache

@@ -19,7 +19,7 @@ _ADAPTERS = {"torch": "tcemu._torch", "triton": "tcemu._triton"}
 class Emulation:
     """In force from `emulate` until `stop`, or the end of a with statement. The latest one counts."""
 
-    _started: ClassVar[list[Emulation]] = []
+    started: ClassVar[list[Emulation]] = []
 
     def __init__(
         self,
@@ -48,9 +48,9 @@ class Emulation:
         importlib.import_module(adapter).install(self)
 
     def _start(self) -> None:
-        if self._started:
-            self._started[-1].patches.close()
-        self._started.append(self)
+        if self.started:
+            self.started[-1].patches.close()
+        self.started.append(self)
         try:
             self._install()
         except BaseException:
@@ -58,12 +58,12 @@ class Emulation:
             raise
 
     def stop(self) -> None:
-        if self in self._started:
-            was_in_force = self is self._started[-1]
-            self._started.remove(self)
+        if self in self.started:
+            was_in_force = self is self.started[-1]
+            self.started.remove(self)
             self.patches.close()
-            if was_in_force and self._started:
-                self._started[-1]._install()
+            if was_in_force and self.started:
+                self.started[-1]._install()
 
     def __enter__(self) -> Emulation:
         return self
