@@ -61,7 +61,9 @@ def test_another_version_is_refused(python, tmp_path, version, problem):
 @pytest.fixture
 def installed(source, tmp_path):
     """Where pip would put a copy of the package."""
-    shutil.copytree(source / "emu/python/tcemu", tmp_path / "site/tcemu", copy_function=shutil.copyfile)
+    (tmp_path / "site/tcemu").mkdir(parents=True)
+    for module in source.glob("emu/python/tcemu/*.py"):
+        shutil.copyfile(module, tmp_path / "site/tcemu" / module.name)
     return tmp_path / "site"
 
 
