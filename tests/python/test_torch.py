@@ -1,11 +1,13 @@
 """Programs that say device="cuda"."""
 
 import copy
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 import triton
+from torch.utils.checkpoint import checkpoint
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import gpu_kernels as kernels
@@ -55,6 +57,12 @@ def test_the_device_describes_the_emulated_chip():
     assert not tensor.is_cuda
 
 
+def saved(tensor):
+    file = io.BytesIO()
+    torch.save(tensor, file)
+    return io.BytesIO(file.getvalue())
+
+
 ON_GPU = {
     "keyword": lambda: torch.ones(3, device="cuda"),
     "index": lambda: torch.tensor([1.0] * 3, device=0),
@@ -69,6 +77,8 @@ ON_GPU = {
     "pinned": lambda: torch.ones(3, pin_memory=True).pin_memory().cuda(),
     "module": lambda: torch.nn.LayerNorm(3).to("cuda").weight.detach(),
     "copy": lambda: copy.deepcopy(torch.ones(3, device="cuda")),
+    "load": lambda: torch.load(saved(torch.ones(3)), map_location="cuda"),
+    "accelerator": lambda: torch.ones(3, device=torch.accelerator.current_accelerator()),
     "thread": lambda: ThreadPoolExecutor(1).submit(torch.ones, 3, device="cuda").result(),
 }
 
@@ -126,11 +136,32 @@ def test_training(gpu):
         forward = backward = staticmethod(lambda _context, values: doubled(values))
 
     weight = torch.nn.Parameter(torch.ones(3, device="cuda"))
-    optimiser = torch.optim.SGD([weight], lr=1)
+    optimiser = torch.optim.Adam([weight], lr=1)
     (3 * Double.apply(weight)).sum().backward()
     optimiser.step()
-    assert weight.tolist() == [-5, -5, -5]
+    assert weight.grad.tolist() == [6, 6, 6]
+    assert weight.tolist() == pytest.approx([0, 0, 0], abs=1e-6)
     assert len(gpu.launches) == 2
+
+
+def test_a_checkpoint_draws_the_same_numbers_again(gpu):
+    torch.cuda.manual_seed(1)
+    kept = torch.dropout(torch.ones(64, device="cuda"), 0.5, True)
+    torch.cuda.manual_seed(1)
+    values = torch.ones(64, device="cuda", requires_grad=True)
+    checkpoint(torch.dropout, values, 0.5, True, use_reentrant=False).sum().backward()
+    assert torch.equal(values.grad, kept)
+
+
+def test_a_custom_operator_has_a_kernel_for_each_device(gpu):
+    @torch.library.custom_op("tests::double", mutates_args=(), device_types="cuda")
+    def double(values: torch.Tensor) -> torch.Tensor:
+        return doubled(values) + torch.zeros(1, device="cuda")
+
+    double.register_kernel("cpu")(lambda values: values + values)
+    assert torch.compile(double, fullgraph=True)(torch.ones(2, device="cuda")).tolist() == [2, 2]
+    assert double(torch.ones(2)).tolist() == [2, 2]
+    assert len(gpu.launches) == 1
 
 
 def test_autocast(gpu):

@@ -1,9 +1,10 @@
 """Gives torch a "cuda" device whose tensors are in the host's memory, and whose operators are the CPU's."""
 
 from ..emulation import Emulation
-from . import runtime, tensors
+from . import operators, runtime, tensors
 
 
 def install(emulation: Emulation) -> None:
-    tensors.install(emulation.patches)
+    mode = tensors.install(emulation.patches)
+    operators.install(emulation.patches, mode)
     runtime.install(emulation)

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from .._patches import Patches
 from ..device import Device
 from ..emulation import Emulation
 from .tensors import is_gpu
@@ -19,10 +20,13 @@ _CARDS = {"sm_90a": ("NVIDIA H100", 50 << 20), "sm_100a": ("NVIDIA B200", 126 <<
 _CUDA_VERSION = "12.8"  # the first that knows both chips
 
 _WITHOUT_EFFECT = (
-    "init set_device synchronize empty_cache set_stream manual_seed manual_seed_all seed seed_all "
-    "set_rng_state set_rng_state_all reset_peak_memory_stats reset_max_memory_allocated ipc_collect"
+    "init set_device set_device_index synchronize empty_cache set_stream seed seed_all ipc_collect "
+    "reset_peak_memory_stats reset_max_memory_allocated"
 )
-_ZERO = "current_device memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
+_ZERO = (
+    "current_device current_device_index "
+    "memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
+)
 _NOT_MODELLED = {
     "CUDAGraph": "a CUDA graph",
     "graph": "a CUDA graph",
@@ -63,6 +67,9 @@ class Stream(contextlib.nullcontext[None]):
         event.record()
         return event
 
+    def is_capturing(self) -> bool:
+        return False
+
     query = Event.query
     synchronize = wait_event = wait_stream = Event.wait
 
@@ -89,7 +96,7 @@ def _properties(device: Device) -> SimpleNamespace:
 
 
 def _answers(device: Device) -> dict[str, Any]:
-    """What each function of torch.cuda returns, whatever its arguments."""
+    """What each function of torch.cuda or torch.accelerator returns, whatever its arguments."""
     properties = _properties(device)
     return {
         **dict.fromkeys(_WITHOUT_EFFECT.split()),
@@ -102,13 +109,12 @@ def _answers(device: Device) -> dict[str, Any]:
         "get_device_name": properties.name,
         "get_device_capability": (properties.major, properties.minor),
         "mem_get_info": (properties.total_memory, properties.total_memory),
-        "get_rng_state": torch.zeros(16, dtype=torch.uint8),
-        "get_rng_state_all": [torch.zeros(16, dtype=torch.uint8)],
+        "current_accelerator": torch.device("cuda"),
     }
 
 
-def _generator_class() -> type:
-    real = torch.Generator
+def _share_the_cpus_generator(patches: Patches) -> None:
+    real, default = torch.Generator, torch.default_generator
 
     class TakesTheGpu(type):
         def __call__(cls, device: Any = "cpu") -> Any:
@@ -117,7 +123,20 @@ def _generator_class() -> type:
         def __instancecheck__(cls, instance: object) -> bool:
             return isinstance(instance, real)
 
-    return TakesTheGpu("Generator", (), {})
+    patches.set(torch, "Generator", TakesTheGpu("Generator", (), {}))
+    patches.set(torch.cuda, "default_generators", (default,))
+    patches.set(torch.cuda, "manual_seed", default.manual_seed)
+    patches.set(torch.cuda, "manual_seed_all", default.manual_seed)
+    patches.set(torch.cuda, "get_rng_state", lambda device=None: default.get_state())
+    patches.set(torch.cuda, "set_rng_state", lambda new_state, device=None: default.set_state(new_state))
+
+
+def _start_autocast(
+    original: Any, autocast: Any, device_type: str, dtype: Any = None, *arguments: Any, **keywords: Any
+) -> None:
+    if device_type == "cuda":
+        device_type, dtype = "cpu", dtype or torch.float16
+    original(autocast, device_type, dtype, *arguments, **keywords)
 
 
 def install(emulation: Emulation) -> None:
@@ -128,6 +147,7 @@ def install(emulation: Emulation) -> None:
 
     for name, answer in _answers(emulation.device).items():
         replace(torch.cuda, name, answer)
+        replace(getattr(torch, "accelerator", None), name, answer)
     for name in ("range_push", "range_pop", "mark"):
         replace(torch.cuda.nvtx, name, None)
     for name in ("device", "device_of", "stream", "Stream"):
@@ -136,13 +156,5 @@ def install(emulation: Emulation) -> None:
     for name, what in _NOT_MODELLED.items():
         patches.set(torch.cuda, name, lambda *_arguments, what=what, **_keywords: emulation.refuse(what))
     patches.set(torch.version, "cuda", torch.version.cuda or _CUDA_VERSION)
-    patches.set(torch, "Generator", _generator_class())
-
-    def start_autocast(
-        original: Any, autocast: Any, device_type: str, dtype: Any = None, *rest: Any, **more: Any
-    ) -> None:
-        if device_type == "cuda":
-            device_type, dtype = "cpu", dtype or torch.float16
-        original(autocast, device_type, dtype, *rest, **more)
-
-    patches.wrap(torch.autocast, "__init__", start_autocast)
+    patches.wrap(torch.autocast, "__init__", _start_autocast)
+    _share_the_cpus_generator(patches)

@@ -4,10 +4,10 @@ They are ordinary CPU tensors whose storage has a mark, and results inherit it. 
 simpler, but `kernel(x) if x.is_cuda else reference(x)` would then compare a kernel with itself.
 """
 
-import functools
 import sys
 import threading
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 import torch
@@ -56,8 +56,10 @@ def _storages(*values: Any) -> Iterator[Any]:
                 continue
 
 
-def _on_gpu(*values: Any) -> bool:
-    return any(hasattr(storage, _MARK) for storage in _storages(*values))
+def is_on_gpu(*values: Any) -> bool:
+    """Whether any tensor among them is."""
+    with torch._C.DisableTorchFunction():
+        return any(hasattr(storage, _MARK) for storage in _storages(*values))
 
 
 def _mark(result: Any, inputs: Any = ()) -> Any:
@@ -70,7 +72,7 @@ def _mark(result: Any, inputs: Any = ()) -> Any:
 
 
 def _move(tensor: Any, to_gpu: bool, **conversion: Any) -> Any:
-    conversion["copy"] = conversion.get("copy") or to_gpu != _on_gpu(tensor)
+    conversion["copy"] = conversion.get("copy") or to_gpu != is_on_gpu(tensor)
     moved = _Tensor.to(tensor, "cpu", **conversion)
     return _mark(moved) if to_gpu else moved
 
@@ -80,7 +82,7 @@ def _to(tensor: Any, *arguments: Any, copy: bool = False, **keywords: Any) -> An
     if device is not None and device.type not in ("cpu", "cuda"):
         return _Tensor.to(tensor, *arguments, copy=copy, **keywords)
     like = next((value for value in (*arguments, *keywords.values()) if isinstance(value, _Tensor)), tensor)
-    to_gpu = is_gpu(device) if like is tensor and device is not None else _on_gpu(like)
+    to_gpu = is_gpu(device) if like is tensor and device is not None else is_on_gpu(like)
     return _move(tensor, to_gpu, dtype=dtype, copy=copy, memory_format=memory_format or torch.preserve_format)
 
 
@@ -103,7 +105,7 @@ def _call_on_cpu(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any
     device = keywords.get("device")
     if device is None and function in torch.utils._device._device_constructors():
         device = torch.utils._device.CURRENT_DEVICE
-    to_gpu = _on_gpu(inputs) if device is None else is_gpu(device)
+    to_gpu = is_on_gpu(inputs) if device is None else is_gpu(device)
     if to_gpu and device is not None:
         keywords = {**keywords, "device": "cpu"}
     if keywords.get("pin_memory"):
@@ -116,6 +118,11 @@ def _call_on_cpu(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any
     return _mark(result, inputs) if to_gpu else result
 
 
+def _needs_the_truth(caller: FrameType) -> bool:
+    """Checkpointing compares a device that it read inside an operator with one that it read outside."""
+    return caller.f_globals.get("__name__") == "torch.utils.checkpoint"
+
+
 class GpuOnTheHost(TorchFunctionMode):  # type: ignore[misc]
     """Sees each call of a torch function. Inside that call it is off, so torch sees plain CPU tensors."""
 
@@ -123,17 +130,27 @@ class GpuOnTheHost(TorchFunctionMode):  # type: ignore[misc]
         super().__init__()
         self.is_on = True
 
+    def around(self, function: Any) -> Any:
+        """For the program's own code, where torch calls it or a thread starts with it."""
+
+        def in_mode(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return function(*arguments, **keywords)
+
+        return in_mode
+
     def __torch_function__(
         self, function: Any, _types: Any, arguments: Any = (), keywords: Any = None
     ) -> Any:
         keywords = keywords or {}
         if not self.is_on or function in _NO_OPERATORS:
             return function(*arguments, **keywords)
-        if function in _ANSWERS_ON_GPU and _on_gpu(arguments[0]):
+        caller = sys._getframe(1)
+        if function in _ANSWERS_ON_GPU and is_on_gpu(arguments[0]) and not _needs_the_truth(caller):
             return _ANSWERS_ON_GPU[function]
         if function in _REPLACEMENTS:
             return _REPLACEMENTS[function](*arguments, **keywords)
-        if function is _Tensor.data_ptr and not is_library(sys._getframe(1)) and arguments[0].is_cpu:
+        if function is _Tensor.data_ptr and not is_library(caller) and arguments[0].is_cpu:
             return address_of(arguments[0])
         return _call_on_cpu(function, arguments, keywords)
 
@@ -143,10 +160,8 @@ def _follow_backward(patches: Patches, mode: GpuOnTheHost) -> None:
     this_pass = threading.local()
 
     def run_engine(original: Any, roots: Any, *arguments: Any, **keywords: Any) -> Any:
-        with torch._C.DisableTorchFunction():
-            this_pass.on_gpu = _on_gpu(roots)
-        with mode:
-            return original(roots, *arguments, **keywords)
+        this_pass.on_gpu = is_on_gpu(roots)
+        return mode.around(original)(roots, *arguments, **keywords)
 
     def run_backward(original: Any, node: Any, *gradients: Any) -> Any:
         if getattr(this_pass, "on_gpu", False):
@@ -158,17 +173,22 @@ def _follow_backward(patches: Patches, mode: GpuOnTheHost) -> None:
     patches.wrap(torch.autograd.function.BackwardCFunction, "apply", run_backward)
 
 
-def install(patches: Patches) -> None:
-    mode = patches.enter_context(GpuOnTheHost())
+def install(patches: Patches) -> GpuOnTheHost:
+    mode = GpuOnTheHost()
+    patches.enter_context(mode)
     patches.callback(setattr, mode, "is_on", False)
     _follow_backward(patches, mode)
 
     def start_thread(original: Any, thread: Any) -> None:
-        thread.run = functools.partial(run_in_mode, thread.run)
+        thread.run = mode.around(thread.run)
         original(thread)
 
-    def run_in_mode(run: Any) -> None:
-        with mode:
-            run()
+    def load_storage(original: Any, storage: Any, location: str) -> Any:
+        if not location.startswith("cuda"):
+            return original(storage, location)
+        setattr(storage, _MARK, True)
+        return storage
 
     patches.wrap(threading.Thread, "start", start_thread)
+    patches.wrap(torch.serialization, "default_restore_location", load_storage)
+    return mode
