@@ -27,7 +27,13 @@ struct place {
     unsigned source_line;
     const char *caller_file; /* where that was inlined into the kernel, or NULL */
     unsigned caller_line;
+    uint64_t instruction; /* the same for a trace's statements that stand for one instruction; else 0 */
 };
+
+static inline bool same_instruction(const struct place *a, const struct place *b)
+{
+    return a == b || (a && b && a->instruction && a->instruction == b->instruction);
+}
 
 /* A zeroed list is empty. */
 struct findings {

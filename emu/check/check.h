@@ -30,6 +30,15 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
                                struct publications *publications);
 void checker_free(struct checker *checker);
 
+/* The lanes of a register that hold `bytes` just as they were loaded from global memory, and from where. None
+ * if no checker watches the warp. */
+struct loaded_lanes {
+    uint32_t lanes;
+    const uint64_t *addresses;
+};
+
+struct loaded_lanes checker_loaded_lanes(const struct warp *warp, const struct row *row, unsigned bytes);
+
 /* Adds what the cluster and its checker, which may be NULL, have found so far
  * to `to`. A fault that follows an error of the checker's becomes a note on that. */
 void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to);

@@ -121,6 +121,17 @@ static void on_compute(struct observer *observer, const struct warp *warp,
     registers_compute(enter(observer, warp, NULL), computation);
 }
 
+struct loaded_lanes checker_loaded_lanes(const struct warp *warp, const struct row *row, unsigned bytes)
+{
+    struct observer *observer = warp->cta->cluster->observers;
+    while (observer && observer->issue != on_issue)
+        observer = observer->next;
+    const struct register_shadow *shadow =
+        observer ? peek_shadow(watched((struct checker *)observer, warp), row) : NULL;
+    return shadow && shadow->loaded_bytes == bytes ? (struct loaded_lanes){shadow->loaded, shadow->addresses}
+                                                   : (struct loaded_lanes){0};
+}
+
 static bool watch_cta(struct checker *checker, unsigned rank)
 {
     struct watched_cta *cta = &checker->ctas[rank];

@@ -14,7 +14,7 @@ static struct contribution gather_alike(const struct checker *checker, const str
     struct contribution total = {list[first].place, .kind = list[first].kind};
     uint32_t warps = 0;
     for (size_t i = 0; i < phase->contributions.count; i++) {
-        if (list[i].place != total.place || machine_warp(checker, list[i].warp)->cta != cta)
+        if (!same_instruction(list[i].place, total.place) || machine_warp(checker, list[i].warp)->cta != cta)
             continue;
         if (i < first)
             return (struct contribution){0};

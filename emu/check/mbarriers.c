@@ -145,7 +145,7 @@ static void wait_for_phase(struct checker *checker, struct watched_barrier *barr
     bool is_repeat = seen_by & op->lanes;
     const struct waiter now = {op->place, self->order->now,        target, seen_by | op->lanes, self->index,
                                is_repeat, is_repeat || target == 0};
-    if (is_repeat && waiter->place == op->place && self->released.time > waiter->time &&
+    if (is_repeat && same_instruction(waiter->place, op->place) && self->released.time > waiter->time &&
         !findings_count(&checker->drift) && draft_stale_wait(checker, barrier, &now)) {
         hold_back(checker, &checker->drift);
         checker->drifted = barrier;
@@ -190,7 +190,7 @@ static uint32_t instruction_time(struct checker *checker)
     const struct op *op = checker->op;
     if (op->kind != OP_MBARRIER_ARRIVE)
         return self->order->now;
-    bool continues = self->arriving.place == op->place &&
+    bool continues = same_instruction(self->arriving.place, op->place) &&
                      (self->released.time == self->order->now ||
                       (self->released.time + 1 == self->order->now && !(self->arriving.lanes & op->lanes)));
     if (!continues)
@@ -203,7 +203,7 @@ static void contribute(struct checker *checker, struct phase *phase, const struc
 {
     struct contribution *entry = NULL;
     VEC_FOR_EACH (known, &phase->contributions)
-        if (known->place == checker->op->place && known->warp == checker->self->index)
+        if (same_instruction(known->place, checker->op->place) && known->warp == checker->self->index)
             entry = known;
     if (!entry &&
         !have_memory(checker, VEC_PUSH(&phase->contributions,
