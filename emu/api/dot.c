@@ -1,6 +1,8 @@
+#include <fenv.h>
 #include <strings.h>
 
 #include "api/context.h"
+#include "base/parallel.h"
 #include "desc/tcgen05_form.h"
 #include "num/explain.h"
 
@@ -190,4 +192,65 @@ tcemu_status tcemu_dot(tcemu_context *context, const tcemu_dot_form *form, const
                        const uint32_t *b, size_t count, uint32_t c, uint32_t *d, char **explanation)
 {
     return tcemu_dot_scaled(context, form, NULL, a, b, count, c, d, explanation);
+}
+
+enum { TILE = 64 };
+
+struct matmul {
+    struct mma_arithmetic arithmetic;
+    size_t m, n, row_bytes;
+    const uint8_t *a, *b;
+    uint32_t *d;
+};
+
+/* What one instruction reads of some rows, padded with zeros. */
+static void take_step(uint8_t step[TILE][MMA_K_BYTES], const uint8_t *rows, size_t count, size_t row_bytes,
+                      size_t at)
+{
+    memset(step, 0, TILE * sizeof *step);
+    for (size_t row = 0; row < count; row++)
+        memcpy(step[row], rows + row * row_bytes + at, MIN((size_t)MMA_K_BYTES, row_bytes - at));
+}
+
+static void multiply_tile(void *user, size_t index, struct parallel *loop)
+{
+    (void)loop;
+    const struct matmul *whole = user;
+    const size_t across = divide_up(whole->n, TILE), top = index / across * TILE,
+                 left = index % across * TILE, rows = MIN((size_t)TILE, whole->m - top),
+                 columns = MIN((size_t)TILE, whole->n - left);
+    uint8_t a[TILE][MMA_K_BYTES], b[TILE][MMA_K_BYTES];
+    uint32_t d[TILE * TILE] = {0};
+    const struct mma_tile tile = {(unsigned)align_up(rows, 8), (unsigned)align_up(columns, 8), *a, *b, .d = d,
+                                  .accumulate = true};
+    for (size_t at = 0; at < whole->row_bytes; at += MMA_K_BYTES) {
+        take_step(a, whole->a + top * whole->row_bytes, rows, whole->row_bytes, at);
+        take_step(b, whole->b + left * whole->row_bytes, columns, whole->row_bytes, at);
+        mma_compute(&whole->arithmetic, &tile);
+    }
+    for (size_t row = 0; row < rows; row++)
+        memcpy(whole->d + (top + row) * whole->n + left, d + row * tile.n, columns * sizeof *d);
+}
+
+tcemu_status tcemu_matmul(tcemu_context *context, const tcemu_dot_form *form, size_t m, size_t n, size_t k,
+                          const void *a, const void *b, uint32_t *d)
+{
+    struct matmul whole = {.m = m, .n = n, .a = a, .b = b};
+    tcemu_status status = read_form(context, form, &no_scaling, &whole.arithmetic);
+    if (status != TCEMU_OK)
+        return status;
+    if (type_bits(whole.arithmetic.a) < 8 || type_bits(whole.arithmetic.b) < 8)
+        return report(&context->findings, FINDING_BAD_INPUT, NULL,
+                      "the elements of a matrix must be whole bytes, unlike `%s` by `%s`", form->a_type,
+                      form->b_type);
+    whole.d = d;
+    whole.row_bytes = k * type_bytes(whole.arithmetic.a);
+
+    /* As in a launch: the host program may have changed the rounding mode, or flush subnormals. */
+    fenv_t callers_environment;
+    fegetenv(&callers_environment);
+    fesetenv(FE_DFL_ENV);
+    parallel_for(context->options.threads, divide_up(m, TILE) * divide_up(n, TILE), multiply_tile, &whole);
+    fesetenv(&callers_environment);
+    return TCEMU_OK;
 }

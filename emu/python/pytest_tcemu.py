@@ -97,7 +97,11 @@ class Judge:
             outcome.outcome, outcome.longrepr = "failed", text
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> Generator[None, Any, Any]:
+        from tcemu import Error
+
+        if call.excinfo and isinstance(call.excinfo.value, Error):
+            call.excinfo.value.end_traceback_at_the_call()
         outcome = yield
         allowed = {finding_id for marker in item.iter_markers("tcemu_allow") for finding_id in marker.args}
         self._judge(outcome, (allowed - {"not-modelled"}) | set(_DELIBERATE if outcome.passed else ()))

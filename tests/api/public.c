@@ -1,4 +1,4 @@
-/* Layouts, reports and interruption, through the installed headers alone. */
+/* Layouts, products, reports and interruption, through the installed headers alone. */
 #include <stdlib.h>
 #include <tcemu.h>
 
@@ -62,6 +62,33 @@ TEST(an_instruction_has_tables_but_no_addresses)
 
     ck_assert_int_eq(tcemu_create_layout(context, "", false, &layout), TCEMU_BAD_INPUT);
     ck_assert_ptr_null(layout);
+    tcemu_destroy(context);
+}
+
+TEST(a_matrix_product_with_ragged_tiles)
+{
+    enum { M = 70, N = 131, K = 45 };
+    static int8_t a[M][K], b[N][K];
+    static uint32_t d[M][N];
+    for (int k = 0; k < K; k++) {
+        for (int m = 0; m < M; m++)
+            a[m][k] = (int8_t)((m * 7 + k * k) % 201 - 100);
+        for (int n = 0; n < N; n++)
+            b[n][k] = (int8_t)((n * n + k * 3) % 199 - 100);
+    }
+    tcemu_context *context = tcemu_create();
+    ck_assert_int_eq(tcemu_matmul(context, &(tcemu_dot_form){"s8", "s8", "s32", false}, M, N, K, a, b, *d),
+                     TCEMU_OK);
+    int wrong = 0;
+    for (int i = 0; i < M * N; i++) {
+        int sum = 0;
+        for (int k = 0; k < K; k++)
+            sum += a[i / N][k] * b[i % N][k];
+        wrong += d[i / N][i % N] != (uint32_t)sum;
+    }
+    ck_assert_int_eq(wrong, 0);
+    ck_assert_int_eq(tcemu_matmul(context, &(tcemu_dot_form){"b1", "b1", "s32", false}, 1, 1, 8, a, b, *d),
+                     TCEMU_BAD_INPUT);
     tcemu_destroy(context);
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +36,16 @@ def test_the_checkers_error_is_shown_once_and_decides_the_status(python, tmp_pat
     report = json.loads((tmp_path / "report.json").read_text())
     assert [(finding["id"], finding["count"]) for finding in report["findings"]] == [("missing-wait", 3)]
     assert "missing-wait" in (tmp_path / "report.sarif").read_text()
+
+
+def test_a_kernel_from_the_cache_is_reported_where_it_now_is(python, tmp_path):
+    (tmp_path / "gpu_kernels.py").write_text(Path(gpu_kernels.__file__).read_text())
+    for folder in (tmp_path, Path(gpu_kernels.__file__).parent):  # whichever was compiled first
+        done = emulated(python, PROLOGUE + "gpu_kernels.double[(1,)](tile, tile[0, :6].copy(), 7, 128)")
+        assert done.stderr.count(f"{folder}/gpu_kernels.py:{gpu_kernels.line_of('the load')}: error") == 2
+        assert "Traceback" in done.stderr
+        assert "jit.py" not in done.stderr
+        (tmp_path / "gpu_kernels.py").unlink(missing_ok=True)
 
 
 def test_not_modelled_is_no_pass_even_if_it_is_caught(python):

@@ -108,6 +108,15 @@ def test_replay_compares_with_what_a_gpu_gave(source):
     assert done.text("acc").startswith("# acc")
 
 
+def test_matmul_gives_the_bits_that_an_h100_gave(source):
+    recorded = tcemu.replay(source / "traces/gemm.trace")  # it raises unless its C is the GPU's
+    a, b = (recorded.buffer(name, np.uint16).reshape(-1, 512) for name in "AB")
+    product = tcemu.Device("sm_90a").matmul(a, b.T, "bf16")
+    assert product.tobytes() == recorded.buffer("C").tobytes()
+    with pytest.raises(tcemu.BadInput, match="float64 does not hold"):
+        tcemu.Device().matmul(np.eye(2), np.eye(2))
+
+
 def test_a_finding_is_an_object(source):
     path = source / "traces/bugs/wrong-sbo.trace"
     with pytest.raises(tcemu.Fault) as raised:

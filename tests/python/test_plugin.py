@@ -43,6 +43,9 @@ def racy_fixture():
 def test_fixture(racy_fixture):
     pass
 
+def test_fault():
+    gpu_kernels.double[(1,)](np.zeros(7, np.float32), np.zeros(6, np.float32), 7, 128)
+
 def test_caught_fault():
     with contextlib.suppress(RuntimeError):
         gpu_kernels.double[(1,)](np.zeros(7, np.float32), np.zeros(6, np.float32), 7, 128)
@@ -80,6 +83,7 @@ def test_findings_decide_the_outcomes(python, tmp_path):
         "known_to_fail": "skipped",
         "allowed": "passed",
         "fixture": "error",
+        "fault": "failure",
         "caught_fault": "failure",
         "caught_assertion": "passed",
         "not_modelled": "failure",
@@ -89,6 +93,8 @@ def test_findings_decide_the_outcomes(python, tmp_path):
     assert place in outcomes["racy"].text
     assert place in outcomes["racy_again_and_wrong"].text
     assert "assert (1 + 1) == 3" in outcomes["racy_again_and_wrong"].text
+    assert "the argument `source`" in outcomes["fault"].text
+    assert "jit.py" not in outcomes["fault"].text
     assert "[not-modelled]" in outcomes["not_modelled"].text
     assert "call triton.set_allocator" in done.stdout
 

@@ -122,6 +122,30 @@ def test_a_product_of_views(gpu, dtype):
     torch.testing.assert_close(c, a.float() @ b.float().T, rtol=0, atol=0)
 
 
+def test_a_reference_product_is_summed_as_a_kernels_is(gpu):
+    torch.manual_seed(1)
+    a, b = torch.randn(2, 256, 1024, device="cuda", dtype=torch.float16)
+    c = torch.empty(256, 256, device="cuda")
+    maps = [TensorDescriptor.from_tensor(x, [128, width]) for x, width in ((a, 64), (b, 64), (c, 128))]
+    kernels.multiply_tile[2, 2](*maps, 1024, 128)
+    assert torch.equal(a @ b.T, c.half())
+    assert not torch.equal((a.double() @ b.double().T).half(), c.half())
+
+
+@pytest.mark.parametrize(
+    "shapes", [((5, 7), (7, 3)), ((2, 1, 5, 7), (4, 7, 3)), ((5, 7), (7,)), ((5, 0), (0, 3))]
+)
+def test_a_product_and_its_gradients(gpu, shapes):
+    exact = [torch.randint(-2, 3, shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
+    narrow = [x.detach().to("cuda", torch.bfloat16).requires_grad_() for x in exact]
+    products = [torch.matmul(*operands) for operands in (exact, narrow)]
+    for product in products:
+        product.sum().backward()
+    assert products[1].is_cuda
+    assert products[0].tolist() == products[1].tolist()
+    assert [x.grad.tolist() for x in exact] == [x.grad.tolist() for x in narrow]
+
+
 def test_pointers_in_a_tensor(gpu):
     tensors = [torch.full((5,), float(i), device="cuda") for i in range(3)]
     firsts = torch.empty(3, device="cuda")

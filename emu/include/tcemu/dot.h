@@ -1,4 +1,4 @@
-/* The tensor core's dot product, d = c + a . b, on its own. */
+/* The tensor core's dot product, d = c + a . b, on its own and for whole matrices. */
 #ifndef TCEMU_DOT_H
 #define TCEMU_DOT_H
 
@@ -40,6 +40,11 @@ tcemu_status tcemu_dot(tcemu_context *context, const tcemu_dot_form *form, const
 tcemu_status tcemu_dot_scaled(tcemu_context *context, const tcemu_dot_form *form,
                               const tcemu_dot_scaling *scaling, const uint32_t *a, const uint32_t *b,
                               size_t count, uint32_t c, uint32_t *d, char **explanation);
+
+/* D = A * B^T: the tcemu_dot, from c = 0, of each row of `a` [m][k] with each row of `b` [n][k]. Their
+ * elements are packed, and of whole bytes. `d` is [m][n] words. It uses the option `threads`. */
+tcemu_status tcemu_matmul(tcemu_context *context, const tcemu_dot_form *form, size_t m, size_t n, size_t k,
+                          const void *a, const void *b, uint32_t *d);
 
 #ifdef __cplusplus
 }

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import __version__, _journal
 from ._library import LibraryError
-from .findings import Error, is_library
+from .findings import Error
 
 _FLAG: dict[str, Any] = {"action": "store_const", "const": True}
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -63,19 +63,13 @@ def _parse() -> dict[str, Any]:
 
 
 def _print_traceback(error: BaseException) -> None:
-    """Without the frames above the program's, nor those below its call of a kernel that failed."""
-    frames = list(traceback.walk_tb(error.__traceback__))
-    own = [
-        i for i, (frame, _) in enumerate(frames) if not is_library(frame) and frame.f_globals not in _ABOVE
-    ]
+    """From the program's own first frame on."""
+    if isinstance(error, Error):
+        error.end_traceback_at_the_call()
     top = error.__traceback__
-    for _ in range(own[0] if own else len(frames)):
-        top = top and top.tb_next
-    limit = own[-1] - own[0] + 1 if own and isinstance(error, Error) else None
-    traceback.print_exception(type(error), error, top, limit)
-
-
-_ABOVE = (globals(), vars(runpy))
+    while top and any(top.tb_frame.f_globals is above for above in (globals(), vars(runpy))):
+        top = top.tb_next
+    traceback.print_exception(type(error), error, top)
 
 
 def _run(command: list[str], is_module: bool) -> int:

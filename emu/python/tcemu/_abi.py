@@ -74,6 +74,10 @@ class TiledMap(Structure):
     )
 
 
+class DotForm(Structure):
+    _fields_ = (*_members(c_char_p, "a_type b_type d_type"), ("saturate", c_bool))
+
+
 class Field(Structure):
     _fields_ = (
         *_members(c_char_p, "name meaning"),
@@ -119,6 +123,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tcemu_format_bytes": (c_size_t, _text),
     "tcemu_decode": (_status, _handle, _text, _text, FieldFunction, c_void_p),
     "tcemu_encode": (_status, _handle, _text, POINTER(_text), c_size_t, _out),
+    "tcemu_type_bits": (c_uint, _text),
+    "tcemu_matmul": (_status, _handle, POINTER(DotForm), *[c_size_t] * 3, c_void_p, c_void_p, _out),
     "tcemu_alloc": (c_uint64, _handle, c_uint64),
     "tcemu_map": (c_bool, _handle, c_uint64, c_void_p, c_uint64),
     "tcemu_free": (c_bool, _handle, c_uint64),

@@ -72,7 +72,9 @@ def library() -> ctypes.CDLL:
             problems.append(f"  {error}\n")
         except AttributeError as error:
             problems.append(f"  {error}, so it is an older build or another library\n")
-    raise LibraryError(f"the package tcemu {__version__} found no C library to match:\n{''.join(problems)}{_FIX}")
+    raise LibraryError(
+        f"the package tcemu {__version__} found no C library to match:\n{''.join(problems)}{_FIX}"
+    )
 
 
 @functools.cache

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _abi, _arguments, _launch
+from . import _abi, _arguments, _launch, _matmul
 from ._context import Context, Option
 from ._library import library
 from ._text_input import Source, as_text
@@ -80,6 +80,13 @@ class Device:
         view = view_of(array, "the array")
         arguments = tiled_map_of(view, tile, steps, type, swizzle, interleave, fill, l2)
         return TensorMap(self._encode(arguments), view.allocation)
+
+    def matmul(self, a: ArrayLike, b: ArrayLike, type: str | None = None) -> NDArray[Any]:  # noqa: A002
+        """`a @ b` in f32 or s32, as this chip's tensor core sums it from the first k to the last.
+
+        `type` names the elements, such as "bf16" for their bits in uint16. By default it is the arrays'.
+        """
+        return _matmul.matmul(self._checked, np.asarray(a), np.asarray(b), type)
 
     def _encode(self, arguments: _abi.TiledMap) -> bytes:
         bits = ctypes.create_string_buffer(_abi.TENSOR_MAP_BYTES)

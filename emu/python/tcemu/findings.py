@@ -153,6 +153,14 @@ class Error(RuntimeError):
         """The finding that decides the status."""
         return next((one for one in self.report.findings if one.status), self.report.findings[0])
 
+    def end_traceback_at_the_call(self) -> None:
+        """The frames of Triton and of this package say nothing of a kernel's mistake."""
+        last = link = self.__traceback__
+        while link:
+            last, link = last if is_library(link.tb_frame) else link, link.tb_next
+        if last:
+            last.tb_next = None
+
     def __str__(self) -> str:
         return self.finding.headline if self._brief else "\n".join(map(str, self.report.findings))
 

@@ -20,7 +20,9 @@ def _uncompiled(model: Any = None, **_options: Any) -> Any:
 def install(patches: Patches, mode: GpuOnTheHost) -> None:
     by_device: dict[str, dict[str, Callable[..., Any]]] = {}
 
-    def register(original: Any, library: Any, op_name: Any, fn: Any, dispatch_key: str = "", **more: Any) -> None:
+    def register(
+        original: Any, library: Any, op_name: Any, fn: Any, dispatch_key: str = "", **more: Any
+    ) -> None:
         """The dispatcher sees only CPU tensors, so the kernels for both devices become one for the CPU."""
         key = dispatch_key or library.dispatch_key
         if library.ns in _TORCHS_OWN or fn is torch.library.fallthrough_kernel:
@@ -36,7 +38,9 @@ def install(patches: Patches, mode: GpuOnTheHost) -> None:
             if next(iter(kernels)) == key:
                 original(library, op_name, choose, "CPU", **more)
         else:
-            original(library, op_name, mode.around(fn) if key in _FOR_ANY_DEVICE else fn, dispatch_key, **more)
+            original(
+                library, op_name, mode.around(fn) if key in _FOR_ANY_DEVICE else fn, dispatch_key, **more
+            )
 
     patches.wrap(torch.library.Library, "impl", register)
     patches.set(torch, "compile", _uncompiled)

@@ -10,13 +10,12 @@ from typing import Any
 
 import torch
 
+from .._cards import CARDS
 from .._patches import Patches
 from ..device import Device
 from ..emulation import Emulation
 from .tensors import is_gpu
 
-# The card's name and L2 cache.
-_CARDS = {"sm_90a": ("NVIDIA H100", 50 << 20), "sm_100a": ("NVIDIA B200", 126 << 20)}
 _CUDA_VERSION = "12.8"  # the first that knows both chips
 
 _WITHOUT_EFFECT = (
@@ -75,9 +74,9 @@ class Stream(contextlib.nullcontext[None]):
 
 
 def _properties(device: Device) -> SimpleNamespace:
-    limits, (name, l2_bytes) = device.limits, _CARDS[device.arch]
+    limits, card = device.limits, CARDS[device.arch]
     return SimpleNamespace(
-        name=f"{name} (emulated by tcemu)",
+        name=f"{card.name} (emulated by tcemu)",
         major=limits.major,
         minor=limits.minor,
         multi_processor_count=limits.sms,
@@ -88,7 +87,10 @@ def _properties(device: Device) -> SimpleNamespace:
         shared_memory_per_block_optin=limits.max_shared_per_block,
         shared_memory_per_multiprocessor=limits.shared_per_sm,
         warp_size=32,
-        L2_cache_size=l2_bytes,
+        L2_cache_size=card.l2_bytes,
+        clock_rate=card.sm_khz,
+        memory_clock_rate=card.memory_khz,
+        memory_bus_width=card.memory_bus_bits,
         total_memory=os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
         is_integrated=0,
         is_multi_gpu_board=0,

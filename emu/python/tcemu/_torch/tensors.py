@@ -62,7 +62,7 @@ def is_on_gpu(*values: Any) -> bool:
         return any(hasattr(storage, _MARK) for storage in _storages(*values))
 
 
-def _mark(result: Any, inputs: Any = ()) -> Any:
+def mark(result: Any, inputs: Any = ()) -> Any:
     """A result that is a view of an input stays where that is."""
     old = {id(storage) for storage in _storages(inputs)}
     for storage in _storages(result):
@@ -74,7 +74,7 @@ def _mark(result: Any, inputs: Any = ()) -> Any:
 def _move(tensor: Any, to_gpu: bool, **conversion: Any) -> Any:
     conversion["copy"] = conversion.get("copy") or to_gpu != is_on_gpu(tensor)
     moved = _Tensor.to(tensor, "cpu", **conversion)
-    return _mark(moved) if to_gpu else moved
+    return mark(moved) if to_gpu else moved
 
 
 def _to(tensor: Any, *arguments: Any, copy: bool = False, **keywords: Any) -> Any:
@@ -100,7 +100,7 @@ _REPLACEMENTS: dict[Any, Any] = {
 }
 
 
-def _call_on_cpu(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+def call_on_cpu(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
     inputs = (*arguments, *keywords.values())
     device = keywords.get("device")
     if device is None and function in torch.utils._device._device_constructors():
@@ -115,7 +115,7 @@ def _call_on_cpu(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any
         return _move(result, to_gpu)
     if to_gpu and function in _UNWRITTEN:
         result.untyped_storage().fill_(POISON_BYTE)
-    return _mark(result, inputs) if to_gpu else result
+    return mark(result, inputs) if to_gpu else result
 
 
 def _needs_the_truth(caller: FrameType) -> bool:
@@ -129,6 +129,7 @@ class GpuOnTheHost(TorchFunctionMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.is_on = True
+        self.replacements = dict(_REPLACEMENTS)
 
     def around(self, function: Any) -> Any:
         """For the program's own code, where torch calls it or a thread starts with it."""
@@ -148,11 +149,11 @@ class GpuOnTheHost(TorchFunctionMode):  # type: ignore[misc]
         caller = sys._getframe(1)
         if function in _ANSWERS_ON_GPU and is_on_gpu(arguments[0]) and not _needs_the_truth(caller):
             return _ANSWERS_ON_GPU[function]
-        if function in _REPLACEMENTS:
-            return _REPLACEMENTS[function](*arguments, **keywords)
+        if function in self.replacements:
+            return self.replacements[function](*arguments, **keywords)
         if function is _Tensor.data_ptr and not is_library(caller) and arguments[0].is_cpu:
             return address_of(arguments[0])
-        return _call_on_cpu(function, arguments, keywords)
+        return call_on_cpu(function, arguments, keywords)
 
 
 def _follow_backward(patches: Patches, mode: GpuOnTheHost) -> None:
@@ -166,7 +167,7 @@ def _follow_backward(patches: Patches, mode: GpuOnTheHost) -> None:
     def run_backward(original: Any, node: Any, *gradients: Any) -> Any:
         if getattr(this_pass, "on_gpu", False):
             with torch._C.DisableTorchFunction():
-                _mark(gradients)
+                mark(gradients)
         return original(node, *gradients)
 
     patches.wrap(torch.autograd, "_engine_run_backward", run_engine)

@@ -13,8 +13,10 @@ class CublasLt:
         self._emulation = emulation
 
     def matmul(self, a: Any, b_transposed: Any, product: Any) -> None:
-        """Computed by torch on the CPU, as torch.matmul is."""
-        product.copy_(a.float() @ b_transposed.float().T)
+        """Through torch.matmul, which has no 8-bit types."""
+        if a.element_size() == 1:
+            a, b_transposed = a.float(), b_transposed.float()
+        product.copy_(a @ b_transposed.T)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
