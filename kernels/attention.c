@@ -220,8 +220,10 @@ tck_status tck_attention(const tck_attention_problem *problem, tck_stream stream
         return status;
     const struct tck_row *row = choose_row(attention, &device);
     if (!row)
-        return tck_fail(error, TCK_WRONG_DEVICE,
-                        "no kernel for this problem runs on compute capability %d.%d", device.major,
-                        device.minor);
+        return tck_fail(
+            error, TCK_WRONG_DEVICE,
+            "on compute capability %d.%d, %s has no attention from %s with a head size of %" PRId64,
+            device.major, device.minor, attention->variant ? attention->variant : "the library",
+            tck_type_name(attention->q.type), attention->head_size);
     return row->launch(&work, device.multiprocessors, stream, error);
 }

@@ -1,5 +1,6 @@
 #include "kernels/dispatch.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "kernels/call.h"
@@ -76,6 +77,18 @@ static const char *accumulation_phrase(const tck_gemm_problem *problem)
 }
 
 /* `problem` is the work as the caller put it. */
+static tck_status refuse(const char *subject, const struct tck_work *work, const tck_gemm_problem *problem,
+                         tck_status status, tck_error *error)
+{
+    const char *scale = tck_type_name(problem->a_scales.type);
+    return tck_fail(error, status, "%s cannot multiply %s %s by %s %s into %s %s%s%s%s%s, for tck_%s",
+                    subject, layout_name(problem->a.layout), tck_type_name(problem->a.type),
+                    layout_name(problem->b.layout), tck_type_name(problem->b.type),
+                    layout_name(problem->d.layout), tck_type_name(problem->d.type),
+                    accumulation_phrase(problem), scale ? ", scaled by " : "", scale ? scale : "",
+                    has_alpha(problem) ? ", with an alpha" : "", work->operation);
+}
+
 static tck_status check_catalogue(const struct tck_work *work, const tck_gemm_problem *problem,
                                   tck_error *error)
 {
@@ -88,14 +101,7 @@ static tck_status check_catalogue(const struct tck_work *work, const tck_gemm_pr
     }
     if (!name_is_known)
         return tck_fail(error, TCK_UNSUPPORTED, "the catalogue has no variant `%s`", problem->variant);
-    const char *scale = tck_type_name(problem->a_scales.type);
-    return tck_fail(error, TCK_UNSUPPORTED,
-                    "%s cannot multiply %s %s by %s %s into %s %s%s%s%s%s, for tck_%s",
-                    problem->variant ? problem->variant : "the library", layout_name(problem->a.layout),
-                    tck_type_name(problem->a.type), layout_name(problem->b.layout),
-                    tck_type_name(problem->b.type), layout_name(problem->d.layout),
-                    tck_type_name(problem->d.type), accumulation_phrase(problem), scale ? ", scaled by " : "",
-                    scale ? scale : "", has_alpha(problem) ? ", with an alpha" : "", work->operation);
+    return refuse(problem->variant ? problem->variant : "the library", work, problem, TCK_UNSUPPORTED, error);
 }
 
 static int64_t divide_up(int64_t value, int64_t divisor)
@@ -179,10 +185,12 @@ tck_status tck_dispatch(struct tck_work work, tck_stream stream, tck_error *erro
     if (status != TCK_OK)
         return status;
     const struct tck_row *row = choose_row(&work, &device);
-    if (!row)
-        return tck_fail(error, TCK_WRONG_DEVICE,
-                        "no kernel for this problem runs on compute capability %d.%d", device.major,
-                        device.minor);
+    if (!row) {
+        char subject[sizeof error->message];
+        snprintf(subject, sizeof subject, "on compute capability %d.%d, %s", device.major, device.minor,
+                 given.variant ? given.variant : "the library");
+        return refuse(subject, &work, &given, TCK_WRONG_DEVICE, error);
+    }
     if (row->takes_batches && given.k > 0)
         return row->launch(&work, device.multiprocessors, stream, error);
     for (int64_t i = 0; i < given.batch && status == TCK_OK; i++) {

@@ -128,6 +128,27 @@ static tck_status check_stride(const char *name, int64_t stride, tck_type type, 
     return TCK_OK;
 }
 
+/* Whether an output shares elements with the next of its batch. Their lines may alternate, as heads' do. */
+static bool overlaps_the_next(tck_output matrix, int64_t rows, int64_t columns, int64_t stride)
+{
+    bool by_rows = matrix.layout == TCK_ROW_MAJOR;
+    int64_t lines = by_rows ? rows : columns, length = by_rows ? columns : rows;
+    int64_t line = stride / matrix.leading, offset = stride % matrix.leading;
+    return (line < lines && offset < length) || (line + 1 < lines && offset + length > matrix.leading);
+}
+
+static tck_status check_output_stride(const char *name, int64_t stride, tck_output matrix, int64_t rows,
+                                      int64_t columns, tck_error *error)
+{
+    if (!matrix.data)
+        return TCK_OK;
+    tck_status status = check_stride(name, stride, matrix.type, error);
+    if (status == TCK_OK && overlaps_the_next(matrix, rows, columns, stride))
+        return tck_fail(error, TCK_INVALID_ARGUMENT,
+                        "%s is %" PRId64 ", so the products would overwrite each other", name, stride);
+    return status;
+}
+
 static tck_status check_batch(const struct tck_work *work, tck_error *error)
 {
     const tck_gemm_problem *problem = &work->gemm;
@@ -147,25 +168,20 @@ static tck_status check_batch(const struct tck_work *work, tck_error *error)
         int64_t stride;
         const void *data;
         tck_type type;
-        bool is_output;
-    } matrices[] = {
-        {"c_stride", work->c_stride, work->c.data, work->c.type, true},
-        {work->c.data ? "ab12_stride" : "d_stride", problem->d_stride, problem->d.data, problem->d.type,
-         true},
-        {"a_stride", problem->a_stride, problem->a.data, problem->a.type, false},
-        {"b_stride", problem->b_stride, problem->b.data, problem->b.type, false},
-        {"a_scales.stride", problem->a_scales.stride, problem->a_scales.data, problem->a_scales.type, false},
-        {"b_scales.stride", problem->b_scales.stride, problem->b_scales.data, problem->b_scales.type, false},
+    } inputs[] = {
+        {"a_stride", problem->a_stride, problem->a.data, problem->a.type},
+        {"b_stride", problem->b_stride, problem->b.data, problem->b.type},
+        {"a_scales.stride", problem->a_scales.stride, problem->a_scales.data, problem->a_scales.type},
+        {"b_scales.stride", problem->b_scales.stride, problem->b_scales.data, problem->b_scales.type},
     };
-    tck_status status = TCK_OK;
-    for (size_t i = 0; i < sizeof matrices / sizeof matrices[0] && status == TCK_OK; i++) {
-        if (!matrices[i].data)
-            continue;
-        if (matrices[i].is_output && matrices[i].stride == 0)
-            return tck_fail(error, TCK_INVALID_ARGUMENT,
-                            "%s is 0, so the products would overwrite each other", matrices[i].name);
-        status = check_stride(matrices[i].name, matrices[i].stride, matrices[i].type, error);
-    }
+    tck_status status =
+        check_output_stride("c_stride", work->c_stride, work->c, problem->m, problem->n / 2, error);
+    if (status == TCK_OK)
+        status = check_output_stride(work->c.data ? "ab12_stride" : "d_stride", problem->d_stride, problem->d,
+                                     problem->m, problem->n, error);
+    for (size_t i = 0; i < sizeof inputs / sizeof inputs[0] && status == TCK_OK; i++)
+        if (inputs[i].data)
+            status = check_stride(inputs[i].name, inputs[i].stride, inputs[i].type, error);
     return status;
 }
 

@@ -119,7 +119,7 @@ tck_status tck_gemm(const tck_gemm_problem *problem, tck_stream stream, tck_erro
 typedef struct tck_swiglu_problem {
     size_t size;     /* sizeof(tck_swiglu_problem) */
     int64_t m, n, k; /* from 0 to 2^30; n is a multiple of 2 * TCK_SWIGLU_BLOCK */
-    float alpha;
+    float alpha;     /* must be set: here, unlike in tck_gemm, 0 means 0 */
     tck_accumulation accumulation;
     tck_input a;         /* m x k */
     tck_input b;         /* k x n */

@@ -97,6 +97,28 @@ TEST(a_stride_must_be_aligned)
     assert_refused(&problem, TCK_MISALIGNED, "b_stride is 36; for bf16 it must be a multiple of 8");
 }
 
+/* Rows are 8 long and 12 apart, so the three of one D span 32 elements. */
+TEST(the_outputs_of_a_batch_must_not_overlap)
+{
+    tck_gemm_problem problem = unreachable_problem();
+    problem.batch = 2;
+    problem.n = 8;
+    problem.d.leading = 12;
+    for (problem.d_stride = 0; problem.d_stride < 32; problem.d_stride += 4)
+        assert_refused(&problem, TCK_INVALID_ARGUMENT, "so the products would overwrite each other");
+    problem.variant = "none";
+    assert_refused(&problem, TCK_UNSUPPORTED, "no variant");
+}
+
+TEST(what_only_another_device_does_is_named)
+{
+    tck_gemm_problem problem = unreachable_problem();
+    problem.alpha = 2;
+    tck_error error;
+    ck_assert_int_ne(tck_gemm(&problem, NULL, &error), TCK_OK);
+    assert_contains(error.message, "into row-major f32, with an alpha");
+}
+
 static const struct {
     int64_t n, k;
     float d[M][N];
