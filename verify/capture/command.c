@@ -11,8 +11,8 @@
 #include "verify/capture/collection.h"
 #include "verify/capture/inquiry.h"
 #include "verify/capture/ledger.h"
+#include "verify/common/progress.h"
 #include "verify/device/device.h"
-#include "verify/tiles/progress.h"
 
 struct job {
     struct cli *cli;

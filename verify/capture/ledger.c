@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "api/report.h"
-#include "verify/tiles/command_line.h"
-#include "verify/tiles/progress.h"
+#include "verify/common/command_line.h"
+#include "verify/common/progress.h"
 
 #define ROW_FORMAT "%-6s  %-20s  %-26s  "
 

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "cli/companion.h"
 #include "verify/capture/collection.h"
-#include "verify/tiles/child.h"
+#include "verify/common/child.h"
 
 static bool record(struct trace_test *self, struct experiment *experiment)
 {

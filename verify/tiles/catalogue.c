@@ -6,7 +6,7 @@
 
 #include "api/report.h"
 #include "cli/companion.h"
-#include "verify/tiles/child.h"
+#include "verify/common/child.h"
 #include "verify/tiles/listing.h"
 #include "verify/tiles/protocol.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "verify/tiles/command_line.h"
+#include "verify/common/command_line.h"
 
 /* Larger than any kernel's, so each gets its own. */
 enum { WHOLE_HEAD = 1 << 20 };

@@ -4,9 +4,9 @@
 
 #include "verify/capture/command.h"
 #include "verify/commands.h"
+#include "verify/common/progress.h"
 #include "verify/tiles/explain.h"
 #include "verify/tiles/follow_up.h"
-#include "verify/tiles/progress.h"
 #include "verify/tiles/table.h"
 #include "verify/tiles/trial_json.h"
 

@@ -1,4 +1,4 @@
-#include "verify/tiles/command_line.h"
+#include "verify/common/command_line.h"
 
 void put_shell_word(struct text *text, const char *word)
 {

@@ -1,4 +1,4 @@
-#include "verify/tiles/child.h"
+#include "verify/common/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "verify/tiles/progress.h"
+#include "verify/common/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
