@@ -3,14 +3,27 @@
 
 #include <tcemu.h>
 
+#include "api/repeats.h"
 #include "base/arch.h"
 #include "base/finding.h"
+#include "check/overlap.h"
 #include "machine/global.h"
 #include "machine/options.h"
+
+/* Which launches are checked. */
+struct launch_filter {
+    char *kernel;         /* a part of its name, or NULL */
+    uint64_t first, last; /* zeros for all */
+    bool once;
+};
+
+enum treatment { LAUNCH_CHOSEN, LAUNCH_UNCHECKED, LAUNCH_SKIPPED, TREATMENTS };
+extern const char *const treatment_names[TREATMENTS]; /* in reports; the first has none */
 
 struct launch_record {
     const char *kernel;
     tcemu_launch_config config;
+    enum treatment treatment;
 };
 
 struct tcemu_context {
@@ -25,6 +38,10 @@ struct tcemu_context {
     VEC(struct launch_record) launches;
     struct arena launch_names;
     uint64_t launch_count; /* also those cleared from the report */
+    struct launch_filter choice;
+    struct repeats repeats;
+    const struct kernel *primary; /* of the latest launch, if the next may depend on it */
+    struct overlap overlap;       /* empty if that launch was skipped */
     bool recorded;
     tcemu_output_fn *output;
     void *output_user;

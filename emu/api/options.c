@@ -56,6 +56,26 @@ static tcemu_status set_record(tcemu_context *context, const char *value)
     return TCEMU_OK;
 }
 
+static tcemu_status set_kernel(tcemu_context *context, const char *value)
+{
+    free(context->choice.kernel);
+    context->choice.kernel = strdup(value);
+    return context->choice.kernel ? TCEMU_OK : report_out_of_memory(&context->findings);
+}
+
+static tcemu_status set_launches(tcemu_context *context, const char *value)
+{
+    if (parse_range(value, &context->choice.first, &context->choice.last))
+        return TCEMU_OK;
+    return report(&context->findings, FINDING_BAD_INPUT, NULL,
+                  "launches is N, FIRST-LAST or FIRST-, counted from 1; not `%s`", value);
+}
+
+static tcemu_status set_once(tcemu_context *context, const char *value)
+{
+    return set_switch(context, "once", value, &context->choice.once);
+}
+
 static tcemu_status set_record_block(tcemu_context *context, const char *value)
 {
     uint64_t id[3] = {0};
@@ -95,6 +115,9 @@ static const struct option {
     {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},
     {"max-steps", NUMBER(options.max_steps, 1, INT64_MAX)},
     {"sample", NUMBER(options.sample, 1, INT64_MAX)},
+    {"kernel", .set = set_kernel},
+    {"launches", .set = set_launches},
+    {"once", .set = set_once},
     {"record", .set = set_record},
     {"record-launch", NUMBER(options.record_launch, 1, INT64_MAX)},
     {"record-block", .set = set_record_block},

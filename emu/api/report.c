@@ -63,14 +63,21 @@ static json_t *dim_json(tcemu_dim dim)
     return json_pack("[III]", (json_int_t)dim.x, (json_int_t)dim.y, (json_int_t)dim.z);
 }
 
+const char *const treatment_names[TREATMENTS] = {
+    [LAUNCH_UNCHECKED] = "unchecked", [LAUNCH_SKIPPED] = "skipped"};
+
+static json_t *launch_json(const struct launch_record *launch)
+{
+    return json_pack("{so so so so ss*}", "kernel", json_any_string(launch->kernel), "grid",
+                     dim_json(launch->config.grid), "block", dim_json(launch->config.block), "cluster",
+                     dim_json(launch->config.cluster), "left_out", treatment_names[launch->treatment]);
+}
+
 json_t *report_document(const tcemu_context *context)
 {
     json_t *launches = json_array(), *findings = json_array();
     VEC_FOR_EACH (launch, &context->launches)
-        json_array_append_new(launches, json_pack("{so so so so}", "kernel", json_any_string(launch->kernel),
-                                                  "grid", dim_json(launch->config.grid), "block",
-                                                  dim_json(launch->config.block), "cluster",
-                                                  dim_json(launch->config.cluster)));
+        json_array_append_new(launches, launch_json(launch));
     for (size_t i = 0; i < tcemu_finding_count(context); i++)
         json_array_append_new(findings, finding_json(tcemu_get_finding(context, i)));
     return json_pack("{si so so}", "format", REPORT_FORMAT, "launches", launches, "findings", findings);

@@ -68,10 +68,14 @@ static tcemu_dim read_dim(const json_t *object, const char *key)
 static void read_launch(const json_t *object, tcemu_context *context)
 {
     const char *kernel = text_at(object, "kernel");
+    enum treatment treatment = TREATMENTS - 1;
+    while (treatment != LAUNCH_CHOSEN && strcmp(text_at(object, "left_out"), treatment_names[treatment]) != 0)
+        treatment--;
     const struct launch_record launch = {arena_string(&context->launch_names, kernel, strlen(kernel)),
                                          {.grid = read_dim(object, "grid"),
                                           .block = read_dim(object, "block"),
-                                          .cluster = read_dim(object, "cluster")}};
+                                          .cluster = read_dim(object, "cluster")},
+                                         treatment};
     if (!launch.kernel || !VEC_PUSH(&context->launches, launch))
         report_out_of_memory(&context->findings);
 }

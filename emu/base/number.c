@@ -56,3 +56,16 @@ bool looks_hexadecimal(const char *text, size_t length)
         return false;
     return strspn(text, "0123456789") < length || length == 16 || (length > 1 && text[0] == '0');
 }
+
+bool parse_range(const char *text, uint64_t *first, uint64_t *last)
+{
+    size_t length = strcspn(text, "-");
+    const char *end = text[length] ? text + length + 1 : text;
+    uint64_t low, high = UINT64_MAX;
+    if (!parse_integer(text, length, 10, &low) || *end == '-' ||
+        (*end && !parse_integer(end, strlen(end), 10, &high)) || low == 0 || low > high)
+        return false;
+    *first = low;
+    *last = high;
+    return true;
+}

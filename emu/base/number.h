@@ -11,5 +11,8 @@
  * it is no integer or needs more than 64 bits. */
 bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *value);
 
+/* Reads N, FIRST-LAST or FIRST-, which count from 1. False, with nothing changed, if it is none of them. */
+bool parse_range(const char *text, uint64_t *first, uint64_t *last);
+
 /* Whether digits with no 0x, pasted from a debugger, are hexadecimal all the same. */
 bool looks_hexadecimal(const char *text, size_t length);

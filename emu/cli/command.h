@@ -21,6 +21,7 @@ enum shared_options {
     OPTIONS_RECORD_CHOICE = 1 << 5, /* --record-launch, --record-block */
     OPTION_JUNIT = 1 << 6,
     OPTION_HTML = 1 << 7,
+    OPTIONS_LAUNCH_CHOICE = 1 << 8, /* --kernel, --launches, --once */
 };
 
 struct cli_setting {

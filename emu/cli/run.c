@@ -99,6 +99,26 @@ static uint64_t file_version(const char *path)
     return hash_bytes(file.st_ino, &file.st_mtim, sizeof file.st_mtim);
 }
 
+static void sum_up_choice(struct cli *cli, struct findings *findings)
+{
+    if (!cli_value(cli, "kernel") && !cli_value(cli, "launches") && !cli_value(cli, "once"))
+        return;
+    size_t counts[TREATMENTS] = {0}, total = cli->context->launches.count;
+    VEC_FOR_EACH (launch, &cli->context->launches)
+        counts[launch->treatment]++;
+    if (counts[LAUNCH_CHOSEN] == 0 && (cli_value(cli, "kernel") || cli_value(cli, "launches"))) {
+        report(findings, FINDING_BAD_INPUT, NULL,
+               "--kernel and --launches leave no launch to check, out of %zu", total);
+        report_help(findings, "--json lists the launches, with the names that --kernel is looked for in");
+    } else if (!cli_value(cli, "quiet")) {
+        fprintf(
+            stderr,
+            "tcemu: %zu of %zu launch%s chosen; %zu ran unchecked, and %zu had a known result and did not run\n",
+            counts[LAUNCH_CHOSEN], total, total == 1 ? "" : "es", counts[LAUNCH_UNCHECKED],
+            counts[LAUNCH_SKIPPED]);
+    }
+}
+
 static int run_and_report(struct cli *cli, const char *journal_path)
 {
     const char *recording = cli_value(cli, "record");
@@ -116,6 +136,7 @@ static int run_and_report(struct cli *cli, const char *journal_path)
     }
 
     absorb_journal(cli->context, journal_path, &own);
+    sum_up_choice(cli, &own);
     cli->told = findings_count(cli->findings);
     findings_merge(cli->findings, &own);
     findings_free(&own);
@@ -152,6 +173,8 @@ static int run(struct cli *cli)
     if (status == TCEMU_OK) {
         status = run_and_report(cli, journal_path.data);
         unlink(journal_path.data);
+        text_puts(&journal_path, TALLY_SUFFIX);
+        unlink(journal_path.data);
     }
     text_free(&journal_path);
     return status;
@@ -168,7 +191,7 @@ const struct command run_command = {
         "It keeps standard input and output; findings go to standard error. The exit status is 1 for an\n"
         "error finding, 2 for bad input, 3 for something not modelled, and otherwise the program's own.\n",
     .shared_options = OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTIONS_EXECUTION | OPTIONS_GRID |
-                      OPTION_RECORD | OPTIONS_RECORD_CHOICE,
+                      OPTION_RECORD | OPTIONS_RECORD_CHOICE | OPTIONS_LAUNCH_CHOICE,
     .options =
         (const struct cli_option[]){
             {"quiet", NULL, "leave the findings to --json, --sarif and the exit status"},

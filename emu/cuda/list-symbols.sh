@@ -2,15 +2,15 @@
 # Describes the functions that one of the toolkit's libraries exports, so that its stand-in exports them all.
 #
 #   list-symbols.sh table LIBRARY [TYPEDEFS]   SYMBOL(cuMemAlloc_v2, cuMemAlloc, 3020) for each
-#   list-symbols.sh aliases LIBRARY            a linker script that defines the per-thread-stream names
+#   list-symbols.sh per-thread LIBRARY         PER_THREAD(cuLaunchKernel_ptsz, cuLaunchKernel) for each such twin
 set -eu
 
 symbols=$(${NM:-nm} -D --defined-only "$2" | sed -n 's/^[0-9a-f]* T \([A-Za-z0-9_]*\).*/\1/p')
 test -n "$symbols"
 
 case $1 in
-aliases)
-    echo "$symbols" | sed -n 's/^\(.*\)_pt\(sz\|ds\)$/& = \1;/p'
+per-thread)
+    echo "$symbols" | sed -n 's/^\(.*\)_pt\(sz\|ds\)$/PER_THREAD(&, \1)/p'
     ;;
 table)
     # PFN_cuMemAlloc_v3020 says which CUDA version brought a function; its Nth such type is that of name_vN.

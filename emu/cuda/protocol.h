@@ -9,5 +9,9 @@
  * tell of, so that a crash loses nothing. A record is a JSON report, then a NUL. */
 #define JOURNAL_VARIABLE "TCEMU_JOURNAL"
 
+/* With --launches, each launch appends a byte to the file whose name is the journal's and this, and so learns
+ * its number. */
+#define TALLY_SUFFIX ".tally"
+
 /* When this is set, findings go to the journal alone. */
 #define QUIET_VARIABLE "TCEMU_QUIET"

@@ -18,6 +18,9 @@ struct services {
 
     /* Tells of a fat binary that may be loaded later, so that the device can be the chip it is for. */
     void (*register_image)(const void *image);
+
+    /* Says whether stream 0 is the calling thread's own. */
+    void (*set_per_thread)(bool is_per_thread);
 };
 
 /* The body of a function that returns a value through a pointer. */

@@ -19,6 +19,7 @@ enum { SHORT_RECORDING = 20000 }; /* statements */
 struct slot {
     uint64_t index;
     struct cluster_run *run; /* NULL before it starts, and once it has finished unless it is being recorded */
+    struct overlap_watch *watch;
     enum run_state state;
     bool changed_something;
     struct text output;
@@ -81,6 +82,13 @@ static bool start_cluster(struct runner *runner, struct slot *slot)
         slot->run->cluster->observers = runner->launch->options->observer;
         slot->run->cluster->multiplier = runner->launch->options->multiplier;
     }
+    if (slot->run && runner->launch->trail) {
+        slot->watch =
+            overlap_watch_attach(slot->run->cluster, runner->launch->earlier, runner->launch->options);
+        slot->run->overlap = slot->watch;
+        if (!slot->watch)
+            return false;
+    }
     if (!slot->run || slot->index != runner->recorded_index)
         return slot->run && cluster_run_start(slot->run);
     tcemu_dim block = first_block_of(&runner->grid, slot->index);
@@ -99,6 +107,17 @@ static void lower_to(_Atomic uint64_t *variable, uint64_t value)
     uint64_t seen = atomic_load(variable);
     while (value < seen && !atomic_compare_exchange_weak(variable, &seen, value))
         ;
+}
+
+static void conclude(struct slot *slot)
+{
+    checker_conclude(slot->run->checker, slot->run->cluster, &slot->findings);
+    tcemu_finding *last = findings_last(&slot->findings);
+    if (slot->run->lacked_workspace && last && strcmp(last->id, "trap") == 0)
+        report_help(&slot->findings,
+                    "if this is grid.sync(), launch the kernel with cudaLaunchCooperativeKernel");
+    if (slot->watch)
+        overlap_watch_conclude(slot->watch, &slot->findings);
 }
 
 static void run_slot(void *user, size_t position, struct parallel *loop)
@@ -121,7 +140,7 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
     if (slot->state == RUN_FAULTED)
         lower_to(&runner->first_fault, slot->index);
     if (slot->run && (slot->state == RUN_FINISHED || slot->state == RUN_FAULTED))
-        checker_conclude(slot->run->checker, slot->run->cluster, &slot->findings);
+        conclude(slot);
     if (slot->state == RUN_FINISHED && slot->index != runner->recorded_index) {
         cluster_run_destroy(slot->run);
         slot->run = NULL;
@@ -167,6 +186,7 @@ static tcemu_status retire(struct runner *runner, struct slot *slot)
         runner->recorder = NULL;
     }
     cluster_run_destroy(slot->run);
+    overlap_watch_finish(slot->watch, runner->launch->trail);
     text_free(&slot->output);
     findings_free(&slot->findings);
     return status;
@@ -304,6 +324,8 @@ static bool prepare(const struct launch *launch)
     struct global_memory *global = kernel->module->global;
     if (!global_alloc_at(global, PARAMETER_ADDRESS, kernel->parameter_bytes))
         return false;
+    if (launch->is_cooperative && global_alloc_at(global, GRID_WORKSPACE_ADDRESS, GRID_WORKSPACE_BYTES))
+        memset(global_bytes(global, GRID_WORKSPACE_ADDRESS, GRID_WORKSPACE_BYTES), 0, GRID_WORKSPACE_BYTES);
     for (size_t i = 0; i < kernel->info.parameter_count; i++) {
         const tcemu_parameter *parameter = &kernel->info.parameters[i];
         if (parameter->size)
@@ -326,7 +348,7 @@ static unsigned thread_registers(const struct launch *launch)
     return MIN(fitting, kernel->info.max_registers ? kernel->info.max_registers : MOST);
 }
 
-tcemu_status launch_run(const struct launch *launch, bool has_clusters)
+tcemu_status launch_run(const struct launch *launch)
 {
     const struct kernel *kernel = launch->kernel;
     const tcemu_launch_config *config = &launch->config;
@@ -336,11 +358,12 @@ tcemu_status launch_run(const struct launch *launch, bool has_clusters)
                                                      : SHARED_START + kernel->info.static_shared_bytes;
     struct runner runner = {
         .launch = launch,
-        .grid = {kernel, *config, has_clusters, launch->number, launch->device, launch->options,
+        .grid = {kernel, *config, launch->has_clusters, launch->number, launch->device, launch->options,
                  .shape = {launch->arch, kernel->module->global, (unsigned)volume(config->cluster),
                            (unsigned)volume(config->block), (uint32_t)shared_end, kernel->regions,
                            kernel->region_count, kernel->uses_reserved_shared, kernel->has_mma,
-                           thread_registers(launch)}},
+                           thread_registers(launch)},
+                 .workspace = launch->is_cooperative ? GRID_WORKSPACE_ADDRESS : 0},
         .first_fault = UINT64_MAX,
         .recorded_index = UINT64_MAX,
     };
@@ -360,5 +383,7 @@ tcemu_status launch_run(const struct launch *launch, bool has_clusters)
     backlog_free(&runner.backlog);
     VEC_FREE(&runner.publications.list);
     global_free(kernel->module->global, PARAMETER_ADDRESS);
+    if (launch->is_cooperative)
+        global_free(kernel->module->global, GRID_WORKSPACE_ADDRESS);
     return status;
 }

@@ -1,7 +1,7 @@
 /* A kernel launch, from its configuration to its findings. */
 #pragma once
 
-#include "machine/options.h"
+#include "check/overlap.h"
 #include "ptx/module.h"
 
 enum recording { RECORD_NOTHING, RECORD_IF_SHORT, RECORD_ALWAYS };
@@ -18,10 +18,16 @@ struct launch {
     tcemu_output_fn *output;
     void *output_user;
     struct findings *findings;
+    bool has_clusters; /* it or its kernel asks for them */
+    bool is_cooperative;
+    /* Both are NULL unless dependent launches are checked: the kernels that may still be running, and where
+     * to leave what this one does. */
+    const struct overlap *earlier;
+    struct running_kernel *trail;
 };
 
 /* Refuses what the GPU would, and fills in the cluster's size. */
 tcemu_status launch_validate(struct launch *launch);
 
 /* Results, findings and output are the same for any number of threads. */
-tcemu_status launch_run(const struct launch *launch, bool has_clusters);
+tcemu_status launch_run(const struct launch *launch);

@@ -33,6 +33,7 @@ static tcemu_status validate_cluster(struct launch *launch)
     REQUIRE(!given || !required.x || same_dim(*cluster, required),
             "it requires clusters of " DIM ", not " DIM, XYZ(required), XYZ(*cluster));
     REQUIRE(given || required.x || !kernel->explicit_cluster, "%s", "it must be given a cluster size");
+    launch->has_clusters = given || required.x;
     if (!given)
         *cluster = required.x ? required : (tcemu_dim){1, 1, 1};
     unsigned most = launch->device->max_cluster_blocks;

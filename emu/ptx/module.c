@@ -65,8 +65,10 @@ static void scan(struct kernel *kernel, const struct insn *insn, struct search *
     kernel->uses_tensor_cores |= (insn->form->flags & FORM_TENSOR_CORE) != 0;
     kernel->has_mma |= strncmp(insn->form->syntax, "wgmma.mma", 9) == 0 ||
                        strncmp(insn->form->syntax, "tcgen05.mma", 11) == 0;
-    if (insn->form == &special_register_form)
+    if (insn->form == &special_register_form) {
         kernel->uses_reserved_shared |= special_register_is_reserved_shared(insn->operands[1].value);
+        kernel->uses_grid_id |= special_register_is_grid_id(insn->operands[1].value);
+    }
     if (insn->form == &shared_address_form)
         kernel->shared_offsets[insn->operands[1].value] = USED;
     if (insn->form->operands[0] != 'c')

@@ -13,6 +13,8 @@ enum {
     WINDOW_BYTES = 1 << 28,
     FUNCTION_ADDRESSES = 0x60000000,
     FUNCTION_SPACING = 16,
+    GRID_WORKSPACE_ADDRESS = 0x6fff0000, /* where cooperative groups keep the barrier of a whole grid */
+    GRID_WORKSPACE_BYTES = 8,
     PARAMETER_ADDRESS = 0x70000000, /* the running kernel's parameters, in global memory */
     MAX_LOCAL_BYTES = 512 * 1024,   /* for each thread, as on the GPU */
 };
@@ -56,7 +58,7 @@ struct kernel {
     const char *shown_name; /* in findings */
     struct function **reachable;
     size_t reachable_count;
-    bool uses_tensor_cores, has_mma, uses_reserved_shared;
+    bool uses_tensor_cores, has_mma, uses_reserved_shared, uses_grid_id;
     uint32_t *shared_offsets; /* for each of the module's shared variables */
     uint32_t dynamic_start;
     struct region *regions; /* the last is the dynamic part, whose size each launch sets */

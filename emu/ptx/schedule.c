@@ -14,6 +14,7 @@ enum {
     POLLING_BEFORE_OTHERS = 256, /* slices, after which they stop even though the cluster is busy */
     IDLE_BEFORE_HANDOVER = 64,   /* rounds, after which a cluster that polls global memory lets others run */
     BUSY_BEFORE_HANDOVER = 4096, /* the same, if it changes memory as it polls */
+    ROUNDS_HELD = 128,           /* after the first griddepcontrol.wait */
     MOST_SKIPPED_CYCLES = 4096,  /* in a round, so that a loop that waits for the clock soon ends */
     PATIENCE_DIVISOR = 20,       /* the share of max_steps that a wait may use with nothing happening */
     MBARRIER_IMPATIENCE = 25,    /* how much less it may use at an mbarrier, where a time-out is no way on */
@@ -128,7 +129,7 @@ static struct round run_round(struct cluster_run *run)
     struct round round = {.all_in_vain = true};
     for (unsigned i = 0; i < run->warp_count && round.status == TCEMU_OK; i++) {
         struct ptx_warp *warp = &run->warps[shuffled ? random_below(&run->schedule, run->warp_count) : i];
-        if (!warp->strand_count || warp->machine->blocked)
+        if (!warp->strand_count || warp->machine->blocked || warp->is_held)
             continue;
         uint64_t steps = run->steps;
         unsigned slice = shuffled ? 1 + random_below(&run->schedule, SHUFFLED_SLICE) : SLICE;
@@ -204,6 +205,23 @@ void cluster_run_wake(struct cluster_run *run)
     run->idle = (struct idleness){.global_reads_at_start = run->cluster->global_reads};
 }
 
+void cluster_run_hold(struct ptx_warp *warp)
+{
+    warp->is_held = warp->ends_slice = warp->interrupted = true;
+    if (warp->run->rounds_to_hold == 0)
+        warp->run->rounds_to_hold = ROUNDS_HELD;
+}
+
+static void note_held_round(struct cluster_run *run)
+{
+    cluster_run_wake(run);
+    if (--run->rounds_to_hold > 0)
+        return;
+    overlap_watch_release(run->overlap);
+    for (unsigned i = 0; i < run->warp_count; i++)
+        run->warps[i].is_held = false;
+}
+
 static void note_idle_round(struct cluster_run *run, struct round round, uint64_t steps)
 {
     struct idleness *idle = &run->idle;
@@ -238,7 +256,9 @@ enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_
         struct round round = run_round(run);
         if (round.status != TCEMU_OK)
             return RUN_FAULTED;
-        if (cluster->changes != changes)
+        if (run->rounds_to_hold)
+            note_held_round(run);
+        else if (cluster->changes != changes)
             cluster_run_wake(run);
         else
             note_idle_round(run, round, run->steps - steps);

@@ -21,6 +21,9 @@ void cluster_run_destroy(struct cluster_run *run);
 /* Gives up once *cancel_above is less than the cluster's index. */
 enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above);
 
+/* Stops a warp for long enough that the others show what they would do without it. */
+void cluster_run_hold(struct ptx_warp *warp);
+
 /* Tells a cluster that was set aside that global memory may have changed. */
 void cluster_run_wake(struct cluster_run *run);
 

@@ -11,7 +11,7 @@
     X(total_smem_size) X(aggr_smem_size) X(dynamic_smem_size) \
     X(reserved_smem_offset_begin) X(reserved_smem_offset_0) X(reserved_smem_offset_1) \
     X(reserved_smem_offset_end) X(reserved_smem_offset_cap) \
-    X(envreg) X(pm) X(current_graph_exec)
+    X(envreg1) X(envreg2) X(envreg) X(pm) X(current_graph_exec)
 /* clang-format on */
 
 #define ENUMERATOR(name) SPECIAL_##name,
@@ -38,6 +38,11 @@ int64_t special_register_id(const char *name, size_t length, char component)
 bool special_register_is_reserved_shared(int64_t id)
 {
     return id / 4 >= SPECIAL_reserved_smem_offset_begin && id / 4 <= SPECIAL_reserved_smem_offset_cap;
+}
+
+bool special_register_is_grid_id(int64_t id)
+{
+    return id / 4 == SPECIAL_gridid;
 }
 
 static tcemu_dim vector_value(const struct ptx_warp *warp, enum special special)
@@ -117,6 +122,10 @@ static uint64_t uniform_value(struct ptx_warp *warp, enum special special, unsig
     case SPECIAL_reserved_smem_offset_end:
     case SPECIAL_reserved_smem_offset_cap:
         return SHARED_START;
+    case SPECIAL_envreg1: /* the toolkit's cooperative_groups/details/driver_abi.h */
+    case SPECIAL_envreg2:
+        warp->run->lacked_workspace = !grid->workspace;
+        return special == SPECIAL_envreg1 ? grid->workspace >> 32 : (uint32_t)grid->workspace;
     default:
         return along(vector_value(warp, special), axis);
     }

@@ -10,3 +10,4 @@ int64_t special_register_id(const char *name, size_t length, char component);
 
 /* Whether it is one of %reserved_smem_offset_*. */
 bool special_register_is_reserved_shared(int64_t id);
+bool special_register_is_grid_id(int64_t id);

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "check/overlap.h"
 #include "ptx/backlog.h"
 #include "ptx/module.h"
 
@@ -18,6 +19,7 @@ struct grid {
     struct cluster_shape shape;
     struct backlog *backlog;
     struct publications *publications;
+    uint64_t workspace; /* of a cooperative launch, else 0 */
 };
 
 /* One activation of a function. Strands that split inside it share it. */
@@ -61,6 +63,7 @@ struct ptx_warp {
     enum poll yielded;    /* what ended the time slice, if a polling loop did */
     uint64_t changes_before_slice;
     bool ends_slice;
+    bool is_held; /* past griddepcontrol.wait, while the rest of the cluster does what it can */
     uint64_t polled_address;
     unsigned slices_polling;
 };
@@ -81,7 +84,10 @@ struct cluster_run {
     const struct grid *grid;
     uint64_t index; /* in the grid, x first */
     struct cluster *cluster;
-    struct checker *checker; /* NULL if there is nothing to check */
+    struct checker *checker;       /* NULL if there is nothing to check */
+    struct overlap_watch *overlap; /* NULL unless dependent launches are checked */
+    unsigned rounds_to_hold;       /* the warps that are held, if there are any */
+    bool lacked_workspace;
     struct ptx_warp *warps;
     unsigned warp_count;
     struct random schedule;

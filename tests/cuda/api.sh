@@ -46,8 +46,24 @@ faults trap trap cudaErrorLaunchFailure
 faults wild_store out-of-range cudaErrorIllegalAddress
 has stdout 'cudaMalloc(&buffer, 4): cudaErrorIllegalAddress'
 
+if [[ -e $programs/graphs ]]; then
+    expect 2 tcemu run -- "$programs/graphs" spoilt_capture
+    has stderr 'cudaDeviceSynchronize spoilt the capture' 'its work does not run [invalid-launch]'
+    expect 1 tcemu run -- "$programs/graphs" stale_allocation
+    has stderr '[out-of-range]'
+fi
+expect 1 tcemu run -- "$programs/allocators" beyond_the_mapping
+has stderr '[out-of-range]'
+
+expect 0 tcemu run --json report.json -- "$programs/runtime_api" children
+has stderr "cudaMalloc fails: this process was forked after its parent's first CUDA call"
+[[ $(grep -c '"kernel"' report.json) == 4 ]] || fail "the report lacks the children's launches"
+expect 0 tcemu run -- "$programs/runtime_api" fork_while_printing
+same stderr /dev/null
+[[ $(grep -c 'printed once' stdout) == 1 ]] || fail "a child repeats what its parent's kernel printed"
+
 expect 3 tcemu run -- "$programs/runtime_api" unmodelled_call
-has stderr 'cudaGraphCreate is not modelled [not-modelled]'
+has stderr 'cudaIpcGetMemHandle is not modelled [not-modelled]'
 lacks stdout 'carried on'
 
 if [[ -e $TCEMU_CUDA_LIBDIR/libcublas.so ]]; then

@@ -50,7 +50,18 @@ int main()
            device.multiProcessorCount);
     Array<int> out(70);
     Array<int> arch_specific(1);
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM // then stream 0 can be captured
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    OK(cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal));
     calls<<<1, 70>>>(out, arch_specific);
+    OK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    CHECK(out[69] == 0);
+    OK(cudaGraphInstantiate(&executable, graph, 0));
+    OK(cudaGraphLaunch(executable, nullptr));
+#else
+    calls<<<1, 70>>>(out, arch_specific);
+#endif
     OK(cudaPeekAtLastError());
     CHECK(out.equals(work));
     if (arch_specific[0])

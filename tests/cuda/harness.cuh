@@ -18,6 +18,11 @@ inline void check(bool holds, const char *condition, int line)
 #define CHECK(...) check((__VA_ARGS__), #__VA_ARGS__, __LINE__)
 #define OK(...) check(int(__VA_ARGS__) == 0, #__VA_ARGS__, __LINE__)
 
+// For answers that are compared with a GPU's.
+#define SHOW(...) printf("%s: %s\n", #__VA_ARGS__, cudaGetErrorName(cudaError_t(__VA_ARGS__)))
+#define SHOW_VALUE(...) printf("%s = %lld\n", #__VA_ARGS__, (long long)(__VA_ARGS__))
+#define SHOW_LAUNCH(...) (__VA_ARGS__, printf("%s: %s\n", #__VA_ARGS__, cudaGetErrorName(cudaGetLastError())))
+
 // Managed memory that holds value(i) at each index.
 template <class T> struct Array {
     T *data;

@@ -4,13 +4,10 @@
 #include <cuda.h>
 #include <initializer_list>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness.cuh"
-
-#define SHOW(...) printf("%s: %s\n", #__VA_ARGS__, cudaGetErrorName(cudaError_t(__VA_ARGS__)))
-#define SHOW_VALUE(...) printf("%s = %lld\n", #__VA_ARGS__, (long long)(__VA_ARGS__))
-#define SHOW_LAUNCH(...) (__VA_ARGS__, printf("%s: %s\n", #__VA_ARGS__, cudaGetErrorName(cudaGetLastError())))
 
 __device__ int table[4] = {1, 2, 3, 4};
 __constant__ int factor = 3;
@@ -61,6 +58,11 @@ __global__ void speak(int number, double real, const char *text)
 {
     printf("%d %5u %-4x| %lld %c %.3f %e %g %s %8.3s %% %+d\n", number, 7U, 255, -(1LL << 40), 'z', real,
            real, real, text, "abcdef", int(blockIdx.x));
+}
+
+__global__ void greet()
+{
+    printf("this is printed once\n");
 }
 
 static int identity(int i)
@@ -457,8 +459,8 @@ static void stale_stream()
 
 static void unmodelled_call()
 {
-    cudaGraph_t graph;
-    cudaGraphCreate(&graph, 0);
+    cudaIpcMemHandle_t handle;
+    cudaIpcGetMemHandle(&handle, nullptr);
     puts("carried on");
 }
 
@@ -475,6 +477,43 @@ static void crash()
 static void leave()
 {
     _exit(7);
+}
+
+template <class F> static void in_child(F work)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        work();
+        exit(0);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child);
+    SHOW_VALUE(status);
+}
+
+// It must be the first case, since only a child that is forked before the first call gets a device.
+static void children()
+{
+    in_child(one_launch);
+    one_launch();
+    in_child([] {
+        void *buffer;
+        int count = -1;
+        SHOW(cudaMalloc(&buffer, 4));
+        SHOW(cudaGetDeviceCount(&count));
+        SHOW(cudaDeviceSynchronize());
+        SHOW(cuInit(0));
+        SHOW(cuCtxSynchronize());
+    });
+    in_child([] { execl("/proc/self/exe", "runtime_api", "one_launch", nullptr); });
+    SHOW_VALUE(system("exec /proc/$PPID/exe one_launch leave"));
+    OK(cudaDeviceSynchronize());
+}
+
+static void fork_while_printing()
+{
+    greet<<<1, 1>>>();
+    in_child([] {});
 }
 
 int main(int argc, char **argv)
@@ -500,6 +539,8 @@ int main(int argc, char **argv)
         CASE(stale_stream),
         CASE(unmodelled_call),
         CASE(one_launch),
+        CASE(children),
+        CASE(fork_while_printing),
         CASE(crash),
         CASE(leave),
     };

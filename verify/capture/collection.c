@@ -18,13 +18,7 @@ tcemu_status launch_choice_read(struct launch_choice *self, struct cli *cli)
 {
     *self = (struct launch_choice){cli_value(cli, "kernel"), 1, UINT64_MAX};
     const char *range = cli_value(cli, "launches");
-    if (!range)
-        return TCEMU_OK;
-    size_t length = strcspn(range, "-");
-    const char *last = range[length] ? range + length + 1 : range;
-    if (parse_integer(range, length, 10, &self->first) &&
-        (!*last || parse_integer(last, strlen(last), 10, &self->last)) && self->first > 0 &&
-        self->first <= self->last)
+    if (!range || parse_range(range, &self->first, &self->last))
         return TCEMU_OK;
     return cli_usage_error(cli, "--launches is N, FIRST-LAST or FIRST-, counted from 1; not `%s`", range);
 }

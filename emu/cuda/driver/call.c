@@ -15,6 +15,7 @@ struct gpu gpu;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth;
 static _Thread_local const char *outermost_name;
+static _Thread_local bool has_own_default_stream;
 
 static void keep_output(void *user UNUSED, const char *text, size_t size)
 {
@@ -31,11 +32,23 @@ static void apply_option_variable(const char *variable)
         stop_program();
 }
 
+static void begin_fork(void)
+{
+    call_begin("fork");
+}
+
+static void end_fork_in_child(void)
+{
+    gpu.is_forked = gpu.initialised;
+    text_free(&gpu.output);
+    call_end();
+}
+
 /* Runs as the library is loaded, before the program can change its environment or start threads. */
 __attribute__((constructor)) static void create_device(void)
 {
     gpu.emulator = tcemu_create();
-    if (!gpu.emulator || !journal_open()) {
+    if (!gpu.emulator || !journal_open() || pthread_atfork(begin_fork, call_end, end_fork_in_child) != 0) {
         fputs("tcemu: error: the host is out of memory\n", stderr);
         _exit(TCEMU_BAD_INPUT);
     }
@@ -63,14 +76,40 @@ void call_begin(const char *name)
     }
 }
 
+void call_publish(void)
+{
+    if (gpu.has_launched || findings_count(gpu.findings) > 0)
+        journal_publish(gpu.emulator);
+    gpu.has_launched = false;
+}
+
 void call_end(void)
 {
     if (--depth > 0)
         return;
-    if (gpu.has_launched || findings_count(gpu.findings) > 0)
-        journal_publish(gpu.emulator);
-    gpu.has_launched = false;
+    call_publish();
     pthread_mutex_unlock(&lock);
+}
+
+void call_program(CUhostFn function, void *user)
+{
+    unsigned own_depth = depth;
+    const char *name = outermost_name;
+    depth = 1;
+    call_end();
+    function(user);
+    call_begin(name);
+    depth = own_depth;
+}
+
+bool call_is_per_thread(void)
+{
+    return has_own_default_stream;
+}
+
+void call_set_per_thread(bool is_per_thread)
+{
+    has_own_default_stream = is_per_thread;
 }
 
 CUresult call_enter(const char *name, enum needs needs)
@@ -78,6 +117,9 @@ CUresult call_enter(const char *name, enum needs needs)
     call_begin(name);
     if (needs >= NEEDS_INIT && !gpu.initialised)
         return refuse(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called");
+    if (needs >= NEEDS_INIT && gpu.is_forked)
+        return refuse(CUDA_ERROR_NOT_INITIALIZED,
+                      "this process was forked after its parent's first CUDA call");
     if (needs < NEEDS_CONTEXT)
         return CUDA_SUCCESS;
     TRY(context_check_current());
@@ -108,6 +150,14 @@ CUresult refuse(CUresult error, const char *format, ...)
     return error;
 }
 
+CUresult report_refused_launch(CUresult result)
+{
+    if (result != CUDA_SUCCESS && gpu.fault == CUDA_SUCCESS && findings_status(gpu.findings) == TCEMU_OK)
+        report(gpu.findings, FINDING_INVALID_LAUNCH, NULL, "%s is refused, so its kernel does not run",
+               call_name());
+    return result;
+}
+
 void stop_program(void)
 {
     tcemu_status status = findings_status(gpu.findings);
@@ -126,6 +176,7 @@ void not_modelled(const char *what)
 
 void wait_for_device(void)
 {
+    gpu.latest_kernel_holder = NULL;
     if (gpu.output.failed)
         report_out_of_memory(gpu.findings);
     if (gpu.output.length > 0)

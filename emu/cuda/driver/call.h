@@ -11,11 +11,13 @@
 extern struct gpu {
     tcemu_context *emulator;
     const tcemu_device *device;
-    struct findings *findings; /* published when the outermost call ends */
-    bool initialised;          /* by cuInit */
-    CUresult fault;            /* sticks until the device is reset */
-    bool has_launched;         /* since the last report */
-    struct text output;        /* what kernels have printed since the host last waited for them */
+    struct findings *findings;        /* published when the outermost call ends */
+    bool initialised;                 /* by cuInit */
+    bool is_forked;                   /* from a process that was initialised, so it has no device */
+    CUresult fault;                   /* sticks until the device is reset */
+    bool has_launched;                /* since the last report */
+    struct text output;               /* what kernels have printed since the host last waited for them */
+    const void *latest_kernel_holder; /* its stream or node, until other work or a wait follows it */
 } gpu;
 
 enum needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
@@ -25,12 +27,29 @@ enum needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
     __attribute__((cleanup(call_leave))) const CUresult call_admission = call_enter(__func__, needs); \
     TRY(call_admission)
 
+/* The body of an API function that launches. Few programs check one, and a kernel that never ran must not
+ * pass. */
+#define LAUNCH_CALL(launch)                                                                              \
+    __attribute__((cleanup(call_leave))) const CUresult admission = call_enter(__func__, NEEDS_CONTEXT); \
+    return report_refused_launch(admission == CUDA_SUCCESS ? (launch) : admission)
+
+CUresult report_refused_launch(CUresult result);
 CUresult call_enter(const char *name, enum needs needs);
 void call_leave(const CUresult *admission);
 
 /* The same frame, for the runtime. Calls nest. */
 void call_begin(const char *name);
 void call_end(void);
+
+/* Tells of the launches and findings so far, without waiting for the call to end. */
+void call_publish(void);
+
+/* Calls a function of the program's, without the lock: it may wait for a thread that is making a call. */
+void call_program(CUhostFn function, void *user);
+
+/* Whether stream 0 is the thread's own, as in code built with `--default-stream per-thread`. */
+bool call_is_per_thread(void);
+void call_set_per_thread(bool is_per_thread);
 
 /* The function that the program called. */
 const char *call_name(void);

@@ -6,6 +6,7 @@
 #include "cuda/driver/handle.h"
 #include "cuda/driver/memory.h"
 #include "cuda/driver/module.h"
+#include "cuda/driver/stream.h"
 
 enum { DEEPEST_STACK = 64, API_VERSION = 3020, HIGHEST_PRIORITY = -5 };
 
@@ -54,8 +55,8 @@ static void reset_device(void)
     wait_for_device();
     modules_reset();
     memory_reset();
-    handle_destroy_all(HANDLE_STREAM);
-    handle_destroy_all(HANDLE_EVENT);
+    streams_reset();
+    events_reset();
     gpu.fault = CUDA_SUCCESS;
 }
 
@@ -69,6 +70,8 @@ CUresult cuInit(unsigned flags)
 {
     DRIVER_CALL(NEEDS_NOTHING);
     REQUIRE(flags == 0);
+    if (gpu.is_forked)
+        return CUDA_ERROR_NOT_INITIALIZED;
     gpu.initialised = true;
     return CUDA_SUCCESS;
 }
@@ -206,6 +209,7 @@ CUresult cuCtxGetDevice(CUdevice *device)
 CUresult cuCtxSynchronize(void)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
+    TRY(captures_allow_device_wait());
     wait_for_device();
     return CUDA_SUCCESS;
 }
@@ -219,6 +223,7 @@ CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext context)
 CUresult cuCtxSynchronize_v2(CUcontext context)
 {
     DRIVER_CALL(context ? NEEDS_INIT : NEEDS_CONTEXT);
+    TRY(captures_allow_device_wait());
     wait_for_device();
     return context && !exists(context) ? CUDA_ERROR_INVALID_CONTEXT : gpu.fault;
 }

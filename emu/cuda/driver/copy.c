@@ -1,4 +1,4 @@
-/* Copies and fills. Each is a case of the three-dimensional one. */
+/* Copies and fills. Each copy is a case of the three-dimensional one. */
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -86,9 +86,11 @@ static CUresult copy(struct region to, struct region from, struct extent extent)
     return CUDA_SUCCESS;
 }
 
-static CUresult fill(CUdeviceptr address, size_t pitch, unsigned value, size_t element_size, size_t width,
-                     size_t height)
+CUresult fill_run(const CUDA_MEMSET_NODE_PARAMS *job)
 {
+    CUdeviceptr address = job->dst;
+    size_t pitch = job->pitch, element_size = job->elementSize, width = job->width, height = job->height;
+    unsigned value = job->value;
     if (width == 0 || height == 0)
         return CUDA_SUCCESS;
     REQUIRE(address % element_size == 0 && width <= SIZE_MAX / element_size);
@@ -107,38 +109,61 @@ static CUresult fill(CUdeviceptr address, size_t pitch, unsigned value, size_t e
     return CUDA_SUCCESS;
 }
 
-/* CUDA_MEMCPY2D and CUDA_MEMCPY3D name the members of their `src` and `dst` sides alike. */
-#define REGION(copy, side, z, rows)                                                                       \
-    ((struct region){(copy)->side##MemoryType,                                                            \
-                     ((copy)->side##MemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)(copy)->side##Host      \
-                                                                     : (copy)->side##Device) +            \
-                         ((z) * (rows) + (copy)->side##Y) * (copy)->side##Pitch + (copy)->side##XInBytes, \
-                     (copy)->side##Pitch, (rows) * (copy)->side##Pitch})
+#define REGION(job, side)                                                                               \
+    ((struct region){(job)->side##MemoryType,                                                           \
+                     ((job)->side##MemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)(job)->side##Host      \
+                                                                    : (job)->side##Device) +            \
+                         ((job)->side##Z * (job)->side##Height + (job)->side##Y) * (job)->side##Pitch + \
+                         (job)->side##XInBytes,                                                         \
+                     (job)->side##Pitch, (job)->side##Height * (job)->side##Pitch})
 
-static CUresult copy_2d(const CUDA_MEMCPY2D *job)
+CUresult copy_run(const CUDA_MEMCPY3D *job)
 {
-    REQUIRE(job);
-    return copy(REGION(job, dst, 0, 0), REGION(job, src, 0, 0),
-                (struct extent){job->WidthInBytes, job->Height, 1});
-}
-
-static CUresult copy_3d(const CUDA_MEMCPY3D *job)
-{
-    REQUIRE(job && (job->Depth <= 1 || job->Height <= MIN(job->dstHeight, job->srcHeight)));
-    return copy(REGION(job, dst, job->dstZ, job->dstHeight), REGION(job, src, job->srcZ, job->srcHeight),
+    return copy(REGION(job, dst), REGION(job, src),
                 (struct extent){job->WidthInBytes, job->Height, job->Depth});
 }
 
-#define LINEAR(to_type, from_type)                                                       \
-    copy((struct region){.type = CU_MEMORYTYPE_##to_type, .address = (uintptr_t)to},     \
-         (struct region){.type = CU_MEMORYTYPE_##from_type, .address = (uintptr_t)from}, \
-         (struct extent){size, 1, 1})
+/* What has no bytes gives a graph no node (measured). */
+static CUresult submit_3d(const CUDA_MEMCPY3D *job, CUstream stream)
+{
+    REQUIRE(job && (job->Depth <= 1 || job->Height <= MIN(job->dstHeight, job->srcHeight)));
+    return job->WidthInBytes && job->Height && job->Depth ? stream_submit(stream, WORK(MEMCPY, .copy = *job))
+                                                          : CUDA_SUCCESS;
+}
+
+static CUresult submit_fill(CUDA_MEMSET_NODE_PARAMS job, CUstream stream)
+{
+    return job.width && job.height ? stream_submit(stream, WORK(MEMSET, .fill = job)) : CUDA_SUCCESS;
+}
+
+/* CUDA_MEMCPY2D and CUDA_MEMCPY3D name the members of their `src` and `dst` sides alike. */
+#define SAME_SIDE(job, side)                                                      \
+    .side##MemoryType = (job)->side##MemoryType, .side##Host = (job)->side##Host, \
+    .side##Device = (job)->side##Device, .side##Pitch = (job)->side##Pitch,       \
+    .side##XInBytes = (job)->side##XInBytes, .side##Y = (job)->side##Y
+
+static CUresult submit_2d(const CUDA_MEMCPY2D *job, CUstream stream)
+{
+    REQUIRE(job);
+    return submit_3d(&(CUDA_MEMCPY3D){SAME_SIDE(job, dst), SAME_SIDE(job, src),
+                                      .WidthInBytes = job->WidthInBytes, .Height = job->Height, .Depth = 1},
+                     stream);
+}
+
+#define SIDE(side, type, address)                                              \
+    .side##MemoryType = CU_MEMORYTYPE_##type, .side##Host = (void *)(address), \
+    .side##Device = (uintptr_t)(address)
+#define LINEAR(to_type, from_type)                                                                       \
+    submit_3d(&(CUDA_MEMCPY3D){SIDE(dst, to_type, to), SIDE(src, from_type, from), .WidthInBytes = size, \
+                               .Height = 1, .Depth = 1},                                                 \
+              stream)
 
 /* Defines an API function that blocks, and its twin that takes a stream. */
 #define TRANSFER(name, action, ...)                    \
     CUresult name(__VA_ARGS__)                         \
     {                                                  \
-        DRIVER_CALL(NEEDS_CONTEXT);                    \
+        CUstream stream = NULL;                        \
+        STREAM_CALL(stream);                           \
         wait_for_device();                             \
         return action;                                 \
     }                                                  \
@@ -152,14 +177,17 @@ TRANSFER(cuMemcpy, LINEAR(UNIFIED, UNIFIED), CUdeviceptr to, CUdeviceptr from, s
 TRANSFER(cuMemcpyHtoD, LINEAR(DEVICE, HOST), CUdeviceptr to, const void *from, size_t size)
 TRANSFER(cuMemcpyDtoH, LINEAR(HOST, DEVICE), void *to, CUdeviceptr from, size_t size)
 TRANSFER(cuMemcpyDtoD, LINEAR(DEVICE, DEVICE), CUdeviceptr to, CUdeviceptr from, size_t size)
-TRANSFER(cuMemcpy2D, copy_2d(job), const CUDA_MEMCPY2D *job)
-TRANSFER(cuMemcpy3D, copy_3d(job), const CUDA_MEMCPY3D *job)
+TRANSFER(cuMemcpyPeer, LINEAR(DEVICE, DEVICE), CUdeviceptr to, CUcontext to_context UNUSED, CUdeviceptr from,
+         CUcontext from_context UNUSED, size_t size)
+TRANSFER(cuMemcpy2D, submit_2d(job, stream), const CUDA_MEMCPY2D *job)
+TRANSFER(cuMemcpy3D, submit_3d(job, stream), const CUDA_MEMCPY3D *job)
 
+#define FILL(pitch, width, height) \
+    submit_fill((CUDA_MEMSET_NODE_PARAMS){to, pitch, value, sizeof value, width, height}, stream)
 #define FILLS(bits, type)                                                                             \
-    TRANSFER(cuMemsetD##bits, fill(to, 0, value, sizeof value, count, 1), CUdeviceptr to, type value, \
-             size_t count)                                                                            \
-    TRANSFER(cuMemsetD2D##bits, fill(to, pitch, value, sizeof value, width, height), CUdeviceptr to,  \
-             size_t pitch, type value, size_t width, size_t height)
+    TRANSFER(cuMemsetD##bits, FILL(0, count, 1), CUdeviceptr to, type value, size_t count)            \
+    TRANSFER(cuMemsetD2D##bits, FILL(pitch, width, height), CUdeviceptr to, size_t pitch, type value, \
+             size_t width, size_t height)
 
 FILLS(8, unsigned char)
 FILLS(16, unsigned short)

@@ -16,7 +16,8 @@ static void register_image(const void *image)
     call_end();
 }
 
-static const struct services services = {call_begin, call_end, refuse, not_modelled, register_image};
+static const struct services services = {call_begin,   call_end,       refuse,
+                                         not_modelled, register_image, call_set_per_thread};
 
 static const char *const closed_libraries[] = {
     "libcublas", "libcudnn",    "libcudss",    "libcufft",    "libcufile", "libcupti",

@@ -31,8 +31,8 @@ void handle_destroy(enum handle_kind kind, void *object)
         free(object);
 }
 
-void handle_destroy_all(enum handle_kind kind)
+void handle_destroy_all(enum handle_kind kind, void (*destroy)(void *object))
 {
-    tdestroy(trees[kind], free);
+    tdestroy(trees[kind], destroy);
     trees[kind] = NULL;
 }

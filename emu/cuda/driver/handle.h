@@ -10,6 +10,11 @@ enum handle_kind {
     HANDLE_FUNCTION,
     HANDLE_STREAM,
     HANDLE_EVENT,
+    HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_EXECUTABLE,
+    HANDLE_POOL,
+    HANDLE_PHYSICAL,
     HANDLE_KINDS
 };
 
@@ -18,5 +23,5 @@ void *handle_create(enum handle_kind kind, size_t size);
 bool handle_exists(enum handle_kind kind, const void *object);
 void handle_destroy(enum handle_kind kind, void *object);
 
-/* For objects that own nothing. */
-void handle_destroy_all(enum handle_kind kind);
+/* `destroy` frees an object, with what it owns. */
+void handle_destroy_all(enum handle_kind kind, void (*destroy)(void *object));

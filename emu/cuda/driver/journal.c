@@ -5,6 +5,7 @@
 
 #include "api/context.h"
 #include "base/terminal.h"
+#include "base/text.h"
 #include "cuda/protocol.h"
 
 static char *journal_path; /* NULL when the stand-ins are used without `tcemu run` */
@@ -34,6 +35,21 @@ static bool append_record(const tcemu_context *emulator)
     }
     free(json);
     return written;
+}
+
+uint64_t journal_count_launch(void)
+{
+    struct text path = {0};
+    text_printf(&path, "%s" TALLY_SUFFIX, journal_path ? journal_path : "");
+    int file = journal_path && access(journal_path, W_OK) == 0
+                   ? open(text_string(&path), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600)
+                   : -1;
+    text_free(&path);
+    if (file < 0)
+        return 0;
+    off_t end = write(file, "", 1) == 1 ? lseek(file, 0, SEEK_CUR) : 0;
+    close(file);
+    return (uint64_t)MAX(end, 0);
 }
 
 void journal_publish(tcemu_context *emulator)

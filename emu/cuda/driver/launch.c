@@ -1,9 +1,13 @@
 /* Launches. The emulator checks their shape; the limits that a program can raise are checked here. */
 #include "cuda/driver/launch.h"
 
+#include <inttypes.h>
+
 #include "api/context.h"
 #include "cuda/driver/device.h"
+#include "cuda/driver/journal.h"
 #include "cuda/driver/stream.h"
+#include "ptx/launch.h"
 
 /* What the host hears of a kernel that a finding stopped. On a GPU one that cannot end would just hang. */
 static const struct {
@@ -134,12 +138,36 @@ static CUresult refusal_error(const tcemu_kernel *kernel, const tcemu_launch_con
     return fits ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_CLUSTER_SIZE;
 }
 
-static CUresult run_kernel(const tcemu_kernel *kernel, const tcemu_launch_config *config, void **arguments)
+static CUresult check_shape(const struct kernel_work *work)
 {
-    tcemu_status status = tcemu_launch(gpu.emulator, kernel, config, arguments);
+    const tcemu_kernel *kernel = work->function->kernel;
+    struct launch trial = {(struct kernel *)kernel, work->config, work->arguments, .device = gpu.device,
+                           .findings = gpu.findings};
+    if (launch_validate(&trial) != TCEMU_OK)
+        return refusal_error(kernel, &work->config);
+    uint64_t blocks = dim_volume(work->config.grid);
+    if (!work->is_cooperative || blocks <= resident_blocks(work->function, &work->config))
+        return CUDA_SUCCESS;
+    report(gpu.findings, FINDING_INVALID_LAUNCH, NULL,
+           "%s is launched cooperatively with %" PRIu64 " blocks, but only %" PRIu64 " can run at once",
+           kernel->name, blocks, resident_blocks(work->function, &work->config));
+    report_help(gpu.findings,
+                "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor, or for clusters with "
+                "cudaOccupancyMaxActiveClusters");
+    return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+}
+
+CUresult kernel_run(const struct kernel_work *work, bool is_dependent)
+{
+    TRY(function_open(work->function));
+    uint64_t number = gpu.emulator->choice.first ? journal_count_launch() : 0;
+    if (number)
+        gpu.emulator->launch_count = number - 1;
+    unsigned flags = TCEMU_LAUNCH_PRIMARY | (work->is_cooperative ? TCEMU_LAUNCH_COOPERATIVE : 0) |
+                     (is_dependent ? TCEMU_LAUNCH_DEPENDENT : 0);
+    tcemu_status status =
+        tcemu_launch_as(gpu.emulator, work->function->kernel, &work->config, work->arguments, flags);
     gpu.has_launched = true;
-    if (was_found("invalid-launch"))
-        return refusal_error(kernel, config);
     /* What only the checker saw does not reach the program. */
     if (status == TCEMU_FAULT)
         status = findings_stop_status(gpu.findings);
@@ -158,8 +186,9 @@ static CUresult refuse_arguments(const tcemu_kernel *kernel, const char *fault)
 }
 
 /* `extra` is a list of keys and values that gives all the arguments in one buffer. */
-static CUresult run_with_buffer(const tcemu_kernel *kernel, const tcemu_launch_config *config, void **extra)
+static CUresult read_buffer(const struct kernel_work *work, void **extra)
 {
+    const tcemu_kernel *kernel = work->function->kernel;
     char *buffer = NULL;
     const size_t *size = NULL;
     for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
@@ -172,8 +201,7 @@ static CUresult run_with_buffer(const tcemu_kernel *kernel, const tcemu_launch_c
     }
     if (!buffer || !size || *size == 0)
         return refuse_arguments(kernel, "no arguments");
-    const tcemu_parameter *last = &kernel->parameters[kernel->parameter_count - 1];
-    size_t wanted = last->offset + last->size;
+    size_t wanted = work->argument_bytes;
     /* An H100 refuses a longer buffer; that it allows for a structure's padding is assumed. */
     bool too_long = *size > align_up(wanted, sizeof(uint64_t));
     if (too_long || *size < wanted)
@@ -182,68 +210,102 @@ static CUresult run_with_buffer(const tcemu_kernel *kernel, const tcemu_launch_c
                *size, wanted);
     if (too_long)
         return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-
     /* The driver takes a buffer that is too short. */
-    char *padded = calloc(wanted, 1);
-    void **arguments = calloc(kernel->parameter_count, sizeof *arguments);
-    CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
-    if (padded && arguments) {
-        memcpy(padded, buffer, MIN(*size, wanted));
-        for (size_t i = 0; i < kernel->parameter_count; i++)
-            arguments[i] = padded + kernel->parameters[i].offset;
-        result = run_kernel(kernel, config, arguments);
+    memcpy(work->arguments + work->argument_count, buffer, MIN(*size, wanted));
+    return CUDA_SUCCESS;
+}
+
+/* They are copied, since a graph may run the kernel long after. */
+static CUresult read_arguments(struct kernel_work *work, void **arguments, void **extra)
+{
+    const tcemu_kernel *kernel = work->function->kernel;
+    if (arguments && extra)
+        return refuse_arguments(kernel, "both `kernelParams` and `extra`");
+    work->argument_count = kernel->parameter_count;
+    work->argument_bytes = ((const struct kernel *)kernel)->parameter_bytes;
+    work->arguments = calloc(work->argument_count * sizeof(void *) + work->argument_bytes + 1, 1);
+    if (!work->arguments)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        work->arguments[i] = (char *)(work->arguments + work->argument_count) + kernel->parameters[i].offset;
+        if (arguments && !arguments[i])
+            return refuse_arguments(kernel, "a null pointer where an argument's address should be");
+        if (arguments)
+            memcpy(work->arguments[i], arguments[i], kernel->parameters[i].size);
     }
-    free(arguments);
-    free(padded);
+    return !arguments && kernel->parameter_count > 0 ? read_buffer(work, extra) : CUDA_SUCCESS;
+}
+
+/* These attributes are ints. */
+static bool is_switched_on(const CUlaunchConfig *request, CUlaunchAttributeID id)
+{
+    const CUlaunchAttributeValue *value = find_attribute(request, id);
+    return value && load_bytes(value, sizeof(int)) != 0;
+}
+
+CUresult launch_prepare(struct work *work, const CUlaunchConfig *request, CUfunction function,
+                        void **arguments, void **extra)
+{
+    TRY(function_open(function));
+    struct kernel_work kernel = {
+        function,
+        .config = {.grid = {request->gridDimX, request->gridDimY, request->gridDimZ},
+                   .block = {request->blockDimX, request->blockDimY, request->blockDimZ},
+                   .cluster = launch_cluster(request, function),
+                   .dynamic_shared_bytes = request->sharedMemBytes},
+        .is_cooperative = is_switched_on(request, CU_LAUNCH_ATTRIBUTE_COOPERATIVE),
+        .may_start_early = is_switched_on(request, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION),
+    };
+    TRY(check_opt_ins(function, &kernel.config));
+#if CUDA_VERSION >= 12080
+    TRY(prefer_cluster(request, function, &kernel.config));
+#endif
+    CUresult result = read_arguments(&kernel, arguments, extra);
+    if (result == CUDA_SUCCESS)
+        result = check_shape(&kernel);
+    if (result == CUDA_SUCCESS)
+        *work = *WORK(KERNEL, .kernel = kernel);
+    else
+        free(kernel.arguments);
     return result;
 }
 
 static CUresult launch(const CUlaunchConfig *request, CUfunction function, void **arguments, void **extra)
 {
     REQUIRE(request);
-    TRY(function_open(function));
-    TRY(stream_check(request->hStream));
-    const CUlaunchAttributeValue *cooperative = find_attribute(request, CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
-    if (cooperative && cooperative->cooperative)
-        not_modelled("a cooperative launch");
-
-    const tcemu_kernel *kernel = function->kernel;
-    tcemu_launch_config config = {.grid = {request->gridDimX, request->gridDimY, request->gridDimZ},
-                                  .block = {request->blockDimX, request->blockDimY, request->blockDimZ},
-                                  .cluster = launch_cluster(request, function),
-                                  .dynamic_shared_bytes = request->sharedMemBytes};
-    TRY(check_opt_ins(function, &config));
-#if CUDA_VERSION >= 12080
-    TRY(prefer_cluster(request, function, &config));
-#endif
-    if (arguments && extra)
-        return refuse_arguments(kernel, "both `kernelParams` and `extra`");
-    if (!arguments && kernel->parameter_count > 0)
-        return run_with_buffer(kernel, &config, extra);
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        if (!arguments[i])
-            return refuse_arguments(kernel, "a null pointer where an argument's address should be");
-    return run_kernel(kernel, &config, arguments);
+    CUstream stream = request->hStream;
+    struct work work;
+    TRY(stream_open(&stream));
+    TRY(launch_prepare(&work, request, function, arguments, extra));
+    CUresult result = stream_submit(stream, &work);
+    work_free(&work);
+    /* A programmatic event may come at any time up to the kernel's end. */
+    const CUlaunchAttributeValue *signal = find_attribute(request, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT);
+    if (result == CUDA_SUCCESS && signal && signal->programmaticEvent.event && gpu.fault == CUDA_SUCCESS)
+        result = cuEventRecord(signal->programmaticEvent.event, stream);
+    return result;
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
 {
-    __attribute__((cleanup(call_leave))) CUresult result = call_enter(__func__, NEEDS_CONTEXT);
-    if (result == CUDA_SUCCESS)
-        result = launch(config, function, arguments, extra);
-    /* Few programs check a launch, and one whose kernel never ran must not pass. */
-    if (result != CUDA_SUCCESS && gpu.fault == CUDA_SUCCESS && findings_status(gpu.findings) == TCEMU_OK)
-        report(gpu.findings, FINDING_INVALID_LAUNCH, NULL, "%s is refused, so its kernel does not run",
-               call_name());
-    return result;
+    LAUNCH_CALL(launch(config, function, arguments, extra));
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z,
+                                   unsigned shared_bytes, CUstream stream, void **arguments)
+{
+    CUlaunchAttribute cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = true};
+    const CUlaunchConfig config = {grid_x,  grid_y,       grid_z, block_x,      block_y,
+                                   block_z, shared_bytes, stream, &cooperative, 1};
+    LAUNCH_CALL(launch(&config, function, arguments, NULL));
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
 {
-    DRIVER_CALL(NEEDS_NOTHING);
     const CUlaunchConfig config = {grid_x,  grid_y,  grid_z,       block_x,
                                    block_y, block_z, shared_bytes, .hStream = stream};
-    return cuLaunchKernelEx(&config, function, arguments, extra);
+    LAUNCH_CALL(launch(&config, function, arguments, extra));
 }

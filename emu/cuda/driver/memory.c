@@ -1,22 +1,29 @@
 /* Allocation. Device memory has addresses of its own, which the host cannot touch, as on a GPU; pinned and
  * managed memory is host memory that kernels see at the same address. */
 #include "cuda/driver/memory.h"
-#include "cuda/driver/chip.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "api/context.h"
+#include "cuda/driver/chip.h"
 #include "cuda/driver/context.h"
 #include "cuda/driver/device.h"
+#include "cuda/driver/pool.h"
 #include "cuda/driver/stream.h"
 
-enum block_kind { DEVICE = 1, MANAGED = 2, PINNED = 4, REGISTERED = 8, MANAGED_VARIABLE = 16 };
+enum block_kind { DEVICE = 1, MANAGED = 2, PINNED = 4, REGISTERED = 8, MANAGED_VARIABLE = 16, VIRTUAL = 32 };
+
+/* These follow the emulator's own heap, and are as free of the host's. */
+#define RESERVED_START UINT64_C(0x400000000000)
+#define RESERVED_END UINT64_C(0x500000000000)
 
 struct block {
     enum block_kind kind;
     CUdeviceptr address;
     size_t size;
     unsigned flags;
+    CUmemoryPool pool; /* or NULL */
 };
 
 static VEC(struct block) blocks;
@@ -37,6 +44,11 @@ static struct block *find_block(CUdeviceptr address, unsigned kinds)
     return NULL;
 }
 
+static bool is_on_host(CUdeviceptr address)
+{
+    return find_block(address, ~(DEVICE | VIRTUAL));
+}
+
 static CUresult out_of_host_memory(void)
 {
     report_out_of_memory(gpu.findings);
@@ -49,13 +61,14 @@ static CUresult map_block(enum block_kind kind, void *host, size_t size, unsigne
         return out_of_host_memory();
     if (!tcemu_map(gpu.emulator, (uintptr_t)host, host, size))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    blocks.items[blocks.count++] = (struct block){kind, (uintptr_t)host, size, flags};
+    blocks.items[blocks.count++] = (struct block){kind, (uintptr_t)host, size, .flags = flags};
     return CUDA_SUCCESS;
 }
 
 static CUresult allocate_on_host(enum block_kind kind, void **host, size_t size, unsigned flags)
 {
     *host = NULL;
+    TRY(captures_allow_unsafe_call());
     if (posix_memalign(host, (size_t)getpagesize(), size) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memset(*host, 0, size);
@@ -69,7 +82,9 @@ static void release_block(struct block *block)
 {
     tcemu_free(gpu.emulator, block->address);
     if (block->kind == DEVICE)
-        device_bytes_used -= block->size;
+        memory_count_freed(block->size);
+    if (block->pool)
+        pool_give_back(block->pool, block->size);
     if (block->kind & (MANAGED | PINNED))
         free((void *)block->address);
     *block = blocks.items[--blocks.count];
@@ -81,10 +96,97 @@ static CUresult release(CUdeviceptr address, unsigned kinds, const char *descrip
     if (address && (!block || block->address != address))
         return refuse(CUDA_ERROR_INVALID_VALUE, "0x%llx is not the start of %s, or is already freed", address,
                       description);
-    wait_for_device();
     if (block)
         release_block(block);
     return CUDA_SUCCESS;
+}
+
+static CUresult wait_and_release(CUdeviceptr address, unsigned kinds, const char *description)
+{
+    TRY(captures_allow_unsafe_call());
+    wait_for_device();
+    return release(address, kinds, description);
+}
+
+CUresult memory_free(CUdeviceptr address)
+{
+    return release(address, DEVICE | MANAGED, "a device allocation");
+}
+
+CUresult memory_count_used(size_t size)
+{
+    if (size > chip_so_far()->memory_bytes - device_bytes_used)
+        return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes are more than the device has free", size);
+    device_bytes_used += size;
+    return CUDA_SUCCESS;
+}
+
+void memory_count_freed(size_t size)
+{
+    device_bytes_used -= size;
+}
+
+/* At `*address`, unless that is 0. */
+static CUresult allocate_on_device(CUdeviceptr *address, size_t size)
+{
+    TRY(memory_count_used(size));
+    bool has_memory = VEC_RESERVE(&blocks, blocks.count + 1) &&
+                      (*address ? global_alloc_at(&gpu.emulator->global, *address, size)
+                                : (*address = tcemu_alloc(gpu.emulator, size)) != 0);
+    if (!has_memory) {
+        memory_count_freed(size);
+        return out_of_host_memory();
+    }
+    blocks.items[blocks.count++] = (struct block){DEVICE, *address, .size = size};
+    return CUDA_SUCCESS;
+}
+
+CUresult memory_allocate_at(CUdeviceptr address, size_t size)
+{
+    return allocate_on_device(&address, size);
+}
+
+/* Ranges never touch, so an overrun is caught. */
+CUresult memory_reserve(CUdeviceptr *start, size_t size, size_t alignment)
+{
+    static CUdeviceptr next = RESERVED_START;
+    CUdeviceptr aligned = align_up(next, MIN(MAX(alignment, (size_t)PITCH_ALIGNMENT), RESERVED_END));
+    if (aligned >= RESERVED_END || size >= RESERVED_END - aligned)
+        return refuse(CUDA_ERROR_OUT_OF_MEMORY, "there is no free range of %zu addresses", size);
+    next = aligned + size + (size_t)getpagesize();
+    return GIVE(start, aligned);
+}
+
+bool memory_is_reserved(CUdeviceptr address)
+{
+    return address >= RESERVED_START && address < RESERVED_END;
+}
+
+CUresult memory_show(CUdeviceptr address, void *host, size_t size)
+{
+    if (!VEC_RESERVE(&blocks, blocks.count + 1) || !tcemu_map(gpu.emulator, address, host, size))
+        return out_of_host_memory();
+    blocks.items[blocks.count++] = (struct block){VIRTUAL, address, .size = size};
+    return CUDA_SUCCESS;
+}
+
+void memory_hide(CUdeviceptr address)
+{
+    struct block *block = find_block(address, VIRTUAL);
+    if (block)
+        release_block(block);
+}
+
+void memory_set_pool(CUdeviceptr address, CUmemoryPool pool)
+{
+    find_block(address, DEVICE)->pool = pool;
+}
+
+void memory_forget_pool(CUmemoryPool pool)
+{
+    VEC_FOR_EACH (block, &blocks)
+        if (block->pool == pool)
+            block->pool = NULL;
 }
 
 CUresult memory_share_variable(void *host, size_t size)
@@ -103,7 +205,7 @@ void memory_unshare_variable(void *host)
 void memory_reset(void)
 {
     for (size_t i = blocks.count; i-- > 0;)
-        if (blocks.items[i].kind != MANAGED_VARIABLE)
+        if (!(blocks.items[i].kind & (MANAGED_VARIABLE | VIRTUAL)))
             release_block(&blocks.items[i]);
 }
 
@@ -112,15 +214,8 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
     DRIVER_CALL(NEEDS_CONTEXT);
     REQUIRE(address && size > 0);
     *address = 0;
-    if (size > chip_so_far()->memory_bytes - device_bytes_used)
-        return refuse(CUDA_ERROR_OUT_OF_MEMORY, "%zu bytes are more than the device has free", size);
-    if (VEC_RESERVE(&blocks, blocks.count + 1))
-        *address = tcemu_alloc(gpu.emulator, size);
-    if (!*address)
-        return out_of_host_memory();
-    blocks.items[blocks.count++] = (struct block){DEVICE, *address, size, 0};
-    device_bytes_used += size;
-    return CUDA_SUCCESS;
+    TRY(captures_allow_unsafe_call());
+    return allocate_on_device(address, size);
 }
 
 CUresult cuMemAllocPitch(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
@@ -131,12 +226,6 @@ CUresult cuMemAllocPitch(CUdeviceptr *address, size_t *pitch, size_t width, size
     size_t size;
     *pitch = align_up(width, PITCH_ALIGNMENT);
     return cuMemAlloc(address, __builtin_mul_overflow(*pitch, height, &size) ? SIZE_MAX : size);
-}
-
-CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stream)
-{
-    STREAM_CALL(stream);
-    return size ? cuMemAlloc(address, size) : GIVE(address, 0);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
@@ -151,13 +240,7 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
 CUresult cuMemFree(CUdeviceptr address)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    return release(address, DEVICE | MANAGED, "a device allocation");
-}
-
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
-{
-    STREAM_CALL(stream);
-    return cuMemFree(address);
+    return wait_and_release(address, DEVICE | MANAGED, "a device allocation");
 }
 
 CUresult cuMemHostAlloc(void **host, size_t size, unsigned flags)
@@ -176,7 +259,7 @@ CUresult cuMemAllocHost(void **host, size_t size)
 CUresult cuMemFreeHost(void *host)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    return release((uintptr_t)host, PINNED, "a pinned allocation");
+    return wait_and_release((uintptr_t)host, PINNED, "a pinned allocation");
 }
 
 CUresult cuMemHostRegister(void *host, size_t size, unsigned flags)
@@ -193,13 +276,13 @@ CUresult cuMemHostUnregister(void *host)
     REQUIRE(host);
     if (!allocation_at((uintptr_t)host))
         return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-    return release((uintptr_t)host, REGISTERED, "a registered range");
+    return wait_and_release((uintptr_t)host, REGISTERED, "a registered range");
 }
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned flags)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    REQUIRE(flags == 0 && find_block((uintptr_t)host, ~DEVICE));
+    REQUIRE(flags == 0 && is_on_host((uintptr_t)host));
     return GIVE(address, (uintptr_t)host);
 }
 
@@ -274,7 +357,9 @@ static void get_pointer_attribute(void *value, CUpointer_attribute attribute, CU
     const tcemu_allocation *found = allocation_at(address),
                            allocation = found ? *found : (tcemu_allocation){0};
     bool managed = find_block(address, MANAGED | MANAGED_VARIABLE);
-    CUmemorytype type = allocation.mapped && !managed ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+    bool on_host = is_on_host(address);
+    const struct block *block = find_block(address, DEVICE);
+    CUmemorytype type = on_host && !managed ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     const struct {
         size_t size;
         uint64_t value;
@@ -282,13 +367,14 @@ static void get_pointer_attribute(void *value, CUpointer_attribute attribute, CU
         [CU_POINTER_ATTRIBUTE_CONTEXT] = {sizeof(CUcontext), (uintptr_t)context_current()},
         [CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = {sizeof(unsigned), type},
         [CU_POINTER_ATTRIBUTE_DEVICE_POINTER] = {sizeof(CUdeviceptr), address},
-        [CU_POINTER_ATTRIBUTE_HOST_POINTER] = {sizeof(void *), allocation.mapped ? address : 0},
+        [CU_POINTER_ATTRIBUTE_HOST_POINTER] = {sizeof(void *), on_host ? address : 0},
         [CU_POINTER_ATTRIBUTE_BUFFER_ID] = {sizeof(uint64_t), allocation.address},
         [CU_POINTER_ATTRIBUTE_IS_MANAGED] = {sizeof(unsigned), managed},
         [CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL] = {sizeof(int), 0},
         [CU_POINTER_ATTRIBUTE_RANGE_START_ADDR] = {sizeof(CUdeviceptr), allocation.address},
         [CU_POINTER_ATTRIBUTE_RANGE_SIZE] = {sizeof(size_t), allocation.size},
         [CU_POINTER_ATTRIBUTE_MAPPED] = {sizeof(unsigned), true},
+        [CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE] = {sizeof(CUmemoryPool), block ? (uintptr_t)block->pool : 0},
     };
     if (attribute >= ARRAY_SIZE(answers) || answers[attribute].size == 0) {
         report(gpu.findings, FINDING_NOT_MODELLED, NULL, "attribute %u of %s is not modelled", attribute,
@@ -302,7 +388,7 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
 {
     DRIVER_CALL(NEEDS_INIT);
     const tcemu_allocation *allocation = allocation_at(address);
-    REQUIRE(value && allocation && (allocation->mapped || attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER));
+    REQUIRE(value && allocation && (is_on_host(address) || attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER));
     get_pointer_attribute(value, attribute, address);
     return CUDA_SUCCESS;
 }

@@ -211,7 +211,9 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option
 
 CUresult cuModuleUnload(CUmodule module)
 {
-    DRIVER_CALL(NEEDS_INIT);
+    DRIVER_CALL(NEEDS_NOTHING);
+    if (!gpu.initialised || gpu.is_forked) /* with no warning, since every child gets here as it exits */
+        return CUDA_ERROR_NOT_INITIALIZED;
     if (!handle_exists(HANDLE_MODULE, module))
         return CUDA_ERROR_INVALID_HANDLE;
     destroy_module(module);
@@ -286,7 +288,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_optio
 
 CUresult cuLibraryUnload(CUlibrary library)
 {
-    DRIVER_CALL(NEEDS_INIT);
+    DRIVER_CALL(NEEDS_NOTHING);
     return cuModuleUnload((CUmodule)library);
 }
 

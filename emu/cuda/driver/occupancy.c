@@ -101,6 +101,13 @@ static unsigned active_clusters(uint64_t size, unsigned per_sm)
     return (unsigned)clusters;
 }
 
+uint64_t resident_blocks(CUfunction function, const tcemu_launch_config *config)
+{
+    unsigned per_sm = blocks_per_sm(function, dim_volume(config->block), config->dynamic_shared_bytes);
+    uint64_t size = dim_volume(config->cluster);
+    return size > 1 ? active_clusters(size, per_sm) * size : (uint64_t)per_sm * gpu.device->sms;
+}
+
 CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function, const CUlaunchConfig *config)
 {
     FUNCTION_CALL(function, NEEDS_CONTEXT);

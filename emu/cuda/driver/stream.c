@@ -1,45 +1,70 @@
-/* Streams and events. Nothing is ever pending, so they hold little but their flags. */
 #include "cuda/driver/stream.h"
 
 #include <cudaProfiler.h>
-#include <time.h>
 
 #include "cuda/driver/context.h"
 #include "cuda/driver/handle.h"
 
-struct CUstream_st {
-    unsigned flags;
-    int priority;
-    unsigned long long id;
-};
+static struct CUstream_st legacy_stream;
 
-struct CUevent_st {
-    unsigned flags;
-    bool recorded;
-    struct timespec time;
-};
-
-/* NULL if the handle is no stream. */
-static const struct CUstream_st *find_stream(CUstream stream)
+/* A thread's own default stream is made when it is first named, and again after a reset. */
+static CUresult open_own_stream(CUstream *stream)
 {
-    static const struct CUstream_st default_stream;
-    if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
-        return &default_stream;
-    return handle_exists(HANDLE_STREAM, stream) ? stream : NULL;
+    static _Thread_local CUstream own;
+    static _Thread_local unsigned long long own_id;
+    if (!handle_exists(HANDLE_STREAM, own) || own->id != own_id) {
+        TRY(cuStreamCreate(&own, 0));
+        own_id = own->id;
+    }
+    return GIVE(stream, own);
 }
 
-CUresult stream_check(CUstream stream)
+CUresult stream_open(CUstream *stream)
 {
-    return find_stream(stream)
+    if (*stream == CU_STREAM_PER_THREAD || (!*stream && call_is_per_thread()))
+        return open_own_stream(stream);
+    if (!*stream || *stream == CU_STREAM_LEGACY)
+        *stream = &legacy_stream;
+    return stream_is_legacy(*stream) || handle_exists(HANDLE_STREAM, *stream)
                ? CUDA_SUCCESS
                : refuse(CUDA_ERROR_INVALID_HANDLE, "the stream is destroyed or never existed");
 }
 
-static CUresult event_check(CUevent event)
+bool stream_is_legacy(CUstream stream)
 {
-    return handle_exists(HANDLE_EVENT, event)
-               ? CUDA_SUCCESS
-               : refuse(CUDA_ERROR_INVALID_HANDLE, "the event is destroyed or never existed");
+    return stream == &legacy_stream;
+}
+
+CUresult stream_admit(CUstream stream)
+{
+    if (stream->capture)
+        return capture_check(stream->capture);
+    return stream_is_legacy(stream) ? captures_allow_legacy_stream() : CUDA_SUCCESS;
+}
+
+CUresult stream_submit(CUstream stream, const struct work *work)
+{
+    TRY(stream_open(&stream));
+    TRY(stream_admit(stream));
+    if (stream->capture)
+        return capture_add(stream, work);
+    bool may_start_early = work->type == CU_GRAPH_NODE_TYPE_KERNEL && work->kernel.may_start_early;
+    return work_run(work, stream, may_start_early ? stream : NULL);
+}
+
+CUresult stream_refuse_capture(CUstream stream)
+{
+    TRY(stream_open(&stream));
+    if (stream->capture)
+        return capture_spoil(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                             "the stream is being captured, and this call cannot be");
+    return stream_admit(stream);
+}
+
+void streams_reset(void)
+{
+    captures_reset();
+    handle_destroy_all(HANDLE_STREAM, free);
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
@@ -52,7 +77,7 @@ CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priori
     *stream = handle_create(HANDLE_STREAM, sizeof **stream);
     if (!*stream)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    **stream = (struct CUstream_st){flags, MIN(MAX(priority, greatest), least), ++last_id};
+    **stream = (struct CUstream_st){flags, MIN(MAX(priority, greatest), least), .id = ++last_id};
     return CUDA_SUCCESS;
 }
 
@@ -64,9 +89,13 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 
 CUresult cuStreamDestroy(CUstream stream)
 {
-    STREAM_CALL(stream);
+    DRIVER_CALL(NEEDS_CONTEXT);
     if (!handle_exists(HANDLE_STREAM, stream))
-        return CUDA_ERROR_INVALID_HANDLE;
+        return refuse(CUDA_ERROR_INVALID_HANDLE,
+                      "the stream is a default one, is destroyed or never existed");
+    if (stream->capture)
+        capture_leave(stream);
+    VEC_FREE(&stream->frontier.nodes);
     handle_destroy(HANDLE_STREAM, stream);
     return CUDA_SUCCESS;
 }
@@ -74,31 +103,25 @@ CUresult cuStreamDestroy(CUstream stream)
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags)
 {
     STREAM_CALL(stream);
-    return GIVE(flags, find_stream(stream)->flags);
+    return GIVE(flags, stream->flags);
 }
 
 CUresult cuStreamGetPriority(CUstream stream, int *priority)
 {
     STREAM_CALL(stream);
-    return GIVE(priority, find_stream(stream)->priority);
+    return GIVE(priority, stream->priority);
 }
 
 CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
 {
     STREAM_CALL(stream);
-    return GIVE(id, find_stream(stream)->id);
+    return GIVE(id, stream->id);
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
 {
     STREAM_CALL(stream);
     return GIVE(context, context_current());
-}
-
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
-{
-    STREAM_CALL(stream);
-    return GIVE(status, CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
 /* A stream's attributes only tune caches and scheduling. */
@@ -112,6 +135,8 @@ CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID id UNUSED, const C
 CUresult cuStreamSynchronize(CUstream stream)
 {
     STREAM_CALL(stream);
+    TRY(stream_refuse_capture(stream));
+    TRY(captures_allow_unsafe_call());
     wait_for_device();
     return CUDA_SUCCESS;
 }
@@ -122,91 +147,31 @@ CUresult cuStreamQuery(CUstream stream)
     return cuStreamSynchronize(stream);
 }
 
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
-{
-    STREAM_CALL(stream);
-    REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL);
-    return event_check(event);
-}
-
-/* The program's own functions run without the lock: they may wait for a thread that is making a call. */
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *user)
 {
+    STREAM_CALL(stream);
     REQUIRE(function);
-    TRY(cuStreamSynchronize(stream));
-    function(user);
-    return CUDA_SUCCESS;
+    return stream_submit(stream, WORK(HOST, .host = {function, user}));
 }
 
-CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void *user, unsigned flags)
+struct callback {
+    CUstreamCallback function;
+    CUstream stream;
+    void *user;
+};
+
+static void call_back(void *user)
 {
-    REQUIRE(callback && flags == 0);
-    TRY(cuStreamSynchronize(stream));
-    callback(stream, CUDA_SUCCESS, user);
-    return CUDA_SUCCESS;
+    const struct callback *callback = user;
+    callback->function(callback->stream, CUDA_SUCCESS, callback->user);
 }
 
-CUresult cuEventCreate(CUevent *event, unsigned flags)
-{
-    DRIVER_CALL(NEEDS_CONTEXT);
-    REQUIRE(event && flags < 2 * CU_EVENT_INTERPROCESS);
-    REQUIRE(!(flags & CU_EVENT_INTERPROCESS) || flags & CU_EVENT_DISABLE_TIMING);
-    *event = handle_create(HANDLE_EVENT, sizeof **event);
-    if (!*event)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    (*event)->flags = flags;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventDestroy(CUevent event)
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback function, void *user, unsigned flags)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    TRY(event_check(event));
-    handle_destroy(HANDLE_EVENT, event);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventRecord(CUevent event, CUstream stream)
-{
-    STREAM_CALL(stream);
-    TRY(event_check(event));
-    event->recorded = true;
-    clock_gettime(CLOCK_MONOTONIC, &event->time);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags)
-{
-    STREAM_CALL(stream);
-    REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL);
-    return cuEventRecord(event, stream);
-}
-
-CUresult cuEventSynchronize(CUevent event)
-{
-    DRIVER_CALL(NEEDS_CONTEXT);
-    wait_for_device();
-    return event_check(event);
-}
-
-CUresult cuEventQuery(CUevent event)
-{
-    DRIVER_CALL(NEEDS_CONTEXT);
-    return cuEventSynchronize(event);
-}
-
-/* The time that the host took, which says nothing of what a GPU would take. */
-CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
-{
-    DRIVER_CALL(NEEDS_CONTEXT);
-    TRY(event_check(start));
-    TRY(event_check(end));
-    if (!start->recorded || !end->recorded)
-        return refuse(CUDA_ERROR_INVALID_HANDLE, "an event has not been recorded");
-    if ((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING)
-        return refuse(CUDA_ERROR_INVALID_HANDLE, "an event was created with timing disabled");
-    return GIVE(milliseconds, (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
-                                      (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6));
+    REQUIRE(function && flags == 0);
+    TRY(stream_refuse_capture(stream));
+    return cuLaunchHostFunc(stream, call_back, &(struct callback){function, stream, user});
 }
 
 CUresult cuProfilerStart(void)

@@ -8,5 +8,10 @@ struct symbol {
     void (*function)(void);
 };
 
-/* Ends with a zeroed row. */
+struct per_thread_symbol {
+    void (*plain)(void), (*per_thread)(void);
+};
+
+/* Each ends with a zeroed row. */
 extern const struct symbol driver_symbols[];
+extern const struct per_thread_symbol per_thread_symbols[];

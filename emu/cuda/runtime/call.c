@@ -77,3 +77,10 @@ void runtime_not_modelled(const char *what)
 {
     services->not_modelled(what);
 }
+
+void call_set_per_thread(bool is_per_thread);
+
+void call_set_per_thread(bool is_per_thread)
+{
+    services->set_per_thread(is_per_thread);
+}

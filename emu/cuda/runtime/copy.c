@@ -1,4 +1,6 @@
 /* Copies and fills, each as the driver's most general one. */
+#include "cuda/runtime/copy.h"
+
 #include "cuda/runtime/registry.h"
 
 /* Stands for the stream of a call that takes none, and blocks. */
@@ -14,7 +16,7 @@ static const struct {
     [cudaMemcpyDefault] = {CU_MEMORYTYPE_UNIFIED, CU_MEMORYTYPE_UNIFIED},
 };
 
-static CUresult copy_3d(const struct cudaMemcpy3DParms *job, cudaStream_t stream)
+CUresult convert_copy(const struct cudaMemcpy3DParms *job, CUDA_MEMCPY3D *converted)
 {
     REQUIRE(job);
     if (job->srcArray || job->dstArray)
@@ -23,7 +25,7 @@ static CUresult copy_3d(const struct cudaMemcpy3DParms *job, cudaStream_t stream
         return runtime_error(cudaErrorInvalidMemcpyDirection);
     if (job->extent.height > 1 && job->extent.width > MIN(job->srcPtr.pitch, job->dstPtr.pitch))
         return services->refuse(runtime_error(cudaErrorInvalidPitchValue), "a row is wider than its pitch");
-    const CUDA_MEMCPY3D copy = {
+    *converted = (CUDA_MEMCPY3D){
         .srcMemoryType = directions[job->kind].from,
         .srcHost = job->srcPtr.ptr,
         .srcDevice = device_address(job->srcPtr.ptr),
@@ -44,6 +46,13 @@ static CUresult copy_3d(const struct cudaMemcpy3DParms *job, cudaStream_t stream
         .Height = job->extent.height,
         .Depth = job->extent.depth,
     };
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy_3d(const struct cudaMemcpy3DParms *job, cudaStream_t stream)
+{
+    CUDA_MEMCPY3D copy;
+    TRY(convert_copy(job, &copy));
     return stream == BLOCKING ? cuMemcpy3D(&copy) : cuMemcpy3DAsync(&copy, stream);
 }
 
@@ -59,7 +68,8 @@ static CUresult copy_2d(void *to, size_t to_pitch, const void *from, size_t from
 
 static CUresult copy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind, cudaStream_t stream)
 {
-    return copy_2d(to, size, from, size, size, 1, kind, stream);
+    const struct cudaMemcpy3DParms job = linear_copy(to, from, size, kind);
+    return copy_3d(&job, stream);
 }
 
 static CUresult locate_in_symbol(const void *symbol, size_t size, size_t offset, void **pointer)
@@ -125,6 +135,10 @@ TRANSFER(cudaMemcpy, copy(to, from, size, kind, stream), void *to, const void *f
 TRANSFER(cudaMemcpy2D, copy_2d(to, to_pitch, from, from_pitch, width, height, kind, stream), void *to,
          size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
          enum cudaMemcpyKind kind)
+TRANSFER(cudaMemcpyPeer,
+         to_device | from_device ? CUDA_ERROR_INVALID_DEVICE
+                                 : copy(to, from, size, cudaMemcpyDeviceToDevice, stream),
+         void *to, int to_device, const void *from, int from_device, size_t size)
 TRANSFER(cudaMemcpy3D, copy_3d(job, stream), const struct cudaMemcpy3DParms *job)
 TRANSFER(cudaMemcpyToSymbol, copy_to_symbol(symbol, from, size, offset, kind, stream), const void *symbol,
          const void *from, size_t size, size_t offset, enum cudaMemcpyKind kind)

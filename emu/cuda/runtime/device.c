@@ -43,7 +43,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    return RUNTIME_CALL(cuDeviceGetCount(count));
+    return RUNTIME_CALL(GIVE(count, 1));
 }
 
 cudaError_t cudaGetDevice(int *device)

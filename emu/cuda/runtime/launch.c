@@ -114,6 +114,14 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     return RUNTIME_CALL(launch(&config, kernel, arguments));
 }
 
+cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream)
+{
+    cudaLaunchAttribute cooperative = {.id = cudaLaunchAttributeCooperative, .val.cooperative = true};
+    const cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &cooperative, 1};
+    return RUNTIME_CALL(launch(&config, kernel, arguments));
+}
+
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **arguments)
 {
     return RUNTIME_CALL(launch(config, kernel, arguments));

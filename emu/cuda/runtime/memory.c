@@ -8,11 +8,6 @@ cudaError_t cudaMalloc(void **pointer, size_t size)
     return RUNTIME_CALL(size ? cuMemAlloc((CUdeviceptr *)pointer, size) : GIVE(pointer, NULL));
 }
 
-cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream)
-{
-    return RUNTIME_CALL(cuMemAllocAsync((CUdeviceptr *)pointer, size, stream));
-}
-
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags)
 {
     return RUNTIME_CALL(size ? cuMemAllocManaged((CUdeviceptr *)pointer, size, flags) : GIVE(pointer, NULL));
@@ -45,11 +40,6 @@ cudaError_t cudaMalloc3D(struct cudaPitchedPtr *out, struct cudaExtent extent)
 cudaError_t cudaFree(void *pointer)
 {
     return RUNTIME_CALL(cuMemFree(device_address(pointer)));
-}
-
-cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
-{
-    return RUNTIME_CALL(cuMemFreeAsync(device_address(pointer), stream));
 }
 
 cudaError_t cudaMallocHost(void **pointer, size_t size)

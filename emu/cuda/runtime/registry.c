@@ -78,6 +78,20 @@ CUresult registry_function(const void *kernel, CUfunction *function)
     return CUDA_SUCCESS;
 }
 
+static void match_function(const void *node, VISIT visit UNUSED, void *kernel)
+{
+    const struct registered *entry = *(struct registered *const *)node;
+    if (entry->function && entry->function == *(const void **)kernel)
+        *(const void **)kernel = entry->host;
+}
+
+const void *registry_kernel(CUfunction function)
+{
+    const void *kernel = function;
+    twalk_r(entries_by_host, match_function, &kernel);
+    return kernel;
+}
+
 CUresult registry_variable(const void *variable, CUdeviceptr *address, size_t *size)
 {
     const struct registered *entry = find_entry(variable);

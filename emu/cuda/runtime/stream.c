@@ -68,24 +68,49 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return RUNTIME_CALL(cuStreamWaitEvent(stream, event, flags));
 }
 
-/* The program's own functions run without the lock, as in the driver. */
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *user)
 {
-    cudaError_t result = RUNTIME_CALL(function ? cuStreamSynchronize(stream) : CUDA_ERROR_INVALID_VALUE);
-    if (function && result == cudaSuccess)
-        function(user);
-    return result;
+    return RUNTIME_CALL(cuLaunchHostFunc(stream, function, user));
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *user,
                                   unsigned flags)
 {
-    cudaError_t result =
-        RUNTIME_CALL(callback && !flags ? cuStreamSynchronize(stream) : CUDA_ERROR_INVALID_VALUE);
-    if (callback && result == cudaSuccess)
-        callback(stream, cudaSuccess, user);
-    return result;
+    return RUNTIME_CALL(cuStreamAddCallback(stream, (CUstreamCallback)callback, user, flags));
 }
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode)
+{
+    return RUNTIME_CALL(cuStreamBeginCapture(stream, (CUstreamCaptureMode)mode));
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph)
+{
+    return RUNTIME_CALL(cuStreamEndCapture(stream, graph));
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode)
+{
+    return RUNTIME_CALL(cuThreadExchangeStreamCaptureMode((CUstreamCaptureMode *)mode));
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
+                                     unsigned long long *id, cudaGraph_t *graph,
+                                     const cudaGraphNode_t **nodes, const cudaGraphEdgeData **data,
+                                     size_t *count)
+{
+    return RUNTIME_CALL(cuStreamGetCaptureInfo(stream, (CUstreamCaptureStatus *)status, (cuuint64_t *)id,
+                                               graph, nodes, (const CUgraphEdgeData **)data, count));
+}
+
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
+                                                const cudaGraphEdgeData *data, size_t count, unsigned flags)
+{
+    return RUNTIME_CALL(
+        cuStreamUpdateCaptureDependencies(stream, nodes, (const CUgraphEdgeData *)data, count, flags));
+}
+#endif
 
 cudaError_t cudaEventCreate(cudaEvent_t *event)
 {

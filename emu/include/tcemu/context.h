@@ -43,6 +43,10 @@ void tcemu_destroy(tcemu_context *context);
  *   schedule       seed of another legal interleaving; 0 is round robin
  *   max-steps      instructions that one cluster may execute
  *   sample         clusters of each launch that run, from the first to the last; default: all
+ *   kernel         check only the launches of kernels with this in their names
+ *   launches       N, N-M or N-: check only these launches, counted from 1
+ *   once           yes or no: do not check a launch with the kernel, shape and arguments of an earlier one.
+ *                  Launches that these three leave out run unchecked, unless their result is already known
  *   record         file to which one cluster of one launch, or a replay, is written as a trace
  *   record-launch  which launch, from 1; default: the first that faults or uses mbarriers, async copies or
  *                  wgmma, else the last

@@ -78,6 +78,18 @@ tcemu_status tcemu_launch(tcemu_context *context, const tcemu_kernel *kernel,
  * this may be made from any thread or from a signal handler. */
 void tcemu_set_interrupt(tcemu_context *context, bool interrupt);
 
+enum tcemu_launch_flags {
+    TCEMU_LAUNCH_COOPERATIVE = 1, /* it may synchronise its whole grid */
+    TCEMU_LAUNCH_PRIMARY = 2,     /* the next launch may be a dependent one, so its use of memory is noted */
+    /* A GPU might start it before the launch before has ended. If that was a primary, the checker looks for a
+     * missing griddepcontrol.wait. */
+    TCEMU_LAUNCH_DEPENDENT = 4,
+};
+
+/* tcemu_launch, with any of those flags. */
+tcemu_status tcemu_launch_as(tcemu_context *context, const tcemu_kernel *kernel,
+                             const tcemu_launch_config *config, void *const *arguments, unsigned flags);
+
 /* Receives what kernels print, block by block in grid order, on the thread that called tcemu_launch. */
 typedef void tcemu_output_fn(void *user, const char *text, size_t size);
 void tcemu_set_output(tcemu_context *context, tcemu_output_fn *output, void *user);

@@ -3,6 +3,7 @@
 
 #include "ptx/insns/builtin.h"
 #include "ptx/insns/operands.h"
+#include "ptx/schedule.h"
 
 enum { MAX_CALL_DEPTH = 1024 };
 
@@ -171,6 +172,21 @@ static void nanosleep_for(struct exec *exec, const struct insn *insn)
     exec->warp->poll = MAX(exec->warp->poll, POLL_READ);
 }
 
+/* Launches run one after another, so these two matter only to the checker. */
+static void wait_for_primary(struct exec *exec, const struct insn *insn)
+{
+    (void)insn;
+    if (exec->warp->run->overlap && overlap_watch_wait(exec->warp->run->overlap))
+        cluster_run_hold(exec->warp);
+}
+
+static void launch_dependents(struct exec *exec, const struct insn *insn)
+{
+    (void)insn;
+    if (exec->warp->run->overlap)
+        overlap_watch_trigger(exec->warp->run->overlap, exec->warp->machine->cta);
+}
+
 static void report_unmodelled(struct exec *exec, const struct insn *insn)
 {
     warp_fail(exec, insn, exec->lanes, FINDING_NOT_MODELLED, "`%s` is not modelled on %s",
@@ -189,7 +205,7 @@ const struct form control_forms[] = {
     {"brkpt", "", trap, .flags = FORM_LEAVES},
     {"nanosleep.u32", "s", .execute = nanosleep_for},
     {"pmevent.[mask]", "s", .execute = do_nothing},
-    /* Launches run one after another, so the one before has always ended. */
-    {"griddepcontrol.wait|launch_dependents", "", .execute = do_nothing},
+    {"griddepcontrol.wait", "", .execute = wait_for_primary},
+    {"griddepcontrol.launch_dependents", "", .execute = launch_dependents},
     {0},
 };
