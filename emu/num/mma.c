@@ -35,8 +35,25 @@ void mma_compute_plain(const struct mma_arithmetic *arithmetic, const struct mma
     }
 }
 
+const struct mma_path *const mma_paths[] = {
+#ifdef __x86_64__
+    &mma_avx512, &mma_avx2,
+#endif
+    &mma_portable, NULL};
+
+void mma_compute_from(const struct mma_path *const *path, const struct mma_arithmetic *arithmetic,
+                      const struct mma_tile *tile)
+{
+    for (size_t done = 0; done < tile->n; path++) {
+        size_t end = tile->n - tile->n % (*path)->lanes;
+        if (end > done && (*path)->is_usable()) {
+            (*path)->compute(arithmetic, tile, done, end);
+            done = end;
+        }
+    }
+}
+
 void mma_compute(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile)
 {
-    if (!mma_compute_avx2(arithmetic, tile))
-        mma_compute_plain(arithmetic, tile);
+    mma_compute_from(mma_paths, arithmetic, tile);
 }

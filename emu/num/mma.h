@@ -22,7 +22,7 @@ struct mma_arithmetic {
 };
 
 struct mma_tile {
-    unsigned m, n;    /* multiples of 8 */
+    unsigned m, n;    /* multiples of 2 and of 8 */
     const uint8_t *a; /* [m][MMA_K_BYTES] */
     /* [n][k] elements, or [k][n] if b_transposed, which needs a 16-bit type. A sparse tile has twice the k.
      */

@@ -1,10 +1,10 @@
-/* Prints the speed of mma_compute on 128 x 256 tiles, operand decoding included: `make tests/num/bench`. */
+/* Prints each path's speed on 128 x 256 tiles, operand decoding included: `make tests/num/bench`. */
 #include <stdio.h>
 #include <time.h>
 
 #include "tests/num/tiles.h"
 
-enum { TILES_PER_CHAIN = 32, REPEATS = 20 };
+enum { TILES_PER_CHAIN = 32, REPEATS = 10 };
 
 #define SM90(input, accumulator)                   \
     {                                              \
@@ -20,7 +20,7 @@ static const struct benchmark {
     const char *name;
     struct mma_arithmetic arithmetic;
     enum distribution distribution;
-    bool sparse, plain;
+    bool sparse;
 } benchmarks[] = {
     {"bf16", SM90(TYPE_BF16, TYPE_F32), .distribution = DATA_BELL},
     {"bf16, mostly zeros", SM90(TYPE_BF16, TYPE_F32), .distribution = DATA_MASKED},
@@ -28,7 +28,6 @@ static const struct benchmark {
     {"bf16, infinities and NaN", SM90(TYPE_BF16, TYPE_F32), .distribution = DATA_SPECIALS},
     {"bf16, sparse", SM90(TYPE_BF16, TYPE_F32), .sparse = true},
     {"bf16, scale-input-d", SM100(TYPE_BF16, TYPE_F32, .d_shift = 1), .distribution = DATA_BELL},
-    {"bf16, plain path", SM90(TYPE_BF16, TYPE_F32), .plain = true},
     {"f16", SM90(TYPE_F16, TYPE_F32), .distribution = DATA_BELL},
     {"f16 into f16", SM90(TYPE_F16, TYPE_F16), .distribution = DATA_BELL},
     {"tf32", SM90(TYPE_TF32, TYPE_F32), .distribution = DATA_BELL},
@@ -53,18 +52,17 @@ static double processor_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-static double best_gmacs(const struct benchmark *benchmark)
+static double best_gmacs(const struct benchmark *benchmark, const struct mma_path *const *path)
 {
     static struct test_tile test = {.tile = {.m = MMA_MAX_M, .n = MMA_MAX_N}};
     const struct mma_arithmetic *arithmetic = &benchmark->arithmetic;
-    unsigned tiles = benchmark->plain ? 1 : TILES_PER_CHAIN;
-    double best = 0, products = (double)tiles * MMA_MAX_M * MMA_MAX_N * dot_length(arithmetic);
+    double best = 0, products = (double)TILES_PER_CHAIN * MMA_MAX_M * MMA_MAX_N * dot_length(arithmetic);
     fill_tile(&test, arithmetic, benchmark->distribution, benchmark->sparse, &(struct random){1});
     for (unsigned repeat = 0; repeat < REPEATS; repeat++) {
         double start = processor_seconds();
-        for (unsigned i = 0; i < tiles; i++) {
+        for (unsigned i = 0; i < TILES_PER_CHAIN; i++) {
             test.tile.accumulate = i > 0;
-            (benchmark->plain ? mma_compute_plain : mma_compute)(arithmetic, &test.tile);
+            mma_compute_from(path, arithmetic, &test.tile);
         }
         double rate = products / (processor_seconds() - start) * 1e-9;
         best = MAX(best, rate);
@@ -74,7 +72,16 @@ static double best_gmacs(const struct benchmark *benchmark)
 
 int main(void)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(benchmarks); i++)
-        printf("%-26s %7.2f GMAC/s\n", benchmarks[i].name, best_gmacs(&benchmarks[i]));
+    printf("%-28s", "Billion multiply-adds a second");
+    for (const struct mma_path *const *path = mma_paths; *path; path++)
+        if ((*path)->is_usable())
+            printf("%10s", (*path)->name);
+    for (size_t i = 0; i < ARRAY_SIZE(benchmarks); i++) {
+        printf("\n%-30s", benchmarks[i].name);
+        for (const struct mma_path *const *path = mma_paths; *path; path++)
+            if ((*path)->is_usable())
+                printf("%10.2f", best_gmacs(&benchmarks[i], path));
+    }
+    putchar('\n');
     return 0;
 }

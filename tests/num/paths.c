@@ -1,4 +1,4 @@
-/* The AVX2 path against the plain definition. */
+/* Every vector path that this processor has, against the plain definition. */
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,25 +55,38 @@ static const struct mma_arithmetic forms[] = {
 enum { VARIANTS = 16, EDGE_TILES = 3000 };
 
 static struct test_tile sample;
-static uint32_t expected[ARRAY_SIZE(sample.d)];
+static uint32_t expected[ARRAY_SIZE(sample.d)], computed[ARRAY_SIZE(sample.d)];
 
-static void compare_paths(const struct mma_arithmetic *arithmetic, const char *label)
+/* `alike` says that all outputs are the same sum, so that the definition need work out only one. */
+static void compare_paths(const struct mma_arithmetic *arithmetic, const char *label, bool alike)
 {
-    struct mma_tile plain = sample.tile;
-    plain.d = memcpy(expected, sample.d, sizeof *expected * plain.m * plain.n);
-    mma_compute_plain(arithmetic, &plain);
-    if (!mma_compute_avx2(arithmetic, &sample.tile)) {
-        static bool told;
-        if (!told)
-            puts("skipped: this processor has no AVX2");
-        told = true;
-        return;
+    const size_t outputs = (size_t)sample.tile.m * sample.tile.n;
+    struct mma_tile tile = sample.tile;
+    if (alike)
+        tile.m = tile.n = 1;
+    tile.d = memcpy(expected, sample.d, sizeof *expected * outputs);
+    mma_compute_plain(arithmetic, &tile);
+    for (const struct mma_path *const *path = mma_paths; *path; path++) {
+        if (!(*path)->is_usable())
+            continue;
+        tile = sample.tile;
+        tile.d = memcpy(computed, sample.d, sizeof *computed * outputs);
+        mma_compute_from(path, arithmetic, &tile);
+        for (size_t i = 0; i < outputs; i++)
+            if (computed[i] != expected[alike ? 0 : i])
+                ck_abort_msg("%s path, %s x %s + %s, %s: output %zu is %08x, not %08x", (*path)->name,
+                             type_name(arithmetic->a), type_name(arithmetic->b), type_name(arithmetic->d),
+                             label, i, computed[i], expected[alike ? 0 : i]);
     }
-    for (unsigned i = 0; i < plain.m * plain.n; i++)
-        if (sample.d[i] != expected[i])
-            ck_abort_msg("%s x %s + %s, %s: output %u is %08x, not %08x", type_name(arithmetic->a),
-                         type_name(arithmetic->b), type_name(arithmetic->d), label, i, sample.d[i],
-                         expected[i]);
+}
+
+TEST(the_portable_path_is_always_among_them)
+{
+    const struct mma_path *last = NULL;
+    for (const struct mma_path *const *path = mma_paths; *path; last = *path++)
+        printf("%s path: %s\n", (*path)->name,
+               (*path)->is_usable() ? "tested" : "skipped, for want of the processor");
+    ck_assert(last == &mma_portable && last->is_usable());
 }
 
 /* The bits of `variant` choose the options, so that VARIANTS of them cover every combination. */
@@ -85,14 +98,14 @@ static void compare_variant(struct mma_arithmetic arithmetic, enum distribution 
     arithmetic.negate_b = is_float && random_below(random, 2);
     arithmetic.saturate = !is_float && !is_b1 && variant & 1;
     arithmetic.d_shift *= 1 + random_below(random, 15);
-    sample.tile = (struct mma_tile){.m = 8,
-                                    .n = 8 + 8 * random_below(random, 9),
+    sample.tile = (struct mma_tile){.m = 4,
+                                    .n = 8 + 8 * random_below(random, 18),
                                     .accumulate = variant & 4,
                                     .b_transposed = type_bits(arithmetic.a) == 16 && variant & 8};
     fill_tile(&sample, &arithmetic, distribution, !is_b1 && variant & 2, random);
     char label[64];
     snprintf(label, sizeof label, "distribution %d, variant %u", distribution, variant);
-    compare_paths(&arithmetic, label);
+    compare_paths(&arithmetic, label, false);
 }
 
 /* TCEMU_ROUNDS asks for a longer run. */
@@ -117,7 +130,7 @@ TEST_ROWS(paths_agree_at_the_edges, ARRAY_SIZE(forms))
         struct mma_arithmetic arithmetic = forms[row];
         arithmetic.d_shift *= 1 + random_below(&random, 15);
         fill_edge_tile(&sample, &arithmetic, &random);
-        compare_paths(&arithmetic, "edges");
+        compare_paths(&arithmetic, "edges", true);
     }
 }
 
@@ -127,7 +140,7 @@ TEST_ROWS(paths_agree_on_the_largest_tile, 2)
                                                     SCALED(TYPE_E2M1, TYPE_E2M1, 4, TYPE_UE4M3)};
     sample.tile = (struct mma_tile){.m = MMA_MAX_M, .n = MMA_MAX_N, .accumulate = true};
     fill_tile(&sample, &largest[row], DATA_BELL, true, &(struct random){1});
-    compare_paths(&largest[row], "the largest tile");
+    compare_paths(&largest[row], "the largest tile", false);
 }
 
 TEST(the_callers_environment_is_ignored_and_kept)
@@ -143,7 +156,7 @@ TEST(the_callers_environment_is_ignored_and_kept)
     _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
     unsigned mxcsr = _mm_getcsr();
 #endif
-    compare_paths(&arithmetic, "rounding upward");
+    compare_paths(&arithmetic, "rounding upward", false);
 #ifdef __x86_64__
     ck_assert_uint_eq(_mm_getcsr(), mxcsr);
 #endif

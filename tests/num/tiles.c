@@ -122,8 +122,8 @@ void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithme
     uint64_t a = edge_float(arithmetic->a, random), b = edge_float(arithmetic->b, random);
     uint64_t c = edge_float(arithmetic->d, random),
              flip = random_next(random) & float_sign_bit(arithmetic->a);
-    test->tile = (struct mma_tile){.m = 1,
-                                   .n = 8,
+    test->tile = (struct mma_tile){.m = 2,
+                                   .n = 16,
                                    .a = test->a,
                                    .b = test->b,
                                    .d = test->d,
@@ -136,8 +136,9 @@ void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithme
         store_bytes(test->a + k * size, k < run ? a : k == run ? edge_float(arithmetic->a, random) : 0, size);
     for (size_t i = 0; i < test->tile.n * stored; i++)
         store_bytes(test->b + i * size, b, size);
-    for (size_t n = 0; n < test->tile.n; n++)
-        test->d[n] = (uint32_t)c;
+    memcpy(test->a + MMA_K_BYTES, test->a, MMA_K_BYTES);
+    for (size_t i = 0; i < (size_t)test->tile.m * test->tile.n; i++)
+        test->d[i] = (uint32_t)c;
     memset(test->a_scales, scales[random_below(random, sizeof scales)], sizeof test->a_scales);
     memset(test->b_scales, scales[random_below(random, sizeof scales)], sizeof test->b_scales);
 }

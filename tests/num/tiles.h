@@ -28,6 +28,6 @@ struct test_tile {
 void fill_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic,
                enum distribution distribution, bool sparse, struct random *random);
 
-/* Makes a dense tile of one row whose eight outputs are the same sum of floats from the edges of their
+/* Makes a small dense tile whose outputs are all the same sum of floats from the edges of their
  * ranges. No output then has a neighbour that sends it down a safer path. */
 void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random);
