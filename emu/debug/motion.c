@@ -234,7 +234,7 @@ tcemu_status save_recording(struct debugger *debugger, const char *words)
     struct recorder *recorder = recorder_attach(replay->cluster, debugger->trace->name);
     for (replay_start(replay, debugger->setup.options); replay->upcoming;)
         replay_move(replay);
-    status = recorder ? recorder_finish(recorder, words, debugger->complaints)
+    status = recorder ? replay_finish_recording(replay, recorder, words, debugger->complaints)
                       : report_out_of_memory(debugger->complaints);
     replay_destroy(replay);
     return status;

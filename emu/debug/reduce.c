@@ -222,6 +222,10 @@ static tcemu_status choose_finding(struct reducer *reducer, const char *id, stru
     const struct findings *found = &reducer->original.findings;
     run_outline(reducer, &reducer->original);
     reducer->finding = id ? find_id(found, id) : first_error_or_warning(found);
+    VEC_FOR_EACH (carried, &reducer->trace->carried)
+        if (reducer->finding && strcmp(carried->message, reducer->finding->message) == 0)
+            return report(findings, FINDING_BAD_INPUT, &carried->place,
+                          "the trace only restates this finding, so there is nothing to cut it down to");
     if (reducer->finding)
         return TCEMU_OK;
     report(findings, FINDING_BAD_INPUT, NULL, "%s has no finding %s%sto keep", reducer->trace->name,

@@ -148,9 +148,11 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
 }
 
 /* After the checker's first error, what it finds in other clusters is mostly the same mistake again. */
-static void pass_on(struct runner *runner, const struct findings *findings)
+static void pass_on(struct runner *runner, const struct slot *slot)
 {
     const struct launch *launch = runner->launch;
+    const struct findings *findings = &slot->findings;
+    const tcemu_dim block = first_block_of(&runner->grid, slot->index);
     for (size_t i = 0; i < findings_count(findings); i++) {
         const tcemu_finding *finding = findings_get(findings, i);
         if (finding->went_on ? runner->has_error
@@ -160,6 +162,11 @@ static void pass_on(struct runner *runner, const struct findings *findings)
         findings_copy(launch->findings, finding);
         report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
                     launch->kernel->shown_name);
+        if (launch->options->record && finding->status != TCEMU_OK && slot->index != runner->recorded_index)
+            report_note(launch->findings, NULL,
+                        "this cluster was not recorded: add --record-launch %" PRIu64
+                        " --record-block %u,%u,%u",
+                        launch->number, block.x, block.y, block.z);
     }
 }
 
@@ -169,12 +176,7 @@ static tcemu_status take_findings(struct runner *runner, const struct slot *slot
     const struct findings *findings = &slot->findings;
     if (findings_status(findings) == TCEMU_OK)
         return report_out_of_memory(launch->findings);
-    pass_on(runner, findings);
-    tcemu_dim block = slot->run->cluster->ctas[0].id;
-    if (launch->options->record && slot->index != runner->recorded_index)
-        report_note(launch->findings, NULL,
-                    "this cluster was not recorded: add --record-launch %" PRIu64 " --record-block %u,%u,%u",
-                    launch->number, block.x, block.y, block.z);
+    pass_on(runner, slot);
     return findings_status(findings);
 }
 
@@ -182,7 +184,8 @@ static tcemu_status retire(struct runner *runner, struct slot *slot)
 {
     tcemu_status status = TCEMU_OK;
     if (slot->index == runner->recorded_index && runner->recorder) {
-        status = recorder_finish(runner->recorder, runner->launch->options->record, runner->launch->findings);
+        status = recorder_finish(runner->recorder, runner->launch->options->record, &slot->findings,
+                                 runner->launch->options, runner->launch->findings);
         runner->recorder = NULL;
     }
     cluster_run_destroy(slot->run);
@@ -208,7 +211,7 @@ static tcemu_status run_slots(struct runner *runner, size_t first, unsigned thre
         text_free(&slot->output);
         *progress |= slot->changed_something;
         if (status == TCEMU_OK && slot->state == RUN_FINISHED)
-            pass_on(runner, &slot->findings);
+            pass_on(runner, slot);
         if (status == TCEMU_OK && slot->state == RUN_FAULTED)
             status = take_findings(runner, slot);
         if (status == TCEMU_OK && slot->state == RUN_FINISHED)

@@ -8,20 +8,12 @@
 
 static const char *const witnesses[WITNESS_COUNT] = {"author", "emulator", "gpu"};
 
-static const struct {
-    const char *id;
-    tcemu_status status;
-} finding_kinds[] = {
-#define FINDING(name, id, severity, status) [FINDING_##name] = {id, status},
-#include "base/findings.def"
-#undef FINDING
-};
-
 struct step *new_step(struct parser *parser, enum step_kind kind, struct cursor at)
 {
     struct step *step = parser_alloc(parser, 1, sizeof *step);
     step->kind = kind;
     step->place = place_at(parser, at);
+    step->place.instruction = (uint64_t)step->place.line << 32 | step->place.column;
     step->ctas = parser->ctas;
     step->warps = parser->warps;
     return step;
@@ -90,24 +82,6 @@ static void parse_expect(struct parser *parser, struct step *step)
         fail_expected(parser, "gpu, emulator or author");
 }
 
-/* "stop" finding string */
-static void parse_stop(struct parser *parser, struct step *step)
-{
-    struct word id = read_word(parser, "-");
-    struct suggestion suggestion = suggestion_for(id.text, id.length);
-    for (size_t i = 0; i < ARRAY_SIZE(finding_kinds); i++) {
-        if (finding_kinds[i].status == TCEMU_OK)
-            continue;
-        if (word_is(id, finding_kinds[i].id)) {
-            step->finding = (enum finding_id)i;
-            step->message = read_string(parser);
-            return;
-        }
-        suggestion_offer(&suggestion, finding_kinds[i].id, strlen(finding_kinds[i].id));
-    }
-    fail_unknown(parser, id, "the id of an error", &suggestion);
-}
-
 static const struct statement {
     const char *keyword;
     enum step_kind kind;
@@ -117,6 +91,7 @@ static const struct statement {
     {"write", STEP_WRITE, parse_write},
     {"expect", STEP_EXPECT_REGISTERS, parse_expect},
     {"spin", STEP_SPIN, NULL},
+    {"would_copy", STEP_WOULD_COPY, NULL},
     {"stop", STEP_STOP, parse_stop},
     {NULL, STEP_OP, parse_instruction},
 };
@@ -138,19 +113,7 @@ static const struct expr *parse_guard(struct parser *parser)
     return new_expr(parser, (struct expr){.kind = EXPR_BY_LANE, .uses = USES_LANE, .lanes = lanes});
 }
 
-/* "at" file ":" constant */
-static void parse_source_line(struct parser *parser, struct place *place)
-{
-    struct word name = expect_name(parser, "the name of a file");
-    const struct symbol *file = find_symbol(parser, name);
-    if (!file || !file->path)
-        fail(parser, name.start, "no `file` line declares `%.*s`", (int)name.length, name.text);
-    expect_mark(parser, ":");
-    place->source_file = file->path;
-    place->source_line = (unsigned)parse_constant(parser, "the line", 0, UINT32_MAX);
-}
-
-/* statement = [guard] (instruction | set | write | expect | spin | stop) [source line] */
+/* statement = [guard] (instruction | set | write | expect | spin | would_copy | stop) [source line] */
 static void parse_statement(struct parser *parser)
 {
     const struct expr *guard = accept_mark(parser, "@") ? parse_guard(parser) : NULL;
@@ -170,8 +133,7 @@ static void parse_statement(struct parser *parser)
         step->kind != STEP_SPIN)
         fail(parser, at, "the guard of `%s` cannot pick lanes", statement->keyword);
     step->guard = guard;
-    if (accept_keyword(parser, "at"))
-        parse_source_line(parser, &step->place);
+    accept_source_line(parser, &step->place);
 
     struct trace *trace = parser->trace;
     if (trace->steps.count + trace->final_checks.count >= MAX_STEPS)

@@ -39,6 +39,11 @@ static void parse_threads(struct parser *parser)
         (unsigned)parse_constant(parser, "the number of threads", 1, MAX_CTA_WARPS * WARP_LANES);
 }
 
+static void parse_thread_registers(struct parser *parser)
+{
+    parser->trace->thread_registers = (unsigned)parse_constant(parser, "the number of registers", 1, 256);
+}
+
 static void parse_shared_end(struct parser *parser)
 {
     parser->trace->shared_end = (uint32_t)parse_constant(parser, "shared_end", 1, shared_limit(parser));
@@ -343,6 +348,7 @@ static const struct {
     {"arch", parse_arch},
     {"cluster", parse_cluster},
     {"threads", parse_threads},
+    {"thread_registers", parse_thread_registers},
     {"block", parse_block},
     {"shared_end", parse_shared_end},
     {"file", parse_file},
@@ -354,6 +360,7 @@ static const struct {
     {"tmem", parse_tmem},
     {"data", parse_contents},
     {"uses_reserved_shared", parse_reserved_shared},
+    {"found", parse_found},
 };
 
 bool accept_declaration(struct parser *parser)

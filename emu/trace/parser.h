@@ -152,6 +152,11 @@ size_t read_npy(struct parser *parser, struct cursor at, const char *name, enum 
 bool accept_declaration(struct parser *parser);
 void offer_declarations(struct suggestion *suggestion);
 
+/* parse_origin.c */
+void accept_source_line(struct parser *parser, struct place *place);
+void parse_stop(struct parser *parser, struct step *step);
+void parse_found(struct parser *parser);
+
 /* parse_tensor_map.c: returns what at= gave, or NULL. */
 const struct expr *parse_tensor_map(struct parser *parser, uint8_t *bytes);
 

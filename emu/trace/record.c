@@ -1,4 +1,4 @@
-/* The recorder's statements: their order, how those of several warps become one, and the file. */
+/* The recorder's statements: their order, and how those of several warps become one. */
 #include "base/file.h"
 #include "trace/recorder.h"
 
@@ -51,7 +51,7 @@ static bool disturbs(const struct line *a, const struct line *b)
 
 static bool same_statement(const struct line *a, const struct line *b)
 {
-    return a->place == b->place && a->cta == b->cta && strcmp(a->text, b->text) == 0;
+    return same_instruction(a->place, b->place) && a->cta == b->cta && strcmp(a->text, b->text) == 0;
 }
 
 /* A statement joins an equal one of other warps if nothing between them cares which comes first. The replay
@@ -150,6 +150,7 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
         recorder->gave_up = true;
         return;
     }
+    recorder->sets_registers |= op->kind == OP_SETMAXNREG;
     if (op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE)
         record_tensor_map(recorder, op->tensor.map);
     if (op->kind == OP_MBARRIER_WAIT) {
@@ -194,6 +195,7 @@ static void recorder_free(struct recorder *recorder)
     text_free(&recorder->heading);
     text_free(&recorder->shared_data);
     VEC_FREE(&recorder->files);
+    VEC_FREE(&recorder->signallers);
     VEC_FREE(&recorder->lines);
     VEC_FREE(&recorder->arrays);
     VEC_FREE(&recorder->allocations);
@@ -225,18 +227,6 @@ struct recorder *recorder_attach(struct cluster *cluster, const char *title)
     return recorder;
 }
 
-static void put_string(struct text *text, const char *string)
-{
-    text_puts(text, "\"");
-    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
-        if (*at < ' ' || *at == 0x7f || (at[0] == 0xc2 && at[1] <= 0xa0))
-            text_printf(text, "\\x%02x", *at);
-        else
-            text_printf(text, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-    }
-    text_puts(text, "\"");
-}
-
 static void record_deadlock(struct recorder *recorder)
 {
     const struct cluster *cluster = recorder->cluster;
@@ -257,6 +247,10 @@ static void record_deadlock(struct recorder *recorder)
             line.place = op->place;
             append_blocking(recorder, warp, line);
         }
+        uint32_t producers = 0;
+        FOR_EACH_BIT (index, cta->live_warps)
+            producers |= (uint32_t)cta->warps[index].waits_to_copy << index;
+        append(recorder, (struct line){"would_copy", .cta = cta->rank, .warps = producers});
     }
 }
 
@@ -277,92 +271,13 @@ static void record_ending(struct recorder *recorder)
     }
 }
 
-static void put_source_line(struct recorder *recorder, struct text *text, const char *path, unsigned line)
-{
-    size_t file = 0;
-    while (path && file < recorder->files.count && strcmp(recorder->files.items[file], path) != 0)
-        file++;
-    if (path && file == recorder->files.count)
-        recorder->out_of_memory |= !VEC_PUSH(&recorder->files, path);
-    if (path)
-        text_printf(text, "  at f%zu:%u", file + 1, line);
-    text_puts(text, "\n");
-}
-
-static void put_section(const struct recorder *recorder, struct text *text, unsigned cta, uint32_t warps)
-{
-    if (recorder->cluster->shape->cta_count > 1)
-        text_printf(text, "cta %u ", cta);
-    text_puts(text, count_bits(warps) == 1 ? "warp " : "warps ");
-    text_put_ranges(text, warps);
-    text_puts(text, ":\n");
-}
-
-/* Any warp that is not blocked can say why the run stopped. If all are, the last statement was the cause. */
-static void put_stop(struct recorder *recorder, struct text *text)
-{
-    const struct cluster *cluster = recorder->cluster;
-    const tcemu_finding *finding = recorder->stop;
-    const tcemu_location *where = finding->source.file ? &finding->source : &finding->where;
-    for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + cluster->shape->cta_count; cta++) {
-        FOR_EACH_BIT (index, cta->live_warps) {
-            if (recorded_warp(recorder, &cta->warps[index])->blocked_line)
-                continue;
-            put_section(recorder, text, cta->rank, 1U << index);
-            text_printf(text, "    stop %s ", finding->id);
-            put_string(text, finding->message);
-            put_source_line(recorder, text, where->file, where->line);
-            return;
-        }
-    }
-}
-
-static void put_statements(struct recorder *recorder, struct text *text)
-{
-    const struct line *above = NULL;
-    VEC_FOR_EACH (line, &recorder->lines) {
-        const struct place *place = line->place;
-        if (!line->warps)
-            continue;
-        if (!above || above->cta != line->cta || above->warps != line->warps)
-            put_section(recorder, text, line->cta, line->warps);
-        text_printf(text, "    %s", line->text);
-        if (place && place->source_file)
-            put_source_line(recorder, text, place->source_file, place->source_line);
-        else
-            put_source_line(recorder, text, place ? place->file : NULL, place ? place->line : 0);
-        above = line;
-    }
-    if (recorder->stop)
-        put_stop(recorder, text);
-}
-
-static void put_declarations(struct recorder *recorder, struct text *text)
-{
-    const struct cluster *cluster = recorder->cluster;
-    const struct cluster_shape *shape = cluster->shape;
-    text_printf(text, "\n\narch %s\ncluster %u\nthreads %u\n", arch_devices[shape->arch].arch,
-                shape->cta_count, shape->cta_threads);
-    for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + shape->cta_count; cta++)
-        text_printf(text, "block %u = (%u, %u, %u)\n", cta->rank, cta->id.x, cta->id.y, cta->id.z);
-    for (size_t i = 0; i < recorder->files.count; i++) {
-        text_printf(text, "file f%zu ", i + 1);
-        put_string(text, recorder->files.items[i]);
-        text_puts(text, "\n");
-    }
-    text_puts(text, "\n");
-    put_memory_declarations(recorder, text);
-    VEC_FOR_EACH (array, &recorder->arrays)
-        text_printf(text, "registers %s %s[%u]\n", array->name, type_name(array->type), array->count);
-    text_puts(text, "\n");
-}
-
 void recorder_limit(struct recorder *recorder, size_t statements)
 {
     recorder->most_lines = statements;
 }
 
-tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct findings *findings)
+tcemu_status recorder_finish(struct recorder *recorder, const char *path, const struct findings *found,
+                             const struct run_options *options, struct findings *findings)
 {
     struct observer **link = &recorder->cluster->observers;
     while (*link != &recorder->observer)
@@ -373,17 +288,13 @@ tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct
         return TCEMU_OK;
     }
 
-    struct text *file = &recorder->heading, statements = {0};
     record_ending(recorder);
-    put_statements(recorder, &statements);
-    put_declarations(recorder, file);
-    text_append(file, text_string(&statements), statements.length);
-    put_memory_contents(recorder, file);
-    tcemu_status status =
-        recorder->out_of_memory || file->failed || statements.failed || recorder->shared_data.failed
-            ? report_out_of_memory(findings)
-            : file_write(path, file->data, file->length, findings);
-    text_free(&statements);
+    struct text file = {0};
+    put_recording(recorder, &file, found, options);
+    tcemu_status status = recorder->out_of_memory || file.failed || recorder->shared_data.failed
+                              ? report_out_of_memory(findings)
+                              : file_write(path, file.data, file.length, findings);
+    text_free(&file);
     recorder_free(recorder);
     return status;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "machine/options.h"
 
 struct recorder;
 
@@ -12,5 +13,6 @@ struct recorder *recorder_attach(struct cluster *cluster, const char *title);
 void recorder_limit(struct recorder *recorder, size_t statements);
 
 /* Writes the file whole and frees the recorder. Call it before the cluster is destroyed, however it stopped.
- */
-tcemu_status recorder_finish(struct recorder *recorder, const char *path, struct findings *findings);
+ * `found` is what the cluster's run came to, with those options. */
+tcemu_status recorder_finish(struct recorder *recorder, const char *path, const struct findings *found,
+                             const struct run_options *options, struct findings *findings);

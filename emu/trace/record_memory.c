@@ -24,7 +24,7 @@ void put_hex(struct text *text, const uint8_t *bytes, size_t size, const char *i
 /* The recording's own names are a stem and a number. */
 static bool is_taken(const struct recorder *recorder, const char *name)
 {
-    static const char *const stems[] = {"f", "g", "map", "acc", "frag"};
+    static const char *const stems[] = {"f", "g", "map", "acc", "frag", "staged"};
     for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
         const char *rest = strncmp(name, stems[i], strlen(stems[i])) == 0 ? name + strlen(stems[i]) : "";
         if (*rest && strspn(rest, "0123456789") == strlen(rest))

@@ -11,6 +11,7 @@ struct statement {
     struct recorder *recorder;
     const struct warp *warp;
     const struct op *op;
+    unsigned staged; /* a bit for each value that is in a staging array */
 };
 
 void put_guard(struct text *text, uint32_t lanes, uint32_t usual_lanes)
@@ -225,41 +226,43 @@ static void put_differences(struct text *text, const uint64_t *differences, uint
     text_puts(text, ")");
 }
 
-static void put_lane_addresses(struct statement *self, const struct operand *operand)
+void put_lane_addresses(struct recorder *recorder, struct text *text, const struct warp *warp,
+                        enum space space, const uint64_t *addresses, uint32_t lanes)
 {
-    const struct op *op = self->op;
-    const struct row *row = operand_row(operand, op, 0);
-    uint32_t lanes = op->lanes;
-    /* Lanes that give no row, or copy nothing, may hold anything. */
-    if (op->kind == OP_LDMATRIX || op->kind == OP_STMATRIX)
-        lanes &= (uint32_t)low_mask((op->matrix.shape == MATRIX_16X16 ? 16 : 8) * op->matrix.count);
     lanes = lanes ? lanes : 1;
-    uint64_t base = row->lane[lowest_bit(lanes)], differences[WARP_LANES] = {0}, any = 0;
+    uint64_t base = addresses[lowest_bit(lanes)], differences[WARP_LANES] = {0}, any = 0;
     FOR_EACH_LANE (lane, lanes) {
-        any |= differences[lane] = row->lane[lane] - base;
-        if (operand_space(operand, op) == SPACE_GLOBAL)
-            record_allocation(self->recorder, row->lane[lane]);
+        any |= differences[lane] = addresses[lane] - base;
+        if (space == SPACE_GLOBAL)
+            record_allocation(recorder, addresses[lane]);
     }
-    put_address(self->recorder, self->printer.text, self->warp, operand_space(operand, op), base);
+    put_address(recorder, text, warp, space, base);
     if (any)
-        put_differences(self->printer.text, differences, lanes);
+        put_differences(text, differences, lanes);
 }
 
-static void put_values(struct statement *self, const struct row *row, unsigned bits)
+/* Lanes that give no row may hold anything. */
+static uint32_t addressing_lanes(const struct op *op)
 {
-    struct text *text = self->printer.text;
-    uint32_t lanes = self->op->lanes ? self->op->lanes : 1;
-    uint64_t width = low_mask(bits), first = row->lane[lowest_bit(lanes)] & width;
+    if (op->kind != OP_LDMATRIX && op->kind != OP_STMATRIX)
+        return op->lanes;
+    return op->lanes & (uint32_t)low_mask((op->matrix.shape == MATRIX_16X16 ? 16 : 8) * op->matrix.count);
+}
+
+void put_lane_values(struct text *text, const uint64_t *values, uint32_t lanes, unsigned bits)
+{
+    lanes = lanes ? lanes : 1;
+    uint64_t width = low_mask(bits), first = values[lowest_bit(lanes)] & width;
     bool uniform = true;
     FOR_EACH_LANE (lane, lanes)
-        uniform &= (row->lane[lane] & width) == first;
+        uniform &= (values[lane] & width) == first;
     if (uniform) {
         text_printf(text, first < 10 ? "%" PRIu64 : "0x%" PRIx64, first);
         return;
     }
     for (unsigned lane = 0; lane < WARP_LANES && lanes >> lane; lane++)
         text_printf(text, "%s%#" PRIx64, lane ? ", " : "by_lane(",
-                    lanes >> lane & 1 ? row->lane[lane] & width : 0);
+                    lanes >> lane & 1 ? values[lane] & width : 0);
     text_puts(text, ")");
 }
 
@@ -286,11 +289,14 @@ static void put_item(struct statement *self, const struct operand *operand, unsi
         put_address(self->recorder, text, self->warp, operand_space(operand, op), value);
         break;
     case ROLE_LANE_ADDRESS:
-        put_lane_addresses(self, operand);
+        put_lane_addresses(self->recorder, text, self->warp, operand_space(operand, op),
+                           operand_row(operand, op, 0)->lane, addressing_lanes(op));
         break;
     case ROLE_VALUES:
-        if (!put_named_register(self, operand_row(operand, op, index), bits))
-            put_values(self, operand_row(operand, op, index), bits);
+        if (self->staged >> index & 1)
+            text_printf(text, "%s[%u]", staging_array(op->access.type), index);
+        else if (!put_named_register(self, operand_row(operand, op, index), bits))
+            put_lane_values(text, operand_row(operand, op, index)->lane, op->lanes, bits);
         break;
     default:
         if (op->kind == OP_TENSORMAP_REPLACE && op->map_edit.field == MAP_ADDRESS)
@@ -330,7 +336,8 @@ static bool omits(struct printer *printer, const struct operand *operand)
 void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op)
 {
     const struct syntax *syntax = syntax_of(op);
-    struct statement self = {{text, DIALECT_TRACE, omits, put_operand}, recorder, warp, op};
+    struct statement self = {
+        {text, DIALECT_TRACE, omits, put_operand}, recorder, warp, op, record_staging(recorder, warp, op)};
     put_guard(text, op->lanes, syntax->elected ? 1 : warp->alive);
     syntax_print(&self.printer, syntax, op);
 }

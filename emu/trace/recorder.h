@@ -78,6 +78,8 @@ struct recorder {
     struct text heading, shared_data;
     struct region_names *regions;
     VEC(const char *) files;
+    VEC(const struct place *) signallers; /* the instructions that have signalled an mbarrier, or waited */
+    bool sets_registers, stages[2];       /* the second for each of the two staging arrays */
 
     VEC(struct line) lines;
     struct line pending;        /* issued, but not yet complete; no text if there is none */
@@ -104,6 +106,16 @@ static inline struct recorded_warp *recorded_warp(const struct recorder *recorde
 /* record.c: takes the text, and adds it as a statement of the warp's that goes before its pending one. */
 void record_line(struct recorder *recorder, const struct warp *warp, struct text *text, unsigned effects);
 
+/* record_file.c */
+void put_recording(struct recorder *recorder, struct text *text, const struct findings *found,
+                   const struct run_options *options);
+
+/* record_staging.c: adds the loads that a store's values came from. Returns the mask of the values that are
+ * then in the staging array of their type. */
+unsigned record_staging(struct recorder *recorder, const struct warp *warp, const struct op *op);
+const char *staging_array(enum type type);
+void put_staging_declarations(const struct recorder *recorder, struct text *text);
+
 /* record_memory.c */
 bool name_regions(struct recorder *recorder);
 void record_shared_contents(struct recorder *recorder);
@@ -126,6 +138,9 @@ void put_fields(const struct recorder *recorder, struct text *text, const struct
 void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp,
                    const struct op *op);
 void record_results(struct recorder *recorder, const struct warp *warp, const struct op *op);
+void put_lane_values(struct text *text, const uint64_t *values, uint32_t lanes, unsigned bits);
+void put_lane_addresses(struct recorder *recorder, struct text *text, const struct warp *warp,
+                        enum space space, const uint64_t *addresses, uint32_t lanes);
 void put_guard(struct text *text, uint32_t lanes, uint32_t usual_lanes);
 
 /* Appends hex(...), over several lines if it is long. */

@@ -55,7 +55,8 @@ static bool set_up(struct replay *replay)
                                            .shared_end = trace->shared_end,
                                            .regions = replay->regions,
                                            .uses_reserved_shared = trace->uses_reserved_shared,
-                                           .has_mma = true};
+                                           .has_mma = true,
+                                           .thread_registers = trace->thread_registers};
     replay->cluster = cluster_create(&replay->shape);
     if (!replay->regions || !replay->players || !replay->registers || !replay->cluster ||
         !set_up_global(replay))
@@ -259,6 +260,7 @@ static tcemu_status run_step(struct replay *replay, struct player *player, const
     case STEP_STOP:
         return report(findings, step->finding, &step->place, "%s", step->message);
     case STEP_SET:
+    case STEP_WOULD_COPY:
         break;
     }
     return TCEMU_OK;
@@ -318,8 +320,24 @@ static void run_final_checks(struct replay *replay)
     }
 }
 
+/* Before it waits again. That tells a producer from a consumer. */
+static bool copies_next(const struct trace *trace, struct player player)
+{
+    for (player.next++; find_next_step(trace, &player), player.next < trace->steps.count; player.next++) {
+        const struct step *step = trace->steps.items[player.next];
+        const struct op *op = step->kind == STEP_OP ? &step->op : NULL;
+        if (step->kind == STEP_WOULD_COPY || (op && (op->kind == OP_TENSOR_LOAD || op->kind == OP_BULK_COPY)))
+            return true;
+        if (op && (op->kind == OP_MBARRIER_WAIT || op->kind == OP_WGMMA || op->kind == OP_TCGEN05_MMA))
+            break;
+    }
+    return false;
+}
+
 static tcemu_status conclude(struct replay *replay)
 {
+    for (struct player *player = replay->players; player < replay->players + replay->player_count; player++)
+        player->warp->waits_to_copy = player->state == PLAYER_POLLING && copies_next(replay->trace, *player);
     if (replay->cluster->live_warps)
         return cluster_report_deadlock(replay->cluster);
     replay->finished = true;
@@ -360,9 +378,32 @@ void replay_move(struct replay *replay)
     choose_upcoming(replay);
 }
 
+static void add_carried(const struct replay *replay, struct findings *findings)
+{
+    const struct run_options *options = replay->options;
+    VEC_FOR_EACH (carried, &replay->trace->carried) {
+        if (carried->id >= FIRST_PEDANTIC_FINDING && !options->pedantic)
+            continue;
+        report(findings, carried->id, &carried->place, "%s", carried->message);
+        tcemu_finding *added = findings_last(findings);
+        if (added && is_suppressed(options, added)) {
+            findings_drop_last(findings);
+        } else if (added) {
+            added->went_on = added->status != TCEMU_OK;
+            report_note(findings, NULL,
+                        "the recorded run had this; it depends on what a trace leaves out, so it "
+                        "was not checked again");
+            if (carried->help)
+                report_help(findings, "%s", carried->help);
+        }
+    }
+}
+
 tcemu_status replay_findings(const struct replay *replay, struct findings *findings)
 {
     struct findings found = {0};
+    if (replay->checker && !replay->upcoming && !replay->trace->is_edited)
+        add_carried(replay, &found);
     checker_conclude(replay->checker, replay->cluster, &found);
     tcemu_status status = replay->stop == TCEMU_OK ? findings_status(&found) : replay->stop;
     findings_merge(findings, &found);
@@ -379,6 +420,17 @@ tcemu_status replay_run(struct replay *replay, const struct run_options *options
     for (replay_start(replay, options); replay->upcoming;)
         replay_move(replay);
     tcemu_status status = replay_findings(replay, findings);
-    tcemu_status recorded = recorder ? recorder_finish(recorder, options->record, findings) : TCEMU_OK;
+    tcemu_status recorded =
+        recorder ? replay_finish_recording(replay, recorder, options->record, findings) : TCEMU_OK;
     return status != TCEMU_OK ? status : recorded;
+}
+
+tcemu_status replay_finish_recording(const struct replay *replay, struct recorder *recorder, const char *path,
+                                     struct findings *findings)
+{
+    struct findings found = {0};
+    replay_findings(replay, &found);
+    tcemu_status status = recorder_finish(recorder, path, &found, replay->options, findings);
+    findings_free(&found);
+    return status;
 }

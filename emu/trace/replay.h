@@ -82,3 +82,8 @@ tcemu_status replay_print(const struct replay *replay, const char *name, struct 
 
 /* Appends "ok: 4 expected results match bit for bit" or the like. */
 void replay_put_verdict(struct text *text, const tcemu_replay_summary *summary, tcemu_status status);
+
+/* For a recorder that was attached before the replay started. */
+struct recorder;
+tcemu_status replay_finish_recording(const struct replay *replay, struct recorder *recorder, const char *path,
+                                     struct findings *findings);

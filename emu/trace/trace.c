@@ -18,6 +18,7 @@ void trace_free(struct trace *trace)
     VEC_FREE(&trace->contents);
     VEC_FREE(&trace->steps);
     VEC_FREE(&trace->final_checks);
+    VEC_FREE(&trace->carried);
     VEC_FREE(&trace->symbols);
     arena_free(&trace->arena);
     free(trace);

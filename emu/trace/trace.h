@@ -63,6 +63,7 @@ enum step_kind {
     STEP_EXPECT_REGISTERS,
     STEP_EXPECT_MEMORY,
     STEP_SPIN,
+    STEP_WOULD_COPY,
     STEP_STOP,
 };
 
@@ -100,6 +101,13 @@ struct step {
     };
 };
 
+/* One that the recorded run had, and that the statements do not lead to. */
+struct carried_finding {
+    enum finding_id id;
+    struct place place;
+    const char *message, *help;
+};
+
 struct trace {
     struct arena arena;
     const char *name, *text;
@@ -109,6 +117,7 @@ struct trace {
     uint32_t shared_end;
     bool uses_reserved_shared;
     unsigned register_count;
+    unsigned thread_registers; /* that each starts with on the GPU; 0 if that is not known */
     VEC(struct buffer *) buffers;
     VEC(struct register_array *) arrays;
     VEC(struct tmem_area) areas;
@@ -116,6 +125,7 @@ struct trace {
     VEC(struct step *) steps;
     size_t prologue_steps; /* the first steps set up the mbarriers that are declared with a count */
     VEC(struct step *) final_checks;
+    VEC(struct carried_finding) carried;
     VEC(struct symbol *) symbols; /* those in scope at its end */
     bool is_edited;               /* so what the recorded run had is no longer expected */
 };

@@ -1,0 +1,61 @@
+/* What a recording says of the run that it comes from: source lines and findings. */
+#include "trace/parser.h"
+
+static const struct {
+    const char *id;
+    tcemu_status status;
+} finding_kinds[] = {
+#define FINDING(name, id, severity, status) [FINDING_##name] = {id, status},
+#include "base/findings.def"
+#undef FINDING
+};
+
+/* "at" file ":" constant ["copy" "=" constant] */
+void accept_source_line(struct parser *parser, struct place *place)
+{
+    if (!accept_keyword(parser, "at"))
+        return;
+    struct word name = expect_name(parser, "the name of a file");
+    const struct symbol *file = find_symbol(parser, name);
+    if (!file || !file->path)
+        fail(parser, name.start, "no `file` line declares `%.*s`", (int)name.length, name.text);
+    expect_mark(parser, ":");
+    place->source_file = file->path;
+    place->source_line = (unsigned)parse_constant(parser, "the line", 0, UINT32_MAX);
+    const uint64_t numbers[] = {place->source_line, accept_setting(parser, "copy")
+                                                        ? parse_constant(parser, "the copy", 1, UINT32_MAX)
+                                                        : 1};
+    place->instruction = hash_bytes(hash_bytes(HASH_START, name.text, name.length), numbers, sizeof numbers);
+}
+
+static enum finding_id parse_finding_id(struct parser *parser, bool must_be_error)
+{
+    struct word id = read_word(parser, "-");
+    struct suggestion suggestion = suggestion_for(id.text, id.length);
+    for (size_t i = 0; i < ARRAY_SIZE(finding_kinds); i++) {
+        if (must_be_error && finding_kinds[i].status == TCEMU_OK)
+            continue;
+        if (word_is(id, finding_kinds[i].id))
+            return (enum finding_id)i;
+        suggestion_offer(&suggestion, finding_kinds[i].id, strlen(finding_kinds[i].id));
+    }
+    fail_unknown(parser, id, must_be_error ? "the id of an error" : "the id of a finding", &suggestion);
+}
+
+/* "stop" finding string */
+void parse_stop(struct parser *parser, struct step *step)
+{
+    step->finding = parse_finding_id(parser, true);
+    step->message = read_string(parser);
+}
+
+/* "found" finding string ["help" "=" string] [source line] */
+void parse_found(struct parser *parser)
+{
+    struct carried_finding found = {.place = place_at(parser, here(parser))};
+    found.id = parse_finding_id(parser, false);
+    found.message = read_string(parser);
+    found.help = accept_setting(parser, "help") ? read_string(parser) : NULL;
+    accept_source_line(parser, &found.place);
+    require_memory(parser, VEC_PUSH(&parser->trace->carried, found));
+}
