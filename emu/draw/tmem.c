@@ -4,6 +4,8 @@
 #include "desc/idesc.h"
 #include "draw/instruction.h"
 
+enum { HALF_QUARTER = QUARTER_LANES / 2 };
+
 /* Each row stands for `span` lanes, and each column for one. */
 static const struct grid *add_grid(struct picture *picture, struct grid outline, unsigned span)
 {
@@ -121,6 +123,7 @@ static tcemu_status check_mma(struct instruction *instruction, const struct tcge
     const char *const settings[][2] = {{"m", picture_range(instruction->picture, m, 1)},
                                        {"n", picture_range(instruction->picture, n, 1)},
                                        {"sparse", form->sparse ? "1" : NULL},
+                                       {"scale_type", form->scale_count ? "ue8m0" : NULL},
                                        {"a_type", types[form->kind].a_and_b},
                                        {"b_type", types[form->kind].a_and_b},
                                        {"d_type", types[form->kind].d}};
@@ -146,18 +149,83 @@ static struct tcgen05_form take_mma_form(struct instruction *instruction)
         if (take_modifier(instruction,
                           picture_string(instruction->picture, "kind::%s", mma_kind_names[kind])))
             form.kind = kind;
-    /* The size of a block changes nothing about D. */
-    static const char *const scaling[] = {"block_scale",   "block16",       "block32", "scale_vec::1X",
-                                          "scale_vec::2X", "scale_vec::4X", NULL};
-    while (mma_is_scaled(form.kind) && take_choice(instruction, scaling) >= 0)
-        continue;
-    form.scale_count = tcgen05_scale_count(form.kind, form.kind == MMA_MXF4NVF4 ? 16 : 32);
+    static const char *const vectors[] = {"scale_vec::1X", "scale_vec::2X", "scale_vec::4X", NULL};
+    if (!mma_is_scaled(form.kind))
+        return form;
+    take_modifier(instruction, "block_scale");
+    const int vector = take_choice(instruction, vectors);
+    const bool per_16 = take_modifier(instruction, "block16") ||
+                        (!take_modifier(instruction, "block32") && form.kind == MMA_MXF4NVF4);
+    form.scale_count = vector >= 0 ? 1U << vector : tcgen05_scale_count(form.kind, per_16 ? 16 : 32);
     return form;
+}
+
+/* Those of `count` rows of A or columns of B. Where D's layout cuts N into parts, B's scales are cut alike.
+ */
+static void draw_scales(struct picture *picture, const struct tmem_layout *layout, bool of_b, unsigned count)
+{
+    const struct grid *grid = add_grid(
+        picture,
+        (struct grid){of_b ? "Scales of B" : "Scales of A", "lane\\column", TMEM_LANES / HALF_QUARTER,
+                      (unsigned)divide_up(count, QUARTER_LANES), .is_beside = of_b},
+        HALF_QUARTER);
+    for (unsigned quarter = 0; grid && quarter < QUARTERS; quarter++) {
+        for (unsigned index = 0; index < count; index += HALF_QUARTER) {
+            const struct tmem_cell at = tmem_scale_cell(quarter, index);
+            const unsigned first = index + (of_b ? tmem_part(layout, quarter) * count : 0);
+            *grid_cell(grid, at.lane / HALF_QUARTER, at.column) =
+                (struct cell){picture_string(picture, "%c=%s", of_b ? 'n' : 'm',
+                                             picture_range(picture, first, MIN(count - index, HALF_QUARTER))),
+                              .paint = hue(first / HALF_QUARTER)};
+        }
+    }
+}
+
+static void draw_scaling(struct picture *picture, const struct tcgen05_form *form,
+                         const struct tmem_layout *layout, unsigned columns)
+{
+    picture_say(
+        picture,
+        "A cell has the %u scale%s of one m or n, from the byte that a_scale_id or b_scale_id names. Each "
+        "quarter of the lanes has a copy.",
+        form->scale_count, plural(form->scale_count));
+    if (form->paired)
+        picture_say(picture, "In the odd block, add %u to m.", layout->rows);
+    draw_scales(picture, layout, false, layout->rows);
+    draw_scales(picture, layout, true, columns);
+}
+
+static void draw_metadata(struct picture *picture, const struct tcgen05_form *form,
+                          const struct tmem_layout *layout)
+{
+    enum { NIBBLE_BITS = 4, CELL_NIBBLES = 8 };
+    const unsigned groups = mma_element_bytes(form->kind) == 1 ? 2 * CELL_NIBBLES : CELL_NIBBLES,
+                   group_size = mma_is_packed(form->kind) ? 8
+                                : form->kind == MMA_TF32  ? 2
+                                                          : 4;
+    picture_say(
+        picture,
+        "Four bits of metadata choose among %u elements of a row. The other quarters of the lanes have "
+        "their rows of D likewise.",
+        group_size);
+    const struct grid *grid = add_grid(
+        picture,
+        (struct grid){"Metadata, as m:k", "lane\\column.bit", layout->quarter_rows, .columns = groups}, 1);
+    for (unsigned row = 0; grid && row < grid->rows; row++) {
+        for (unsigned group = 0; group < groups; group++) {
+            const struct tmem_nibble at = tmem_metadata_nibble(form->kind, row, group);
+            const unsigned nibble = at.cell.column * CELL_NIBBLES + at.first_bit / NIBBLE_BITS;
+            grid->column_headings[nibble].label =
+                picture_string(picture, "%u.%u", at.cell.column, at.first_bit);
+            *grid_cell(grid, at.cell.lane, nibble) = (struct cell){
+                picture_string(picture, "%u:%s", row, picture_range(picture, group * group_size, group_size)),
+                .paint = hue(row)};
+        }
+    }
 }
 
 tcemu_status draw_tmem_mma(struct instruction *instruction)
 {
-    enum { HALF_QUARTER = QUARTER_LANES / 2 };
     struct picture *picture = instruction->picture;
     const struct tcgen05_form form = take_mma_form(instruction);
     const unsigned m = instruction->values[0].number, n = instruction->values[1].number;
@@ -194,5 +262,9 @@ tcemu_status draw_tmem_mma(struct instruction *instruction)
                     .paint = hue(first / HALF_QUARTER)};
         }
     }
+    if (form.scale_count)
+        draw_scaling(picture, &form, &layout, columns);
+    if (form.sparse)
+        draw_metadata(picture, &form, &layout);
     return TCEMU_OK;
 }

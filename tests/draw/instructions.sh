@@ -52,6 +52,12 @@ done <<'END'
 0|tcgen05.mma.cta_group::2 m=128 n=64|64-79 | m=0-15 n=32-63 64-79 | m=64-79 n=32-63
 0|tcgen05.mma.sp.cta_group::2 m=128 n=64|Layout C
 0|tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16 m=256 n=64|Layout A
+0|tcgen05.mma.kind::mxf4.block_scale m=128 n=72|the 2 scales of one m
+0|tcgen05.mma.kind::mxf8f6f4 m=128 n=72|96-111 | m=0-15 m=32-47 m=64-79 m=96-111
+0|tcgen05.mma.kind::mxf8f6f4 m=128 n=72|32-47 | n=0-15 n=32-47 n=64-71
+0|tcgen05.mma.sp.kind::f16 m=128 n=8|9 | 1:16-19 1:20-23 1:24-27 1:28-31 9:16-19 9:20-23 9:24-27 9:28-31
+0|tcgen05.mma.sp.kind::i8 m=128 n=8|9:28-31 | 9:32-35
+2|tcgen05.mma.kind::mxf8f6f4.block16 m=128 n=8|cannot draw
 2|tcgen05.mma m=256 n=64|`m`
 2|tcgen05.mma|give its shape
 2|tcgen05.mma.ws.cta_group::2 m=128 n=64|.ws goes with cta_group::1
