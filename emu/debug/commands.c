@@ -43,6 +43,25 @@ static const struct debug_command {
     {"quit", "", "leave", NULL, false},
 };
 
+/* What those who know gdb will type. */
+static const char *const synonyms[][2] = {
+    {"n", "step"},
+    {"next", "step"},
+    {"si", "step"},
+    {"ni", "step"},
+    {"rs", "back"},
+    {"reverse-step", "back"},
+    {"rc", "reverse"},
+    {"reverse-continue", "reverse"},
+    {"bt", "where"},
+    {"backtrace", "where"},
+    {"exit", "quit"},
+    {"i b", "break"},
+    {"info break", "break"},
+    {"info breakpoints", "break"},
+    {"info threads", "warps"},
+};
+
 static const struct debug_command *find_command(struct debugger *debugger, const char *name, size_t length)
 {
     struct suggestion suggestion = suggestion_for(name, length);
@@ -86,7 +105,16 @@ static tcemu_status show_help(struct debugger *debugger, const char *words)
 static tcemu_status run_command(struct debugger *debugger, const char *line, struct answer *answer)
 {
     size_t length = strcspn(line, " \t");
-    const struct debug_command *command = find_command(debugger, line, length);
+    const char *name = NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(synonyms) && !name; i++) {
+        const size_t typed = strlen(synonyms[i][0]);
+        if (strncasecmp(line, synonyms[i][0], typed) == 0 && strchr(" \t", line[typed])) {
+            name = synonyms[i][1];
+            length = typed;
+        }
+    }
+    const struct debug_command *command =
+        find_command(debugger, name ? name : line, name ? strlen(name) : length);
     if (!command)
         return TCEMU_BAD_INPUT;
     const char *words = line + length + strspn(line + length, " \t");

@@ -170,6 +170,17 @@ static void put_mbarrier(struct text *cells, const struct debugger *debugger, co
     text_puts(cells, "\n");
 }
 
+/* By address. The first comes after NULL, and NULL after the last. */
+static const struct mbarrier_history *next_mbarrier(const struct cta *cta,
+                                                    const struct mbarrier_history *previous)
+{
+    const struct mbarrier_history *next = NULL;
+    VEC_FOR_EACH (history, &cta->mbarriers)
+        if ((!previous || history->offset > previous->offset) && (!next || history->offset < next->offset))
+            next = history;
+    return next;
+}
+
 static void put_named_barriers(struct text *text, const struct trace *trace, const struct cta *cta)
 {
     for (unsigned id = 0; id < NAMED_BARRIERS; id++) {
@@ -190,7 +201,8 @@ tcemu_status show_barriers(struct debugger *debugger, const char *words)
     struct text cells = {0};
     (void)words;
     for (const struct cta *cta = cluster->ctas; cta < end; cta++) {
-        VEC_FOR_EACH (history, &cta->mbarriers) {
+        for (const struct mbarrier_history *history = NULL;
+             (history = next_mbarrier(cta, history)) != NULL;) {
             text_puts(&cells, cells.length ? "" : "mbarrier\tphase\tarrivals\tbytes\tpasses\twaiting\n");
             put_mbarrier(&cells, debugger, cta, history);
         }

@@ -154,3 +154,9 @@ if script --version 2>/dev/null | grep -q util-linux; then
     expect 0 script -qec 'tcemu replay --step bugs/wrong-sbo.trace' /dev/null <<<$'oops\nstep\n\nquit'
     has stdout 'is not a command' 'at line 18' 'at line 20'
 fi
+
+# gdb's words, and mbarriers by address whatever the order of their initialisation.
+printf '%s\n' 'tcemu-trace 1' 'mbarrier b[2]' 'warp 0:' 'mbarrier.init b[1], 1' 'mbarrier.init b[0], 1' exit >order.trace
+expect 0 tcemu replay --step order.trace <<<$'break 6\nnext 2\ninfo break\nbt\nbarriers\nexit'
+has stdout 'warp 0 at line 6'
+[[ $(grep -o 'b\[.\]  ' stdout | xargs) == 'b[0] b[1]' ]] || fail "the mbarriers are out of order"

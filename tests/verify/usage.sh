@@ -46,3 +46,6 @@ has stdout 'No GPU (' 'Nothing ran on a GPU'
 expect 77 tcemu verify "${small[@]}" --require-gpu --json report.json
 has stderr 'a GPU is required'
 has report.json '"status": 77' '"id": "no-gpu"'
+
+expect 2 tcemu verify ./a.out
+has stderr 'tcemu verify -- ./a.out'

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "base/suggest.h"
@@ -177,6 +178,9 @@ static tcemu_status check_operand(const char *operand, const struct catalogue *c
     tcemu_status status = report(findings, FINDING_BAD_INPUT, NULL, "no kernel matches `%s`", operand);
     report_help(findings, "`tcemu verify --list` shows the kernels; a pattern such as 'gemm*' names several");
     suggestion_help(&suggestion, findings);
+    if (strchr(operand, '/') || access(operand, X_OK) == 0 ||
+        strncmp(operand, "python", strlen("python")) == 0)
+        report_help(findings, "a program goes after `--`: tcemu verify -- %s", operand);
     return status;
 }
 
