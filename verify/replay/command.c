@@ -86,7 +86,7 @@ static tcemu_status run_job(struct job *job)
     print_outcome(job, writes && written == TCEMU_OK);
     if (written != TCEMU_OK)
         return written;
-    return comparison->rehearsal->summary.mismatches ? TCEMU_FAULT : status;
+    return comparison->verdict != TCEMU_OK ? comparison->verdict : status;
 }
 
 static tcemu_status replay_file(struct cli *cli, struct device **device, const char *path)

@@ -18,7 +18,8 @@ tcemu_status comparison_rehearse(struct comparison *self, const struct run_optio
     if (status != TCEMU_OK)
         return status;
     relocation_watch(&self->relocation, self->rehearsal);
-    status = replay_run(self->rehearsal, options, self->findings);
+    turns_watch(&self->turns, self->rehearsal);
+    status = self->verdict = replay_run(self->rehearsal, options, self->findings);
     if (!self->rehearsal->finished)
         report_note(self->findings, NULL,
                     "a trace that does not run to its end in the emulator is not sent to the GPU");
@@ -27,7 +28,7 @@ tcemu_status comparison_rehearse(struct comparison *self, const struct run_optio
 
 tcemu_status comparison_put_ptx(const struct comparison *self, struct text *ptx)
 {
-    struct translation translation = {&self->relocation, .probes_mmas = self->each_mma};
+    struct translation translation = {&self->relocation, &self->turns, .probes_mmas = self->each_mma};
     tcemu_status status = translate(self->start, &translation, self->findings);
     text_append(ptx, text_string(&translation.ptx), translation.ptx.length);
     translation_free(&translation);
@@ -251,7 +252,7 @@ static void compare_memory(struct comparison *self, const struct place *place)
 
 tcemu_status comparison_launch(struct comparison *self, struct device *device)
 {
-    self->translation = (struct translation){&self->relocation, .probes_mmas = self->each_mma};
+    self->translation = (struct translation){&self->relocation, &self->turns, .probes_mmas = self->each_mma};
     tcemu_status status = move_to_device(self, device);
     if (status == TCEMU_OK)
         status = translate(self->start, &self->translation, self->findings);
@@ -288,5 +289,6 @@ void comparison_free(struct comparison *self)
     replay_destroy(self->start);
     replay_destroy(self->end);
     relocation_free(&self->relocation);
+    turns_free(&self->turns);
     trace_free(self->trace);
 }

@@ -15,6 +15,8 @@ struct comparison {
     struct trace *trace;
     struct replay *rehearsal;   /* with the user's options */
     struct replay *start, *end; /* one that has not run, and one in the order of the file */
+    tcemu_status verdict;       /* of the rehearsal */
+    struct turns turns;
     struct relocation relocation;
     struct translation translation;
     uint8_t **global; /* the device's bytes for each buffer that is an allocation */

@@ -245,6 +245,17 @@ static void emit_digest(struct emitter *self)
     emit_line(self, "wgmma.fence.sync.aligned;");
 }
 
+static void emit_wait_for_turn(struct emitter *self)
+{
+    FOR_EACH_THREAD (self, cta, warp, lane)
+        *value_of(self, cta, warp, lane) = turns_before(self->translation->turns, self->step, cta, warp);
+    emit_values(self, "%r0", 32);
+    text_printf(self->ptx, "turn%zu:\n", self->step_number);
+    emit_line(self, "ld.acquire.gpu.global.u32 %%r1, [%%work+%d];", WORK_TURNS);
+    emit_line(self, "setp.lt.u32 %%p0, %%r1, %%r0;");
+    emit_line(self, "@%%p0 bra turn%zu;", self->step_number);
+}
+
 static void emit_instruction(struct emitter *self)
 {
     const struct step *step = self->step;
@@ -255,6 +266,8 @@ static void emit_instruction(struct emitter *self)
         emit_line(self, "bra finish;");
         return;
     }
+    if (takes_turn(&step->op))
+        emit_wait_for_turn(self);
     self->printer = (struct printer){&self->statement, DIALECT_PTX, omits, put_operand};
     if (step->op.kind == OP_TRY_CANCEL)
         put_cancel(self);
@@ -270,6 +283,8 @@ static void emit_instruction(struct emitter *self)
     emit_line(self, "%s;", text_string(&self->statement));
     if (step->op.kind == OP_MBARRIER_WAIT)
         emit_line(self, "@!%%passed bra poll%zu;", self->step_number);
+    if (takes_turn(&step->op))
+        emit_line(self, "red.release.gpu.global.add.u32 [%%work+%d], 1;", WORK_TURNS);
     if (step->op.kind == OP_WGMMA && self->translation->probes_mmas)
         emit_digest(self);
     text_puts(self->ptx, text_string(&self->afterwards));

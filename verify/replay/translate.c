@@ -253,7 +253,7 @@ tcemu_status translate(const struct replay *start, struct translation *translati
     }
     free(emitter.values);
     if (!ready || translation->ptx.failed || translation->work.failed ||
-        translation->relocation->out_of_memory)
+        translation->relocation->out_of_memory || translation->turns->out_of_memory)
         return report_out_of_memory(findings);
     if (translation->work.length > MAX_WORK_BYTES)
         return report(findings, FINDING_NOT_MODELLED, NULL,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "verify/replay/relocate.h"
+#include "verify/replay/turns.h"
 
 #define TRANSLATION_KERNEL "replay"
 
@@ -11,13 +12,14 @@ enum {
     WORK_THREADS_DONE = 0, /* a counter for each CTA */
     WORK_CTAS_DONE = 4 * TRACE_MAX_CTAS,
     WORK_CTAS_SAVED = WORK_CTAS_DONE + 4,
+    WORK_TURNS = WORK_CTAS_SAVED + 4,
     WORK_SHARED = 256, /* each CTA's shared memory, before the launch and after it */
 };
 
 struct translation {
     const struct relocation *relocation;
-    bool
-        probes_mmas; /* each wgmma is waited for at once, and each thread saves a digest of its accumulator */
+    const struct turns *turns;
+    bool probes_mmas; /* each wgmma is waited for at once, and leaves a digest of its accumulator */
 
     const struct trace *trace;
     struct text ptx;
@@ -36,7 +38,7 @@ static inline uint32_t digest_add(uint32_t digest, uint32_t bits)
     return digest * DIGEST_FACTOR + bits;
 }
 
-/* The first two members are set and the rest are zero. `start` is a replay that has not run. Free the
+/* The first three members are set and the rest are zero. `start` is a replay that has not run. Free the
  * translation whatever the status. */
 tcemu_status translate(const struct replay *start, struct translation *translation,
                        struct findings *findings);
