@@ -14,6 +14,7 @@ nvcc_link_flags = $(foreach flag,$(subst $(comma), -fsanitize=,$(filter -fsaniti
 	-L$(CUDA_LIBDIR) -L$(CUDA_LIBDIR)/stubs -Xlinker -rpath,$(CUDA_LIBDIR)
 comma = ,
 AM_V_NVCC = $(AM_V_GEN:GEN=NVCC)
+into_target = >$@.part && mv $@.part $@
 
 if WERROR
 warnings += -Werror
@@ -30,13 +31,12 @@ check_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = README.md docs .ci/packages
+EXTRA_DIST = docs .ci/packages
+
+nobase_doc_DATA = README.md $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*.* $(srcdir)/docs/*/*.*))
 
 # Folders with targets that Automake cannot describe add to these.
-local_all =
 local_check =
-local_install =
-local_uninstall =
 
 include emu/local.am
 include kernels/local.am
@@ -45,13 +45,17 @@ include traces/local.am
 include tests/local.am
 include tests/external/local.am
 
-all-local: $(local_all)
-install-exec-local: $(local_install)
-uninstall-local: $(local_uninstall)
 check_DATA = $(local_check)
+
+# Automake removes only files. The folders named after the package go too, if nothing else is in them.
+uninstall-hook:
+	for folder in '$(pkgdatadir)' '$(pkgincludedir)' '$(pkglibdir)' '$(pkglibexecdir)' '$(docdir)'; do \
+		test ! -d "$(DESTDIR)$$folder" || find "$(DESTDIR)$$folder" -depth -type d -empty -delete; \
+	done
 
 CONFIG_STATUS_DEPENDENCIES = $(srcdir)/configure.ac $(srcdir)/Makefile.am \
 	$(wildcard $(srcdir)/[ektv]*/local.am $(srcdir)/[ektv]*/*/local.am)
 
 dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 	if test -f $(srcdir)/build-aux/configure; then cp -f $(srcdir)/build-aux/configure $(distdir)/configure; fi

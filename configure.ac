@@ -17,6 +17,8 @@ AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
@@ -98,7 +100,11 @@ AC_SUBST([CUDA_INCLUDE])
 AC_SUBST([CUDA_LIBDIR])
 AC_SUBST([CUDA_MAJOR])
 
-AC_CONFIG_FILES([Makefile emu/tcemu.pc])
+# A program built with pkg-config's flags finds the libraries in any prefix. nvcc takes -Xlinker, but not -Wl.
+AS_CASE([$prefix], [/usr], [PC_RPATH=], [PC_RPATH='-Xlinker -rpath=${libdir}'])
+AC_SUBST([PC_RPATH])
+
+AC_CONFIG_FILES([Makefile emu/tcemu.pc kernels/tcemu-kernels.pc])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -27,7 +27,7 @@ static char *search(const char *const *folders, const char *name, struct finding
 
 char *companion_program(const char *name, struct findings *findings)
 {
-    static const char *const folders[] = {".", "../libexec/tcemu", "../../bin", PKGLIBEXECDIR, NULL};
+    static const char *const folders[] = {".", "../libexec/tcemu", "../../bin", PKGLIBEXECDIR, BINDIR, NULL};
     return search(folders, name, findings);
 }
 
