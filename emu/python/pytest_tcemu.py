@@ -113,6 +113,12 @@ class Judge:
         self._judge(outcome, set())
         return outcome
 
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        from tcemu._journal import all_left_out
+
+        if all_left_out(self._journal.total()):
+            session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
+
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         from tcemu._journal import summary
 

@@ -61,6 +61,14 @@ def gather_firsts(to, table):
     tl.store(to + i, tl.load(tl.load(table + i).to(tl.pointer_type(tl.float32))))
 
 
+@triton.jit
+def copy_first(cell, WAITS: tl.constexpr):
+    if WAITS:
+        tl.extra.cuda.gdc_wait()
+    tl.extra.cuda.gdc_launch_dependents()
+    tl.store(cell + 1, tl.load(cell))  # the early read
+
+
 @gluon.jit
 def negate_tile(source, to, WAITS: gl.constexpr):
     tile = gl.allocate_shared_memory(source.dtype, source.block_type.shape, source.layout)
@@ -78,6 +86,13 @@ def negate_tile(source, to, WAITS: gl.constexpr):
     hopper.fence_async_shared()
     tma_store(to, [0, 0], tile)
     tma.store_wait(0)
+
+
+@gluon.jit
+def wait_for_nothing():
+    never = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(never, count=1)
+    mbarrier.wait(never, phase=0)  # the endless wait
 
 
 def negate(source, to, waits):

@@ -38,6 +38,14 @@ def test_the_checkers_error_is_shown_once_and_decides_the_status(python, tmp_pat
     assert "missing-wait" in (tmp_path / "report.sarif").read_text()
 
 
+def test_choosing_launches(python):
+    loop = PROLOGUE + "out = tile.copy()\nfor _ in range(5):\n    gpu_kernels.negate(tile, out, True)"
+    assert "5 launches (4 left out of the check)" in emulated(python, loop, "--once").stderr
+    done = emulated(python, RACY, "--kernel", "negaet")
+    assert done.returncode == 2
+    assert "leave nothing to check" in done.stderr
+
+
 def test_a_kernel_from_the_cache_is_reported_where_it_now_is(python, tmp_path):
     (tmp_path / "gpu_kernels.py").write_text(Path(gpu_kernels.__file__).read_text())
     for folder in (tmp_path, Path(gpu_kernels.__file__).parent):  # whichever was compiled first

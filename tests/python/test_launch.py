@@ -209,6 +209,14 @@ def test_an_address_in_memory_lasts_as_long_as_its_array(module):
         module["follow"].launch(table, bytes(8))
 
 
+@pytest.mark.parametrize("cooperative", [False, True])
+def test_only_a_cooperative_launch_has_a_grid_workspace(cooperative):
+    workspace = np.zeros(1, np.uint32)
+    kernel = tcemu.Device().load(PTX.replace("%cluster_ctarank", "%envreg2"))["ranks"]
+    kernel.launch(workspace, block=1, cooperative=cooperative)
+    assert bool(workspace[0]) == cooperative
+
+
 def test_clusters(module):
     ranks = np.zeros(8, np.uint32)
     module["ranks"].launch(ranks, grid=8, block=1, cluster=4)

@@ -155,6 +155,22 @@ def test_pointers_in_a_tensor(gpu):
     assert firsts.tolist() == [0, 1, 2]
 
 
+def test_a_dependent_launch_must_wait_unless_other_work_came_between(gpu):
+    def launch_both(waits, between):
+        cells = torch.ones(3, device="cuda")
+        second = cells[1:]
+        kernels.copy_first[(1,)](cells, True)
+        between(cells)
+        kernels.copy_first[(1,)](second, waits, launch_pdl=True)
+
+    launch_both(True, torch.empty_like)
+    launch_both(False, torch.sum)
+    launch_both(False, lambda _cells: torch.cuda.current_stream().synchronize())
+    with pytest.raises(tcemu.Fault, match="missing-grid-wait") as raised:
+        launch_both(False, torch.empty_like)
+    assert raised.value.finding.location.line == kernels.line_of("the early read")
+
+
 def test_training(gpu):
     class Double(torch.autograd.Function):
         forward = backward = staticmethod(lambda _context, values: doubled(values))

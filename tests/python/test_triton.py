@@ -133,6 +133,12 @@ def test_gluon_and_its_fixed_twin(either):
     assert (finding.id, finding.location.line) == ("missing-wait", kernels.line_of("the read of the tile"))
 
 
+def test_a_deadlock_is_at_its_wait(hopper):
+    with pytest.raises(tcemu.Fault, match="deadlock") as raised:
+        kernels.wait_for_nothing[(1,)]()
+    assert raised.value.finding.location.line == kernels.line_of("the endless wait")
+
+
 def test_device_print_and_assert(hopper, capsys):
     kernels.complain[(1,)](np.array([42], np.int32), debug=True, num_warps=1)
     assert "value: 42" in capsys.readouterr().out

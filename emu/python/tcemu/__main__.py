@@ -29,6 +29,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "threads": {"metavar": "N", "help": "host threads (default: one for each processor)"},
     "sms": {"metavar": "N", "help": "multiprocessors of the emulated chip"},
     "max-steps": {"metavar": "N", "help": "stop a cluster after N instructions"},
+    "once": _FLAG | {"help": "do not check a launch that repeats an earlier one"},
+    "kernel": {"metavar": "TEXT", "help": "check only kernels with this in their names"},
+    "launches": {"metavar": "N[-[M]]", "help": "check only these launches of each process, counted from 1"},
     "record": {"metavar": "FILE", "type": os.path.abspath, "help": "write what one cluster does as a trace"},
     "record-launch": {"metavar": "N", "help": "record the Nth launch"},
     "record-block": {"metavar": "X,Y,Z", "help": "record this block's cluster"},
@@ -118,7 +121,7 @@ def main() -> int:
         except OSError as error:
             print(f"tcemu: error: cannot write {path}: {error.strerror}", file=sys.stderr)
             status = status or 2
-    return report.status or status
+    return report.status or (2 if _journal.all_left_out(report) else status)
 
 
 if __name__ == "__main__":

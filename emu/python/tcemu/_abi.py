@@ -18,6 +18,7 @@ from typing import Any
 
 MAX_RANK = 5
 TENSOR_MAP_BYTES = 128
+LAUNCH_COOPERATIVE, LAUNCH_PRIMARY, LAUNCH_DEPENDENT = 1, 2, 4
 
 
 def _members(ctype: Any, names: str) -> list[tuple[str, Any]]:
@@ -132,7 +133,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tcemu_load_ptx": (_status, _handle, _text, _text, c_size_t, _out),
     "tcemu_get_kernel": (POINTER(Kernel), _handle, c_size_t),
     "tcemu_find_variable": (c_bool, _handle, _text, _out, _out),
-    "tcemu_launch": (_status, _handle, POINTER(Kernel), POINTER(LaunchConfig), POINTER(c_char_p)),
+    "tcemu_launch_as": (_status, _handle, POINTER(Kernel), POINTER(LaunchConfig), POINTER(c_char_p), c_uint),
     "tcemu_set_interrupt": (None, _handle, c_bool),
     "tcemu_set_output": (None, _handle, OutputFunction, c_void_p),
     "tcemu_create_layout": (_status, _handle, _text, c_bool, _out),

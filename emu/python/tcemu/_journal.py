@@ -112,6 +112,11 @@ class Journal:
         self._release()
 
 
+def all_left_out(report: Report) -> bool:
+    """The options kernel and launches must not let a run pass by checking none of it."""
+    return bool(report.launches) and all(launch.left_out for launch in report.launches)
+
+
 def summary(report: Report, arch: str) -> str:
     """Such as "3 launches on an emulated sm_90a: 1 error, 2 warnings"."""
 
@@ -126,4 +131,8 @@ def summary(report: Report, arch: str) -> str:
     if not report.launches and not counts:
         return "no Triton kernel was launched, so none was checked"
     launches = count(len(report.launches), "launch", "es")
+    if all_left_out(report):
+        return f"error: the options kernel and launches leave nothing to check, out of {launches}"
+    if left_out := sum(bool(launch.left_out) for launch in report.launches):
+        launches += f" ({left_out} left out of the check)"
     return f"{launches} on an emulated {arch}: {', '.join(counts) or 'no findings'}"

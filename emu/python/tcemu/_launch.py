@@ -63,7 +63,12 @@ def _annotate(finding: Finding, memory: Sequence[Allocation]) -> Finding:
 
 
 def launch(
-    context: Context, kernel: Any, config: _abi.LaunchConfig, packed: list[bytes], memory: list[Allocation]
+    context: Context,
+    kernel: Any,
+    config: _abi.LaunchConfig,
+    flags: int,
+    packed: list[bytes],
+    memory: list[Allocation],
 ) -> Report:
     printed: list[bytes] = []
     keep_output = _abi.OutputFunction(lambda _user, text, size: printed.append(ctypes.string_at(text, size)))
@@ -73,7 +78,7 @@ def launch(
         for allocation in memory:
             mappings.enter_context(_mapped(context, allocation))
         library().tcemu_set_output(context, keep_output, None)
-        _interruptibly(context, lambda: library().tcemu_launch(context, kernel, config, arguments))
+        _interruptibly(context, lambda: library().tcemu_launch_as(context, kernel, config, arguments, flags))
         report = context.take_report()
     findings = tuple(_annotate(finding, memory) for finding in report.findings)
     return replace(report, findings=findings, output=b"".join(printed).decode(errors="replace"))

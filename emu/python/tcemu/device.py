@@ -165,40 +165,51 @@ class Kernel:
         block: Extent | None = None,
         cluster: Extent | None = None,
         shared: int = 0,
+        cooperative: bool = False,
+        dependent: bool = False,
         raises: bool = True,
     ) -> Report:
         """`block` and `cluster` default to what the kernel requires. `shared` is in bytes, and dynamic.
 
+        A `dependent` launch is one that a GPU may start before the last has ended.
         Unless `raises` is false, an error finding is raised and the others become Python warnings.
         """
-        report = self._run(self.parameters, arguments, grid, block, cluster, shared)
+        report = self._run(
+            self.parameters, arguments, self._config(grid, block, cluster, shared), cooperative, dependent
+        )
         if raises:
             report.check()
         return report
 
-    def _run(
-        self,
-        parameters: Sequence[_arguments.Parameter],
-        arguments: Sequence[Any],
-        grid: Extent,
-        block: Extent | None,
-        cluster: Extent | None,
-        shared: int,
-    ) -> Report:
+    def _config(
+        self, grid: Extent, block: Extent | None, cluster: Extent | None, shared: int
+    ) -> _abi.LaunchConfig:
         required_block = self._handle.contents.required_block
         if block is None and not required_block.x:
             raise bad_input(f"{self.name} does not say how many threads a block has", "give `block=`")
-        if len(self.parameters) != self._handle.contents.parameter_count:
-            raise error_for(report_here("not-modelled", f"the parameters of {self.name} cannot be read"))
-        config = _abi.LaunchConfig(
+        return _abi.LaunchConfig(
             _dim("grid", grid),
             required_block if block is None else _dim("block", block),
             _abi.Dim() if cluster is None else _dim("cluster", cluster),
             shared,
         )
+
+    def _run(
+        self,
+        parameters: Sequence[_arguments.Parameter],
+        arguments: Sequence[Any],
+        config: _abi.LaunchConfig,
+        cooperative: bool,
+        dependent: bool,
+    ) -> Report:
+        if len(parameters) != self._handle.contents.parameter_count:
+            raise error_for(report_here("not-modelled", f"the parameters of {self.name} cannot be read"))
+        flags = (
+            _abi.LAUNCH_PRIMARY | cooperative * _abi.LAUNCH_COOPERATIVE | dependent * _abi.LAUNCH_DEPENDENT
+        )
         packed, memory = _arguments.pack(self.name, parameters, arguments)
         with self.device._lock:
-            report = _launch.launch(self.device._context, self._handle, config, packed, memory)
+            report = _launch.launch(self.device._context, self._handle, config, flags, packed, memory)
         if report.output:
             sys.stdout.write(report.output)
         return report

@@ -39,6 +39,7 @@ class Emulation:
         self.findings: list[Finding] = []
         self.launches: list[Launch] = []
         self.patches = Patches()
+        self.last_work_was_a_launch = False  # only then can a dependent launch overlap it
 
     def _install(self) -> None:
         for package, adapter in _ADAPTERS.items():
@@ -70,6 +71,9 @@ class Emulation:
 
     def __exit__(self, *_exception: object) -> None:
         self.stop()
+
+    def note_other_work(self) -> None:
+        self.last_work_was_a_launch = False
 
     def hear(self, report: Report) -> None:
         """With a listener to give the verdict later, only what would stop a GPU is raised."""

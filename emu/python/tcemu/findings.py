@@ -93,12 +93,13 @@ class Launch:
     grid: tuple[int, ...]
     block: tuple[int, ...]
     cluster: tuple[int, ...]
+    left_out: str | None  # "unchecked" or "skipped", by the options once, kernel or launches
     json: Json = field(repr=False, compare=False)
 
     @classmethod
     def from_json(cls, members: Json) -> Launch:
         grid, block, cluster = (tuple(members[name]) for name in ("grid", "block", "cluster"))
-        return cls(members["kernel"], grid, block, cluster, members)
+        return cls(members["kernel"], grid, block, cluster, members.get("left_out"), members)
 
 
 @dataclass(frozen=True)

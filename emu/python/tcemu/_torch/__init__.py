@@ -5,7 +5,7 @@ from . import matmul, operators, runtime, tensors
 
 
 def install(emulation: Emulation) -> None:
-    mode = tensors.install(emulation.patches)
+    mode = tensors.install(emulation.patches, emulation.note_other_work)
     matmul.install(mode, emulation.device)
     operators.install(emulation.patches, mode)
     runtime.install(emulation)

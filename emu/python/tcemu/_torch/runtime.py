@@ -150,6 +150,8 @@ def install(emulation: Emulation) -> None:
     for name, answer in _answers(emulation.device).items():
         replace(torch.cuda, name, answer)
         replace(getattr(torch, "accelerator", None), name, answer)
+    for owner in (torch.cuda, getattr(torch, "accelerator", None), Stream, Event):
+        patches.wrap(owner, "synchronize", lambda *_arguments, **_keywords: emulation.note_other_work())
     for name in ("range_push", "range_pop", "mark"):
         replace(torch.cuda.nvtx, name, None)
     for name in ("device", "device_of", "stream", "Stream"):

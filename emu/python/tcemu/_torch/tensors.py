@@ -6,7 +6,7 @@ simpler, but `kernel(x) if x.is_cuda else reference(x)` would then compare a ker
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
@@ -37,6 +37,10 @@ _UNWRITTEN = {
     _Tensor.new_empty_strided,
 }
 _MAY_SHARE = {torch.as_tensor, torch.asarray}
+_LAUNCH_NOTHING = {
+    *("__get__", "data_ptr", "dim", "element_size", "is_contiguous", "numel", "size", "stride"),
+    *("untyped_storage", "view"),
+}
 _NO_OPERATORS = {torch.device, torch._C._nn._parse_to}
 
 
@@ -126,8 +130,9 @@ def _needs_the_truth(caller: FrameType) -> bool:
 class GpuOnTheHost(TorchFunctionMode):  # type: ignore[misc]
     """Sees each call of a torch function. Inside that call it is off, so torch sees plain CPU tensors."""
 
-    def __init__(self) -> None:
+    def __init__(self, note_work: Callable[[], None]) -> None:
         super().__init__()
+        self._note_work = note_work
         self.is_on = True
         self.replacements = dict(_REPLACEMENTS)
 
@@ -146,6 +151,8 @@ class GpuOnTheHost(TorchFunctionMode):  # type: ignore[misc]
         keywords = keywords or {}
         if not self.is_on or function in _NO_OPERATORS:
             return function(*arguments, **keywords)
+        if function not in _UNWRITTEN and getattr(function, "__name__", "") not in _LAUNCH_NOTHING:
+            self._note_work()
         caller = sys._getframe(1)
         if function in _ANSWERS_ON_GPU and is_on_gpu(arguments[0]) and not _needs_the_truth(caller):
             return _ANSWERS_ON_GPU[function]
@@ -174,8 +181,8 @@ def _follow_backward(patches: Patches, mode: GpuOnTheHost) -> None:
     patches.wrap(torch.autograd.function.BackwardCFunction, "apply", run_backward)
 
 
-def install(patches: Patches) -> GpuOnTheHost:
-    mode = GpuOnTheHost()
+def install(patches: Patches, note_work: Callable[[], None]) -> GpuOnTheHost:
+    mode = GpuOnTheHost(note_work)
     patches.enter_context(mode)
     patches.callback(setattr, mode, "is_on", False)
     _follow_backward(patches, mode)

@@ -7,6 +7,13 @@ from pathlib import Path
 import triton
 
 _SOURCE_FILE = re.compile(r'^(\s*\.file\s+\d+\s+)"([^"]*)"', re.MULTILINE)
+_INLINE_ASM = re.compile(r"// begin inline asm.*?// end inline asm", re.DOTALL)
+_SOURCE_LINE = re.compile(r"^[ \t]*\.loc\s.*", re.MULTILINE)
+
+
+def with_true_lines(ptx: str) -> str:
+    """LLVM gives the nth line of inline assembly the nth line after its source's, as is right only in C."""
+    return _INLINE_ASM.sub(lambda assembly: _SOURCE_LINE.sub("", assembly[0]), ptx)
 
 
 def with_current_paths(ptx: str, kernel_file: str) -> str:

@@ -15,7 +15,7 @@ from ..emulation import Emulation
 from ..findings import bad_input, error_for, report_here
 from ..tensor_maps import tiled_map
 from . import benchmarks
-from .compiled import registers_and_spills, with_current_paths
+from .compiled import registers_and_spills, with_current_paths, with_true_lines
 from .launcher import WARP_SIZE, Launcher
 
 L2_PROMOTION_128B = 2
@@ -40,7 +40,7 @@ class Utils:
         with self._emulation.hearing_errors():
             if "ptx" not in paths:
                 raise bad_input(f"Triton kept no PTX of {name}", "unset TRITON_STORE_BINARY_ONLY")
-            ptx = compiled.asm["ptx"]
+            ptx = with_true_lines(compiled.asm["ptx"])
             if function := getattr(compiled.src, "fn", None):
                 ptx = with_current_paths(ptx, function.fn.__code__.co_filename)
             module = self._device.load(ptx, paths["ptx"])

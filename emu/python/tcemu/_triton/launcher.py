@@ -80,9 +80,10 @@ class Launcher:
             )
             parameters = [replace(old, name=name) for old, name in zip(kernel.parameters, names, strict=True)]
             cluster = metadata.num_ctas if metadata.num_ctas > 1 else None
-            report = kernel._run(
-                parameters, flat, grid, WARP_SIZE * metadata.num_warps, cluster, metadata.shared
-            )
+            config = kernel._config(grid, WARP_SIZE * metadata.num_warps, cluster, metadata.shared)
+            dependent = metadata.launch_pdl and self._emulation.last_work_was_a_launch
+            report = kernel._run(parameters, flat, config, metadata.launch_cooperative_grid, dependent)
+        self._emulation.last_work_was_a_launch = True
         if trial := benchmarks.trial.get():
             note = f"with the autotuner's configuration {trial.config}"
             report = replace(report, findings=tuple(finding.with_note(note) for finding in report.findings))
