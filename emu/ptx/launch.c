@@ -236,6 +236,10 @@ static tcemu_status report_grid_deadlock(struct runner *runner, uint64_t not_sta
         report_note(findings, NULL,
                     "%" PRIu64 " more blocks cannot start until some of those end: the chip is full",
                     not_started * blocks);
+    else if (!runner->launch->is_cooperative)
+        report_note(
+            findings, NULL,
+            "a wait for the host or for another stream cannot end here, where launches run one by one");
     if (runner->launch->options->sample)
         report_note(findings, NULL, "they may be waiting for a block that --sample left out");
     checker_conclude(first->run->checker, first->run->cluster, &first->findings);

@@ -8,7 +8,9 @@
  *   driver_api map FILE        encode a tensor map that only Blackwell has, then load and run
  *   driver_api prefer FILE     launch with preferred clusters
  *   driver_api open LIBRARY    name the device through a library that is opened with dlopen()
- *   driver_api blas LIBRARY    call cuBLAS */
+ *   driver_api blas LIBRARY    call cuBLAS
+ *   driver_api rtc LIBRARY     compile the kernel with NVRTC, then load the cubin and run it
+ *   driver_api link FILE       link the module with another that uses it */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <stdint.h>
@@ -324,6 +326,47 @@ static void *find_in(const char *path, const char *name)
     return function;
 }
 
+static void compile_and_run(const char *nvrtc)
+{
+    static const char source[] = "extern \"C\" __global__ void axpy(unsigned a, unsigned *out, unsigned x)"
+                                 "{ *out = a * x + 5; }";
+    static const char *const options[] = {"-arch=sm_90a", "-lineinfo"};
+    static char cubin[1 << 16];
+    void *program;
+    OK(((CUresult(*)(void **, const char *, const char *, int, void *, void *))find_in(
+        nvrtc, "nvrtcCreateProgram"))(&program, source, "axpy.cu", 0, NULL, NULL));
+    OK(((CUresult(*)(void *, int, const char *const *))find_in(nvrtc, "nvrtcCompileProgram"))(program, 2,
+                                                                                              options));
+    OK(((CUresult(*)(void *, char *))find_in(nvrtc, "nvrtcGetCUBIN"))(program, cubin));
+    OK(((CUresult(*)(void **))find_in(nvrtc, "nvrtcDestroyProgram"))(&program));
+    OK(cuModuleLoadData(&module, cubin));
+    OK(cuModuleGetFunction(&axpy, module, "axpy"));
+    run_axpy(axpy);
+}
+
+static void link_and_run(const char *path)
+{
+    static char user[] = ".version 8.0 .target sm_75 .address_size 64 .extern .global .u32 bias;"
+                         ".visible .entry raise_bias() { red.global.add.u32 [bias], 100; }";
+    CUlinkState link;
+    CUfunction raise_bias;
+    void *image;
+    size_t size;
+    OK(cuLinkCreate(0, NULL, NULL, &link));
+    OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, user, sizeof user, "user", 0, NULL, NULL));
+    SHOW(cuLinkAddFile, link, CU_JIT_INPUT_PTX, "absent.ptx", 0, NULL, NULL);
+    OK(cuLinkAddFile(link, CU_JIT_INPUT_PTX, path, 0, NULL, NULL));
+    OK(cuLinkComplete(link, &image, &size));
+    OK(cuModuleLoadData(&module, image));
+    OK(cuLinkDestroy(link));
+    OK(cuModuleGetFunction(&raise_bias, module, "raise_bias"));
+    OK(cuModuleGetFunction(&axpy, module, "axpy"));
+    OK(cuLaunchKernel(raise_bias, 1, 1, 1, 2, 1, 1, 0, NULL, NULL, NULL));
+    run_axpy(axpy);
+    OK(cuStreamWriteValue64(NULL, out, (cuuint64_t)3 << 32 | 4, 0));
+    printf("a stream writes %u and %u\n", read_word(out), read_word(out + 4));
+}
+
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -372,6 +415,12 @@ int main(int argc, char **argv)
     } else if (strcmp(mode, "blas") == 0) {
         void *handle;
         printf("status %d\n", ((int (*)(void **))find_in(argv[2], "cublasCreate_v2"))(&handle));
+    } else if (strcmp(mode, "rtc") == 0) {
+        start();
+        compile_and_run(argv[2]);
+    } else if (strcmp(mode, "link") == 0) {
+        start();
+        link_and_run(argv[2]);
     } else {
         return 10;
     }

@@ -107,3 +107,18 @@ has stderr "axpy.cu:7: error:" '[out-of-range]'
 head -c 2000 lines.cubin >short.cubin
 load 2 short.cubin
 has stderr '[no-ptx]'
+
+if [[ -e $TCEMU_CUDA_LIBDIR/libnvrtc.so ]]; then
+    LD_LIBRARY_PATH=$TCEMU_CUDA_LIBDIR expect 0 tcemu run -- "$programs/driver_api" rtc libnvrtc.so
+    has stdout 'axpy gives 47'
+    same stderr /dev/null
+fi
+
+# A kernel in a binary is parsed only if it is used; in text, the driver refuses the module for it.
+{ cat axpy.ptx && echo '.entry unused() { /* } */ nonsense; }'; } >partly.ptx
+pack partly.fatbin --image3=kind=ptx,sm=75,file=partly.ptx
+load 0 partly.fatbin
+load 2 partly.ptx
+pack broken.fatbin --image3=kind=ptx,sm=75,file=broken.ptx
+load 2 broken.fatbin
+has stderr '[syntax]'

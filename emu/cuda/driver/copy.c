@@ -198,3 +198,17 @@ CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *job)
     DRIVER_CALL(NEEDS_CONTEXT);
     return cuMemcpy2D(job);
 }
+
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags UNUSED)
+{
+    STREAM_CALL(stream);
+    return cuMemsetD32Async(address, value, 1, stream);
+}
+
+CUresult cuStreamWriteValue64(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags)
+{
+    STREAM_CALL(stream);
+    REQUIRE(address % sizeof value == 0);
+    TRY(cuStreamWriteValue32(stream, address, (uint32_t)value, flags));
+    return cuStreamWriteValue32(stream, address + sizeof(uint32_t), (uint32_t)(value >> 32), flags);
+}

@@ -69,9 +69,12 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
     if (memcmp(id, &SERVICES_ID, sizeof *id) == 0)
         return GIVE(table, &services);
 
-    call_begin(__func__);
     Dl_info place;
     const char *caller = file_of(__builtin_return_address(0), &place);
+    /* The compilers want only the driver's cache, and do without. */
+    if (has_prefix(caller, "libnvrtc") || has_prefix(caller, "libnvJitLink"))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    call_begin(__func__);
     if (is_closed_library(caller)) {
         report_closed_library(caller);
     } else if (has_prefix(caller, "libcudart")) {

@@ -108,6 +108,13 @@ CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache config, CUdevice d
     return cuFuncSetCacheConfig((CUfunction)kernel, config);
 }
 
+#if CUDA_VERSION >= 12050
+CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel)
+{
+    return cuFuncGetModule((CUmodule *)library, (CUfunction)kernel);
+}
+#endif
+
 #if CUDA_VERSION >= 12040
 CUresult cuFuncLoad(CUfunction function)
 {

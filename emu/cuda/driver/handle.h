@@ -15,6 +15,7 @@ enum handle_kind {
     HANDLE_EXECUTABLE,
     HANDLE_POOL,
     HANDLE_PHYSICAL,
+    HANDLE_LINK,
     HANDLE_KINDS
 };
 

@@ -97,14 +97,13 @@ void modules_reset(void)
     }
 }
 
-static CUresult read_image(CUmodule module, const void *image, size_t size, const char *origin)
+CUresult append_image_ptx(struct text *ptx, const void *image, size_t size, const char *origin)
 {
     chip_consider(image, size);
     chip_settle();
-    module->is_compiled = image_is_binary(image);
-    tcemu_status status = image_extract_ptx(image, size, origin, gpu.device, &module->ptx, gpu.findings);
+    tcemu_status status = image_extract_ptx(image, size, origin, gpu.device, ptx, gpu.findings);
     if (status == TCEMU_OK)
-        return module_open(module);
+        return CUDA_SUCCESS;
     if (chip_explain_mismatch(image, size))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     /* The driver too would refuse a damaged image, but it would run a sound one that has no PTX. */
@@ -124,7 +123,11 @@ static CUresult load_image(CUmodule *loaded, const void *image, size_t size, con
     struct text name = {0};
     text_printf(&name, is_text ? "%s" : "<PTX of %s>", origin);
     module->name = text_take(&name);
-    CUresult result = module->name ? read_image(module, image, size, origin) : CUDA_ERROR_OUT_OF_MEMORY;
+    module->is_compiled = image_is_binary(image);
+    CUresult result =
+        module->name ? append_image_ptx(&module->ptx, image, size, origin) : CUDA_ERROR_OUT_OF_MEMORY;
+    if (result == CUDA_SUCCESS)
+        result = module_open(module);
     if (result == CUDA_SUCCESS)
         *loaded = module;
     else
@@ -143,24 +146,31 @@ static CUresult load_data(CUmodule *module, const void *image)
     return load_image(module, image, UNKNOWN_SIZE, in_file ? basename(holder.dli_fname) : numbered, false);
 }
 
+CUresult read_image_file(struct text *image, const char *path)
+{
+    REQUIRE(path);
+    struct findings trouble = {0};
+    CUresult result = file_read(path, image, &trouble) == TCEMU_OK
+                          ? CUDA_SUCCESS
+                          : refuse(CUDA_ERROR_FILE_NOT_FOUND, "%s", findings_get(&trouble, 0)->message);
+    findings_free(&trouble);
+    return result;
+}
+
 static CUresult load_file(CUmodule *module, const char *path)
 {
-    REQUIRE(module && path);
-    struct findings trouble = {0};
+    REQUIRE(module);
     struct text file = {0};
-    CUresult result;
-    if (file_read(path, &file, &trouble) == TCEMU_OK)
+    CUresult result = read_image_file(&file, path);
+    if (result == CUDA_SUCCESS)
         result =
             load_image(module, text_string(&file), file.length, path, !image_is_binary(text_string(&file)));
-    else
-        result = refuse(CUDA_ERROR_FILE_NOT_FOUND, "%s", findings_get(&trouble, 0)->message);
-    findings_free(&trouble);
     text_free(&file);
     return result;
 }
 
 /* The only options of the compiler that a program can tell from their absence are its logs. */
-static void write_logs(unsigned count, const CUjit_option *options, void **values)
+void write_jit_logs(unsigned count, const CUjit_option *options, void **values)
 {
     static const CUjit_option logs[][2] = {
         {CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES},
@@ -205,7 +215,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned option
 {
     DRIVER_CALL(NEEDS_CONTEXT);
     CUresult result = load_data(module, image);
-    write_logs(option_count, options, values);
+    write_jit_logs(option_count, options, values);
     return result;
 }
 
@@ -270,7 +280,7 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *
     REQUIRE(library);
     CUmodule module = NULL;
     CUresult result = load_data(&module, image);
-    write_logs(option_count, options, values);
+    write_jit_logs(option_count, options, values);
     return module ? finish_library(library, module) : result;
 }
 
@@ -282,7 +292,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_optio
     REQUIRE(library);
     CUmodule module = NULL;
     CUresult result = load_file(&module, path);
-    write_logs(option_count, options, values);
+    write_jit_logs(option_count, options, values);
     return module ? finish_library(library, module) : result;
 }
 

@@ -32,4 +32,9 @@ CUresult function_open(CUfunction function);
 /* Gives a function the attributes that its PTX implies. */
 void function_reset_attributes(CUfunction function);
 
+/* The steps of loading, for the linker. `origin` names the image in findings. */
+CUresult read_image_file(struct text *image, const char *path);
+CUresult append_image_ptx(struct text *ptx, const void *image, size_t size, const char *origin);
+void write_jit_logs(unsigned count, const CUjit_option *options, void **values);
+
 void modules_reset(void);

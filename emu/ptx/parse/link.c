@@ -8,7 +8,7 @@
 bool links_modules(const char *text)
 {
     const char *first = strstr(text, ".address_size");
-    return first && strstr(first, "\n.version");
+    return first && strstr(first + 1, ".address_size");
 }
 
 /* What an indirect call may reach is known only when every body has been read. */
