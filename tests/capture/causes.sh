@@ -68,6 +68,10 @@ has stderr 'add_up, totals f32[64]: the GPU and the emulator differ' 'these atom
 planted 1 noise 3
 has stderr '1 of 64 elements' 'first [0][7]'
 
+planted 0 relayed 4
+has stderr 'and the kernel reads their sums'
+planted 1 relayed-off 4
+
 # Kernels that race, with and without the checker to see it.
 grep -v 'bar\.sync' "$subject.ptx" >racy.ptx
 planted 1 none 1 --ptx racy.ptx

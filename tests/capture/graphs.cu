@@ -18,7 +18,8 @@ extern "C" __global__ void scale_by_cluster(int *values)
 
 static cudaGraph_t build(cudaStream_t stream, int *values, int amount, int *last)
 {
-    cudaLaunchAttribute pairs = {cudaLaunchAttributeClusterDimension};
+    cudaLaunchAttribute pairs = {};
+    pairs.id = cudaLaunchAttributeClusterDimension;
     pairs.val.clusterDim = {2, 1, 1};
     const cudaLaunchConfig_t config = {2, COUNT / 2, 0, stream, &pairs, 1};
     cudaGraph_t graph = nullptr;

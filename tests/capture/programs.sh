@@ -24,6 +24,12 @@ has stdout '2       totals' '5       totals' 'Passed 2 launches' 'the program en
 LD_LIBRARY_PATH=$TCEMU_BUILD/emu/cuda expect 0 tcemu verify --launches 2- -- "$subject"
 has stdout 'Passed 2 launches'
 
+# A graph's kernels are launches too. Its last element is 63 times the amount, doubled by the cluster's size.
+expect 0 "${verify[@]}" -- "$TCEMU_BUILD/tests/capture/graphs"
+has stdout 'last 126' 'last 1260' 'Passed 4 launches'
+expect 3 "${verify[@]}" -- "$TCEMU_BUILD/tests/capture/graphs" without-the-memset
+has stdout 'last 3780' 'NO VERDICT: 4 of 5 launches passed'
+
 # Nothing to compare is never a pass.
 CUDA_VISIBLE_DEVICES='' expect 77 tcemu verify -- "$subject"
 expect 2 "${verify[@]}" -- true

@@ -16,9 +16,9 @@
 
 /* clang-format off */
 enum Fault { NONE, MISSING, ONE_MMA, TWICE, STALE, EARLY_B, NOISE,
-             TRANSPOSED, UNWRITTEN, ZEROS, NEIGHBOUR, SWAPPED, STRAY, VARIES, TRAPS };
+             TRANSPOSED, UNWRITTEN, ZEROS, NEIGHBOUR, SWAPPED, STRAY, VARIES, TRAPS, RELAYED, RELAYED_OFF };
 const char *const fault_names[] = {"none", "missing", "one-mma", "twice", "stale", "early-b", "noise",
-    "transposed", "unwritten", "zeros", "neighbour", "swapped", "stray", "varies", "traps"};
+    "transposed", "unwritten", "zeros", "neighbour", "swapped", "stray", "varies", "traps", "relayed", "relayed-off"};
 /* clang-format on */
 
 constexpr int M = 256, N = 64, STEPS = 16, TILE_M = 128, TILE_N = 32, TILE_K = 32, K = STEPS * TILE_K;
@@ -113,6 +113,19 @@ extern "C" __global__ void add_up(const Rows *rows, Fault fault)
         atomicAdd(&totals[threadIdx.x], __fmul_rn(rows->values[row * 64 + threadIdx.x], scale));
 }
 
+/* As in a split of K, the last block to arrive finishes the sums. The planted one adds in another order. */
+extern "C" __global__ void relay(const float *values, float *sums, float *out, unsigned *arrivals,
+                                 Fault fault)
+{
+    const unsigned row = PLANTED ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+    atomicAdd(&sums[threadIdx.x], values[row * 64 + threadIdx.x]);
+    __threadfence();
+    __syncthreads();
+    if (__syncthreads_or(threadIdx.x == 0 && atomicAdd(arrivals, 1) == gridDim.x - 1))
+        out[threadIdx.x] =
+            __fmul_rn(__ldcg(&sums[threadIdx.x]), PLANTED && fault == RELAYED_OFF ? 3.001F : 3);
+}
+
 /* The planted one is fused, as ptxas may make the other, and with a fault is a little off. */
 extern "C" __global__ void multiply_add(const float *x, float *y, Fault fault)
 {
@@ -174,6 +187,9 @@ int main(int argc, char **argv)
     float *results = upload_random<float>(64);
     void *arguments[] = {&values, &results, &fault};
     launch_by_address(reinterpret_cast<const void *>(multiply_add), 64, arguments);
+    if (fault >= RELAYED)
+        relay<<<40, 64>>>(values, upload(std::vector<float>(64)), results, upload(std::vector<unsigned>(1)),
+                          fault);
 
     float total = 0;
     const cudaError_t error = cudaMemcpyFromSymbol(&total, totals, sizeof total);

@@ -43,6 +43,9 @@ static void note_freedoms(const struct account *self, struct findings *findings)
     const struct hearing *hearing = self->hearing;
     if (self->view->writes->sums)
         report_note(findings, self->view->writes->sum_place, "these atomic additions may come in any order");
+    if (self->view->leeway && hearing->writes.read_sum && !self->view->writes->sums)
+        report_note(findings, hearing->writes.read_sum,
+                    "these atomic additions may come in any order, and the kernel reads their sums");
     if (self->view->leeway && hearing->writes.shared_sum)
         report_note(findings, hearing->writes.shared_sum,
                     "these atomic additions in shared memory may come in any order");

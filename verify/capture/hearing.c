@@ -106,12 +106,13 @@ static bool compare_views(struct hearing *self, bool *differs)
 /* Leeway costs more runs, so it is measured only if the bits differ. */
 static bool compare(struct hearing *self, enum type type)
 {
-    bool differs = false, reorders = self->writes.shared_sum != NULL;
+    bool differs = false;
     if (!gather_views(self, type) || !compare_views(self, &differs))
         return false;
-    if (!differs || (!self->fusable.products.count && !reorders))
+    if (!differs || !has_leeway(&self->fusable, &self->writes))
         return true;
-    return leeway_measure(&self->fusable, reorders, &self->rerun, self->views.items, self->views.count) &&
+    return leeway_measure(&self->fusable, &self->writes, &self->rerun, self->views.items,
+                          self->views.count) &&
            compare_views(self, &differs);
 }
 

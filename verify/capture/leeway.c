@@ -98,6 +98,32 @@ static void execute_nudged(struct exec *exec, const struct insn *insn)
     }
 }
 
+/* Moves an element just before an atomic adds to it, as another order of the earlier additions might. */
+struct sum_nudger {
+    struct observer observer;
+    const struct writes *writes;
+    unsigned run;
+};
+
+static void nudge_sums(struct observer *observer, const struct warp *warp, const struct op *op,
+                       uint32_t lanes, const struct span *span)
+{
+    (void)warp, (void)op, (void)lanes;
+    const struct sum_nudger *self = (struct sum_nudger *)observer;
+    const struct rerun *rerun = self->writes->rerun;
+    size_t index;
+    uint64_t offset;
+    if (span->space != SPACE_GLOBAL || span->access != ACCESS_UPDATE ||
+        !rerun_locate(rerun, span->address, &index, &offset) || !self->writes->buffers[index].sums)
+        return;
+    const struct buffer_writes *writes = &self->writes->buffers[index];
+    const unsigned size = type_bytes(writes->sum_type);
+    uint8_t *bytes = rerun->buffers[index].bytes;
+    for (uint64_t at = offset; at + size <= offset + span->size; at += size)
+        if (writes->sums[at / size].additions > 1)
+            store_bytes(bytes + at, nudge(writes->sum_type, load_bytes(bytes + at, size), self->run), size);
+}
+
 static void widen(struct view *view)
 {
     const struct output *output = &view->output;
@@ -113,8 +139,8 @@ static void widen(struct view *view)
     }
 }
 
-bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *rerun, struct view *views,
-                    size_t count)
+bool leeway_measure(const struct fusable *fusable, const struct writes *writes, struct rerun *rerun,
+                    struct view *views, size_t count)
 {
     tcemu_dim grid = rerun->capture->config.grid;
     for (struct view *view = views; view < views + count; view++)
@@ -128,12 +154,15 @@ bool leeway_measure(const struct fusable *fusable, bool reorders, struct rerun *
             (*product)->execute = execute_nudged;
             (*product)->prepared = run;
         }
-        options->schedule = reorders ? schedule + run + 1 : schedule;
+        struct sum_nudger nudger = {{.touch = nudge_sums}, writes, run};
+        options->observer = writes->read_sum ? &nudger.observer : NULL;
+        options->schedule = writes->shared_sum ? schedule + run + 1 : schedule;
         bool ended = rerun_launch(rerun) == TCEMU_OK;
         for (struct view *view = views; ended && view < views + count; view++)
             if (view->leeway)
                 widen(view);
     }
+    options->observer = NULL;
     options->schedule = schedule;
     VEC_FOR_EACH (product, &fusable->products)
         (*product)->execute = (*product)->form->execute;

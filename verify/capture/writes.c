@@ -63,6 +63,13 @@ static void note_additions(struct writes *self, size_t index, uint64_t offset, u
     }
 }
 
+static void note_read(struct writes *self, uint64_t address)
+{
+    const struct buffer_writes *writes = self->has_updates ? writes_at(self, address) : NULL;
+    if (writes && writes->sum_place)
+        keep_earliest(&self->read_sum, writes->sum_place);
+}
+
 static void on_touch(struct observer *observer, const struct warp *warp, const struct op *op, uint32_t lanes,
                      const struct span *span)
 {
@@ -72,6 +79,8 @@ static void on_touch(struct observer *observer, const struct warp *warp, const s
         keep_earliest(&self->exchange, op->place);
     if (op->kind == OP_ATOMIC && span->space != SPACE_GLOBAL && summed_type(op, TYPE_NONE) != TYPE_NONE)
         keep_earliest(&self->shared_sum, op->place);
+    if (span->space == SPACE_GLOBAL && span->access == ACCESS_READ)
+        note_read(self, span->address);
     size_t index;
     uint64_t offset;
     if (span->space != SPACE_GLOBAL || span->access == ACCESS_READ ||
@@ -105,10 +114,14 @@ static uint64_t pitch_of_lanes(const struct op *op)
 static void on_lanes(struct observer *observer, const struct warp *warp, const struct op *op,
                      enum access access)
 {
-    if (access == ACCESS_READ || op->access.space != SPACE_GLOBAL)
+    if (op->access.space != SPACE_GLOBAL)
         return;
-    struct buffer_writes *writes =
-        writes_at((struct writes *)observer, op->access.address->lane[lowest_bit(op->lanes)]);
+    const uint64_t first = op->access.address->lane[lowest_bit(op->lanes)];
+    if (access == ACCESS_READ) {
+        note_read((struct writes *)observer, first);
+        return;
+    }
+    struct buffer_writes *writes = writes_at((struct writes *)observer, first);
     if (!writes)
         return;
     if (type_is_float(op->access.type))

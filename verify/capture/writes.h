@@ -20,7 +20,7 @@ struct buffer_writes {
 
     enum type sum_type;
     struct atomic_sum *sums; /* for each element of that type, or NULL */
-    const struct place *sum_place;
+    const struct place *_Atomic sum_place;
 };
 
 struct writes {
@@ -28,6 +28,7 @@ struct writes {
     const struct rerun *rerun;
     struct buffer_writes *buffers;
     const struct place *_Atomic shared_sum; /* a floating-point atomic addition in shared memory */
+    const struct place *_Atomic read_sum;   /* one in global memory, whose sum the kernel goes on to read */
     const struct place *_Atomic exchange;   /* any other atomic that returns what it found */
     atomic_bool has_updates;                /* atomics or reducing copies, in global memory */
     bool out_of_memory;
