@@ -56,9 +56,14 @@ def multiply_with_own_maps(a, b, c, m, n, k, TILE: tl.constexpr, SPECIALISE: tl.
 
 
 @triton.jit
+def float_at(address):
+    return tl.load(address.to(tl.pointer_type(tl.float32)))  # the helper's load
+
+
+@triton.jit
 def gather_firsts(to, table):
     i = tl.program_id(0)
-    tl.store(to + i, tl.load(tl.load(table + i).to(tl.pointer_type(tl.float32))))
+    tl.store(to + i, float_at(tl.load(table + i)))
 
 
 @triton.jit

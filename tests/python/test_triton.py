@@ -105,6 +105,12 @@ def test_pointers_in_a_table(hopper):
     assert list(firsts) == [0, 1, 2]
 
 
+def test_a_finding_in_a_helper_is_at_the_helpers_line(hopper):
+    with pytest.raises(tcemu.Fault, match="out-of-range") as raised:
+        kernels.gather_firsts[(1,)](np.zeros(1, np.float32), np.zeros(1, np.int64))
+    assert raised.value.finding.location.line == kernels.line_of("the helper's load")
+
+
 def test_an_empty_grid_launches_nothing(hopper):
     nothing = np.zeros(0, np.float32)
     kernels.double[(0,)](nothing, nothing, 7, 128)

@@ -90,6 +90,15 @@ static const char *file_of(const struct parser *parser, const struct source_fram
     return NULL;
 }
 
+/* In Python the wrappers are Triton's own functions, and a program's are not, however short. */
+static bool is_wrapper(const struct parser *parser, const struct source_frame *frame)
+{
+    const char *file = file_of(parser, frame), *suffix = file ? strrchr(file, '.') : NULL;
+    if (suffix && strcmp(suffix, ".py") == 0)
+        return strstr(file, "/triton/language/") || strstr(file, "/triton/experimental/");
+    return frame->key.caller->callee_line_count < SUBSTANTIAL_LINES;
+}
+
 void name_source_lines(const struct parser *parser, struct function *function)
 {
     for (struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
@@ -97,7 +106,7 @@ void name_source_lines(const struct parser *parser, struct function *function)
         insn->source = NULL;
         if (!frame)
             continue;
-        while (frame->key.caller && frame->key.caller->callee_line_count < SUBSTANTIAL_LINES)
+        while (frame->key.caller && is_wrapper(parser, frame))
             frame = frame->key.caller;
         for (outermost = frame; outermost->key.caller;)
             outermost = outermost->key.caller;
