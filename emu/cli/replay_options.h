@@ -13,7 +13,7 @@ static const struct cli_option replay_options[] = {
     {"step", NULL, "debug the trace at a prompt, or by commands on standard input"},
     {"command", "COMMAND", "run a command of that prompt; may be repeated"},
     {"gpu", NULL, "run the trace on the GPU too, and compare registers and memory"},
-    {"each-mma", NULL, "with --gpu: compare after every wgmma, and name the first that differs"},
+    {"each-mma", NULL, "with --gpu: name the first K step and MMA that differ"},
     {"write-expect", NULL, "with --gpu: write the GPU's results into the trace as expect lines"},
     {"ptx", "FILE", "with --gpu: save the kernel that the trace becomes"},
     {0},

@@ -1,5 +1,5 @@
-/* A driver that negates the sixth wgmma in the text of a module, and has the file machine-code.ptx for the
- * machine code of every library. All else is the stand-in's. */
+/* A driver that negates the sixth wgmma, or drops the sixth tcgen05.mma, in the text of a module, and has the
+ * file machine-code.ptx for the machine code of every library. All else is the stand-in's. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,17 +19,22 @@ int cuLibraryLoadData(void **library, const void *image)
     return NEXT(cuLibraryLoadFromFile)(library, "machine-code.ptx", NULL, NULL, 0, NULL, NULL, 0);
 }
 
+static void spoil(char *ptx, const char *sought, const char *damage)
+{
+    char *at = strstr(ptx, sought);
+    for (int i = 0; at && i < SOUND_MMAS; i++)
+        at = strstr(at + 1, sought);
+    while (at && *damage)
+        *at++ = *damage++;
+}
+
 int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *options, void **values)
 {
-    static const char immediates[] = " 1, 1, 0, 0;";
     char *ptx = strdup(image);
     if (!ptx)
         return OUT_OF_MEMORY;
-    char *at = strstr(ptx, immediates);
-    for (int i = 0; at && i < SOUND_MMAS; i++)
-        at = strstr(at + 1, immediates);
-    if (at)
-        *at = '-';
+    spoil(ptx, " 1, 1, 0, 0;", "-");
+    spoil(ptx, "tcgen05.mma", "//");
     int result = NEXT(cuModuleLoadDataEx)(module, ptx, count, options, values);
     free(ptx);
     return result;

@@ -22,6 +22,15 @@ grep 'in a replay' stderr >replay
 has replay subject.cu: "the GPU's accumulator first differs after MMA " 'of K step 1'
 has stderr 'the odd one out is the emulator'
 
+# So is the sixth tcgen05.mma, of 12 in three K steps.
+if has_sm100; then
+    head -c $((2 * 16 * 192 + 4 * 64)) <(yes 0123456789) >operands
+    expect 0 tcemu run --arch sm_100a --record sums.trace -- \
+        tcemu-catalogue gemm gemm_bf16_f32_128x256_2x1_sm100 8 8 192 192 192 8 0 0 <operands
+    TCEMU_OPTION_ARCH=sm_100a expect 1 ./gpu tcemu replay --gpu --each-mma sums.trace
+    has stderr "the GPU's accumulator first differs after MMA 1 of K step 1" 'tcemu: 1 error'
+fi
+
 LD_LIBRARY_PATH=$PWD/libraries ldd "$TCEMU_BUILD/tcemu-catalogue" | grep -F "$PWD/libraries/libcudart" ||
     skip 'the linker lets RPATH come before LD_LIBRARY_PATH'
 

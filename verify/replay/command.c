@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "cli/replay_options.h"
 #include "verify/commands.h"
+#include "verify/replay/halving.h"
 #include "verify/replay/write_back.h"
 
 struct job {
@@ -81,6 +82,8 @@ static tcemu_status run_job(struct job *job)
     status = comparison_judge(comparison);
     if (status == TCEMU_BAD_INPUT)
         return status;
+    if (comparison->differences && comparison->additions.count)
+        find_first_addition(comparison, *job->device);
     bool writes = cli_value(cli, "write-expect");
     tcemu_status written = writes ? write_back(job) : TCEMU_OK;
     print_outcome(job, writes && written == TCEMU_OK);

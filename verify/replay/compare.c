@@ -11,6 +11,8 @@ static const struct run_options in_file_order = {.max_steps = UINT64_MAX};
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options)
 {
     tcemu_status status = trace_parse(&self->source, self->findings, &self->trace);
+    for (size_t i = 0; status == TCEMU_OK && i < self->omitted_count; i++)
+        self->trace->steps.items[self->omitted[i].step]->kind = STEP_WOULD_COPY; /* which does nothing */
     if (status == TCEMU_OK)
         status = replay_create(self->trace, self->findings, &self->start);
     if (status == TCEMU_OK)
@@ -130,15 +132,33 @@ static uint32_t digest_of(const struct wgmma_op *mma, unsigned lane)
     return digest;
 }
 
+void report_first_mma(struct findings *findings, const struct place *place, struct k_position position)
+{
+    report(findings, FINDING_MISMATCH, place,
+           "the GPU's accumulator first differs after MMA %u of K step %" PRIu64, position.mma,
+           position.step);
+    advise(findings);
+}
+
+static size_t step_number_of(const struct trace *trace, const struct op *op)
+{
+    size_t number = 0;
+    while (&trace->steps.items[number]->place != op->place)
+        number++;
+    return number;
+}
+
 static void compare_mma(struct observer *observer, const struct warp *warp, const struct op *op)
 {
     struct comparison *self = (struct comparison *)observer;
+    if (op->kind == OP_TCGEN05_MMA && op->tcgen05.accumulate &&
+        !VEC_PUSH(&self->additions, (struct addition){step_number_of(self->trace, op),
+                                                      k_position_of(&self->k_counter, warp, op)}))
+        report_out_of_memory(self->findings);
     if (op->kind != OP_WGMMA)
         return;
     self->mmas += warp->index == mma_issuer(warp, op);
-    size_t step_number = 0;
-    while (&self->trace->steps.items[step_number]->place != op->place)
-        step_number++;
+    const size_t step_number = step_number_of(self->trace, op);
     uint32_t real[WARP_LANES];
     const struct site site = {self->trace, warp->cta->rank,
                               .array = &(struct register_array){.type = TYPE_B32}, .warp = warp->index,
@@ -150,12 +170,8 @@ static void compare_mma(struct observer *observer, const struct warp *warp, cons
         lane++;
     if (lane == WARP_LANES || self->differences++ > 0)
         return;
-    struct k_position position = k_position_of(&self->k_counter, warp, op);
-    report(self->findings, FINDING_MISMATCH, op->place,
-           "the GPU's accumulator first differs after MMA %u of K step %" PRIu64, position.mma,
-           position.step);
+    report_first_mma(self->findings, op->place, k_position_of(&self->k_counter, warp, op));
     report_note(self->findings, NULL, "in CTA %u, warp %u, lane %u", site.cta, site.warp, lane);
-    advise(self->findings);
 }
 
 static void compare_at_expect(void *user, size_t step_number, const struct site *site,
@@ -284,6 +300,7 @@ void comparison_free(struct comparison *self)
         free(self->global[i]);
     free(self->global);
     free(self->scratch);
+    VEC_FREE(&self->additions);
     translation_free(&self->translation);
     replay_destroy(self->rehearsal);
     replay_destroy(self->start);

@@ -5,12 +5,20 @@
 #include "verify/replay/k_steps.h"
 #include "verify/replay/translate.h"
 
+/* A tcgen05.mma that adds to its accumulator, so that the trace still has sums without it. */
+struct addition {
+    size_t step;
+    struct k_position position;
+};
+
 /* A zeroed one is empty. It must not be moved. */
 struct comparison {
     struct observer observer;
     struct trace_source source;
     struct findings *findings;
     bool each_mma; /* compare the accumulator after every wgmma, which makes the kernel wait for each */
+    const struct addition *omitted; /* these statements are left out, on both sides */
+    size_t omitted_count;
 
     struct trace *trace;
     struct replay *rehearsal;   /* with the user's options */
@@ -24,7 +32,8 @@ struct comparison {
     uint64_t register_bytes, shared_bytes, global_bytes, mmas; /* compared */
     unsigned differences;
     struct k_counter k_counter;
-    uint8_t *scratch; /* room for all of a warp's registers, twice */
+    VEC(struct addition) additions; /* in their order, with `each_mma` */
+    uint8_t *scratch;               /* room for all of a warp's registers, twice */
 };
 
 /* Parses and replays. A trace that faults or deadlocks must not reach a GPU; one whose expect lines do not
@@ -39,6 +48,9 @@ tcemu_status comparison_launch(struct comparison *self, struct device *device);
 
 /* Compares that with the emulator's results, and reports the first difference. */
 tcemu_status comparison_judge(struct comparison *self);
+
+/* Adds the mismatch of an MMA at that position. */
+void report_first_mma(struct findings *findings, const struct place *place, struct k_position position);
 
 void comparison_free(struct comparison *self);
 
