@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import gpu_kernels
+import tcemu
 
 PROLOGUE = """
 import numpy as np, tcemu, gpu_kernels
@@ -79,6 +80,21 @@ def test_tcemu_run_does_the_same(python, tmp_path):
     done = python("script.py", files={"script.py": RACY}, wrapper=wrapper)
     assert (done.returncode, done.stdout) == (1, "went on\n")
     assert len(json.loads((tmp_path / "report.json").read_text())["launches"]) == 3
+
+
+def test_a_forked_child_that_exits_takes_no_findings_away(python, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    text = "import os, sys\nif os.fork() == 0:\n    sys.exit()\nos.wait()\n" + RACY
+    done = python("-m", "tcemu", "script.py", files={"script.py": text}, TMPDIR=tmp_path / "tmp")
+    assert (done.returncode, done.stdout) == (1, "went on\n")
+    assert not list(tmp_path.glob("tmp/tcemu-*"))
+
+
+def test_a_recording_replays_to_the_same_finding(python, tmp_path):
+    emulated(python, RACY, "--record", "tile.trace")
+    assert [finding.id for finding in tcemu.replay(tmp_path / "tile.trace", raises=False).findings] == [
+        "missing-wait"
+    ]
 
 
 def test_a_child_without_kernels_is_left_alone(python):

@@ -1,6 +1,7 @@
 """python -m tcemu [options] SCRIPT [ARGS]: runs a Python program whose kernels then need no GPU."""
 
 import argparse
+import atexit
 import os
 import runpy
 import sys
@@ -101,14 +102,15 @@ def main() -> int:
     json_path, sarif_path = options.pop("json"), options.pop("sarif")
     try:
         journal = _journal.Journal(options)
-    except (Error, LibraryError) as error:
-        print(
-            error.finding.headline if isinstance(error, Error) else f"tcemu: error: {error}", file=sys.stderr
-        )
-        return error.report.status if isinstance(error, Error) else 2
-    process = os.getpid()
+    except Error as error:
+        print(f"tcemu: error: {error.finding.message}", file=sys.stderr)
+        return error.report.status
+    except LibraryError as error:
+        print(f"tcemu: error: {error}", file=sys.stderr)
+        return 2
+    atexit.register(journal.close)
     status = _run(command, is_module)
-    if os.getpid() != process:  # a child of os.fork
+    if not journal.is_read_here:
         return status
     journal.emulation.listener = None  # threads and exit handlers may still launch, and now have to raise
     report = journal.total()

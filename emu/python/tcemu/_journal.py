@@ -26,7 +26,7 @@ def _show(findings: Iterable[Finding]) -> None:
 
 def _append(path: str, record: str) -> None:
     """One appending write keeps the records of different processes apart."""
-    with Path(path).open("ab", buffering=0) as journal:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as journal:
         journal.write(record.encode() + b"\0")
 
 
@@ -56,29 +56,44 @@ def join() -> Emulation:
     return emulate(listener=publish, **options)
 
 
+def _variable(option: str) -> str:
+    name = option.replace("-", "_")
+    return (_OWN_PREFIX if name in _OWN_OPTIONS else _OPTION_PREFIX) + name.upper()
+
+
+def _set_variables(variables: Mapping[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
 class Journal:
     """A new journal, which this process and those that it starts write to until it is closed."""
 
     def __init__(self, options: Mapping[str, Option], quiet: bool = False) -> None:
-        self._outer_path = os.environ.get(JOURNAL)
-        self._file = tempfile.NamedTemporaryFile(prefix="tcemu-journal-")  # noqa: SIM115 - until `close`
+        descriptor, self._path = tempfile.mkstemp(prefix="tcemu-journal-")
+        self._file, self._reader = os.fdopen(descriptor, "rb"), os.getpid()
         self._unfinished = b""
         self._records: list[str] = []
-        variables = {JOURNAL: self._file.name} | ({QUIET: "yes"} if quiet else {})
-        for name, value in options.items():
-            name = name.replace("-", "_")
-            if value is not None:
-                variables[(_OWN_PREFIX if name in _OWN_OPTIONS else _OPTION_PREFIX) + name.upper()] = (
-                    option_text(value)
-                )
+        variables = {JOURNAL: self._path, QUIET: "yes" if quiet else None}
+        variables |= {
+            _variable(name): option_text(value) for name, value in options.items() if value is not None
+        }
         self._outer_variables = {name: os.environ.get(name) for name in variables}
-        os.environ.update(variables)
+        _set_variables(variables)
         self._werror = _inherited_options().get("werror")
         try:
             self.emulation = join()
         except BaseException:
             self._release()
             raise
+
+    @property
+    def is_read_here(self) -> bool:
+        """False in a child of os.fork, which writes to it but must leave the rest to its parent."""
+        return os.getpid() == self._reader
 
     def _fold(self, records: list[str]) -> Report:
         context = Context({"werror": self._werror})
@@ -91,9 +106,9 @@ class Journal:
         *whole, self._unfinished = (self._unfinished + self._file.read()).split(b"\0")
         records = [record.decode() for record in whole]
         self._records += records
-        if self._outer_path:
+        if outer_path := self._outer_variables[JOURNAL]:
             for record in records:
-                _append(self._outer_path, record)
+                _append(outer_path, record)
         return self._fold(records) if records else Report()
 
     def total(self) -> Report:
@@ -102,10 +117,9 @@ class Journal:
 
     def _release(self) -> None:
         self._file.close()
-        for name, value in self._outer_variables.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
+        _set_variables(self._outer_variables)
+        if self.is_read_here:
+            Path(self._path).unlink(missing_ok=True)
 
     def close(self) -> None:
         self.emulation.stop()

@@ -30,12 +30,8 @@ class Emulation:
     ) -> None:
         if autotune not in ("first", "all") and not str(autotune).isdecimal():
             raise bad_input(f"autotune is first, all or the number of a configuration; not `{autotune}`")
-        self.device, self.autotune, self.benchmarks, self.listener = (
-            device,
-            str(autotune),
-            benchmarks,
-            listener,
-        )
+        self.device, self.listener = device, listener
+        self.autotune, self.benchmarks = str(autotune), benchmarks
         self.findings: list[Finding] = []
         self.launches: list[Launch] = []
         self.patches = Patches()
