@@ -22,6 +22,7 @@ const char *op_noun(const struct op *op)
         [OP_TENSORMAP_REPLACE] = "tensormap.replace",
         [OP_TENSORMAP_COPY] = "tensormap.cp_fenceproxy",
         [OP_WGMMA] = "wgmma",
+        [OP_WARP_MMA] = "mma.sync",
         [OP_TMEM_ALLOC] = "tcgen05.alloc",
         [OP_TMEM_DEALLOC] = "tcgen05.dealloc",
         [OP_TMEM_RELINQUISH] = "tcgen05.relinquish_alloc_permit",

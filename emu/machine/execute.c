@@ -48,6 +48,7 @@ static const struct {
     [OP_TENSORMAP_REPLACE] = {.execute = execute_tensormap_replace},
     [OP_TENSORMAP_COPY] = {.execute = execute_tensormap_copy},
     [OP_WGMMA] = {execute_wgmma, true},
+    [OP_WARP_MMA] = {execute_warp_mma, true},
     [OP_TMEM_ALLOC] = {execute_tmem_alloc, true},
     [OP_TMEM_DEALLOC] = {execute_tmem_dealloc, true},
     [OP_TMEM_RELINQUISH] = {execute_tmem_relinquish, true},

@@ -5,6 +5,7 @@
 #include "desc/fragment.h"
 #include "desc/tensor_map.h"
 #include "desc/tmem.h"
+#include "desc/warp_mma_form.h"
 #include "desc/wgmma_form.h"
 #include "num/reduce.h"
 
@@ -77,6 +78,8 @@ enum op_kind {
     OP_TENSORMAP_COPY, /* tensormap.cp_fenceproxy */
     /* wgmma */
     OP_WGMMA,
+    /* warp_mma */
+    OP_WARP_MMA, /* mma.sync and wmma.mma */
     /* allocation; the whole warp takes part */
     OP_TMEM_ALLOC,
     OP_TMEM_DEALLOC,
@@ -207,6 +210,24 @@ struct wgmma_op {
     struct row *const *d; /* must last while the warp is blocked */
 };
 
+enum { WARP_MMA_MAX_VALUES = 3 * FRAGMENT_MAX_REGISTERS };
+
+/* A result may be one of the values too. */
+struct warp_mma_op {
+    struct warp_mma_form form;
+    const struct row *const *values; /* the registers of A, B and C, then any metadata */
+    struct row *const *results;
+};
+
+/* The first of A's, B's or C's registers; for FRAGMENT_D, what follows them. */
+static inline const struct row *const *warp_mma_rows(const struct warp_mma_op *mma, enum fragment fragment)
+{
+    const struct row *const *rows = mma->values;
+    for (enum fragment before = FRAGMENT_A; before < fragment; before++)
+        rows += fragment_registers(&mma->form, before);
+    return rows;
+}
+
 /* In what follows, `paired` is cta_group::2. An allocation blocks until there is room; with a pair, it and a
  * deallocation also wait for a warp of the peer. */
 struct allocation_op {
@@ -323,6 +344,7 @@ struct op {
         struct tensor_op tensor;
         struct map_edit_op map_edit;
         struct wgmma_op wgmma;
+        struct warp_mma_op warp_mma;
         struct allocation_op allocation;
         struct tmem_access_op tmem_access;
         struct tmem_copy_op tmem_copy;

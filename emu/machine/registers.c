@@ -20,6 +20,10 @@ struct row_list op_values(const struct op *op)
         return (struct row_list){op->matrix.values, ARRAY_SIZE(op->matrix.values)};
     case OP_WGMMA:
         return (struct row_list){op->wgmma.a, op->wgmma.form.a_in_registers ? A_FRAGMENT_REGISTERS : 0};
+    case OP_WARP_MMA:
+        return (struct row_list){op->warp_mma.values,
+                                 (unsigned)(warp_mma_rows(&op->warp_mma, FRAGMENT_D) - op->warp_mma.values) +
+                                     op->warp_mma.form.arithmetic.sparse};
     case OP_TMEM_STORE:
         return tmem_registers(&op->tmem_access);
     default:
@@ -37,6 +41,9 @@ struct row_list op_results(const struct op *op)
     case OP_MOVMATRIX:
         return (struct row_list){(const struct row *const *)op->matrix.results,
                                  ARRAY_SIZE(op->matrix.results)};
+    case OP_WARP_MMA:
+        return (struct row_list){(const struct row *const *)op->warp_mma.results,
+                                 fragment_registers(&op->warp_mma.form, FRAGMENT_D)};
     case OP_TMEM_LOAD:
         return tmem_registers(&op->tmem_access);
     default:

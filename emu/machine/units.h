@@ -14,7 +14,7 @@ op_handler execute_mbarrier_wait, execute_cp_async_arrive;
 op_handler execute_barrier, execute_cluster_arrive, execute_cluster_wait, execute_exit;
 op_handler execute_bulk_copy, execute_bulk_clear, execute_tensor_load, execute_tensor_store;
 op_handler execute_tensormap_replace, execute_tensormap_copy;
-op_handler execute_wgmma;
+op_handler execute_wgmma, execute_warp_mma;
 op_handler execute_tmem_alloc, execute_tmem_dealloc, execute_tmem_relinquish;
 op_handler execute_tmem_load, execute_tmem_store, execute_tmem_copy, execute_tmem_shift;
 op_handler execute_tcgen05_mma, execute_tcgen05_commit, execute_try_cancel;

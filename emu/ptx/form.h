@@ -15,6 +15,7 @@ enum form_flag {
     FORM_SM90_ONLY = 1 << 8,     /* later architectures dropped it */
     FORM_SM100 = 1 << 9,         /* needs sm_100 or later */
     FORM_ISA_9_1 = 1 << 10,      /* needs the assembler of CUDA 13.1 */
+    FORM_MMA = 1 << 11,          /* multiplies matrices; observers find its registers in its operation */
 };
 
 /* `syntax` is the mnemonic, then groups of modifiers joined by dots: "add.[rn|rz].[ftz].f32|f64". A group
@@ -47,6 +48,7 @@ extern const struct form integer_forms[], bit_forms[], float_forms[], compare_fo
 extern const struct form approximate_forms[];
 extern const struct form move_forms[], memory_forms[], control_forms[], warp_forms[], sync_forms[];
 extern const struct form mbarrier_forms[], copy_forms[], matrix_forms[], tcgen05_forms[], cancel_forms[];
+extern const struct form warp_mma_forms[];
 
 /* What the parser inserts to turn a name or a negation into a register. Each is "d, constant" or "d, s". */
 extern const struct form special_register_form, frame_address_form, shared_address_form, negation_form;

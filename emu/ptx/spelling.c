@@ -8,12 +8,12 @@ enum { MAX_WORDS = 24, MAX_GROUPS = 24, SCALAR_TABLES = 6 };
 static const struct form *const tables[] = {
     integer_forms, bit_forms,    float_forms,   approximate_forms, compare_forms, convert_forms,
     move_forms,    memory_forms, control_forms, warp_forms,        sync_forms,    mbarrier_forms,
-    copy_forms,    matrix_forms, tcgen05_forms, cancel_forms,
+    copy_forms,    matrix_forms, tcgen05_forms, cancel_forms, warp_mma_forms,
 };
 
 /* The rest of PTX ISA 9.1: whole instructions, and modifiers of instructions that have rows. */
 static const char unmodelled_mnemonics[] =
-    "mma|wmma|multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
+    "multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
     "stackrestore|vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|"
     "vset2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4|vset4";
 static const char unmodelled_modifiers[] = "im2col|im2col::w|im2col::w::128|im2col_no_offs|"

@@ -44,8 +44,7 @@ static void add(struct list *list, const struct operand *operand, bool results)
 bool list_register_uses(struct function *function, struct arena *arena)
 {
     for (struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
-        /* The operation of a wgmma has its registers. */
-        unsigned operands = insn->form->operands[0] == 'M' ? 0 : insn->operand_count;
+        unsigned operands = insn->form->flags & FORM_MMA ? 0 : insn->operand_count;
         struct list list = {.count = 0};
         for (unsigned i = 0; i < operands; i++)
             add(&list, &insn->operands[i], false);

@@ -24,10 +24,8 @@ void device_close(struct device *device)
 
 void device_put_ptx_header(const struct device *device, struct text *ptx)
 {
-    /* The oldest that have every instruction in use, so that older drivers can compile them. */
-    static const char *const versions[ARCH_COUNT] = {[ARCH_SM90A] = "8.6", [ARCH_SM100A] = "8.7"};
-    text_printf(ptx, ".version %s\n.target %s\n.address_size 64\n", versions[device->arch],
-                arch_devices[device->arch].arch);
+    /* The oldest version that has every instruction in use, so that older drivers can compile it. */
+    text_printf(ptx, ".version 8.7\n.target %s\n.address_size 64\n", arch_devices[device->arch].arch);
 }
 
 struct device_module *device_load_ptx(struct device *device, const char *name, const char *ptx)

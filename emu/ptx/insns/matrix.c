@@ -157,8 +157,8 @@ const struct form matrix_forms[] = {
     {"movmatrix.sync.aligned.m8n8.trans.b16", "ds", transpose_matrix, .flags = FORM_ALIGNED},
 
     {"wgmma.mma_async.[sp].sync.aligned.shape.[satfinite].f16|f32|s32." INPUT "." INPUT, WGMMA_OPERANDS,
-     multiply, WARPGROUP, prepare_wgmma},
-    {"wgmma.mma_async.sync.aligned.shape.s32.b1.b1.and.popc", WGMMA_OPERANDS, multiply, WARPGROUP,
+     multiply, WARPGROUP | FORM_MMA, prepare_wgmma},
+    {"wgmma.mma_async.sync.aligned.shape.s32.b1.b1.and.popc", WGMMA_OPERANDS, multiply, WARPGROUP | FORM_MMA,
      prepare_wgmma},
     {"wgmma.fence.sync.aligned", "", wgmma_fence, WARPGROUP},
     {"wgmma.commit_group.sync.aligned", "", commit_group, GROUP_WGMMA, WARPGROUP},

@@ -85,9 +85,8 @@ static void note_poll(struct ptx_warp *warp, uint64_t address)
     warp->polled_address = address;
 }
 
-/* Sends each lane to the memory that its address is in. A parameter is local in a function and global in a
- * kernel. */
-static void route(struct exec *exec, const struct insn *insn, struct op *op, struct row *addresses)
+/* A parameter is local in a function and global in a kernel. */
+void route_access(struct exec *exec, const struct insn *insn, struct op *op, struct row *addresses)
 {
     enum state_space space = insn_space(insn, 0);
     uint32_t shared = space == STATE_SHARED || space == STATE_CLUSTER ? exec->lanes : 0;
@@ -143,7 +142,7 @@ static void access_memory(struct exec *exec, const struct insn *insn)
         return;
     }
     lane_addresses(exec, &operands[layout->address], insn_space(insn, 0), &addresses);
-    route(exec, insn, &op, &addresses);
+    route_access(exec, insn, &op, &addresses);
 }
 
 /* Kernels reload their parameters all the time, and every lane gets the same. */

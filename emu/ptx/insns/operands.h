@@ -93,6 +93,9 @@ void for_like_lanes(struct exec *exec, const struct insn *insn, execute_fn *exec
     }                                                            \
     static void name##_alike(struct exec *exec, const struct insn *insn)
 
+/* Sends each lane of a load, store or atomic to the memory that its address is in. */
+void route_access(struct exec *exec, const struct insn *insn, struct op *op, struct row *addresses);
+
 /* One lane's bytes at a local address. NULL after a finding. */
 uint8_t *local_bytes(struct exec *exec, const struct insn *insn, unsigned lane, uint64_t address,
                      unsigned size);

@@ -123,6 +123,8 @@ static struct operand parse_special_register(struct parser *parser, const struct
 /* A floating-point literal takes the type of the instruction's sources, which is its last but for slct. */
 static enum type literal_type(const struct insn *insn)
 {
+    if (insn->form->flags & FORM_MMA) /* only C can be one */
+        return insn_type(insn, insn_type(insn, 3) == TYPE_NONE ? 1 : 3);
     bool by_position = strncmp(insn->spelling->text, "slct", 4) == 0 && insn->operand_count < 3;
     return insn_type(insn, insn_type(insn, 1) == TYPE_NONE || by_position ? 0 : 1);
 }
