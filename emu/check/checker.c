@@ -43,6 +43,8 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
     check_single_issuer(checker);
     sync_issue(checker);
     registers_issue(checker);
+    if (op->kind == OP_WARP_MMA)
+        checker->warp_mma = warp_mma_poison(checker);
     maps_operation(checker);
     tmem_operation(checker);
     if (is_mma(op))

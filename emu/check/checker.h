@@ -137,7 +137,8 @@ struct taint {
         TAINT_TMEM,
         TAINT_TMEM_ACCUMULATOR,
         TAINT_ACCUMULATOR,
-        TAINT_REGISTER
+        TAINT_FRAGMENT, /* the accumulator of an mma.sync */
+    TAINT_REGISTER
     } source;
     uint64_t address;
     const struct place *read_at, *carried_at;
@@ -153,6 +154,12 @@ struct piece {
 };
 
 enum { FLAG_CLOCKS = 64, STORES_KEPT = 64 };
+
+/* What an mma.sync makes poison, worked out before its results replace its C. */
+struct warp_mma_poison {
+    uint32_t lanes[FRAGMENT_MAX_REGISTERS];
+    taint_id taint;
+};
 
 struct checker {
     struct observer observer;
@@ -188,6 +195,7 @@ struct checker {
     struct origin box;
     uint32_t lane_addresses[WARP_LANES];
     bool read_poison;
+    struct warp_mma_poison warp_mma;
     struct mma_reading *mma;
     struct map unsolved; /* for each MMA's place, how often no better descriptor was found */
 
@@ -364,6 +372,9 @@ void claim_registers(struct checker *checker); /* for the wgmma under way */
 void registers_issue(struct checker *checker);
 void registers_complete(struct checker *checker);
 void registers_compute(struct checker *checker, const struct computation *computation);
+
+/* warp_mma.c */
+struct warp_mma_poison warp_mma_poison(struct checker *checker);
 
 /* poison.c */
 taint_id new_taint(struct checker *checker, enum taint_source source, uint64_t address,

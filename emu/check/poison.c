@@ -82,6 +82,7 @@ void poison_reaches_output(struct checker *checker, taint_id id, uint64_t addres
             "see that something writes these cells first; an MMA with M = 64 fills only 16 lanes of every 32",
         [TAINT_TMEM_ACCUMULATOR] = start_from_zero,
         [TAINT_ACCUMULATOR] = start_from_zero,
+        [TAINT_FRAGMENT] = "set the accumulator to zero first, as wmma::fill_fragment does",
         [TAINT_REGISTER] = "give it a value on every path, also where a loop runs no times",
     };
     const struct taint *taint = &checker->taints.items[id];
@@ -247,8 +248,10 @@ void poison_in_tmem(struct checker *checker, const struct tmem_span *span, struc
 void poison_complete(struct checker *checker)
 {
     const struct op *op = checker->op;
-    struct row_list values = op->kind == OP_WGMMA ? (struct row_list){0} : op_values(op),
-                    results = op_results(op);
+    bool is_mma = op->kind == OP_WGMMA || op->kind == OP_WARP_MMA;
+    struct row_list values = is_mma ? (struct row_list){0} : op_values(op), results = op_results(op);
+    for (unsigned i = 0; op->kind == OP_WARP_MMA && i < results.count; i++)
+        poison_register(checker, checker->self, results.rows[i], checker->warp_mma.lanes[i], checker->warp_mma.taint);
     if (checker->read_poison && op->kind != OP_TMEM_LOAD && op->kind != OP_ATOMIC)
         load_from_shared(checker, results);
     for (unsigned i = 0; checker->read_poison && op->kind == OP_TMEM_LOAD && i < results.count; i++)

@@ -11,6 +11,7 @@ static bool lanes_meet(const struct op *op)
     case OP_MOVMATRIX:
     case OP_TENSORMAP_COPY:
     case OP_WGMMA:
+    case OP_WARP_MMA:
     case OP_TMEM_ALLOC:
     case OP_TMEM_DEALLOC:
     case OP_TMEM_RELINQUISH:

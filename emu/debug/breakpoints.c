@@ -20,7 +20,7 @@ static bool is_instruction(const struct breakpoint *breakpoint, const struct ste
     if (step->kind != STEP_OP)
         return false;
     if (strcasecmp(breakpoint->words, "mma") == 0)
-        return step->op.kind == OP_WGMMA || step->op.kind == OP_TCGEN05_MMA;
+        return step->op.kind == OP_WGMMA || step->op.kind == OP_TCGEN05_MMA || step->op.kind == OP_WARP_MMA;
     struct text name = {0};
     syntax_put_name(&name, step->syntax, &step->op, DIALECT_TRACE);
     bool fits = strncasecmp(text_string(&name), breakpoint->words, strlen(breakpoint->words)) == 0;

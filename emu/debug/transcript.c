@@ -19,7 +19,8 @@ static uint64_t hash_registers(const struct op *op, enum aspect aspect)
     for (const struct operand *operand = syntax_of(op)->operands; operand->role; operand++) {
         bool is_result = operand->role == ROLE_RESULTS || operand->role == ROLE_ACCUMULATOR;
         /* A recording discards what only ordinary instructions use. */
-        bool is_kept = operand->indirect || op->kind == OP_LDMATRIX;
+        bool is_kept = operand->indirect || op->kind == OP_LDMATRIX ||
+                       (op->kind == OP_WARP_MMA && operand_bits(operand, op) == 32);
         if (!operand_applies(operand, op) ||
             !(aspect == ASPECT_INPUTS ? operand->role == ROLE_VALUES : is_result && is_kept))
             continue;

@@ -12,6 +12,8 @@ static const struct drawing {
     struct setting settings[MOST_INSTRUCTION_SETTINGS + 1];
 } drawings[] = {
     {"wgmma", draw_wgmma, {{"selector", .most = 1}}},
+    {"mma", draw_warp_mma, {{"selector", .most = 3}}},
+    {"wmma", draw_warp_mma, {{0}}},
     {"ldmatrix", draw_matrix_move, {{0}}},
     {"stmatrix", draw_matrix_move, {{0}}},
     {"tcgen05.ld", draw_tmem_move, {{"offset", .most = TMEM_COLUMNS - 1}}},

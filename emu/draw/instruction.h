@@ -33,6 +33,7 @@ tcemu_status draw_instruction(struct picture *picture, char *const *words, struc
 
 /* registers.c */
 tcemu_status draw_wgmma(struct instruction *instruction);
+tcemu_status draw_warp_mma(struct instruction *instruction);
 tcemu_status draw_matrix_move(struct instruction *instruction);
 
 /* tmem.c */

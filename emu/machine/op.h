@@ -210,22 +210,18 @@ struct wgmma_op {
     struct row *const *d; /* must last while the warp is blocked */
 };
 
-enum { WARP_MMA_MAX_VALUES = 3 * FRAGMENT_MAX_REGISTERS };
+enum { WARP_MMA_METADATA = FRAGMENT_D * FRAGMENT_MAX_REGISTERS };
 
-/* A result may be one of the values too. */
+/* What the form does not have is NULL. A result may be one of the values too. */
 struct warp_mma_op {
     struct warp_mma_form form;
-    const struct row *const *values; /* the registers of A, B and C, then any metadata */
-    struct row *const *results;
+    const struct row *values[WARP_MMA_METADATA + 1]; /* with equal room for each of A, B and C */
+    struct row *results[FRAGMENT_MAX_REGISTERS];     /* NULL discards */
 };
 
-/* The first of A's, B's or C's registers; for FRAGMENT_D, what follows them. */
 static inline const struct row *const *warp_mma_rows(const struct warp_mma_op *mma, enum fragment fragment)
 {
-    const struct row *const *rows = mma->values;
-    for (enum fragment before = FRAGMENT_A; before < fragment; before++)
-        rows += fragment_registers(&mma->form, before);
-    return rows;
+    return &mma->values[(size_t)fragment * FRAGMENT_MAX_REGISTERS];
 }
 
 /* In what follows, `paired` is cta_group::2. An allocation blocks until there is room; with a pair, it and a

@@ -21,9 +21,7 @@ struct row_list op_values(const struct op *op)
     case OP_WGMMA:
         return (struct row_list){op->wgmma.a, op->wgmma.form.a_in_registers ? A_FRAGMENT_REGISTERS : 0};
     case OP_WARP_MMA:
-        return (struct row_list){op->warp_mma.values,
-                                 (unsigned)(warp_mma_rows(&op->warp_mma, FRAGMENT_D) - op->warp_mma.values) +
-                                     op->warp_mma.form.arithmetic.sparse};
+        return (struct row_list){op->warp_mma.values, ARRAY_SIZE(op->warp_mma.values)};
     case OP_TMEM_STORE:
         return tmem_registers(&op->tmem_access);
     default:

@@ -67,7 +67,7 @@ static void gather_lines(const struct warp_mma_op *mma, enum fragment fragment, 
 static void gather_b_index(const struct warp_mma_op *mma, uint8_t *index)
 {
     enum { FIRST_TWO = 0x4 };
-    const struct row *metadata = *warp_mma_rows(mma, FRAGMENT_D);
+    const struct row *metadata = mma->values[WARP_MMA_METADATA];
     unsigned bytes = type_bytes(mma->form.arithmetic.a);
     unsigned groups = sparse_groups(bytes) * warp_mma_line_bytes(&mma->form.arithmetic, false) / MMA_K_BYTES;
     for (unsigned row = 0; row < FRAGMENT_ROWS; row++) {
@@ -102,6 +102,8 @@ static void scatter_d(const struct warp_mma_op *mma, const struct spread *spread
     enum type type = mma->form.arithmetic.d;
     unsigned each = elements_per_register(type), count = each * fragment_registers(&mma->form, FRAGMENT_D);
     for (unsigned element = 0; element < count; element++) {
+        if (!mma->results[element / each])
+            continue;
         unsigned first = place_of(spread, fragment_cell(&mma->form, FRAGMENT_D, 0, element));
         uint64_t *to = mma->results[element / each]->lane;
         for (unsigned lane = 0; type == TYPE_F64 && lane < WARP_LANES; lane++)

@@ -287,6 +287,11 @@ static void check_form(struct parser *parser, struct op *op, const struct name_m
             fail(parser, at, "%s", problem);
         if (match->m != WGMMA_M || match->k != wgmma_k(form))
             fail(parser, at, "the shape for these types is m%dn%uk%u", WGMMA_M, form->n, wgmma_k(form));
+    } else if (op->kind == OP_WARP_MMA) {
+        op->warp_mma.form.arithmetic.m = match->m;
+        op->warp_mma.form.arithmetic.k = match->k;
+        if (warp_mma_problem(&op->warp_mma.form))
+            fail(parser, at, "%s", warp_mma_problem(&op->warp_mma.form));
     } else if (op->kind == OP_TCGEN05_MMA) {
         check_tcgen05_form(parser, &op->tcgen05.form, at);
     } else if (op->kind <= OP_STORE_ASYNC || (op->kind == OP_BULK_COPY && op->bulk.reduction)) {

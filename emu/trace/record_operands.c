@@ -54,8 +54,10 @@ static bool choose_name(struct recorder *recorder, const struct recorded_warp *w
 static enum type array_type(const struct recorder *recorder, const struct op *op,
                             const struct operand *operand)
 {
-    if (operand->role == ROLE_ACCUMULATOR)
-        return op->wgmma.form.arithmetic.d == TYPE_F16 ? TYPE_F16X2 : op->wgmma.form.arithmetic.d;
+    if (operand->role == ROLE_ACCUMULATOR || op->kind == OP_WARP_MMA) {
+        enum type d = op->kind == OP_WGMMA ? op->wgmma.form.arithmetic.d : op->warp_mma.form.arithmetic.d;
+        return d == TYPE_F16 ? TYPE_F16X2 : d;
+    }
     if (!operand->indirect || !recorder->tmem_type ||
         (recorder->tmem_type == TYPE_F16) != op->tmem_access.halves)
         return TYPE_B32;
@@ -147,7 +149,8 @@ static bool has_array(const struct operand *operand, const struct op *op)
         return true;
     if (op->kind == OP_WGMMA)
         return operand->role == ROLE_VALUES && operand->count;
-    return operand->role == ROLE_RESULTS && (op->kind == OP_LDMATRIX || op->kind == OP_MOVMATRIX);
+    return operand->role == ROLE_RESULTS && operand_bits(operand, op) == 32 &&
+           (op->kind == OP_LDMATRIX || op->kind == OP_MOVMATRIX || op->kind == OP_WARP_MMA);
 }
 
 /* A result that the run discards must leave its register alone in the replay too. */
@@ -365,15 +368,14 @@ void record_results(struct recorder *recorder, const struct warp *warp, const st
                 record_expectation(recorder, warp, held);
     if (op->kind == OP_TCGEN05_MMA)
         recorder->tmem_type = idesc_decode(&op->tcgen05.form, op->tcgen05.idesc).arithmetic.d;
-    if (op->kind != OP_WGMMA && op->kind != OP_TMEM_LOAD && op->kind != OP_LDMATRIX &&
-        op->kind != OP_MOVMATRIX)
-        return;
     const struct operand *results = syntax_of(op)->operands;
+    if ((results->role != ROLE_RESULTS && results->role != ROLE_ACCUMULATOR) || !has_array(results, op))
+        return;
     struct held_array *held = hold(recorder, warp, results, op);
     if (!held)
         return;
     take_values(held, operand_count(results, op));
     held->unchecked_group = op->kind == OP_WGMMA ? state->wgmma_groups + 1 : 0;
-    if (op->kind == OP_TMEM_LOAD)
+    if (op->kind == OP_TMEM_LOAD || op->kind == OP_WARP_MMA)
         record_expectation(recorder, warp, held);
 }

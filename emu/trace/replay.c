@@ -124,7 +124,7 @@ static void count_operation(tcemu_replay_summary *summary, const struct op *op, 
 {
     bool bulk = op->kind == OP_BULK_COPY;
     summary->operations++;
-    summary->mmas += op->kind == OP_WGMMA && !warp->blocked;
+    summary->mmas += (op->kind == OP_WGMMA && !warp->blocked) || op->kind == OP_WARP_MMA;
     summary->mmas += op->kind == OP_TCGEN05_MMA ? count_bits(op->lanes) : 0;
     if (bulk || op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE) {
         bool stores = op->kind == OP_TENSOR_STORE || (bulk && op->bulk.to_space == SPACE_GLOBAL);

@@ -32,7 +32,7 @@ unsigned operand_bits(const struct operand *operand, const struct op *op)
     if (operand->bits)
         return operand->bits;
     if (operand->role == ROLE_VALUES || operand->role == ROLE_RESULTS)
-        return type_bits(op->access.type);
+        return op->kind == OP_WARP_MMA ? MAX(type_bits(op->warp_mma.form.arithmetic.d), 32) : type_bits(op->access.type);
     if (operand->role == ROLE_ADDRESS || operand->role == ROLE_LANE_ADDRESS)
         return operand_space(operand, op) == SPACE_GLOBAL ? 64 : 32;
     return operand->member.size == sizeof(bool) ? 1 : 8U * operand->member.size;
@@ -128,10 +128,13 @@ static const char *part_words(const struct part *part, const struct op *op, enum
 void syntax_put_name(struct text *text, const struct syntax *syntax, const struct op *op,
                      enum dialect dialect)
 {
+    const struct warp_mma_arithmetic *shape = &op->warp_mma.form.arithmetic;
     for (const struct part *part = syntax->parts; part->kind; part++) {
         const char *words = part_words(part, op, dialect);
         if (words)
             text_printf(text, "%s%.*s", part == syntax->parts ? "" : ".", (int)strcspn(words, "|"), words);
+        else if (part->kind == PART_SHAPE && op->kind == OP_WARP_MMA)
+            text_printf(text, ".m%un%uk%u", shape->m, shape->n, shape->k);
         else if (part->kind == PART_SHAPE)
             text_printf(text, ".m%dn%uk%u", WGMMA_M, op->wgmma.form.n, wgmma_k(&op->wgmma.form));
     }

@@ -23,7 +23,7 @@ enum part_kind {
     PART_FLAG,    /* a word that sets `member` to `value` */
     PART_CHOICE,  /* one of `choices`, or none for `value` */
     PART_TYPE,    /* a type's name */
-    PART_SHAPE,   /* m64nNkK */
+    PART_SHAPE,   /* mMnNkK */
     PART_FIXED,   /* no word: the row is for operations whose `member` is `value` */
     PART_DEFAULT, /* no word: `member` starts as `value` */
 };

@@ -28,6 +28,11 @@ static const struct choice
                     {"swizzle_atomicity", MAP_ATOMICITY}, {"global_stride", MAP_STRIDE}, {"global_dim", MAP_DIM},
                     {"element_stride", MAP_STEP}, {"box_dim", MAP_BOX}, {0}},
     paddings[] = {{"b4x16_p64", 4}, {"b6x16_p32", 6}, {0}},
+    a_layouts[] = {{"row", false}, {"col", true}, {0}},
+    b_layouts[] = {{"col", false}, {"row", true}, {0}},
+    sparsities[] = {{"sp", false}, {"sp::ordered_metadata", true}, {0}},
+    bit_operations[] = {{"and", false}, {"xor", true}, {0}},
+    roundings[] = {{"rn", ROUND_NEAREST_EVEN}, {"rz", ROUND_TO_ZERO}, {"rm", ROUND_DOWN}, {"rp", ROUND_UP}, {0}},
     cta_groups[] = {{"cta_group::1", false}, {"cta_group::2", true}, {0}},
     tmem_shapes[] = {{"32x32b", SHAPE_32X32B}, {"16x64b", SHAPE_16X64B}, {"16x128b", SHAPE_16X128B},
                      {"16x256b", SHAPE_16X256B}, {"16x32bx2", SHAPE_16X32BX2}, {0}},
@@ -66,6 +71,13 @@ static bool has_transposes(const struct op *op)   { return wgmma_has_transposes(
 static bool transposes_a(const struct op *op)     { return has_transposes(op) && !op->wgmma.form.a_in_registers; }
 static unsigned d_registers(const struct op *op)  { return wgmma_d_registers(&op->wgmma.form); }
 static unsigned a_registers(const struct op *op)  { return op->wgmma.form.a_in_registers ? A_FRAGMENT_REGISTERS : 0; }
+static bool has_bits(const struct op *op)         { return op->warp_mma.form.arithmetic.a == TYPE_B1; }
+static bool has_doubles(const struct op *op)      { return op->warp_mma.form.arithmetic.a == TYPE_F64; }
+static bool picks_from_b(const struct op *op)     { return op->warp_mma.form.arithmetic.sparse; }
+static unsigned a_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_A); }
+static unsigned b_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_B); }
+static unsigned c_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_C); }
+static unsigned d_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_D); }
 static bool masks_bytes(const struct op *op)      { return op->bulk.skipped_bytes != 0; }
 static bool copies_all(const struct op *op)       { return !masks_bytes(op); }
 static bool loads_paired(const struct op *op)     { return op->tensor.paired; }
@@ -116,6 +128,15 @@ static bool fences_async_proxy(const struct op *op)
          {.kind = PART_SHAPE}, FLAG("satfinite", wgmma.form.arithmetic.saturate),                          \
          TYPE(wgmma.form.arithmetic.d), TYPE(wgmma.form.arithmetic.a), TYPE(wgmma.form.arithmetic.b),      \
          PTX_IF(is_binary, "and"), PTX_IF(is_binary, "popc"), FIXED(wgmma.form.a_in_registers, in_registers))
+#define WARP(path)              warp_mma.form.arithmetic.path
+#define WARP_SHAPE                                                                                         \
+    SYNC_ALIGNED, {.kind = PART_SHAPE}, ONE_OF(a_layouts, warp_mma.form.a_by_columns),                     \
+    ONE_OF(b_layouts, warp_mma.form.b_by_rows)
+#define MMA_SYNC(sparse_)       WARP_SHAPE, FIXED(WARP(is_wmma), false), FIXED(WARP(sparse), sparse_)
+#define WMMA                    WORD("wmma"), WORD("mma"), WARP_SHAPE, FIXED(WARP(is_wmma), true)
+#define WARP_TYPES              FLAG("satfinite", WARP(saturate)), TYPE(WARP(d)), TYPE(WARP(a)), TYPE(WARP(b)), TYPE(WARP(c))
+#define ON_BITS                 WARP_TYPES, ONE_OF(bit_operations, WARP(xor_bits)), PTX("popc")
+#define ON_DOUBLES              MAYBE(roundings, WARP(rounding), ROUND_NEAREST_EVEN), WARP_TYPES
 #define MAYBE_PADDED(path)      {PART_PREFIX, .words = "b8x16"}, MAYBE(paddings, path, 0)
 #define TCGEN05(word)           WORD("tcgen05"), WORD(word)
 #define CTA_GROUP(path)         MAYBE(cta_groups, path, false)
@@ -184,6 +205,14 @@ static bool fences_async_proxy(const struct op *op)
     WGMMA_OPTION(SIGN, "scale-b", arithmetic.negate_b, has_scales),                         \
     WGMMA_OPTION(IMMEDIATE, "trans-a", transpose_a, transposes_a),                          \
     WGMMA_OPTION(IMMEDIATE, "trans-b", transpose_b, has_transposes)
+#define FRAGMENT(what, fragment, count_) \
+    {AS(VALUES, what, warp_mma.values[fragment * FRAGMENT_MAX_REGISTERS]), .count = count_}
+#define FRAGMENTS                                                                           \
+    OPERANDS({AS(RESULTS, "the registers of D", warp_mma.results[0]), .count = d_fragment}, \
+             FRAGMENT("the registers of A", FRAGMENT_A, a_fragment), FRAGMENT("the registers of B", FRAGMENT_B, b_fragment), \
+             FRAGMENT("the registers of C", FRAGMENT_C, c_fragment),                        \
+             {AS(VALUES, "the sparsity metadata", warp_mma.values[WARP_MMA_METADATA]), .applies = picks_from_b}, \
+             {AS(IMMEDIATE, "the sparsity selector", warp_mma.form.selector), .applies = picks_from_b})
 #define MATRIX_RESULTS  {AS(RESULTS, "the results", matrix.results[0]), .count = matrix_registers, .bits = 32}
 #define MATRIX_VALUES   {AS(VALUES, "the values", matrix.values[0]), .count = matrix_registers, .bits = 32}
 #define BYTE_MASK       {AS(COMPLEMENT, "a mask of bytes", bulk.skipped_bytes), .applies = masks_bytes}
@@ -361,6 +390,16 @@ const struct syntax syntax_table[] = {
      OPERANDS(ACCUMULATOR, {AS(DESCRIPTOR, "the descriptor of A", wgmma.a_descriptor)}, FROM_B_ON)},
     {OP_WGMMA, WGMMA_NAME(true),
      OPERANDS(ACCUMULATOR, {AS(VALUES, "the registers of A", wgmma.a[0]), .count = a_registers, .bits = 32}, FROM_B_ON)},
+
+    /* mma.sync and wmma.mma */
+    {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), ON_BITS), FRAGMENTS, .applies = has_bits},
+    {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), ON_DOUBLES), FRAGMENTS, .applies = has_doubles},
+    {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), WARP_TYPES), FRAGMENTS},
+    {OP_WARP_MMA, NAME(WORD("mma"), ONE_OF(sparsities, warp_mma.form.ordered), MMA_SYNC(true), WARP_TYPES), FRAGMENTS},
+    {OP_WARP_MMA, NAME(WMMA, TYPE(WARP(d)), TYPE(WARP(c)), FIXED(WARP(a), TYPE_F16), FIXED(WARP(b), TYPE_F16)), FRAGMENTS},
+    {OP_WARP_MMA, NAME(WMMA, ON_BITS), FRAGMENTS, .applies = has_bits},
+    {OP_WARP_MMA, NAME(WMMA, ON_DOUBLES), FRAGMENTS, .applies = has_doubles},
+    {OP_WARP_MMA, NAME(WMMA, WARP_TYPES), FRAGMENTS},
 
     /* Tensor memory */
     {OP_TMEM_ALLOC, NAME(TCGEN05("alloc"), CTA_GROUP(allocation.paired), SYNC_ALIGNED, PTX("shared::cta|shared"), PTX("b32"),

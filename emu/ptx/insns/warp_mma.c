@@ -57,16 +57,15 @@ static const char *prepare_mma(struct insn *insn)
 
 static void multiply(struct exec *exec, const struct insn *insn)
 {
-    const struct row *values[WARP_MMA_MAX_VALUES], **value = values;
-    struct row *results[FRAGMENT_MAX_REGISTERS];
-    for (const struct operand *operand = &insn->operands[A]; operand <= &insn->operands[C]; operand++)
-        for (uint32_t i = 0; i < operand->count; i++)
-            *value++ = row_of(exec, &operand->items[i]);
+    struct op op = {OP_WARP_MMA, .warp_mma.form = read_form(insn)};
+    for (enum fragment fragment = FRAGMENT_A; fragment <= FRAGMENT_C; fragment++)
+        for (uint32_t i = 0; i < insn->operands[A + fragment].count; i++)
+            op.warp_mma.values[fragment * FRAGMENT_MAX_REGISTERS + i] = row_of(exec, &insn->operands[A + fragment].items[i]);
     if (is_given(insn, METADATA))
-        *value = source(exec, insn, METADATA);
+        op.warp_mma.values[WARP_MMA_METADATA] = source(exec, insn, METADATA);
     for (uint32_t i = 0; i < insn->operands[D].count; i++)
-        results[i] = row_of(exec, &insn->operands[D].items[i]);
-    warp_issue(exec, insn, &(struct op){OP_WARP_MMA, .warp_mma = {read_form(insn), values, results}});
+        op.warp_mma.results[i] = result_row(exec, &insn->operands[D].items[i]);
+    warp_issue(exec, insn, &op);
 }
 
 /* wmma.load {registers}, [address] [, stride]    wmma.store [address], {registers} [, stride] */
@@ -205,6 +204,8 @@ static void move_fragment(struct exec *exec, const struct insn *insn)
     transfer.stride = is_given(insn, STRIDE)      ? (uint32_t)uniform(exec, insn, STRIDE)
                       : transfer.move.by_columns ? extent.row
                                                  : extent.column;
+    if (!exec->warp->is_synchronised)
+        warp_issue(exec, insn, &(struct op){.kind = OP_WARP_SYNC});
     transfer_fragment(&transfer);
 }
 
