@@ -96,6 +96,12 @@ tcemu_status tcemu_encode_tiled_map(tcemu_context *context, const tcemu_tiled_ma
     return tensor_map_encode_tiled(context->arch, map, bytes, &context->findings, NULL);
 }
 
+tcemu_status tcemu_encode_im2col_map(tcemu_context *context, const tcemu_im2col_map *map,
+                                     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES])
+{
+    return tensor_map_encode_im2col(context->arch, map, bytes, &context->findings, NULL);
+}
+
 static void report_reserved_bits(tcemu_context *context, const struct format *format, const uint8_t *bytes)
 {
     uint8_t stray[FORMAT_MAX_BYTES];
@@ -123,7 +129,7 @@ tcemu_status tcemu_decode(tcemu_context *context, const char *format, const uint
     const struct format *found = find_format(format);
     if (!found)
         return report_unknown_format(context, format);
-    found = for_arch(context, found, bytes);
+    found = format_variant(for_arch(context, found, bytes), bytes);
     for (const struct field *field = found->fields; field < found->fields + found->field_count; field++) {
         tcemu_field shown = {.name = field->name,
                              .meaning = field->meaning,

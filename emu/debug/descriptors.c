@@ -74,6 +74,7 @@ static void put_field(struct text *cells, const struct trace *trace, const struc
 static void put_fields(struct text *cells, const struct trace *trace, const struct format *format,
                        const uint8_t *values, size_t count)
 {
+    format = format_variant(format, values);
     for (const struct field *field = format->fields; field < format->fields + format->field_count; field++) {
         text_puts(cells, field->name);
         for (size_t i = 0; i < count; i++)

@@ -38,11 +38,13 @@ static void put_fields(const struct fact_sheet *sheet, const char *owner, const 
                        const void *bytes)
 {
     uint8_t rest[FORMAT_MAX_BYTES] = {0};
+    bool is_map = format == &tensor_map_format;
+    format = format_variant(format, bytes);
     for (const struct field *field = format->fields; field < format->fields + format->field_count; field++) {
         char value[32];
         field_print(field, bytes, value, sizeof value);
         text_printf(sheet->text, "%s of %s\t", field->name, owner);
-        if (field == &tensor_map_format.fields[MAP_ADDRESS])
+        if (is_map && field == &format->fields[MAP_ADDRESS])
             put_address(sheet, SPACE_GLOBAL, field_get(field, bytes));
         else
             text_puts(sheet->text, value);

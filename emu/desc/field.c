@@ -38,6 +38,8 @@ static uint64_t value_of(const struct field *field, uint64_t stored)
 {
     if (field->style == STYLE_NEGATED)
         return -stored & largest_stored(field);
+    if (field->style == STYLE_SIGNED)
+        return (uint64_t)sign_extend(stored, field->bits);
     return (stored + field->bias) * field->unit;
 }
 
@@ -94,6 +96,8 @@ void field_print(const struct field *field, const void *bytes, char *text, size_
     const char *name = field_value_name(field, value);
     if (name)
         snprintf(text, size, "%s", name);
+    else if (field->style == STYLE_SIGNED)
+        snprintf(text, size, "%" PRId64, (int64_t)value);
     else
         snprintf(text, size, field->style == STYLE_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, value);
 }
@@ -136,6 +140,8 @@ static tcemu_status report_bad_value(const struct field *field, const char *valu
     struct text legal = {0};
     if (field->names) {
         field_put_names(&legal, field, false);
+    } else if (field->style == STYLE_SIGNED) {
+        text_printf(&legal, "from -%u to %u", 1U << (field->bits - 1), (1U << (field->bits - 1)) - 1);
     } else {
         uint64_t largest = (largest_stored(field) + field->bias) * field->unit;
         if (field->unit > 1)
@@ -160,7 +166,9 @@ static tcemu_status assign_field(const struct field *field, void *bytes, const c
         }
     }
     uint64_t number;
-    if (parse_integer(value, length, 10, &number) && field_put(field, bytes, number))
+    bool negative = field->style == STYLE_SIGNED && length > 0 && *value == '-';
+    if (parse_integer(value + negative, length - negative, 10, &number) &&
+        field_put(field, bytes, negative ? -number : number))
         return TCEMU_OK;
     return report_bad_value(field, value, length, findings, place);
 }
@@ -190,6 +198,7 @@ static tcemu_status assign_list(const struct format *format, const struct field 
 tcemu_status format_assign(const struct format *format, void *bytes, const char *name, const char *value,
                            struct findings *findings, const struct place *place)
 {
+    format = format_variant(format, bytes);
     struct suggestion suggestion = suggestion_for(name, strlen(name));
     for (const struct field *field = format->fields; field < format->fields + format->field_count; field++) {
         if (strcasecmp(field->name, name) == 0)

@@ -6,9 +6,9 @@
 
 enum { FORMAT_MAX_BYTES = 128 };
 
-enum field_style { STYLE_DECIMAL, STYLE_ADDRESS, STYLE_NEGATED };
+enum field_style { STYLE_DECIMAL, STYLE_ADDRESS, STYLE_NEGATED, STYLE_SIGNED };
 
-/* value = (stored + bias) * unit, or, for STYLE_NEGATED, -stored in the field's width. */
+/* value = (stored + bias) * unit, or, for STYLE_NEGATED, -stored in the field's width. STYLE_SIGNED extends the sign. */
 struct field {
     const char *name;
     const char *meaning;
@@ -24,7 +24,13 @@ struct format {
     size_t bytes;
     const struct field *fields;
     size_t field_count;
+    const struct format *(*variant)(const void *bytes); /* if some fields say what the others are; or NULL */
 };
+
+static inline const struct format *format_variant(const struct format *format, const void *bytes)
+{
+    return format->variant ? format->variant(bytes) : format;
+}
 
 uint64_t field_stored(const struct field *field, const void *bytes);
 uint64_t field_get(const struct field *field, const void *bytes);

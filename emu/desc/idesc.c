@@ -38,7 +38,7 @@
     FLAG("k96", "K is 96, on sm_103a", 31)
 
 #define FORMAT(kind, ...) {"idesc." kind, sizeof(uint32_t), (const struct field[]){__VA_ARGS__}, \
-    ARRAY_SIZE(((const struct field[]){__VA_ARGS__}))}
+    .field_count = ARRAY_SIZE(((const struct field[]){__VA_ARGS__}))}
 
 /* PTX ISA 9.1, tables 42 to 44. */
 const struct format idesc_formats[MMA_KIND_COUNT] = {

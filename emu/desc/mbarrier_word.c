@@ -10,7 +10,7 @@ static const struct field fields[FIELD_COUNT] = {
     [PARITY] = {"parity", "parity of the current phase", 63, 1, .unit = 1},
 };
 
-const struct format mbarrier_format = {"mbarrier", MBARRIER_BYTES, fields, FIELD_COUNT};
+const struct format mbarrier_format = {"mbarrier", MBARRIER_BYTES, fields, .field_count = FIELD_COUNT};
 
 struct mbarrier mbarrier_decode(uint64_t word)
 {

@@ -39,46 +39,66 @@ static const char *const no_yes[] = {"no", "yes", NULL};
 
 /* NVIDIA calls the map opaque. These positions are those of the driver's output on an H100; what
  * sm_100a adds is where ptxas has tensormap.replace put it. */
-static const struct field fields[MAP_FIELD_COUNT] = {
-    [MAP_ADDRESS] = {"address", "global address", 0, 64, .unit = 1, .style = STYLE_ADDRESS},
-    [MAP_MODE] = {"mode", "access mode", BYTE(8), 1, .unit = 1, .names = mode_names},
-    [MAP_VERSION] = {"version", "format version", BYTE(8) + 1, 3, .unit = 1},
-    [MAP_RANK] = {"rank", "dimensions", BYTE(8) + 4, 3, .unit = 1, .bias = 1},
-    [MAP_TYPE] = {"type", "element type", BYTE(8) + 7, 4, .unit = 1, .names = type_names},
-    [MAP_INTERLEAVE] = {"interleave", "interleaved layout", BYTE(8) + 11, 2, .unit = 1,
-                        .names = interleave_names},
-    [MAP_SWIZZLE] = {"swizzle", "swizzle mode", BYTE(8) + 13, 2, .unit = 1, .names = swizzle_names},
-    [MAP_FILL] = {"fill", "value outside the tensor", BYTE(8) + 15, 1, .unit = 1, .names = fill_names},
-    [MAP_TF32] = {"tf32", "loads round f32 to tf32", BYTE(8) + 16, 1, .unit = 1, .names = no_yes},
-    [MAP_L2_PROMOTION] = {"l2", "L2 promotion", BYTE(8) + 17, 2, .unit = 1, .names = promotion_names},
-    [MAP_ATOMICITY] = {"atomicity", "what the 128B swizzle moves as one piece (sm_100a)", BYTE(8) + 19, 2,
-                       .unit = 1, .names = atomicity_names},
-    [MAP_LARGE] = {"large", "addressing mode of large tensors; no effect on results", BYTE(8) + 21, 1,
-                   .unit = 1, .names = no_yes},
-    STRIDE(1),
-    STRIDE(2),
-    STRIDE(3),
-    STRIDE(4),
-    DIM(0),
-    DIM(1),
-    DIM(2),
-    DIM(3),
-    DIM(4),
-    STEP(0),
-    STEP(1),
-    STEP(2),
-    STEP(3),
-    STEP(4),
-    BOX(0),
-    BOX(1),
-    BOX(2),
-    BOX(3),
-    BOX(4),
-    [MAP_BOX_BYTES] = {"box_bytes", "the driver's note; TMA ignores it", BYTE(64), 32, .unit = 1},
-    [MAP_PATTERN_BYTES] = {"pattern_bytes", "the driver's note; TMA ignores it", BYTE(72), 32, .unit = 1},
-};
+/* clang-format off */
+#define TENSOR_FIELDS \
+    [MAP_ADDRESS] = {"address", "global address", 0, 64, .unit = 1, .style = STYLE_ADDRESS}, \
+    [MAP_MODE] = {"mode", "access mode", BYTE(8), 1, .unit = 1, .names = mode_names}, \
+    [MAP_VERSION] = {"version", "format version", BYTE(8) + 1, 3, .unit = 1}, \
+    [MAP_RANK] = {"rank", "dimensions", BYTE(8) + 4, 3, .unit = 1, .bias = 1}, \
+    [MAP_TYPE] = {"type", "element type", BYTE(8) + 7, 4, .unit = 1, .names = type_names}, \
+    [MAP_INTERLEAVE] = {"interleave", "interleaved layout", BYTE(8) + 11, 2, .unit = 1, \
+                        .names = interleave_names}, \
+    [MAP_SWIZZLE] = {"swizzle", "swizzle mode", BYTE(8) + 13, 2, .unit = 1, .names = swizzle_names}, \
+    [MAP_FILL] = {"fill", "value outside the tensor", BYTE(8) + 15, 1, .unit = 1, .names = fill_names}, \
+    [MAP_TF32] = {"tf32", "loads round f32 to tf32", BYTE(8) + 16, 1, .unit = 1, .names = no_yes}, \
+    [MAP_L2_PROMOTION] = {"l2", "L2 promotion", BYTE(8) + 17, 2, .unit = 1, .names = promotion_names}, \
+    [MAP_ATOMICITY] = {"atomicity", "what the 128B swizzle moves as one piece (sm_100a)", BYTE(8) + 19, 2, \
+                       .unit = 1, .names = atomicity_names}, \
+    [MAP_LARGE] = {"large", "addressing mode of large tensors; no effect on results", BYTE(8) + 21, 1, \
+                   .unit = 1, .names = no_yes}, \
+    STRIDE(1), STRIDE(2), STRIDE(3), STRIDE(4), \
+    DIM(0), DIM(1), DIM(2), DIM(3), DIM(4), \
+    STEP(0), STEP(1), STEP(2), STEP(3), STEP(4)
+#define NOTES \
+    {"box_bytes", "the driver's note; TMA ignores it", BYTE(64), 32, .unit = 1}, \
+    {"pattern_bytes", "the driver's note; TMA ignores it", BYTE(72), 32, .unit = 1}
+#define COLUMN \
+    {"channels", "elements of each pixel", BYTE(55), 8, .unit = 1, .bias = 1}, \
+    {"pixels", "pixels in the column", BYTE(60), 10, .unit = 1, .bias = 1}
+#define LOWER(i, bits) \
+    {"lower" #i, "the bounding box's start, from the image's", BYTE(56) + (i) * (bits), bits, .unit = 1, .style = STYLE_SIGNED}
+#define UPPER(i, bits) \
+    {"upper" #i, "its end, from the image's", BYTE(58) + (i) * (bits), bits, .unit = 1, .style = STYLE_SIGNED}
 
-const struct format tensor_map_format = {"tensormap", TENSOR_MAP_BYTES, fields, MAP_FIELD_COUNT};
+static const struct field
+    fields[MAP_FIELD_COUNT] = {TENSOR_FIELDS, BOX(0), BOX(1), BOX(2), BOX(3), BOX(4), NOTES},
+    im2col_3d[] = {TENSOR_FIELDS, COLUMN, LOWER(0, 16), UPPER(0, 16), NOTES},
+    im2col_4d[] = {TENSOR_FIELDS, COLUMN, LOWER(0, 8), LOWER(1, 8), UPPER(0, 8), UPPER(1, 8), NOTES},
+    im2col_5d[] = {TENSOR_FIELDS, COLUMN, LOWER(0, 5), LOWER(1, 5), LOWER(2, 5), UPPER(0, 5), UPPER(1, 5), UPPER(2, 5), NOTES};
+/* clang-format on */
+
+static const struct format *variant_of(const void *bytes)
+{
+    static const struct format im2col[] = {
+        {"tensormap", TENSOR_MAP_BYTES, im2col_3d, .field_count = ARRAY_SIZE(im2col_3d)},
+        {"tensormap", TENSOR_MAP_BYTES, im2col_4d, .field_count = ARRAY_SIZE(im2col_4d)},
+        {"tensormap", TENSOR_MAP_BYTES, im2col_5d, .field_count = ARRAY_SIZE(im2col_5d)},
+    };
+    uint64_t beyond_3d = field_get(&fields[MAP_RANK], bytes) - 3;
+    return field_get(&fields[MAP_MODE], bytes) && beyond_3d < ARRAY_SIZE(im2col) ? &im2col[beyond_3d] : &tensor_map_format;
+}
+
+const struct format tensor_map_format = {"tensormap", TENSOR_MAP_BYTES, fields, MAP_FIELD_COUNT, variant_of};
+
+static void decode_im2col(struct tensor_map *map, const struct field *own, const uint8_t *bytes)
+{
+    map->box[1] = (uint32_t)field_get(&own[MAP_PIXELS], bytes);
+    for (unsigned i = 0, count = map->rank - 2; i < count; i++) {
+        map->box[2 + i] = 1;
+        map->lower[i] = (int32_t)field_get(&own[MAP_CORNERS + i], bytes);
+        map->upper[i] = (int32_t)field_get(&own[MAP_CORNERS + count + i], bytes);
+    }
+}
 
 struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES])
 {
@@ -108,6 +128,8 @@ struct tensor_map tensor_map_decode(const uint8_t bytes[TENSOR_MAP_BYTES])
     }
     if (map.interleave_bytes)
         map.strides[0] = map.interleave_bytes;
+    if (variant_of(bytes) != &tensor_map_format)
+        decode_im2col(&map, variant_of(bytes)->fields, bytes);
     return map;
 }
 

@@ -33,7 +33,17 @@ enum map_field {
     MAP_FIELD_COUNT
 };
 
+/* From MAP_BOX on, the variant for an im2col map has other fields: channels, pixels, the lower corner, the
+ * upper corner, and the driver's two notes. */
+enum { MAP_CHANNELS = MAP_BOX, MAP_PIXELS, MAP_CORNERS };
+
 extern const struct format tensor_map_format;
+
+/* The W, H and D of a corner share a halfword, and so do an instruction's offsets. */
+static inline unsigned im2col_corner_bits(unsigned rank)
+{
+    return 16 / (rank - 2);
+}
 
 struct tensor_map {
     uint64_t address;
@@ -49,7 +59,8 @@ struct tensor_map {
     bool flip;                 /* in every other line, the halves of each chunk change places too */
     uint64_t dims[MAX_RANK];
     uint64_t strides[MAX_RANK]; /* in bytes; strides[0] is that of `type`, or of an interleaved slice */
-    uint32_t box[MAX_RANK], steps[MAX_RANK];
+    uint32_t box[MAX_RANK], steps[MAX_RANK]; /* with im2col, the box is channels by pixels */
+    int32_t lower[MAX_RANK - 2], upper[MAX_RANK - 2]; /* the corners of im2col's bounding box */
 };
 
 /* A box starts at a multiple of this in shared memory. */
@@ -104,6 +115,10 @@ void tensor_map_replace(uint8_t bytes[TENSOR_MAP_BYTES], enum map_field field, u
 tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
                                      uint8_t bytes[TENSOR_MAP_BYTES], struct findings *findings,
                                      const struct place *place);
+
+/* Likewise cuTensorMapEncodeIm2col and cuTensorMapEncodeIm2colWide. */
+tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
+                                      struct findings *findings, const struct place *place);
 
 /* The CUtensorMapDataType and the CUtensorMapSwizzle that give a map's fields; UINT_MAX if none does. */
 unsigned tensor_map_driver_type(const uint8_t bytes[TENSOR_MAP_BYTES]);

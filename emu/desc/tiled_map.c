@@ -1,4 +1,4 @@
-/* The driver's side of a tensor map: the rules of cuTensorMapEncodeTiled and the bytes that it writes.
+/* The driver's side of a tensor map: the rules of the cuTensorMapEncode calls and the bytes that they write.
  * They are those of driver 580, where it departs from its manual; those for sm_100a's modes are the manual's.
  */
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include "desc/swizzle.h"
 #include "desc/tensor_map.h"
 
-enum { INTERLEAVE_32B = 2, ADDRESS_BITS = 57, MAX_BOX_BYTES = 228 * 1024 };
+enum { INTERLEAVE_32B = 2, ADDRESS_BITS = 57, MAX_BOX_BYTES = 228 * 1024, MAX_PIXELS = 1024 };
 
 /* From CUtensorMapDataType to the numbering of tensormap.replace. */
 static const unsigned replace_codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12, 13, 14, 15};
@@ -145,6 +145,57 @@ tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
             box_bytes, MAX_BOX_BYTES);
     put(encoded, MAP_BOX_BYTES, box_bytes);
     put(encoded, MAP_PATTERN_BYTES, map->swizzle ? 8 * modes.swizzle_bytes : NO_SWIZZLE);
+    memcpy(bytes, encoded, sizeof encoded);
+    return TCEMU_OK;
+}
+
+static tcemu_status check_column(const tcemu_im2col_map *map, struct findings *findings, const struct place *place)
+{
+    const tcemu_tiled_map *tensor = &map->tensor;
+    REQUIRE(tensor->rank >= 3 && tensor->rank <= MAX_RANK, "the rank is %u; with im2col it must be 3 to 5", tensor->rank);
+    REQUIRE(tensor->box[0] >= 1 && tensor->box[0] <= 256, "a pixel has %u channels; it must have 1 to 256", tensor->box[0]);
+    REQUIRE(tensor->box[1] >= 1 && tensor->box[1] <= MAX_PIXELS, "the column has %u pixels; it must have 1 to %d",
+            tensor->box[1], MAX_PIXELS);
+    REQUIRE(!map->is_wide || map->wide_mode <= 1, "there is no wide mode %u", map->wide_mode);
+    int32_t limit = 1 << (im2col_corner_bits(tensor->rank) - 1);
+    for (unsigned i = 0; i < (map->is_wide ? 1 : tensor->rank - 2); i++) {
+        int32_t lower = map->lower_corner[i], upper = map->upper_corner[i];
+        uint64_t size = tensor->dims[i + !tensor->interleave];
+        REQUIRE(MIN(lower, upper) >= -limit && MAX(lower, upper) < limit,
+                "along %c the corners are %d and %d; with a rank of %u they must be from %d to %d", "WHD"[i], lower,
+                upper, tensor->rank, -limit, limit - 1);
+        REQUIRE((int64_t)size + upper > lower,
+                "along %c the bounding box is empty: the image has %" PRIu64 " pixels, and the corners are %d and %d",
+                "WHD"[i], size, lower, upper);
+    }
+    return TCEMU_OK;
+}
+
+/* But for its column and corners, it is the tiled map of one pixel. A wide map has no mark of its own. */
+tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
+                                      struct findings *findings, const struct place *place)
+{
+    tcemu_tiled_map pixel = map->tensor;
+    for (unsigned i = 1; i < MAX_RANK; i++)
+        pixel.box[i] = 1;
+    uint8_t encoded[TENSOR_MAP_BYTES];
+    tcemu_status status = check_column(map, findings, place);
+    if (status == TCEMU_OK)
+        status = tensor_map_encode_tiled(arch, &pixel, encoded, findings, place);
+    if (status != TCEMU_OK)
+        return status;
+    struct tensor_map modes = tensor_map_decode(encoded);
+    uint32_t column_bytes = pixel.box[0] * bits_in_shared(&modes) / 8 * map->tensor.box[1];
+    REQUIRE(column_bytes <= MAX_BOX_BYTES, "the column has %u bytes, more than the %d of shared memory", column_bytes,
+            MAX_BOX_BYTES);
+    put(encoded, MAP_MODE, true);
+    put(encoded, MAP_BOX_BYTES, column_bytes);
+    const struct field *own = format_variant(&tensor_map_format, encoded)->fields;
+    field_put_truncated(&own[MAP_PIXELS], encoded, map->tensor.box[1]);
+    for (unsigned i = 0; i < (map->is_wide ? 1 : pixel.rank - 2); i++) {
+        field_put_truncated(&own[MAP_CORNERS + i], encoded, (uint64_t)map->lower_corner[i]);
+        field_put_truncated(&own[MAP_CORNERS + pixel.rank - 2 + i], encoded, (uint64_t)map->upper_corner[i]);
+    }
     memcpy(bytes, encoded, sizeof encoded);
     return TCEMU_OK;
 }

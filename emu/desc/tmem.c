@@ -7,7 +7,7 @@ static const struct field fields[FIELD_COUNT] = {
     [LANE] = {"lane", "lane; warp w of a warpgroup reaches 32w to 32w + 31", 16, 16, .unit = 1},
 };
 
-const struct format tmem_address_format = {"tmem", sizeof(uint32_t), fields, FIELD_COUNT};
+const struct format tmem_address_format = {"tmem", sizeof(uint32_t), fields, .field_count = FIELD_COUNT};
 
 bool tmem_address_is_legal(uint32_t address, struct text *problem)
 {

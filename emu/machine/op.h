@@ -3,7 +3,7 @@
 #pragma once
 
 #include "desc/fragment.h"
-#include "desc/tensor_map.h"
+#include "desc/im2col.h"
 #include "desc/tmem.h"
 #include "desc/warp_mma_form.h"
 #include "desc/wgmma_form.h"
@@ -190,7 +190,14 @@ struct tensor_op {
     enum reduction reduction; /* stores */
     bool paired;              /* loads with cta_group::2: the mbarrier may be in the destination's peer */
     bool four_rows;           /* gather4 and scatter4: the coordinates are a column and four rows */
+    enum tensor_mode mode;
+    uint16_t offsets[MAX_RANK - 2]; /* im2col loads */
 };
+
+static inline unsigned tensor_offset_count(const struct tensor_op *load)
+{
+    return load->mode == TENSOR_TILED ? 0 : load->mode == TENSOR_IM2COL ? MAX(load->rank, 2) - 2 : 2;
+}
 
 struct map_edit_op {
     enum space space;

@@ -12,6 +12,7 @@ enum { MAX_ROW_BYTES = 256 * 8, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 struct box {
     struct tensor_map map;
     const int32_t *origin;
+    struct im2col_walk walk;
     unsigned first_outer;       /* the first dimension along which rows follow one another */
     uint32_t extents[MAX_RANK]; /* rows along each of those */
     bool four_rows;             /* `origin` lists them, after the column */
@@ -35,6 +36,7 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
     *box = (struct box){
         .map = tensor_map_decode(bytes), .origin = op->tensor.coordinates, .four_rows = op->tensor.four_rows};
     const struct tensor_map *map = &box->map;
+    box->walk = (struct im2col_walk){map, op->tensor.mode, box->origin, op->tensor.offsets};
     /* Atomicity means nothing before sm_100a, or with no swizzle. */
     if (warp->cta->cluster->shape->arch == ARCH_SM90A || map->swizzle_bytes == NO_SWIZZLE) {
         box->map.atom_bytes = CHUNK_BYTES;
@@ -58,22 +60,34 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
         box->extents[i] = channels ? 1 : (uint32_t)divide_up(map->box[i], map->steps[i]);
         rows *= box->extents[i];
     }
-    box->rows = box->four_rows ? 4 : (uint32_t)MIN(rows, UINT32_MAX);
+    box->rows = map->im2col ? im2col_rows(&box->walk) : box->four_rows ? 4 : (uint32_t)MIN(rows, UINT32_MAX);
     warp->cta->cluster->changes++;
     return TCEMU_OK;
+}
+
+static void row_coordinates(const struct box *box, uint32_t row, int64_t at[MAX_RANK])
+{
+    if (box->map.im2col) {
+        im2col_locate(&box->walk, row, at);
+        return;
+    }
+    for (unsigned i = box->first_outer; i < box->map.rank; i++) {
+        at[i] = box->four_rows ? box->origin[1 + row]
+                               : box->origin[i] + (int64_t)(row % box->extents[i]) * box->map.steps[i];
+        row /= box->extents[i];
+    }
 }
 
 static struct row_part locate_row(const struct box *box, uint32_t row)
 {
     const struct tensor_map *map = &box->map;
     uint64_t start = map->address;
+    int64_t at[MAX_RANK] = {0};
     bool inside = true;
+    row_coordinates(box, row, at);
     for (unsigned i = box->first_outer; i < map->rank; i++) {
-        int64_t index = box->four_rows ? box->origin[1 + row]
-                                       : box->origin[i] + (int64_t)(row % box->extents[i]) * map->steps[i];
-        inside &= index >= 0 && (uint64_t)index < map->dims[i];
-        start += (uint64_t)index * map->strides[i];
-        row /= box->extents[i];
+        inside &= at[i] >= 0 && (uint64_t)at[i] < map->dims[i];
+        start += (uint64_t)at[i] * map->strides[i];
     }
     if (map->interleave_bytes)
         return (struct row_part){start, 0, inside ? box->row_bytes : 0};
@@ -215,9 +229,14 @@ static tcemu_status report_misaligned_tile(struct warp *warp, const struct op *o
 static void note_box(struct warp *warp, const struct op *op, const struct tensor_map *map)
 {
     struct text text = {0};
-    for (unsigned i = 0; i < MIN(map->rank, op->tensor.rank); i++)
-        text_printf(&text, "; dimension %u is %" PRIu64 " by %" PRIu64 " bytes, with a box of %u from %d", i,
-                    map->dims[i], map->strides[i], map->box[i], op->tensor.coordinates[i]);
+    for (unsigned i = 0; i < MIN(map->rank, op->tensor.rank); i++) {
+        text_printf(&text, "; dimension %u is %" PRIu64 " by %" PRIu64 " bytes,", i, map->dims[i], map->strides[i]);
+        if (!map->im2col)
+            text_printf(&text, " with a box of %u", map->box[i]);
+        text_printf(&text, " from %d", op->tensor.coordinates[i]);
+    }
+    if (map->im2col)
+        text_printf(&text, "; a column is %u pixels of %u channels", map->box[1], map->box[0]);
     report_note(&warp->cta->cluster->findings, NULL, "the tensor map is of %s at 0x%" PRIx64 "%s",
                 type_name(map->type), map->address, text_string(&text));
     text_free(&text);

@@ -14,8 +14,10 @@ static bool is_valid(const struct tensor_map *map, enum arch arch)
 {
     if (map->type == TYPE_NONE || map->rank > MAX_RANK || (tensor_map_is_sub_byte(map) && arch == ARCH_SM90A))
         return false;
-    if (map->interleave_bytes || map->im2col)
-        return map->rank >= 3 && map->interleave_bytes <= 32;
+    if ((map->interleave_bytes || map->im2col) && map->rank < 3)
+        return false;
+    if (map->interleave_bytes)
+        return map->interleave_bytes <= 32;
     uint32_t row_bits = map->box[0] * (map->padded ? 8 : map->element_bits);
     return row_bits % (8 * CHUNK_BYTES) == 0 &&
            (map->swizzle_bytes == NO_SWIZZLE || row_bits <= 8 * map->swizzle_bytes);
@@ -58,12 +60,46 @@ static tcemu_status check_sub_byte(struct warp *warp, const struct op *op, const
     return TCEMU_OK;
 }
 
+/* ISA 5.5.5 shows the wide modes mostly in figures. */
+static tcemu_status check_wide(struct warp *warp, const struct op *op, const struct tensor_map *map)
+{
+    const struct tensor_op *load = &op->tensor;
+    unsigned halo = load->offsets[W_HALO], limit = load->mode == TENSOR_IM2COL_W ? 512 : 32;
+    REQUIRE(!map->interleave_bytes, FINDING_INVALID_OPERAND, "the wide im2col modes take no interleaved tensor");
+    REQUIRE(halo < limit, FINDING_INVALID_OPERAND, "wHalo is %u; in this mode it must be below %u", halo, limit);
+    REQUIRE(load->offsets[W_OFFSET] < 32, FINDING_INVALID_OPERAND, "wOffset is %u; it must be below 32",
+            load->offsets[W_OFFSET]);
+    warp_assume(warp, op,
+                halo ? "a wide im2col copy's halo is the pixels that come next, stored after their run"
+                     : "a wide im2col copy goes on at the same row of the next image");
+    return TCEMU_OK;
+}
+
+/* ISA 5.5.4.1, and for stores the restrictions of cp.async.bulk.tensor. */
+static tcemu_status check_im2col(struct warp *warp, const struct op *op, const struct tensor_map *map)
+{
+    const struct tensor_op *tensor = &op->tensor;
+    bool is_wide = tensor->mode != TENSOR_IM2COL;
+    for (unsigned i = 0; i < (is_wide ? 1 : map->rank - 2); i++) {
+        int32_t start = tensor->coordinates[im2col_first_spatial(map) + i];
+        int64_t last = im2col_end(map, i) - 1;
+        REQUIRE(map->lower[i] <= last && start <= last && (start >= map->lower[i] || is_wide), FINDING_INVALID_OPERAND,
+                "an im2col copy starts at %c = %d, outside its bounding box of %d to %" PRId64, "WHD"[i], start,
+                map->lower[i], last);
+        REQUIRE(op->kind == OP_TENSOR_LOAD || (map->lower[i] >= 0 && map->upper[i] <= 0), FINDING_INVALID_OPERAND,
+                "along %c the corners are %d and %d; the bounding box of a store must lie within the image",
+                "WHD"[i], map->lower[i], map->upper[i]);
+    }
+    return is_wide ? check_wide(warp, op, map) : TCEMU_OK;
+}
+
 static tcemu_status check_map(struct warp *warp, const struct op *op, const struct tensor_map *map)
 {
     const struct tensor_op *tensor = &op->tensor;
     REQUIRE(is_valid(map, warp->cta->cluster->shape->arch), FINDING_INVALID_OPERAND,
             "the 128 bytes at 0x%" PRIx64 " are not a valid tensor map", tensor->map);
-    REQUIRE(!map->im2col, FINDING_NOT_MODELLED, "im2col tensor maps are not modelled");
+    REQUIRE(map->im2col == (tensor->mode != TENSOR_TILED), FINDING_INVALID_OPERAND,
+            map->im2col ? "a tiled copy uses an im2col tensor map" : "an im2col copy uses a tiled tensor map");
     REQUIRE(map->rank == tensor->rank, FINDING_INVALID_OPERAND, "a %ud copy uses a tensor map of rank %u",
             tensor->rank, map->rank);
     REQUIRE(
@@ -73,6 +109,8 @@ static tcemu_status check_map(struct warp *warp, const struct op *op, const stru
     REQUIRE(!tensor->four_rows || map->box[1] == 1, FINDING_INVALID_OPERAND,
             "the tensor map's box has %u rows; gather4 and scatter4 need a box of one", map->box[1]);
     tcemu_status status = tensor_map_is_sub_byte(map) ? check_sub_byte(warp, op, map) : TCEMU_OK;
+    if (status == TCEMU_OK && map->im2col)
+        status = check_im2col(warp, op, map);
     if (status != TCEMU_OK)
         return status;
     int64_t first_bit = tensor->coordinates[0] *

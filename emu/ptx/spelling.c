@@ -16,8 +16,7 @@ static const char unmodelled_mnemonics[] =
     "multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
     "stackrestore|vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|"
     "vset2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4|vset4";
-static const char unmodelled_modifiers[] = "im2col|im2col::w|im2col::w::128|im2col_no_offs|"
-                                           "unified|mmio";
+static const char unmodelled_modifiers[] = "unified|mmio";
 
 static const char *const modifier_names[MODIFIER_COUNT] = {
 #define MODIFIER(name, text) text,

@@ -29,7 +29,7 @@ static enum arch only_arch(const struct op *op)
         break;
     case OP_TENSOR_LOAD:
     case OP_TENSOR_STORE:
-        blackwell = op->tensor.paired || op->tensor.four_rows;
+        blackwell = op->tensor.paired || op->tensor.four_rows || op->tensor.mode > TENSOR_IM2COL;
         break;
     case OP_TENSORMAP_REPLACE:
         blackwell = op->map_edit.field == MAP_ATOMICITY;

@@ -266,6 +266,8 @@ static const char *size_problem(const struct op *op)
         return op->matrix.shape == MATRIX_16X16 && op->matrix.count > 2 ? ".m16n16 takes .x1 or .x2" : NULL;
     case OP_TENSOR_LOAD:
     case OP_TENSOR_STORE:
+        if (op->tensor.mode != TENSOR_TILED && (op->tensor.rank < 3 || op->tensor.four_rows))
+            return "im2col needs .3d, .4d or .5d";
         return op->tensor.four_rows && op->tensor.rank != 2 ? "gather4 and scatter4 need .2d" : NULL;
     case OP_TMEM_LOAD:
     case OP_TMEM_STORE:

@@ -184,12 +184,10 @@ void fail_name(struct parser *parser, struct word name)
 {
     if (strncasecmp(name.text, "wmma.load", 9) == 0 || strncasecmp(name.text, "wmma.store", 10) == 0)
         fail(parser, name.start, "a trace moves a wmma's fragments with ldmatrix, ld and st, as the GPU does");
-    FOR_EACH_PIECE (word, name, '.')
-        if (is_spelt(word, word.text == name.text ? "multimem" : "im2col|im2col_*|im2col::*"))
-            reject_trace(parser, FINDING_NOT_MODELLED, word.start, "%.*s is not modelled", (int)word.length,
-                         word.text);
-
     struct word first = first_piece(name, '.');
+    if (is_spelt(first, "multimem"))
+        reject_trace(parser, FINDING_NOT_MODELLED, first.start, "multimem is not modelled");
+
     struct suggestion keywords = suggestion_for(first.text, first.length);
     offer_keywords(&keywords);
     struct name_match best = {0};

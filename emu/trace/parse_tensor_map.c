@@ -45,19 +45,20 @@ static void describe_buffer(struct parser *parser, const struct buffer *buffer, 
 /* value = value name | constant | "[" constant ("," constant)* "]" */
 static void parse_field(struct parser *parser, struct word name, uint8_t *bytes)
 {
+    const struct format *format = format_variant(&tensor_map_format, bytes);
     const char *value = NULL;
-    for (size_t i = 0; i < MAP_FIELD_COUNT; i++)
-        if (word_is(name, tensor_map_format.fields[i].name))
-            value = accept_value_name(parser, &tensor_map_format.fields[i]);
+    for (size_t i = 0; i < format->field_count; i++)
+        if (word_is(name, format->fields[i].name))
+            value = accept_value_name(parser, &format->fields[i]);
     text_free(&parser->scratch);
     bool known = false; /* a misspelt name is a better message than what follows it */
-    for (size_t i = 0; i < MAP_FIELD_COUNT; i++)
-        known |= strncasecmp(tensor_map_format.fields[i].name, name.text, name.length) == 0;
+    for (size_t i = 0; i < format->field_count; i++)
+        known |= strncasecmp(format->fields[i].name, name.text, name.length) == 0;
     if (known && !value) {
         bool list = accept_mark(parser, "[");
         do
-            text_printf(&parser->scratch, "%s%" PRIu64, parser->scratch.length ? "," : "",
-                        parse_constant(parser, "a field of a tensor map", 0, UINT64_MAX));
+            text_printf(&parser->scratch, "%s%" PRId64, parser->scratch.length ? "," : "",
+                        (int64_t)parse_constant(parser, "a field of a tensor map", 0, UINT64_MAX));
         while (accept_mark(parser, ",") && (list || !is_setting_next(parser)));
         if (list)
             expect_mark(parser, "]");
@@ -95,7 +96,11 @@ static void encode_as_driver(struct parser *parser, struct cursor at, const stru
         map.element_strides[i] = fields.steps[i];
     }
     struct place place = place_at(parser, at);
-    require(parser, tensor_map_encode_tiled(parser->trace->arch, &map, bytes, parser->findings, &place));
+    tcemu_im2col_map im2col = {.tensor = map};
+    memcpy(im2col.lower_corner, fields.lower, sizeof fields.lower);
+    memcpy(im2col.upper_corner, fields.upper, sizeof fields.upper);
+    require(parser, fields.im2col ? tensor_map_encode_im2col(parser->trace->arch, &im2col, bytes, parser->findings, &place)
+                                  : tensor_map_encode_tiled(parser->trace->arch, &map, bytes, parser->findings, &place));
 }
 
 const struct expr *parse_tensor_map(struct parser *parser, uint8_t *bytes)

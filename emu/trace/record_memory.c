@@ -305,20 +305,23 @@ static void put_tensor_map(struct recorder *recorder, struct text *text, const s
     put_in_allocation(recorder, text, decoded.address);
     put_list(text, map->bytes, "dim", MAP_DIM, MAX_RANK, MIN(decoded.rank, (unsigned)MAX_RANK));
     put_list(text, map->bytes, "stride", MAP_STRIDE, MAX_RANK - 1, 0);
-    put_list(text, map->bytes, "box", MAP_BOX, MAX_RANK, MIN(decoded.rank, (unsigned)MAX_RANK));
+    const struct format *format = format_variant(&tensor_map_format, map->bytes);
+    bool is_tiled = format == &tensor_map_format;
+    if (is_tiled)
+        put_list(text, map->bytes, "box", MAP_BOX, MAX_RANK, MIN(decoded.rank, (unsigned)MAX_RANK));
     put_list(text, map->bytes, "step", MAP_STEP, MAX_RANK, 0);
-    for (unsigned i = MAP_ADDRESS + 1; i < MAP_FIELD_COUNT; i++) {
-        const struct field *field = &tensor_map_format.fields[i];
+    for (unsigned i = MAP_ADDRESS + 1; i < format->field_count; i++) {
+        const struct field *field = &format->fields[i];
         char value[32];
         field_print(field, map->bytes, value, sizeof value);
-        if ((i < MAP_STRIDE || i >= MAP_BOX_BYTES) && (field_stored(field, map->bytes) || i == MAP_TYPE))
+        if ((i < MAP_STRIDE || i >= (is_tiled ? MAP_BOX_BYTES : MAP_BOX)) && (field_stored(field, map->bytes) || i == MAP_TYPE))
             text_printf(text, " %s=%s", field->name, value);
     }
     text_puts(text, "\n");
 
     uint8_t reserved[TENSOR_MAP_BYTES];
     memcpy(reserved, map->bytes, sizeof reserved);
-    format_clear_fields(&tensor_map_format, reserved);
+    format_clear_fields(format, reserved);
     for (size_t at = 0; at < sizeof reserved; at++)
         if (reserved[at])
             text_printf(text, "data map%zu + %zu hex(%02x)  # has bits of no known field\n", number, at,

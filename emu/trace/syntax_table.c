@@ -28,6 +28,8 @@ static const struct choice
                     {"swizzle_atomicity", MAP_ATOMICITY}, {"global_stride", MAP_STRIDE}, {"global_dim", MAP_DIM},
                     {"element_stride", MAP_STEP}, {"box_dim", MAP_BOX}, {0}},
     paddings[] = {{"b4x16_p64", 4}, {"b6x16_p32", 6}, {0}},
+    load_modes[] = {{"im2col", TENSOR_IM2COL}, {"im2col::w", TENSOR_IM2COL_W}, {"im2col::w::128", TENSOR_IM2COL_W128}, {0}},
+    store_modes[] = {{"im2col_no_offs", TENSOR_IM2COL}, {0}},
     a_layouts[] = {{"row", false}, {"col", true}, {0}},
     b_layouts[] = {{"col", false}, {"row", true}, {0}},
     sparsities[] = {{"sp", false}, {"sp::ordered_metadata", true}, {0}},
@@ -80,6 +82,8 @@ static unsigned c_fragment(const struct op *op)   { return fragment_registers(&o
 static unsigned d_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_D); }
 static bool masks_bytes(const struct op *op)      { return op->bulk.skipped_bytes != 0; }
 static bool copies_all(const struct op *op)       { return !masks_bytes(op); }
+static bool has_offsets(const struct op *op)      { return op->tensor.mode != TENSOR_TILED; }
+static unsigned offsets(const struct op *op)      { return tensor_offset_count(&op->tensor); }
 static bool loads_paired(const struct op *op)     { return op->tensor.paired; }
 static bool loads_alone(const struct op *op)      { return !loads_paired(op); }
 static bool moves_bytes(const struct op *op)      { return op->matrix.padded_bits == 0; }
@@ -357,20 +361,23 @@ const struct syntax syntax_table[] = {
     /* TMA */
     {OP_TENSOR_LOAD, NAME(CP_BULK, WORD("tensor"), ONE_OF(ranks, tensor.rank),
                           MAYBE(shared_spaces, tensor.space, SPACE_CLUSTER), PTX("global"), HINT("tile"),
-                          FLAG("tile::gather4", tensor.four_rows), SIGNALS,
+                          FLAG("tile::gather4", tensor.four_rows), MAYBE(load_modes, tensor.mode, TENSOR_TILED), SIGNALS,
                           {PART_FLAG, .words = "multicast::cluster", .member = MEMBER(tensor.multicast), .value = 1},
                           HINT("cta_group::1"), FLAG("cta_group::2", tensor.paired), HINT("L2::*")),
      OPERANDS({AS(ADDRESS, "the destination", tensor.shared), IN(tensor.space)}, BOX,
               {AS(ADDRESS, "an mbarrier", tensor.mbarrier), IN(tensor.space), .applies = loads_alone},
               {AS(ADDRESS, "an mbarrier", tensor.mbarrier), .space = SPACE_CLUSTER, .applies = loads_paired},
+              {AS(NUMBER, "the im2col offsets", tensor.offsets[0]), .count = offsets, .applies = has_offsets},
               {AS(MASK, "a mask of CTAs", tensor.multicast), .applies = tensor_multicasts}, POLICY),
      .elected = true},
     {OP_TENSOR_STORE, NAME(CP_BULK, WORD("tensor"), ONE_OF(ranks, tensor.rank), TO_GLOBAL, HINT("tile"),
-                           FLAG("tile::scatter4", tensor.four_rows), PTX("bulk_group"), HINT("L2::*"),
+                           FLAG("tile::scatter4", tensor.four_rows), MAYBE(store_modes, tensor.mode, TENSOR_TILED),
+                           PTX("bulk_group"), HINT("L2::*"),
                            DEFAULT(tensor.space, SPACE_SHARED), FIXED(tensor.reduction, REDUCE_NONE)),
      OPERANDS(BOX, SHARED("the source", tensor.shared), POLICY), .elected = true},
     {OP_TENSOR_STORE, NAME(CP_REDUCE, WORD("tensor"), ONE_OF(ranks, tensor.rank), TO_GLOBAL,
-                           ONE_OF(reductions + 1, tensor.reduction), HINT("tile"), PTX("bulk_group"), HINT("L2::*"),
+                           ONE_OF(reductions + 1, tensor.reduction), HINT("tile"),
+                           MAYBE(store_modes, tensor.mode, TENSOR_TILED), PTX("bulk_group"), HINT("L2::*"),
                            DEFAULT(tensor.space, SPACE_SHARED)),
      OPERANDS(BOX, SHARED("the source", tensor.shared), POLICY), .elected = true},
     {OP_TENSORMAP_REPLACE, NAME(WORD("tensormap"), WORD("replace"), PTX("tile"), ONE_OF(map_fields, map_edit.field),

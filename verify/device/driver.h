@@ -58,7 +58,18 @@ struct driver_launch {
     CALL(cuTensorMapEncodeTiled, (void *map, unsigned type, unsigned rank, uint64_t address,            \
                                   const uint64_t *dims, const uint64_t *strides, const uint32_t *box,   \
                                   const uint32_t *element_strides, unsigned interleave,                 \
-                                  unsigned swizzle, unsigned l2_promotion, unsigned oob_fill))
+                                  unsigned swizzle, unsigned l2_promotion, unsigned oob_fill))          \
+    CALL(cuTensorMapEncodeIm2col, (void *map, unsigned type, unsigned rank, uint64_t address,           \
+                                   const uint64_t *dims, const uint64_t *strides, const int *lower,     \
+                                   const int *upper, uint32_t channels, uint32_t pixels,                \
+                                   const uint32_t *element_strides, unsigned interleave,                \
+                                   unsigned swizzle, unsigned l2_promotion, unsigned oob_fill))         \
+    CALL(cuTensorMapEncodeIm2colWide, (void *map, unsigned type, unsigned rank, uint64_t address,       \
+                                       const uint64_t *dims, const uint64_t *strides, int lower,        \
+                                       int upper, uint32_t channels, uint32_t pixels,                   \
+                                       const uint32_t *element_strides, unsigned interleave,            \
+                                       unsigned mode, unsigned swizzle, unsigned l2_promotion,          \
+                                       unsigned oob_fill))
 /* clang-format on */
 
 struct driver {

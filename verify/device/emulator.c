@@ -68,6 +68,11 @@ static tcemu_status encode(struct device *device, const tcemu_tiled_map *map, ui
     return tcemu_encode_tiled_map(context_of(device), map, bytes);
 }
 
+static tcemu_status encode_im2col(struct device *device, const tcemu_im2col_map *map, uint8_t *bytes)
+{
+    return tcemu_encode_im2col_map(context_of(device), map, bytes);
+}
+
 static tcemu_status launch(struct device *device, struct device_module *module, const char *name,
                            const tcemu_launch_config *config, void *const *arguments)
 {
@@ -84,7 +89,7 @@ static const struct device_backend backend = {
     .free = release,
     .write = copy_in,
     .read = copy_out,
-    .encode = encode,
+    .encode = encode, encode_im2col,
     .launch = launch,
 };
 

@@ -89,6 +89,10 @@ static void write_header(const struct slab *slab, struct device *device, uint64_
     map.address += address + slab_layout_of(&slab->shape).global.offset;
     if (map.rank > 0)
         device_encode_tiled_map(device, &map, header.map);
+    tcemu_im2col_map im2col = slab->im2col;
+    im2col.tensor.address += address + slab_layout_of(&slab->shape).global.offset;
+    if (im2col.tensor.rank > 0)
+        device_encode_im2col_map(device, &im2col, header.map);
     for (size_t i = 0; i < sizeof header.map; i++)
         header.map[i] ^= slab->map_flips[i];
     memcpy(slab_start(slab), &header, sizeof header);
@@ -212,6 +216,15 @@ void put_tiled_map(struct text *text, const tcemu_tiled_map *map)
     text_puts(text, "\n");
 }
 
+void put_im2col_map(struct text *text, const tcemu_im2col_map *map)
+{
+    put_tiled_map(text, &map->tensor);
+    text_puts(text, "im2col, with a box of channels by pixels:");
+    for (unsigned i = 0; i < ARRAY_SIZE(map->lower_corner); i++)
+        text_printf(text, " [lower=%" PRId32 " upper=%" PRId32 "]", map->lower_corner[i], map->upper_corner[i]);
+    text_printf(text, map->is_wide ? " wide mode %u\n" : "\n", map->wide_mode);
+}
+
 void rig_describe(const struct rig *rig, struct text *text, const struct sweep_case *sweep_case,
                   size_t output)
 {
@@ -226,5 +239,7 @@ void rig_describe(const struct rig *rig, struct text *text, const struct sweep_c
         text_printf(text, "%%a%u=%" PRId32 "%c", i, (int32_t)slab.arguments[i], i + 1 < used ? ' ' : '\n');
     if (slab.map.rank > 0)
         put_tiled_map(text, &slab.map);
+    if (slab.im2col.tensor.rank > 0)
+        put_im2col_map(text, &slab.im2col);
     slab_free(&slab);
 }

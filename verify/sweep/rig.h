@@ -66,6 +66,7 @@ struct slab {
     uint32_t *tmem;                            /* [CTA][lane][column] */
     uint32_t shared_offset;                    /* a multiple of 1024, up to shape.shared_room */
     tcemu_tiled_map map;                       /* unused if its rank is 0; its address counts from `global` */
+    tcemu_im2col_map im2col; /* likewise, in its place */
     uint8_t map_flips[TCEMU_TENSOR_MAP_BYTES]; /* bits to invert once it is encoded */
 };
 
@@ -89,8 +90,9 @@ void rig_put_meeting(struct text *ptx, const struct rig_shape *shape);
  * label AWAIT, at which the first thread of each does RIG_AWAIT_PHASE. */
 void rig_put_commit(struct text *ptx, unsigned cta_group);
 
-/* Appends a line with the arguments of cuTensorMapEncodeTiled. */
+/* These append the arguments of a cuTensorMapEncode call. */
 void put_tiled_map(struct text *text, const tcemu_tiled_map *map);
+void put_im2col_map(struct text *text, const tcemu_im2col_map *map);
 
 /* The inputs of a case, to be given to slab_free. False when out of memory. */
 bool slab_create(struct slab *slab, const struct rig *rig, const struct sweep_case *sweep_case);

@@ -24,6 +24,16 @@ typedef struct tcemu_tiled_map {
 tcemu_status tcemu_encode_tiled_map(tcemu_context *context, const tcemu_tiled_map *map,
                                     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES]);
 
+/* The arguments of cuTensorMapEncodeIm2col, or of cuTensorMapEncodeIm2colWide. */
+typedef struct tcemu_im2col_map {
+    tcemu_tiled_map tensor; /* its box[0] is channelsPerPixel, and its box[1] pixelsPerColumn */
+    int32_t lower_corner[TCEMU_MAX_RANK - 2], upper_corner[TCEMU_MAX_RANK - 2]; /* W, H, D; if wide, only W */
+    unsigned is_wide, wide_mode;
+} tcemu_im2col_map;
+
+tcemu_status tcemu_encode_im2col_map(tcemu_context *context, const tcemu_im2col_map *map,
+                                     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES]);
+
 /* `format` is "descriptor", "tensormap", "mbarrier", "tmem", "zero-columns", or "idesc." and an MMA kind such
  * as "f16". Returns 0 for any other. Unless the option `arch` is set, a descriptor's version field says which
  * architecture it is for. */

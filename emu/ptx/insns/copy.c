@@ -120,8 +120,15 @@ static unsigned tensor_rank(const struct insn *insn)
     return 1 + (unsigned)which_of(insn, MOD_D1, MOD_D5, 0);
 }
 
-/* load: [tile], [map, {coordinates}], [mbarrier] [, ranks] [, policy]    store: [map, {coordinates}], [tile]
- * [, policy] */
+static enum tensor_mode tensor_mode(const struct insn *insn)
+{
+    return has(insn, MOD_IM2COL_STORE) ? TENSOR_IM2COL : (enum tensor_mode)(TENSOR_IM2COL + which_of(insn, MOD_IM2COL, MOD_IM2COL_W128, -1));
+}
+
+/* load: [tile], [map, {coordinates}], [mbarrier] [, {offsets}] [, ranks] [, policy]
+ * store: [map, {coordinates}], [tile] [, policy] */
+enum { OFFSETS = 3 };
+
 UNIFORM_HANDLER(copy_tensor)
 {
     bool is_load = insn->form->variant == OP_TENSOR_LOAD;
@@ -134,7 +141,10 @@ UNIFORM_HANDLER(copy_tensor)
                                .mbarrier = is_load ? (uint32_t)uniform_address(exec, insn, 2) : 0,
                                .reduction = reduction_of(insn),
                                .paired = has(insn, MOD_PAIRED),
-                               .four_rows = has_four_rows(insn)}};
+                               .four_rows = has_four_rows(insn), .mode = tensor_mode(insn)}};
+    unsigned offsets = is_load ? tensor_offset_count(&op.tensor) : 0;
+    for (unsigned i = 0; i < offsets; i++)
+        op.tensor.offsets[i] = (uint16_t)value_in(exec, &insn->operands[OFFSETS].items[i], lowest_bit(exec->lanes));
     for (unsigned i = 0; i < insn->operands[tensor].count; i++)
         op.tensor.coordinates[i] =
             (int32_t)value_in(exec, &insn->operands[tensor].items[i], lowest_bit(exec->lanes));
@@ -145,7 +155,7 @@ UNIFORM_HANDLER(copy_tensor)
         report_help(
             warp_findings(exec->warp),
             "keep it in global or constant memory, or pass it as a const __grid_constant__ parameter");
-    } else if (read_multicast(exec, insn, 3, &op.tensor.multicast)) {
+    } else if (read_multicast(exec, insn, OFFSETS + (offsets > 0), &op.tensor.multicast)) {
         warp_issue(exec, insn, &op);
     }
 }
@@ -157,6 +167,9 @@ static const char *prepare_tensor(struct insn *insn)
         return "its coordinates are a column and four rows";
     if (!has_four_rows(insn) && coordinates != tensor_rank(insn))
         return "it needs one coordinate for each dimension";
+    struct tensor_op load = {.rank = tensor_rank(insn), .mode = tensor_mode(insn)};
+    if (load.mode && insn->form->variant == OP_TENSOR_LOAD && insn->operands[OFFSETS].count != tensor_offset_count(&load))
+        return load.mode == TENSOR_IM2COL ? "it needs an offset for each of W, H and D that it has" : "it needs {wHalo, wOffset}";
     return prepare_multicast(insn);
 }
 
@@ -215,6 +228,8 @@ static void publish_map(struct exec *exec, const struct insn *insn)
     {                                                                                         \
         "cp.async.bulk" syntax, "atas?s?", copy_tensor, OP_TENSOR_LOAD, flags, prepare_tensor \
     }
+#define IM2COL(modes) ".tensor.3d|4d|5d." modes
+#define IM2COL_ROW(syntax, flags) {"cp.async.bulk" syntax, "ataSs?s?", copy_tensor, OP_TENSOR_LOAD, flags, prepare_tensor}
 #define EDIT .flags = FORM_ARCH_SPECIFIC
 
 const struct form copy_forms[] = {
@@ -243,11 +258,18 @@ const struct form copy_forms[] = {
      SM100A_PIPELINE, prepare_tensor},
     {"cp.reduce.async.bulk" TENSOR TO_GLOBAL OPERATION, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE,
      prepare_tensor},
+    IM2COL_ROW(IM2COL("im2col") TO_SHARED, PIPELINE),
+    IM2COL_ROW(IM2COL("im2col::w") TO_OWN, SM100_PIPELINE),
+    IM2COL_ROW(IM2COL("im2col|im2col::w|im2col::w::128") TO_SHARED ".[" CTA_GROUPS "]", SM100A_PIPELINE),
+    {"cp.async.bulk" IM2COL("im2col_no_offs") TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
+    {"cp.reduce.async.bulk" IM2COL("im2col_no_offs") TO_GLOBAL OPERATION, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
     {"cp.async.bulk.commit_group", "", commit_group, .variant = GROUP_BULK},
     {"cp.async.bulk.wait_group.[read]", "i", wait_group, .variant = GROUP_BULK},
     {"cp.async.bulk.prefetch.L2.global" HINT, "ass?", .execute = do_nothing},
     {"cp.async.bulk.prefetch" TENSOR ".L2.global" HINT, "ts?", .execute = do_nothing},
     {"cp.async.bulk.prefetch" GATHER ".L2.global" HINT, "ts?", do_nothing, SM100A},
+    {"cp.async.bulk.prefetch" IM2COL("im2col") ".L2.global" HINT, "tSs?", .execute = do_nothing},
+    {"cp.async.bulk.prefetch" IM2COL("im2col::w|im2col::w::128") ".L2.global" HINT, "tSs?", do_nothing, SM100A},
 
     {REPLACE("global_address", "b64"), "as", replace_field, MAP_ADDRESS, EDIT},
     {REPLACE("rank", "b32"), "as", replace_field, MAP_RANK, EDIT},

@@ -1,4 +1,4 @@
-/* cuTensorMapEncodeTiled: the 128 bytes that it writes, and what it refuses. No kernel runs. */
+/* The cuTensorMapEncode calls: the 128 bytes that they write, and what they refuse. No kernel runs. */
 #include "verify/sweep/parts/tensor_types.h"
 #include "verify/sweep/rig.h"
 
@@ -31,14 +31,20 @@ static const char *const change_names[CHANGES] = {
     "any interleave", "any swizzle",  "any promotion", "any fill"};
 static const char *const interleave_names[] = {"", ", interleave-16B", ", interleave-32B"};
 
+static const char *const call_names[] = {"", "im2col: ", "wide: "};
+
+enum call { TILED, IM2COL, WIDE };
+enum { FORMS_OF_A_CALL = CHANGES * ARRAY_SIZE(interleave_names) };
+
 static size_t form_count(void)
 {
-    return CHANGES * ARRAY_SIZE(interleave_names);
+    return FORMS_OF_A_CALL * ARRAY_SIZE(call_names);
 }
 
 static void put_form_name(struct text *text, size_t form)
 {
-    text_printf(text, "%s%s", change_names[form % CHANGES], interleave_names[form / CHANGES]);
+    text_printf(text, "%s%s%s", call_names[form / FORMS_OF_A_CALL], change_names[form % CHANGES],
+                interleave_names[form % FORMS_OF_A_CALL / CHANGES]);
 }
 
 /* Every number of digits is as likely. */
@@ -48,12 +54,12 @@ static uint64_t draw_magnitude(struct random *random, unsigned bits)
     return value & low_mask(1 + random_below(random, bits));
 }
 
-static tcemu_tiled_map draw_valid_map(struct random *random, unsigned interleave)
+static tcemu_tiled_map draw_valid_map(struct random *random, unsigned interleave, int least_rank)
 {
     tcemu_tiled_map map = {.interleave = interleave};
     unsigned alignment = interleave == 2 ? 32 : 16;
     map.data_type = random_below(random, TENSOR_TYPES);
-    map.rank = (unsigned)random_between(random, interleave ? 3 : 1, TCEMU_MAX_RANK);
+    map.rank = (unsigned)random_between(random, least_rank, TCEMU_MAX_RANK);
     map.address = alignment * (1 + draw_magnitude(random, 42));
     map.swizzle = interleave == 2 ? 1 : random_below(random, 4);
     map.l2_promotion = random_below(random, 4);
@@ -114,23 +120,47 @@ static void change_map(struct random *random, enum change change, tcemu_tiled_ma
         map->box[i] = 1 + random_below(random, map->rank > 3 ? 48 : 256);
 }
 
-static tcemu_tiled_map draw_map(const struct sweep_case *sweep_case)
+/* To im2col, any box is any corners, and a large box is a long column. */
+static void add_column(struct random *random, enum change change, tcemu_im2col_map *map)
+{
+    tcemu_tiled_map *tensor = &map->tensor;
+    unsigned bits = tensor->rank == 5 && !one_in(random, 4) ? 4 : tensor->rank == 4 && !one_in(random, 4) ? 7 : 15;
+    for (unsigned i = 0; i < ARRAY_SIZE(map->lower_corner); i++) {
+        map->lower_corner[i] = -(int32_t)draw_magnitude(random, 3);
+        map->upper_corner[i] = random_between(random, map->lower_corner[i], 7);
+    }
+    int32_t *corner = one_in(random, 2) ? map->lower_corner : map->upper_corner, sign = one_in(random, 2) ? 1 : -1;
+    corner += random_below(random, ARRAY_SIZE(map->lower_corner));
+    if (change == BOX)
+        *corner = sign * (int32_t)draw_around(random, bits, 1);
+    if (change == WHOLE_BOX) {
+        tensor->box[0] <<= random_below(random, 4);
+        tensor->box[1] = (uint32_t)draw_around(random, 10, 1);
+    }
+    map->wide_mode = random_below(random, change == FILL ? 3 : 2);
+}
+
+static tcemu_im2col_map draw_map(const struct sweep_case *sweep_case)
 {
     struct random random = {sweep_case->seed};
-    tcemu_tiled_map map = draw_valid_map(&random, (unsigned)(sweep_case->form / CHANGES));
-    change_map(&random, sweep_case->form % CHANGES, &map);
+    enum call call = sweep_case->form / FORMS_OF_A_CALL;
+    unsigned interleave = sweep_case->form % FORMS_OF_A_CALL / CHANGES;
+    tcemu_im2col_map map = {draw_valid_map(&random, interleave, call == TILED && !interleave ? 1 : 3), .is_wide = call == WIDE};
+    change_map(&random, sweep_case->form % CHANGES, &map.tensor);
+    if (call != TILED)
+        add_column(&random, sweep_case->form % CHANGES, &map);
     return map;
 }
 
 /* The outputs are a word that is 1 if the map was accepted, and then its 32 words. */
 static tcemu_status encode(struct device *device, struct sweep_case *sweep_case, uint64_t memory)
 {
-    tcemu_tiled_map map = draw_map(sweep_case);
+    tcemu_im2col_map map = draw_map(sweep_case);
     bool allocated = sweep_case->form % CHANGES == ALLOCATED;
     if (allocated)
-        map.address = memory + map.address % ALLOCATED_BYTES;
+        map.tensor.address = memory + map.tensor.address % ALLOCATED_BYTES;
     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES] = {0};
-    tcemu_status status = device_encode_tiled_map(device, &map, bytes);
+    tcemu_status status = sweep_case->form < FORMS_OF_A_CALL ? device_encode_tiled_map(device, &map.tensor, bytes) : device_encode_im2col_map(device, &map, bytes);
     if (status != TCEMU_OK && status != TCEMU_BAD_INPUT)
         return status;
     device->status = TCEMU_OK;
@@ -154,12 +184,15 @@ static tcemu_status run(struct device *device, struct sweep_case *cases, size_t 
 
 static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output)
 {
-    tcemu_tiled_map map = draw_map(sweep_case);
+    tcemu_im2col_map map = draw_map(sweep_case);
     if (output == 0)
         text_puts(text, "the output is 1 if the map is accepted\n");
     else
         text_printf(text, "the output is the word at byte %zu of the map\n", 4 * (output - 1));
-    put_tiled_map(text, &map);
+    if (sweep_case->form < FORMS_OF_A_CALL)
+        put_tiled_map(text, &map.tensor);
+    else
+        put_im2col_map(text, &map);
 }
 
 const struct sweep_part encoder_part = {.name = "encoder",
