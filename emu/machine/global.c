@@ -107,6 +107,7 @@ void global_free_all(struct global_memory *memory)
             free(allocation->host);
     VEC_FREE(&memory->allocations);
     VEC_FREE(&memory->filled);
+    VEC_FREE(&memory->device_heap.blocks);
 }
 
 static size_t ranges_ending_before(const struct global_memory *memory, uint64_t address)

@@ -15,11 +15,18 @@ struct address_range {
     uint64_t start, end;
 };
 
+struct device_heap {
+    uint64_t start, size;             /* a size of 0 is the default */
+    VEC(struct address_range) blocks; /* in use, sorted */
+    size_t packed;                    /* there is no room before this many of them */
+};
+
 /* A zeroed one is empty. */
 struct global_memory {
     VEC(tcemu_allocation) allocations; /* sorted by address */
     uint64_t used[HEAP_COUNT];
     VEC(struct address_range) filled; /* sorted and apart: what the host may have written */
+    struct device_heap device_heap;
 };
 
 /* Addresses are never reused and allocations never touch, so a stale pointer or an overrun is caught.
@@ -41,6 +48,12 @@ uint8_t *global_bytes(const struct global_memory *memory, uint64_t address, uint
  * them. */
 void global_note_filled(struct global_memory *memory, uint64_t address, uint64_t size);
 bool global_may_be_unwritten(const struct global_memory *memory, uint64_t address);
+
+/* The malloc and free of kernels. The heap is reserved before any runs, since that changes the table. These
+ * return false or 0 when out of memory, or if no block starts at the address. */
+bool device_heap_reserve(struct global_memory *memory);
+uint64_t device_heap_alloc(struct global_memory *memory, uint64_t size, uint64_t alignment);
+bool device_heap_free(struct global_memory *memory, uint64_t address);
 
 static inline bool allocation_holds(const tcemu_allocation *allocation, uint64_t address, uint64_t size)
 {

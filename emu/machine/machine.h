@@ -215,6 +215,12 @@ PRINTF_LIKE(5)
 tcemu_status warp_report(struct warp *warp, uint32_t lanes, enum finding_id id, const struct place *place,
                          const char *format, ...);
 
+static inline void cluster_wait_turn(struct cluster *cluster)
+{
+    if (cluster->wait_turn)
+        cluster->wait_turn(cluster->wait_turn_user);
+}
+
 static inline uint32_t shared_address(unsigned rank, uint32_t offset)
 {
     return rank << RANK_SHIFT | offset;

@@ -49,12 +49,6 @@ void registers_after(struct warp *warp, const struct op *op);
 void warp_block(struct warp *warp, const struct op *op);
 void warp_release(struct warp *warp);
 
-static inline void cluster_wait_turn(struct cluster *cluster)
-{
-    if (cluster->wait_turn)
-        cluster->wait_turn(cluster->wait_turn_user);
-}
-
 /* Completes the barriers that were waiting only for a warp that has now exited. */
 void barriers_after_exit(struct warp *warp);
 

@@ -30,6 +30,7 @@ enum form_flag {
  *   M  vector of registers that are read and written
  *   i  integer constant                    l  label or list of branch targets
  *   c  all the operands of a call
+ *   v  source that may be negated, and may select parts as in %r.b0; w is such a destination
  *   e  either a source or an [address]
  *   a  [address]                           t  [tensor map, {coordinates}] */
 struct form {
@@ -45,13 +46,14 @@ struct form {
 
 /* Each list ends with a zeroed row. */
 extern const struct form integer_forms[], bit_forms[], float_forms[], compare_forms[], convert_forms[];
-extern const struct form approximate_forms[];
+extern const struct form approximate_forms[], video_forms[];
 extern const struct form move_forms[], memory_forms[], control_forms[], warp_forms[], sync_forms[];
 extern const struct form mbarrier_forms[], copy_forms[], matrix_forms[], tcgen05_forms[], cancel_forms[];
-extern const struct form warp_mma_forms[];
+extern const struct form warp_mma_forms[], stack_forms[];
 
 /* What the parser inserts to turn a name or a negation into a register. Each is "d, constant" or "d, s". */
 extern const struct form special_register_form, frame_address_form, shared_address_form, negation_form;
+extern const struct form displacement_form; /* for register + constant */
 
 /* Stands for an instruction that is valid PTX and matches no row. */
 extern const struct form unmodelled_form;

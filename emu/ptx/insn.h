@@ -41,6 +41,12 @@ enum operand_kind {
     OPERAND_ABSENT,
 };
 
+/* The bytes or halfwords that a video instruction selects, as .b3210 or .h1 writes them. */
+struct parts {
+    uint8_t count, bits;
+    uint16_t indices; /* four bits each, the last one written lowest */
+};
+
 struct operand {
     enum operand_kind kind;
     uint32_t row;  /* in its bank */
@@ -48,6 +54,8 @@ struct operand {
     bool is_sink, is_address;
     bool is_written, is_read;
     bool keeps_its_row; /* no other register gets it, since an asynchronous instruction goes on reading it */
+    bool is_negated;
+    struct parts parts;
     uint32_t count;     /* of items: the parts of a D, S or M, even a single one, or a tensor's coordinates */
     struct operand *items;
     int64_t value;  /* of a constant, or a label's instruction index */

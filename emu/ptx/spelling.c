@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <stdio.h>
 
-enum { MAX_WORDS = 24, MAX_GROUPS = 24, SCALAR_TABLES = 6 };
+enum { MAX_WORDS = 24, MAX_GROUPS = 24, SCALAR_TABLES = 7 };
 
 static const struct form *const tables[] = {
-    integer_forms, bit_forms,    float_forms,   approximate_forms, compare_forms, convert_forms,
+    integer_forms, bit_forms,    float_forms,   approximate_forms, compare_forms, convert_forms, video_forms,
     move_forms,    memory_forms, control_forms, warp_forms,        sync_forms,    mbarrier_forms,
-    copy_forms,    matrix_forms, tcgen05_forms, cancel_forms, warp_mma_forms,
+    copy_forms,    matrix_forms, tcgen05_forms, cancel_forms, warp_mma_forms, stack_forms,
 };
 
 /* The rest of PTX ISA 9.1: whole instructions, and modifiers of instructions that have rows. */

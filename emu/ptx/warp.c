@@ -1,5 +1,7 @@
 #include "ptx/warp.h"
 
+#include "ptx/insns/stack.h"
+
 enum { MOST_COLLECTIVE_OPERANDS = 6 };
 
 static bool reserve_rows(struct ptx_warp *warp, uint32_t count)
@@ -95,6 +97,7 @@ void warp_free(struct ptx_warp *warp)
         release_frame(warp->strands[i].frame);
     free(warp->rows);
     free(warp->local);
+    alloca_free(warp);
 }
 
 static struct strand *split(struct ptx_warp *warp, struct strand *strand, uint32_t lanes)
@@ -430,7 +433,7 @@ uint64_t warp_fingerprint(const struct ptx_warp *warp, uint64_t hash)
             hash = mix(hash, &(uint64_t){(uintptr_t)frame->call}, 8);
     }
     hash = mix(hash, warp->rows, warp->row_count * sizeof *warp->rows);
-    return mix(hash, warp->local, (size_t)warp->local_bytes * WARP_LANES);
+    return mix(alloca_fingerprint(warp, hash), warp->local, (size_t)warp->local_bytes * WARP_LANES);
 }
 
 /* Looks a little way on in the text, to the first instruction of a pipeline that is no wait. */

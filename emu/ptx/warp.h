@@ -53,6 +53,7 @@ struct ptx_warp {
     uint32_t row_count;
     uint8_t *local; /* local_bytes for each lane in turn */
     uint32_t local_bytes;
+    struct lane_stack *stacks; /* of alloca, for each lane; NULL until one is used */
     struct row carry;
     struct row *accumulators[WGMMA_MAX_D_REGISTERS]; /* of the wgmma that it is blocked on */
 

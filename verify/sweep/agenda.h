@@ -3,7 +3,7 @@
 
 #include "verify/sweep/sweep.h"
 
-enum { PART_COUNT = 18 };
+enum { PART_COUNT = 19 };
 
 /* In the order in which they run. */
 extern const struct sweep_part *const sweep_parts[PART_COUNT];

@@ -187,11 +187,44 @@ static uint64_t fail_assertion(struct exec *exec, const struct insn *insn, unsig
     return 0;
 }
 
+/* Clusters take turns at the heap, so that its addresses do not depend on the host's threads. */
+static struct global_memory *enter_heap(const struct exec *exec)
+{
+    struct cluster *cluster = exec->warp->run->cluster;
+    cluster_wait_turn(cluster);
+    cluster->changes++;
+    return cluster->shape->global;
+}
+
+/* malloc(size), or with an alignment too */
+static uint64_t allocate(struct exec *exec, const struct insn *insn, unsigned lane, const uint64_t *arguments)
+{
+    (void)insn;
+    (void)lane;
+    return device_heap_alloc(enter_heap(exec), arguments[0], arguments[1]);
+}
+
+static uint64_t release(struct exec *exec, const struct insn *insn, unsigned lane, const uint64_t *arguments)
+{
+    if (arguments[0] && !device_heap_free(enter_heap(exec), arguments[0]))
+        warp_fail(exec, insn, 1U << lane, FINDING_INVALID_OPERAND,
+                  "free is given 0x%" PRIx64 ", which is already freed or did not come from a kernel's malloc", arguments[0]);
+    return 0;
+}
+
+const struct builtin builtins[] = {
+    {"vprintf", 2, .call = print},
+    {"__assertfail", 5, .call = fail_assertion},
+    {"malloc", 1, allocate, .needs_heap = true},
+    {"__cuda_syscall_aligned_malloc", 2, allocate, .needs_heap = true},
+    {"free", 1, .call = release},
+    {0},
+};
+
 const struct builtin *find_builtin(const char *name)
 {
-    static const struct builtin builtins[] = {{"vprintf", 2, print}, {"__assertfail", 5, fail_assertion}};
-    for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
-        if (strcmp(builtins[i].name, name) == 0)
-            return &builtins[i];
+    for (const struct builtin *builtin = builtins; builtin->name; builtin++)
+        if (strcmp(builtin->name, name) == 0)
+            return builtin;
     return NULL;
 }

@@ -9,7 +9,11 @@ struct builtin {
     const char *name;
     unsigned argument_count;
     uint64_t (*call)(struct exec *exec, const struct insn *insn, unsigned lane, const uint64_t *arguments);
+    bool needs_heap;
 };
+
+/* Ends with a zeroed row. */
+extern const struct builtin builtins[];
 
 /* NULL if it is not modelled. */
 const struct builtin *find_builtin(const char *name);

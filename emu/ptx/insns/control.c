@@ -3,6 +3,7 @@
 
 #include "ptx/insns/builtin.h"
 #include "ptx/insns/operands.h"
+#include "ptx/insns/stack.h"
 #include "ptx/schedule.h"
 
 enum { MAX_CALL_DEPTH = 1024 };
@@ -156,6 +157,7 @@ static void return_from(struct exec *exec, const struct insn *insn)
         return;
     }
     pass(warp, exec->lanes, frame->caller, &frame->call->operands[0], frame, &frame->function->results);
+    alloca_release(warp, exec->lanes);
     warp_pop_frame(warp_send(warp, exec->lanes, insn));
     warp->interrupted = true;
 }

@@ -160,10 +160,20 @@ static void load_uniform(struct exec *exec, const struct insn *insn)
         write_uniform(exec, &results->items[i], load_element(bytes + i * size, element_type(insn)));
 }
 
+/* The elements that are not `_`, one at a time. */
 static void store_with_gaps(struct exec *exec, const struct insn *insn)
 {
-    warp_fail(exec, insn, exec->lanes, FINDING_NOT_MODELLED,
-              "a store that skips elements with `_` is not modelled");
+    const struct operand *values = &insn->operands[1];
+    for (uint32_t i = 0; i < values->count; i++) {
+        struct operand operands[] = {insn->operands[0], {OPERAND_VECTOR, .count = 1, .items = &values->items[i]}};
+        struct insn single = *insn;
+        operands[0].offset += (int64_t)i * type_bytes(element_type(insn));
+        single.operands = operands;
+        single.prepared = 1;
+        single.original = insn;
+        if (!values->items[i].is_sink)
+            access_memory(exec, &single);
+    }
 }
 
 static const char *prepare_access(struct insn *insn)

@@ -129,6 +129,14 @@ static void address_in_shared(struct exec *exec, const struct insn *insn)
                   shared_address(exec->warp->machine->cta->rank, offset) + (uint64_t)variable->offset);
 }
 
+static void displace(struct exec *exec, const struct insn *insn)
+{
+    struct row sum;
+    lane_addresses(exec, &insn->operands[1], STATE_GENERIC, &sum);
+    write_result(exec, insn, 0, &sum);
+}
+
+const struct form displacement_form = {"", "ds", .execute = displace};
 const struct form frame_address_form = {"", "di", .execute = address_in_frame};
 const struct form shared_address_form = {"", "di", .execute = address_in_shared};
 const struct form negation_form = {"", "ds", .execute = negate};

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "ptx/insns/stack.h"
+
 void do_nothing(struct exec *exec, const struct insn *insn)
 {
     (void)exec;
@@ -86,7 +88,13 @@ uint8_t *local_bytes(struct exec *exec, const struct insn *insn, unsigned lane, 
     struct ptx_warp *warp = exec->warp;
     const struct frame *frame = warp->strand->frame;
     uint32_t end = frame->local_start + frame->function->frame_bytes;
-    if (address + size > end) {
+    uint8_t *allocated = address >= ALLOCA_START ? alloca_bytes(warp, lane, address, size) : NULL;
+    if (!allocated && address >= ALLOCA_START && warp->stacks) {
+        warp_fail(exec, insn, 1U << lane, FINDING_OUT_OF_RANGE,
+                  "an access of %u bytes at local address 0x%" PRIx64 " is outside what alloca has given the thread", size, address);
+        return NULL;
+    }
+    if (!allocated && address + size > end) {
         warp_fail(exec, insn, 1U << lane, FINDING_OUT_OF_RANGE,
                   "an access of %u bytes at local address 0x%" PRIx64
                   " is outside the thread's %u bytes of stack",
@@ -98,5 +106,5 @@ uint8_t *local_bytes(struct exec *exec, const struct insn *insn, unsigned lane, 
                   "local address 0x%" PRIx64 " is not a multiple of %u", address, size);
         return NULL;
     }
-    return warp->local + (size_t)lane * warp->local_bytes + address;
+    return allocated ? allocated : warp->local + (size_t)lane * warp->local_bytes + address;
 }

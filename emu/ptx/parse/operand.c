@@ -164,6 +164,19 @@ static void append_source(struct parser *parser, const struct insn *insn)
     }
 }
 
+/* value: source [+ offset] */
+static void append_value(struct parser *parser, const struct insn *insn)
+{
+    append_source(parser, insn);
+    struct operand *value = VEC_LAST(&parser->list);
+    if (value->kind != OPERAND_REGISTER || !(at(parser, "+") || at(parser, "-")))
+        return;
+    uint16_t bits = value->bits;
+    value->offset = parse_offset(parser);
+    *value = computed(parser, insn, &displacement_form, *value);
+    value->bits = bits;
+}
+
 static const struct symbol *demand_register(struct parser *parser, uint32_t *index)
 {
     struct token name = demand_kind(parser, TOKEN_WORD, "a register");
@@ -231,6 +244,24 @@ static struct operand parse_single(struct parser *parser, const struct insn *ins
     return operand;
 }
 
+/* video: [-] operand [.bDIGITS | .hDIGITS] */
+static struct operand parse_video(struct parser *parser, const struct insn *insn, append_fn *append_one)
+{
+    struct lexer ahead = parser->lexer;
+    bool is_negated = at(parser, "-") && lexer_next(&ahead).kind == TOKEN_WORD && consume(parser, "-");
+    struct operand operand = parse_single(parser, insn, append_one);
+    operand.is_negated = is_negated;
+    if (parser->token.kind != TOKEN_DIRECTIVE)
+        return operand;
+    const char *text = parser->token.text;
+    size_t digits = parser->token.length - 2;
+    if (digits < 1 || digits > 4 || (text[1] != 'b' && text[1] != 'h') || strspn(text + 2, "01234567") < digits)
+        fail_expecting(parser, "a selector such as .b0 or .h10");
+    operand.parts = (struct parts){(uint8_t)digits, text[1] == 'b' ? 8 : 16, (uint16_t)strtoul(text + 2, NULL, 16)};
+    advance(parser);
+    return operand;
+}
+
 /* With no state space on the instruction, a variable's name stands for its generic address. */
 static uint64_t window_of(const struct insn *insn, const struct symbol *symbol)
 {
@@ -253,7 +284,7 @@ static struct operand parse_address(struct parser *parser, const struct insn *in
     address.offset = (int64_t)(window + (uint64_t)parse_offset(parser));
     if (is_tensor) {
         demand(parser, ",");
-        struct operand coordinates = parse_vector(parser, insn, append_source);
+        struct operand coordinates = parse_vector(parser, insn, append_value);
         address.count = coordinates.count;
         address.items = coordinates.items;
     }
@@ -333,11 +364,15 @@ static void parse_operand(struct parser *parser, struct insn *insn, char letter)
     switch (letter) {
     case 'd':
     case 's':
-        *operand = parse_single(parser, insn, letter == 'd' ? append_destination : append_source);
+        *operand = parse_single(parser, insn, letter == 'd' ? append_destination : append_value);
+        break;
+    case 'v':
+    case 'w':
+        *operand = parse_video(parser, insn, letter == 'w' ? append_destination : append_source);
         break;
     case 'e':
         *operand =
-            at(parser, "[") ? parse_address(parser, insn, false) : parse_single(parser, insn, append_source);
+            at(parser, "[") ? parse_address(parser, insn, false) : parse_single(parser, insn, append_value);
         break;
     case 'p':
         operand[0] = parse_single(parser, insn, append_destination);
@@ -346,7 +381,7 @@ static void parse_operand(struct parser *parser, struct insn *insn, char letter)
     case 'D':
     case 'M':
     case 'S':
-        *operand = parse_vector(parser, insn, letter == 'S' ? append_source : append_destination);
+        *operand = parse_vector(parser, insn, letter == 'S' ? append_value : append_destination);
         for (uint32_t i = 0; letter == 'M' && i < operand->count; i++)
             operand->items[i].is_read = true;
         break;
