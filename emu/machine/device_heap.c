@@ -15,6 +15,15 @@ bool device_heap_reserve(struct global_memory *memory)
     return heap->start != 0;
 }
 
+bool device_heap_resize(struct global_memory *memory, uint64_t size)
+{
+    struct device_heap *heap = &memory->device_heap;
+    if (heap->blocks.count && global_bytes(memory, heap->start, 1))
+        return false;
+    heap->size = size;
+    return !global_free(memory, heap->start) || device_heap_reserve(memory);
+}
+
 uint64_t device_heap_alloc(struct global_memory *memory, uint64_t size, uint64_t alignment)
 {
     struct device_heap *heap = &memory->device_heap;

@@ -52,6 +52,7 @@ bool global_may_be_unwritten(const struct global_memory *memory, uint64_t addres
 /* The malloc and free of kernels. The heap is reserved before any runs, since that changes the table. These
  * return false or 0 when out of memory, or if no block starts at the address. */
 bool device_heap_reserve(struct global_memory *memory);
+bool device_heap_resize(struct global_memory *memory, uint64_t size); /* only while it is empty */
 uint64_t device_heap_alloc(struct global_memory *memory, uint64_t size, uint64_t alignment);
 bool device_heap_free(struct global_memory *memory, uint64_t address);
 

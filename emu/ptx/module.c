@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include "ptx/insns/builtin.h"
 #include "ptx/special.h"
 
 enum { DYNAMIC_ALIGNMENT = 16, UNUSED = 0, USED = 1 };
@@ -47,7 +48,7 @@ const char *readable_name(struct arena *arena, const char *name, bool drop_scope
 
 struct search {
     VEC(struct function *) found;
-    bool out_of_memory;
+    bool needs_heap, out_of_memory;
 };
 
 static void reach(struct search *search, struct function *function)
@@ -57,6 +58,8 @@ static void reach(struct search *search, struct function *function)
             return;
     if (function->is_defined && !VEC_PUSH(&search->found, function))
         search->out_of_memory = true;
+    const struct builtin *builtin = function->is_defined ? NULL : find_builtin(function->name);
+    search->needs_heap |= builtin && builtin->needs_heap;
 }
 
 static void scan(struct kernel *kernel, const struct insn *insn, struct search *search)
@@ -133,5 +136,6 @@ bool kernel_link(struct kernel *kernel)
     kernel->shown_name = readable_name(arena, kernel->info.name, false);
     kernel->info.local_bytes = kernel->function->frame_bytes;
     lay_out_shared(kernel);
-    return kernel->reachable && !search.out_of_memory;
+    return kernel->reachable && !search.out_of_memory &&
+           (!search.needs_heap || device_heap_reserve(kernel->module->global));
 }

@@ -17,7 +17,7 @@
 #define ENUMERATOR(name) SPECIAL_##name,
 #define NAME(name) "%" #name,
 enum special { SPECIALS(ENUMERATOR) SPECIAL_COUNT };
-static const char *const names[SPECIAL_COUNT] = {SPECIALS(NAME)};
+static const char *const names[SPECIAL_COUNT + 1] = {SPECIALS(NAME)};
 
 /* Those before LANEID are vectors. Those from ENVREG on are not modelled, and their names may go on. */
 int64_t special_register_id(const char *name, size_t length, char component)
@@ -33,6 +33,11 @@ int64_t special_register_id(const char *name, size_t length, char component)
         return axis ? 4 * (int64_t)special + (axis - axes) : -1;
     }
     return -1;
+}
+
+const char *const *unmodelled_special_registers(void)
+{
+    return &names[SPECIAL_envreg];
 }
 
 bool special_register_is_reserved_shared(int64_t id)

@@ -11,12 +11,12 @@ static const struct form *const tables[] = {
     copy_forms,    matrix_forms, tcgen05_forms, cancel_forms, warp_mma_forms, stack_forms,
 };
 
-/* The rest of PTX ISA 9.1: whole instructions, and modifiers of instructions that have rows. */
-static const char unmodelled_mnemonics[] =
-    "multimem|tex|tld4|txq|istypep|suld|sust|sured|suq|alloca|stacksave|"
-    "stackrestore|vadd|vsub|vabsdiff|vmin|vmax|vshl|vshr|vmad|vset|vadd2|vsub2|vavrg2|vabsdiff2|vmin2|vmax2|"
-    "vset2|vadd4|vsub4|vavrg4|vabsdiff4|vmin4|vmax4|vset4";
-static const char unmodelled_modifiers[] = "unified|mmio";
+const struct unmodelled unmodelled_groups[] = {
+    {"textures", "tex|tld4|txq|istypep"},
+    {"surfaces", "suld|sust|sured|suq"},
+    {"several GPUs", "multimem"},
+    {0},
+};
 
 static const char *const modifier_names[MODIFIER_COUNT] = {
 #define MODIFIER(name, text) text,
@@ -175,7 +175,7 @@ static bool is_known(const struct word *words, size_t index, struct suggestion *
                     suggestion_offer(suggestion, offered.text, offered.length);
         }
     }
-    return !as_mnemonic && offers(whole(unmodelled_modifiers), word);
+    return false;
 }
 
 struct spelling_match spelling_match(struct spelling *spelling)
@@ -189,12 +189,26 @@ struct spelling_match spelling_match(struct spelling *spelling)
                 return (struct spelling_match){SPELLING_MODELLED, form, .is_scalar = table < SCALAR_TABLES};
 
     struct spelling_match match = {SPELLING_UNMODELLED, .form = &unmodelled_form};
-    if (offers(whole(unmodelled_mnemonics), words[0]))
-        return match;
+    for (const struct unmodelled *group = unmodelled_groups; group->mnemonics; group++)
+        if (offers(whole(group->mnemonics), words[0]))
+            return match;
     for (size_t i = 0; i < count && match.verdict == SPELLING_UNMODELLED; i++)
         if (!is_known(words, i, &match.suggestion))
             match.verdict = SPELLING_UNKNOWN_WORD;
     return match;
+}
+
+void spelling_each_row(const char *words, void (*visit)(void *user, const struct form *form), void *user)
+{
+    for (size_t table = 0; table < ARRAY_SIZE(tables); table++) {
+        for (const struct form *form = tables[table]; form->syntax; form++) {
+            bool has_all = true;
+            for (struct word rest = whole(words), word; next_word(&rest, ".", &word);)
+                has_all &= offers(whole(form->syntax), word);
+            if (has_all)
+                visit(user, form);
+        }
+    }
 }
 
 static void spell_from(char *text, size_t length, struct word groups, void (*visit)(void *, const char *),

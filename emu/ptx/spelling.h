@@ -19,6 +19,15 @@ struct spelling_match {
     struct suggestion suggestion; /* for the unknown word */
 };
 
+/* The instructions of PTX ISA 9.1 that have no row. The list ends with a zeroed group. */
+extern const struct unmodelled {
+    const char *subject;
+    const char *mnemonics; /* joined by | */
+} unmodelled_groups[];
+
+/* Calls `visit` with each row that has all the words, which are joined by dots. */
+void spelling_each_row(const char *words, void (*visit)(void *user, const struct form *form), void *user);
+
 /* Fills in everything but spelling->text, which it reads. */
 struct spelling_match spelling_match(struct spelling *spelling);
 

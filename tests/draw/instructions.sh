@@ -17,6 +17,11 @@ offset='at = t % 4 * 128 + int(t / 4) % 8 + int(t / 32) * 16 + v % 2 * 64 + int(
         m = at % 64; n = int(at / 64)'
 drawn_as D, wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16 128 12 "$offset"'; print m, n, t ":" v'
 drawn_as D, wgmma.m64n16k16.f16.f16.f16 128 8 "$offset"'; print m, n, t ":" int(v / 2) "." v % 2'
+# ISA 9.7.14.5.8 and 9.7.14.5.10, with B drawn as n by k.
+drawn_as D, mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 32 4 'print int(t / 4) + 8 * int(v / 2), t % 4 * 2 + v % 2, t ":" v'
+drawn_as A, mma.m16n8k16.f32.bf16.bf16 32 8 \
+    'print int(t / 4) + int(v / 2) % 2 * 8, t % 4 * 2 + v % 2 + 8 * int(v / 4), t ":" int(v / 2) "." v % 2'
+drawn_as B, mma.m16n8k32.s32.s8.u8 32 2 'k = t % 4 * 4 + 16 * v; print int(t / 4), k "-" k + 3, t ":" v'
 drawn_as 'An A' wgmma.m64n8k16.f32.f16.f16 128 8 "$offset"'; if (v % 2 == 0) print m, n "-" n + 1, t ":" v / 2'
 cells Metadata wgmma.sp.m64n8k32.f32.f16.f16 selector=1 >drawn
 has drawn '0 0-3 2:0' '8 20-23 3:5' '63 28-31 127:7'
@@ -71,5 +76,8 @@ done <<'END'
 2|ldmatrix.x8|at most 4
 2|stmatrix.m16n16.trans|no shape m16n16
 2|ldmatrix n=8|it takes none
-2|mma.sync|there are pictures of
+2|mma.sync|give its shape and types
+2|mma.m16n8k32.f32.f16.f16|do not have that shape
+2|mma.sp.m16n8k32.f32.f16.f16 selector=2|selector is too large
+2|shfl.sync|there are pictures of
 END

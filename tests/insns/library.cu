@@ -131,8 +131,8 @@ __global__ void use_stack(int *out, int rounds, int beyond)
 static void stack()
 {
     Array<int> out(32);
-    use_stack<<<1, 32>>>(out, 7000, 0);
-    CHECK(out.equals([](int i) { return 7000 * (i % 7 + 2) * (i % 7 + 2); }));
+    use_stack<<<1, 32>>>(out, 12000, 0);
+    CHECK(out.equals([](int i) { return 12000 * (i % 7 + 2) * (i % 7 + 2); }));
 }
 
 static void past_alloca()

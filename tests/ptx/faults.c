@@ -130,22 +130,22 @@ TEST(overloads_that_other_functions_call_do_not_make_a_wrapper_substantial)
 
 static const char *const unmodelled[] = {
     "tex.1d.v4.s32.s32 {x, y, z, r}, [out, {t}];",
-    "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {x, y}, {x, y}, {z}, {x, y};",
-    "vadd.u32.u32.u32 x, y, z;",
+    "multimem.st.relaxed.sys.u32 [out], x;",
+    "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16 {x, y}, {x, x, x, x}, {z, z}, {x, y};",
     "mov.u32 r, %envreg3;",
-    "call malloc;",
+    "call cudaLaunchDevice;",
 };
 
 TEST_ROWS(what_is_not_modelled_matters_only_when_it_is_reached, ARRAY_SIZE(unmodelled))
 {
     const struct outcome *outcome =
-        run((struct program){".extern .func malloc();", unmodelled[row], .threads = 1});
+        run((struct program){".extern .func cudaLaunchDevice();", unmodelled[row], .threads = 1});
     ck_assert_int_eq(outcome->status, TCEMU_NOT_MODELLED);
     assert_contains(outcome->findings, "test.ptx:6:");
 
     struct text skipped = {0};
     text_printf(&skipped, "bra PAST; %s PAST:", unmodelled[row]);
-    run_clean((struct program){".extern .func malloc();", skipped.data, .threads = 1});
+    run_clean((struct program){".extern .func cudaLaunchDevice();", skipped.data, .threads = 1});
     text_free(&skipped);
 }
 

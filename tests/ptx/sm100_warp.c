@@ -14,6 +14,7 @@ static const struct {
     {"ld.v4.b64 {u, _, _, v}, [g]; st.global.v4.b64 [g], {v, v, u, u}; ld.u32 r, [g+28];", 2},
     {"st.global.L1::no_allocate.v8.f32 [g], {b, b, b, b, b, b, 0f40000000, b}; ld.u32 r, [g+24];",
      0x40000000},
+    {"st.global.v8.b32 [g], {_, _, 30, _, 50, _, _, _}; ld.v4.u32 {_, x, y, z}, [g]; mad.lo.u32 r, x, y, z;", 64},
     {"st.async.release.gpu.global.u32 [g], 9; ld.u32 r, [g];", 9},
     {"red.async.release.sys.global.add.u32 [g+4], t; ld.u32 r, [g+4];", 2 + 31 * 16},
     /* 1, -6, 0.5 and 3 in e2m1, as CUTLASS packs and unpacks them */
@@ -56,7 +57,6 @@ static const struct {
     {"sm_100a", "cvt.rs.satfinite.e4m3x4.f32 x, {y, y}, z;", "a vector of four"},
     {"sm_100a", "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {x}, [y];", "two registers for each matrix"},
     {"sm_100a", "cvt.rs.satfinite.e5m2x4.f32 x, {y, y, y, y}, z;", "[assumed]"},
-    {"sm_100a", "st.global.v4.b64 [out], {out, _, out, out};", "[not-modelled]"},
     {"sm_90a", "max.f32 x, y, z, z;", "needs .target sm_100a"},
     {"sm_90a", "add.f32x2 u, u, v;", "needs .target sm_100a"},
     {"sm_90a", "ld.global.v4.b64 {u, v, _, _}, [out];", "needs .target sm_100a"},

@@ -10,7 +10,10 @@ take() {
 record=$1
 head -n 3 "$record"
 take wgmma 5 4
+take mma.sync 1 3
+take wmma 3 2
 take tma 2 3
+take im2col 1 6
 take bulk 1 2
 take tensormap 1 4
 take encoder 1 12
@@ -19,4 +22,5 @@ take atomic 1 1
 take mbarrier 1 8
 take scalar 97 1
 take approx 3 1
+take video 3 1
 echo end

@@ -206,10 +206,10 @@ const struct command sweep_command = {
     .operands = "[PART...]",
     .summary = "run random instructions in the emulator and on the GPU, and compare the bits",
     .details =
-        "The parts are wgmma on sm_90a; mma, ldst, tmem and tma100 on sm_100a; and on both tma, bulk,\n"
-        "tensormap, encoder, warp, atomic, mbarrier, scalar, approx and fault. The default is all but the last,\n"
-        "whose kernels fault on purpose: keep it and --risky off a shared GPU. The default architecture is the\n"
-        "GPU's.\n\n"
+        "The parts are wgmma on sm_90a; mma, ldst, tmem and tma100 on sm_100a; and on both mma.sync,\n"
+        "wmma, tma, im2col, bulk, tensormap, encoder, warp, atomic, mbarrier, scalar, approx, video and fault.\n"
+        "The default is all but the last, whose kernels fault on purpose: keep it and --risky off a shared GPU.\n"
+        "The default architecture is the GPU's.\n\n"
         "  tcemu sweep --save h100.sweep\n"
         "  tcemu sweep wgmma --form e4m3 --against h100.sweep\n"
         "  tcemu sweep mma --form mxf4 --rehearse\n",

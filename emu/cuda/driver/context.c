@@ -1,6 +1,7 @@
 /* Contexts are names for the one device: they share its memory, and it is reset when the last of them goes.
  */
 #include "cuda/driver/context.h"
+#include "api/context.h"
 
 #include "cuda/driver/device.h"
 #include "cuda/driver/handle.h"
@@ -256,6 +257,7 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value)
     DRIVER_CALL(NEEDS_CONTEXT);
     size_t old_value;
     TRY(cuCtxGetLimit(&old_value, limit));
+    REQUIRE(limit != CU_LIMIT_MALLOC_HEAP_SIZE || device_heap_resize(&gpu.emulator->global, value));
     settings.limits[limit] = value;
     return CUDA_SUCCESS;
 }

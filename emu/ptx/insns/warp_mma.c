@@ -58,9 +58,13 @@ static const char *prepare_mma(struct insn *insn)
 static void multiply(struct exec *exec, const struct insn *insn)
 {
     struct op op = {OP_WARP_MMA, .warp_mma.form = read_form(insn)};
-    for (enum fragment fragment = FRAGMENT_A; fragment <= FRAGMENT_C; fragment++)
-        for (uint32_t i = 0; i < insn->operands[A + fragment].count; i++)
-            op.warp_mma.values[fragment * FRAGMENT_MAX_REGISTERS + i] = row_of(exec, &insn->operands[A + fragment].items[i]);
+    for (enum fragment fragment = FRAGMENT_A; fragment <= FRAGMENT_C; fragment++) {
+        const struct operand *registers = &insn->operands[A + fragment];
+        const struct row **rows = &op.warp_mma.values[(size_t)fragment * FRAGMENT_MAX_REGISTERS];
+        unsigned distinct = op.warp_mma.form.arithmetic.is_wmma ? fragment_distinct_registers(&op.warp_mma.form, fragment) : registers->count;
+        for (uint32_t i = 0; i < registers->count; i++) /* the repeats are never read */
+            rows[i] = i < distinct ? row_of(exec, &registers->items[i]) : rows[i - distinct];
+    }
     if (is_given(insn, METADATA))
         op.warp_mma.values[WARP_MMA_METADATA] = source(exec, insn, METADATA);
     for (uint32_t i = 0; i < insn->operands[D].count; i++)
@@ -207,6 +211,8 @@ static void move_fragment(struct exec *exec, const struct insn *insn)
     if (!exec->warp->is_synchronised)
         warp_issue(exec, insn, &(struct op){.kind = OP_WARP_SYNC});
     transfer_fragment(&transfer);
+    if (findings_have(warp_findings(exec->warp), FINDING_MISALIGNED, &insn->place))
+        report_help(warp_findings(exec->warp), "a wmma's matrix starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes");
 }
 
 #define ACCUMULATOR "f16|f32|s32|f64"
