@@ -175,7 +175,7 @@ static bool is_known(const struct word *words, size_t index, struct suggestion *
                     suggestion_offer(suggestion, offered.text, offered.length);
         }
     }
-    return false;
+    return !as_mnemonic && classify(word) == CLASS_TYPE;
 }
 
 struct spelling_match spelling_match(struct spelling *spelling)

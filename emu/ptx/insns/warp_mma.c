@@ -220,14 +220,19 @@ static void move_fragment(struct exec *exec, const struct insn *insn)
 #define SHAPED ".sync.aligned.shape.row|col.row|col"
 #define TYPED ".[satfinite].[rn|rz|rm|rp]." ACCUMULATOR "." INPUT "." INPUT "." ACCUMULATOR
 #define OF_BITS ".s32.b1.b1.s32.and|xor.popc"
+#define OF_A_KIND ".kind::f8f6f4.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32"
 #define IN_MEMORY ".sync.aligned.shape.row|col.[global|" SHARED "]."
-#define MMA multiply, .flags = FORM_ALIGNED | FORM_TENSOR_CORE | FORM_MMA, prepare_mma
+#define MMA_ON(target) multiply, .flags = FORM_ALIGNED | FORM_TENSOR_CORE | FORM_MMA | (target), prepare_mma
+#define MMA MMA_ON(0)
 #define MOVE(fragment) move_fragment, fragment, FORM_ALIGNED, prepare_move
 
 const struct form warp_mma_forms[] = {
     {"mma" SHAPED TYPED, "DSSS", MMA},
     {"mma" SHAPED OF_BITS, "DSSS", MMA},
     {"mma.sp|sp::ordered_metadata" SHAPED TYPED, "DSSSsi", MMA},
+    /* The ISA has this kind only on sm_120; ptxas takes it for the 8-bit types, and ignores it. */
+    {"mma" SHAPED OF_A_KIND, "DSSS", MMA_ON(FORM_SM100)},
+    {"mma.sp::ordered_metadata" SHAPED OF_A_KIND, "DSSSsi", MMA_ON(FORM_SM100)},
     {"wmma.mma" SHAPED ".f16|f32.f16|f32", "DSSS", MMA},
     {"wmma.mma" SHAPED TYPED, "DSSS", MMA},
     {"wmma.mma" SHAPED OF_BITS, "DSSS", MMA},

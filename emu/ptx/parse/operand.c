@@ -289,6 +289,7 @@ static struct operand parse_address(struct parser *parser, const struct insn *in
         address.items = coordinates.items;
     }
     demand(parser, "]");
+    consume(parser, ".unified"); /* with one device, every address is */
     return address;
 }
 
