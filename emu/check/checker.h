@@ -138,7 +138,7 @@ struct taint {
         TAINT_TMEM_ACCUMULATOR,
         TAINT_ACCUMULATOR,
         TAINT_FRAGMENT, /* the accumulator of an mma.sync */
-    TAINT_REGISTER
+        TAINT_REGISTER
     } source;
     uint64_t address;
     const struct place *read_at, *carried_at;

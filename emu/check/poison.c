@@ -251,7 +251,8 @@ void poison_complete(struct checker *checker)
     bool is_mma = op->kind == OP_WGMMA || op->kind == OP_WARP_MMA;
     struct row_list values = is_mma ? (struct row_list){0} : op_values(op), results = op_results(op);
     for (unsigned i = 0; op->kind == OP_WARP_MMA && i < results.count; i++)
-        poison_register(checker, checker->self, results.rows[i], checker->warp_mma.lanes[i], checker->warp_mma.taint);
+        poison_register(checker, checker->self, results.rows[i], checker->warp_mma.lanes[i],
+                        checker->warp_mma.taint);
     if (checker->read_poison && op->kind != OP_TMEM_LOAD && op->kind != OP_ATOMIC)
         load_from_shared(checker, results);
     for (unsigned i = 0; checker->read_poison && op->kind == OP_TMEM_LOAD && i < results.count; i++)

@@ -24,7 +24,8 @@ static struct lines read_lines(const struct checker *checker, enum fragment frag
             uint32_t word = 1U << (fragment == FRAGMENT_A ? cell.column : cell.row) / each;
             lines.words |= word;
             lines.nonzero |= (uint32_t)row->lane[lane] ? word : 0;
-            lines.poisoned[fragment == FRAGMENT_A ? cell.row : cell.column] |= shadow->poisoned >> lane & 1 ? word : 0;
+            lines.poisoned[fragment == FRAGMENT_A ? cell.row : cell.column] |=
+                shadow->poisoned >> lane & 1 ? word : 0;
         }
     }
     return lines;
@@ -58,7 +59,8 @@ static void read_c(const struct checker *checker, uint32_t *columns, taint_id *t
     const struct warp_mma_op *mma = &checker->op->warp_mma;
     unsigned each = elements_per_register(mma->form.arithmetic.c);
     for (unsigned element = 0; element < each * fragment_registers(&mma->form, FRAGMENT_C); element++) {
-        const struct register_shadow *shadow = peek_shadow(checker->self, warp_mma_rows(mma, FRAGMENT_C)[element / each]);
+        const struct register_shadow *shadow =
+            peek_shadow(checker->self, warp_mma_rows(mma, FRAGMENT_C)[element / each]);
         FOR_EACH_LANE (lane, shadow->poisoned) {
             struct fragment_cell cell = fragment_cell(&mma->form, FRAGMENT_C, lane, element);
             columns[cell.row] |= 1U << cell.column;
@@ -81,7 +83,8 @@ struct warp_mma_poison warp_mma_poison(struct checker *checker)
     read_c(checker, of_c, &c_taint);
     if (c_taint == UNWRITTEN_REGISTER)
         c_taint = new_taint(checker, TAINT_FRAGMENT, 0, NULL);
-    poison.taint = rows || columns ? used_taint(checker, rows ? a.taint : b.taint, checker->op->place) : c_taint;
+    poison.taint =
+        rows || columns ? used_taint(checker, rows ? a.taint : b.taint, checker->op->place) : c_taint;
 
     unsigned each = elements_per_register(shape->d);
     for (unsigned i = 0; i < fragment_registers(form, FRAGMENT_D); i++) {

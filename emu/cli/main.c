@@ -25,9 +25,9 @@ static const struct command sweep_command = {
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
-        &run_command,    &replay_command, &reduce_command, &diff_command,    &synclog_command,
-        &verify_command, &report_command, &bench_command,  &explain_command, &sweep_command,
-        &layout_command, &decode_command, &encode_command, &dot_command, &support_command,     NULL,
+        &run_command,    &replay_command, &reduce_command,  &diff_command,  &synclog_command, &verify_command,
+        &report_command, &bench_command,  &explain_command, &sweep_command, &layout_command,  &decode_command,
+        &encode_command, &dot_command,    &support_command, NULL,
     };
     return cli_main(commands, argc, argv);
 }

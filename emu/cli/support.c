@@ -20,7 +20,8 @@ static void print_unmodelled(void)
     for (const char *const *name = unmodelled_special_registers(); *name; name++)
         text_printf(&registers, "%s%s", registers.length ? "|" : "", *name);
     for (const struct builtin *builtin = builtins; builtin->name; builtin++)
-        text_printf(&functions, "%s%s", functions.length ? "|" : "all that the driver provides but ", builtin->name);
+        text_printf(&functions, "%s%s", functions.length ? "|" : "all that the driver provides but ",
+                    builtin->name);
     puts("Not modelled:");
     for (const struct unmodelled *group = unmodelled_groups; group->mnemonics; group++)
         print_line(group->subject, group->mnemonics);
@@ -33,7 +34,9 @@ static void print_unmodelled(void)
 static void print_row(void *user, const struct form *form)
 {
     ++*(unsigned *)user;
-    const char *target = form->flags & FORM_SM100 ? "sm_100a" : form->flags & FORM_SM90_ONLY ? "sm_90a" : "both";
+    const char *target = form->flags & FORM_SM100       ? "sm_100a"
+                         : form->flags & FORM_SM90_ONLY ? "sm_90a"
+                                                        : "both";
     printf("%-7s  %s\n", target, form->syntax);
 }
 
@@ -66,9 +69,10 @@ const struct command support_command = {
     .name = "support",
     .operands = "[INSTRUCTION]",
     .summary = "list the PTX that is not modelled, or look up an instruction",
-    .details = "With an instruction, or some words of one, it prints the rows of the instruction table that have them\n"
-               "all, and the chips that each is for. In a row, a|b is a choice and [a] is optional.\n\n"
-               "  tcemu support im2col\n"
-               "  tcemu support cvt.e2m1x2\n",
+    .details =
+        "With an instruction, or some words of one, it prints the rows of the instruction table that have them\n"
+        "all, and the chips that each is for. In a row, a|b is a choice and [a] is optional.\n\n"
+        "  tcemu support im2col\n"
+        "  tcemu support cvt.e2m1x2\n",
     .run = support,
 };

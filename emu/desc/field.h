@@ -8,7 +8,8 @@ enum { FORMAT_MAX_BYTES = 128 };
 
 enum field_style { STYLE_DECIMAL, STYLE_ADDRESS, STYLE_NEGATED, STYLE_SIGNED };
 
-/* value = (stored + bias) * unit, or, for STYLE_NEGATED, -stored in the field's width. STYLE_SIGNED extends the sign. */
+/* value = (stored + bias) * unit, or, for STYLE_NEGATED, -stored in the field's width. STYLE_SIGNED extends
+ * the sign. */
 struct field {
     const char *name;
     const char *meaning;

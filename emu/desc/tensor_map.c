@@ -85,7 +85,8 @@ static const struct format *variant_of(const void *bytes)
         {"tensormap", TENSOR_MAP_BYTES, im2col_5d, .field_count = ARRAY_SIZE(im2col_5d)},
     };
     uint64_t beyond_3d = field_get(&fields[MAP_RANK], bytes) - 3;
-    return field_get(&fields[MAP_MODE], bytes) && beyond_3d < ARRAY_SIZE(im2col) ? &im2col[beyond_3d] : &tensor_map_format;
+    return field_get(&fields[MAP_MODE], bytes) && beyond_3d < ARRAY_SIZE(im2col) ? &im2col[beyond_3d]
+                                                                                 : &tensor_map_format;
 }
 
 const struct format tensor_map_format = {"tensormap", TENSOR_MAP_BYTES, fields, MAP_FIELD_COUNT, variant_of};

@@ -59,7 +59,7 @@ struct tensor_map {
     bool flip;                 /* in every other line, the halves of each chunk change places too */
     uint64_t dims[MAX_RANK];
     uint64_t strides[MAX_RANK]; /* in bytes; strides[0] is that of `type`, or of an interleaved slice */
-    uint32_t box[MAX_RANK], steps[MAX_RANK]; /* with im2col, the box is channels by pixels */
+    uint32_t box[MAX_RANK], steps[MAX_RANK];          /* with im2col, the box is channels by pixels */
     int32_t lower[MAX_RANK - 2], upper[MAX_RANK - 2]; /* the corners of im2col's bounding box */
 };
 
@@ -117,8 +117,9 @@ tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
                                      const struct place *place);
 
 /* Likewise cuTensorMapEncodeIm2col and cuTensorMapEncodeIm2colWide. */
-tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
-                                      struct findings *findings, const struct place *place);
+tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *map,
+                                      uint8_t bytes[TENSOR_MAP_BYTES], struct findings *findings,
+                                      const struct place *place);
 
 /* The CUtensorMapDataType and the CUtensorMapSwizzle that give a map's fields; UINT_MAX if none does. */
 unsigned tensor_map_driver_type(const uint8_t bytes[TENSOR_MAP_BYTES]);

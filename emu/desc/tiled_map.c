@@ -149,31 +149,36 @@ tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
     return TCEMU_OK;
 }
 
-static tcemu_status check_column(const tcemu_im2col_map *map, struct findings *findings, const struct place *place)
+static tcemu_status check_column(const tcemu_im2col_map *map, struct findings *findings,
+                                 const struct place *place)
 {
     const tcemu_tiled_map *tensor = &map->tensor;
-    REQUIRE(tensor->rank >= 3 && tensor->rank <= MAX_RANK, "the rank is %u; with im2col it must be 3 to 5", tensor->rank);
-    REQUIRE(tensor->box[0] >= 1 && tensor->box[0] <= 256, "a pixel has %u channels; it must have 1 to 256", tensor->box[0]);
-    REQUIRE(tensor->box[1] >= 1 && tensor->box[1] <= MAX_PIXELS, "the column has %u pixels; it must have 1 to %d",
-            tensor->box[1], MAX_PIXELS);
+    REQUIRE(tensor->rank >= 3 && tensor->rank <= MAX_RANK, "the rank is %u; with im2col it must be 3 to 5",
+            tensor->rank);
+    REQUIRE(tensor->box[0] >= 1 && tensor->box[0] <= 256, "a pixel has %u channels; it must have 1 to 256",
+            tensor->box[0]);
+    REQUIRE(tensor->box[1] >= 1 && tensor->box[1] <= MAX_PIXELS,
+            "the column has %u pixels; it must have 1 to %d", tensor->box[1], MAX_PIXELS);
     REQUIRE(!map->is_wide || map->wide_mode <= 1, "there is no wide mode %u", map->wide_mode);
     int32_t limit = 1 << (im2col_corner_bits(tensor->rank) - 1);
     for (unsigned i = 0; i < (map->is_wide ? 1 : tensor->rank - 2); i++) {
         int32_t lower = map->lower_corner[i], upper = map->upper_corner[i];
         uint64_t size = tensor->dims[i + !tensor->interleave];
         REQUIRE(MIN(lower, upper) >= -limit && MAX(lower, upper) < limit,
-                "along %c the corners are %d and %d; with a rank of %u they must be from %d to %d", "WHD"[i], lower,
-                upper, tensor->rank, -limit, limit - 1);
+                "along %c the corners are %d and %d; with a rank of %u they must be from %d to %d", "WHD"[i],
+                lower, upper, tensor -> rank, -limit, limit - 1);
         REQUIRE((int64_t)size + upper > lower,
-                "along %c the bounding box is empty: the image has %" PRIu64 " pixels, and the corners are %d and %d",
+                "along %c the bounding box is empty: the image has %" PRIu64
+                " pixels, and the corners are %d and %d",
                 "WHD"[i], size, lower, upper);
     }
     return TCEMU_OK;
 }
 
 /* But for its column and corners, it is the tiled map of one pixel. A wide map has no mark of its own. */
-tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *map, uint8_t bytes[TENSOR_MAP_BYTES],
-                                      struct findings *findings, const struct place *place)
+tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *map,
+                                      uint8_t bytes[TENSOR_MAP_BYTES], struct findings *findings,
+                                      const struct place *place)
 {
     tcemu_tiled_map pixel = map->tensor;
     for (unsigned i = 1; i < MAX_RANK; i++)
@@ -186,8 +191,8 @@ tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *ma
         return status;
     struct tensor_map modes = tensor_map_decode(encoded);
     uint32_t column_bytes = pixel.box[0] * bits_in_shared(&modes) / 8 * map->tensor.box[1];
-    REQUIRE(column_bytes <= MAX_BOX_BYTES, "the column has %u bytes, more than the %d of shared memory", column_bytes,
-            MAX_BOX_BYTES);
+    REQUIRE(column_bytes <= MAX_BOX_BYTES, "the column has %u bytes, more than the %d of shared memory",
+            column_bytes, MAX_BOX_BYTES);
     put(encoded, MAP_MODE, true);
     put(encoded, MAP_BOX_BYTES, column_bytes);
     const struct field *own = format_variant(&tensor_map_format, encoded)->fields;

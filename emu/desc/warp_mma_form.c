@@ -38,8 +38,9 @@ static const struct family {
 
 #define FOR_EACH_FAMILY(family) \
     for (const struct family *family = families; family < families + ARRAY_SIZE(families); family++)
-#define FOR_EACH_SHAPE(shape, family) \
-    for (const struct shape *shape = (family)->shapes; shape < (family)->shapes + MOST_SHAPES && shape->m; shape++)
+#define FOR_EACH_SHAPE(shape, family)                                                                      \
+    for (const struct shape *shape = (family)->shapes; shape < (family)->shapes + MOST_SHAPES && shape->m; \
+         shape++)
 
 static bool is_either(enum type type, const enum type types[2])
 {
@@ -111,7 +112,10 @@ static bool choose_form(const struct family *family, const struct shape *shape, 
                         struct warp_mma_form *form)
 {
     struct warp_mma_arithmetic *types = &form->arithmetic;
-    *form = (struct warp_mma_form){.arithmetic = {.m = shape->m, shape->n, shape->k, family->instruction == WMMA,
+    *form = (struct warp_mma_form){.arithmetic = {.m = shape->m,
+                                                  shape->n,
+                                                  shape->k,
+                                                  family->instruction == WMMA,
                                                   family->instruction == SPARSE_MMA}};
     types->a = next_type(&choices, family->inputs);
     types->b = next_type(&choices, family->inputs);
@@ -155,8 +159,10 @@ const char *wmma_move_of(enum fragment fragment, enum type type, unsigned m, uns
         return "no wmma has such a matrix in that shape";
     enum type input = fragment < FRAGMENT_C ? type : family->inputs[0];
     enum type accumulator = fragment < FRAGMENT_C ? family->accumulators[0] : type;
-    *move = (struct wmma_move){
-        {.arithmetic = {input, input, accumulator, accumulator, m, n, k, .is_wmma = true}}, fragment, by_columns};
+    *move =
+        (struct wmma_move){{.arithmetic = {input, input, accumulator, accumulator, m, n, k, .is_wmma = true}},
+                           fragment,
+                           by_columns};
     return type_bits(type) < 8 && by_columns != (fragment == FRAGMENT_B)
                ? "with fewer than 8 bits, A is .row and B is .col"
                : NULL;
@@ -171,7 +177,8 @@ size_t wmma_find_move(size_t index, struct wmma_move *move)
                 enum fragment fragment = (enum fragment)(i / 4);
                 enum type type = (fragment < FRAGMENT_C ? family->inputs : family->accumulators)[i / 2 % 2];
                 if (family_of_move(fragment, type, *shape) == family &&
-                    !wmma_move_of(fragment, type, shape->m, shape->n, shape->k, i % 2, move) && before++ == index)
+                    !wmma_move_of(fragment, type, shape->m, shape->n, shape->k, i % 2, move) &&
+                    before++ == index)
                     return index;
             }
         }
@@ -202,8 +209,9 @@ void warp_mma_put_name(struct text *text, const struct warp_mma_form *form)
 void wmma_put_move_name(struct text *text, const struct wmma_move *move, const char *space)
 {
     const struct warp_mma_arithmetic *shape = &move->form.arithmetic;
-    text_printf(text, "wmma.%s.%c.sync.aligned.m%un%uk%u.%s%s.%s", move->fragment == FRAGMENT_D ? "store" : "load",
-                'a' + move->fragment, shape->m, shape->n, shape->k, layout_name(move->by_columns), space,
+    text_printf(text, "wmma.%s.%c.sync.aligned.m%un%uk%u.%s%s.%s",
+                move->fragment == FRAGMENT_D ? "store" : "load", 'a' + move->fragment, shape->m, shape->n,
+                shape->k, layout_name(move->by_columns), space,
                 type_name(fragment_type(&move->form, move->fragment)));
 }
 
@@ -213,7 +221,8 @@ struct fragment_cell fragment_extent(const struct warp_mma_form *form, enum frag
     unsigned products = warp_mma_products(shape);
     if (fragment == FRAGMENT_B)
         return (struct fragment_cell){shape->k, products * shape->n};
-    return (struct fragment_cell){products * shape->m, fragment == FRAGMENT_A ? shape->k >> shape->sparse : shape->n};
+    return (struct fragment_cell){products * shape->m,
+                                  fragment == FRAGMENT_A ? shape->k >> shape->sparse : shape->n};
 }
 
 unsigned fragment_distinct_registers(const struct warp_mma_form *form, enum fragment fragment)
@@ -234,8 +243,8 @@ static struct fragment_cell transposed_if(bool condition, struct fragment_cell c
 }
 
 /* ISA 9.7.14.5.1. Lanes 4p to 4p + 3 have the first four lines of product p, and those 16 higher the rest. */
-static struct fragment_cell volta_cell(const struct warp_mma_form *form, enum fragment fragment, unsigned lane,
-                                       unsigned element)
+static struct fragment_cell volta_cell(const struct warp_mma_form *form, enum fragment fragment,
+                                       unsigned lane, unsigned element)
 {
     unsigned first = 8 * (lane / 4 % 4) + 4 * (lane / 16);
     if (fragment >= FRAGMENT_C && fragment_type(form, fragment) == TYPE_F32)
@@ -269,8 +278,10 @@ struct fragment_cell fragment_cell(const struct warp_mma_form *form, enum fragme
 }
 
 /* A short K needs half the lanes of wgmma's, and the selector counts in such halves. */
-struct metadata_nibble warp_mma_metadata_nibble(const struct warp_mma_form *form, unsigned row, unsigned group)
+struct metadata_nibble warp_mma_metadata_nibble(const struct warp_mma_form *form, unsigned row,
+                                                unsigned group)
 {
     unsigned bits = MAX(type_bits(form->arithmetic.a), 8), groups_of_all_lanes = 16;
-    return metadata_nibble(bits, 0, row, group + form->selector * groups_of_all_lanes / selectors(&form->arithmetic));
+    return metadata_nibble(bits, 0, row,
+                           group + form->selector * groups_of_all_lanes / selectors(&form->arithmetic));
 }

@@ -65,4 +65,5 @@ struct fragment_cell fragment_cell(const struct warp_mma_form *form, enum fragme
 
 /* Where the sparsity metadata is for one group of a row of A: two stored elements, or one of tf32, or two
  * pairs of 4-bit ones. */
-struct metadata_nibble warp_mma_metadata_nibble(const struct warp_mma_form *form, unsigned row, unsigned group);
+struct metadata_nibble warp_mma_metadata_nibble(const struct warp_mma_form *form, unsigned row,
+                                                unsigned group);

@@ -22,7 +22,8 @@ static const struct field fields[FIELD_COUNT] = {
     [SHIFT] = {"shift", "column at which B starts", 56, 6, .unit = 1},
 };
 
-const struct format zero_columns_format = {"zero-columns", sizeof(uint64_t), fields, .field_count = FIELD_COUNT};
+const struct format zero_columns_format = {"zero-columns", sizeof(uint64_t), fields,
+                                           .field_count = FIELD_COUNT};
 
 static unsigned get(uint64_t descriptor, unsigned field)
 {

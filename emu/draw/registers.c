@@ -135,12 +135,14 @@ static void add_fragment(struct picture *picture, const struct warp_mma_form *fo
     const bool is_b = fragment == FRAGMENT_B;
     const struct fragment_cell extent = fragment_extent(form, fragment);
     const unsigned each = elements_per_register(fragment_type(form, fragment)), span = each > 2 ? each : 1;
-    const char *title = picture_string(picture, "%c, as lane:register%s", 'A' + fragment, each == 2 ? ".half" : "");
+    const char *title =
+        picture_string(picture, "%c, as lane:register%s", 'A' + fragment, each == 2 ? ".half" : "");
     const struct grid *grid = add_grid(picture,
                                        (struct grid){title, axes[fragment], is_b ? extent.column : extent.row,
                                                      .columns = (is_b ? extent.row : extent.column) / span},
                                        span, fragment < FRAGMENT_C ? 4 * each / span : SIDE);
-    for (unsigned index = 0; grid && index < fragment_distinct_registers(form, fragment) * each / span; index++) {
+    for (unsigned index = 0; grid && index < fragment_distinct_registers(form, fragment) * each / span;
+         index++) {
         for (unsigned lane = 0; lane < WARP_THREADS; lane++) {
             const struct fragment_cell cell = fragment_cell(form, fragment, lane, index * span);
             *grid_cell(grid, is_b ? cell.column : cell.row, (is_b ? cell.row : cell.column) / span) =
@@ -152,11 +154,13 @@ static void add_fragment(struct picture *picture, const struct warp_mma_form *fo
 static void add_warp_metadata(struct picture *picture, const struct warp_mma_form *form)
 {
     const unsigned bits = type_bits(form->arithmetic.a), span = bits == 32 ? 2 : bits == 4 ? 8 : 4;
-    const struct grid *grid = add_grid(
-        picture, (struct grid){"Metadata, as lane:nibble", "m\\k", FRAGMENT_ROWS, .columns = form->arithmetic.k / span},
-        span, 4);
+    const struct grid *grid = add_grid(picture,
+                                       (struct grid){"Metadata, as lane:nibble", "m\\k", FRAGMENT_ROWS,
+                                                     .columns = form->arithmetic.k / span},
+                                       span, 4);
     for (unsigned i = 0; grid && i < grid->rows * grid->columns; i++) {
-        const struct metadata_nibble at = warp_mma_metadata_nibble(form, i / grid->columns, i % grid->columns);
+        const struct metadata_nibble at =
+            warp_mma_metadata_nibble(form, i / grid->columns, i % grid->columns);
         *grid_cell(grid, i / grid->columns, i % grid->columns) =
             (struct cell){picture_string(picture, "%u:%u", at.lane, at.nibble), .paint = hue(at.lane)};
     }
@@ -165,12 +169,15 @@ static void add_warp_metadata(struct picture *picture, const struct warp_mma_for
 /* The layouts, and the types that follow from the others, may be left out. */
 static bool take_warp_mma_form(struct instruction *instruction, struct warp_mma_form *form)
 {
-    static const char *const layouts[] = {"row", "col", NULL}, *const sparsities[] = {"sp", "sp::ordered_metadata", NULL};
+    static const char *const layouts[] = {"row", "col", NULL}, *const sparsities[] = {
+                                                                   "sp", "sp::ordered_metadata", NULL};
     static const char *const no_matter[] = {"mma", "xor", "rn", "rz", "rm", "rp", NULL};
     struct warp_mma_arithmetic *types = &form->arithmetic;
     unsigned long sizes[3] = {0};
     const bool has_shape = take_shape(instruction, sizes);
-    *types = (struct warp_mma_arithmetic){.m = MIN(sizes[0], UINT16_MAX), MIN(sizes[1], UINT16_MAX), MIN(sizes[2], UINT16_MAX),
+    *types = (struct warp_mma_arithmetic){.m = MIN(sizes[0], UINT16_MAX),
+                                          MIN(sizes[1], UINT16_MAX),
+                                          MIN(sizes[2], UINT16_MAX),
                                           .is_wmma = tolower((unsigned char)instruction->name[0]) == 'w',
                                           .sparse = take_choice(instruction, sparsities) >= 0};
     form->a_by_columns = take_choice(instruction, layouts) == 1;
@@ -195,15 +202,18 @@ tcemu_status draw_warp_mma(struct instruction *instruction)
     struct warp_mma_form form = {.selector = setting_or(instruction->values[0], 0)};
     if (!take_warp_mma_form(instruction, &form))
         return reject_instruction(instruction, "give its shape and types, as in %s",
-                                  form.arithmetic.is_wmma ? "wmma.mma.m16n16k16.f32.f32" : "mma.m16n8k16.f32.bf16.bf16");
+                                  form.arithmetic.is_wmma ? "wmma.mma.m16n16k16.f32.f32"
+                                                          : "mma.m16n8k16.f32.bf16.bf16");
     if (warp_mma_problem(&form))
         return reject_instruction(instruction, "%s", warp_mma_problem(&form));
     picture_say(picture, "Within a register, the first element has the lowest bits.%s",
                 form.arithmetic.sparse ? " For A, k counts the elements that are stored." : "");
     if (warp_mma_products(&form.arithmetic) > 1)
-        picture_say(picture, "The warp computes four products. Product p has lines 8p to 8p + 7 of each picture.");
+        picture_say(picture,
+                    "The warp computes four products. Product p has lines 8p to 8p + 7 of each picture.");
     if (form.arithmetic.is_wmma)
-        picture_say(picture, "The ISA leaves these layouts open. They are an H100's, for .row and .col alike.");
+        picture_say(picture,
+                    "The ISA leaves these layouts open. They are an H100's, for .row and .col alike.");
     for (enum fragment fragment = FRAGMENT_A; fragment <= FRAGMENT_D; fragment++)
         if (fragment != FRAGMENT_C || form.arithmetic.c != form.arithmetic.d)
             add_fragment(picture, &form, fragment);

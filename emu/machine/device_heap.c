@@ -27,12 +27,14 @@ bool device_heap_resize(struct global_memory *memory, uint64_t size)
 uint64_t device_heap_alloc(struct global_memory *memory, uint64_t size, uint64_t alignment)
 {
     struct device_heap *heap = &memory->device_heap;
-    if (!heap->start || size > heap->size || alignment > heap->size || !VEC_RESERVE(&heap->blocks, heap->blocks.count + 1))
+    if (!heap->start || size > heap->size || alignment > heap->size ||
+        !VEC_RESERVE(&heap->blocks, heap->blocks.count + 1))
         return 0;
     size = align_up(MAX(size, 1), BLOCK_ALIGNMENT);
     struct address_range *blocks = heap->blocks.items;
     for (size_t i = heap->packed; i <= heap->blocks.count; i++) {
-        uint64_t gap = i ? blocks[i - 1].end : heap->start, start = align_up(gap, MAX(alignment, BLOCK_ALIGNMENT));
+        uint64_t gap = i ? blocks[i - 1].end : heap->start,
+                 start = align_up(gap, MAX(alignment, BLOCK_ALIGNMENT));
         uint64_t next = i < heap->blocks.count ? blocks[i].start : heap->start + heap->size;
         heap->packed += i == heap->packed && i < heap->blocks.count && gap == next;
         if (start + size <= next) {
@@ -55,7 +57,9 @@ bool device_heap_free(struct global_memory *memory, uint64_t address)
 {
     struct device_heap *heap = &memory->device_heap;
     struct address_range *block =
-        heap->blocks.count ? bsearch(&address, heap->blocks.items, heap->blocks.count, sizeof *block, compare_start) : NULL;
+        heap->blocks.count
+            ? bsearch(&address, heap->blocks.items, heap->blocks.count, sizeof *block, compare_start)
+            : NULL;
     if (!block)
         return false;
     size_t index = (size_t)(block - heap->blocks.items);

@@ -230,7 +230,8 @@ static void note_box(struct warp *warp, const struct op *op, const struct tensor
 {
     struct text text = {0};
     for (unsigned i = 0; i < MIN(map->rank, op->tensor.rank); i++) {
-        text_printf(&text, "; dimension %u is %" PRIu64 " by %" PRIu64 " bytes,", i, map->dims[i], map->strides[i]);
+        text_printf(&text, "; dimension %u is %" PRIu64 " by %" PRIu64 " bytes,", i, map->dims[i],
+                    map->strides[i]);
         if (!map->im2col)
             text_printf(&text, " with a box of %u", map->box[i]);
         text_printf(&text, " from %d", op->tensor.coordinates[i]);

@@ -65,8 +65,10 @@ static tcemu_status check_wide(struct warp *warp, const struct op *op, const str
 {
     const struct tensor_op *load = &op->tensor;
     unsigned halo = load->offsets[W_HALO], limit = load->mode == TENSOR_IM2COL_W ? 512 : 32;
-    REQUIRE(!map->interleave_bytes, FINDING_INVALID_OPERAND, "the wide im2col modes take no interleaved tensor");
-    REQUIRE(halo < limit, FINDING_INVALID_OPERAND, "wHalo is %u; in this mode it must be below %u", halo, limit);
+    REQUIRE(!map->interleave_bytes, FINDING_INVALID_OPERAND,
+            "the wide im2col modes take no interleaved tensor");
+    REQUIRE(halo < limit, FINDING_INVALID_OPERAND, "wHalo is %u; in this mode it must be below %u", halo,
+            limit);
     REQUIRE(load->offsets[W_OFFSET] < 32, FINDING_INVALID_OPERAND, "wOffset is %u; it must be below 32",
             load->offsets[W_OFFSET]);
     warp_assume(warp, op,
@@ -83,12 +85,14 @@ static tcemu_status check_im2col(struct warp *warp, const struct op *op, const s
     for (unsigned i = 0; i < (is_wide ? 1 : map->rank - 2); i++) {
         int32_t start = tensor->coordinates[im2col_first_spatial(map) + i];
         int64_t last = im2col_end(map, i) - 1;
-        REQUIRE(map->lower[i] <= last && start <= last && (start >= map->lower[i] || is_wide), FINDING_INVALID_OPERAND,
-                "an im2col copy starts at %c = %d, outside its bounding box of %d to %" PRId64, "WHD"[i], start,
-                map->lower[i], last);
-        REQUIRE(op->kind == OP_TENSOR_LOAD || (map->lower[i] >= 0 && map->upper[i] <= 0), FINDING_INVALID_OPERAND,
+        REQUIRE(map->lower[i] <= last && start <= last && (start >= map->lower[i] || is_wide),
+                FINDING_INVALID_OPERAND,
+                "an im2col copy starts at %c = %d, outside its bounding box of %d to %" PRId64, "WHD"[i],
+                start, map -> lower[i], last);
+        REQUIRE(op->kind == OP_TENSOR_LOAD || (map->lower[i] >= 0 && map->upper[i] <= 0),
+                FINDING_INVALID_OPERAND,
                 "along %c the corners are %d and %d; the bounding box of a store must lie within the image",
-                "WHD"[i], map->lower[i], map->upper[i]);
+                "WHD"[i], map -> lower[i], map -> upper[i]);
     }
     return is_wide ? check_wide(warp, op, map) : TCEMU_OK;
 }
@@ -99,7 +103,8 @@ static tcemu_status check_map(struct warp *warp, const struct op *op, const stru
     REQUIRE(is_valid(map, warp->cta->cluster->shape->arch), FINDING_INVALID_OPERAND,
             "the 128 bytes at 0x%" PRIx64 " are not a valid tensor map", tensor->map);
     REQUIRE(map->im2col == (tensor->mode != TENSOR_TILED), FINDING_INVALID_OPERAND,
-            map->im2col ? "a tiled copy uses an im2col tensor map" : "an im2col copy uses a tiled tensor map");
+            map->im2col ? "a tiled copy uses an im2col tensor map"
+                        : "an im2col copy uses a tiled tensor map");
     REQUIRE(map->rank == tensor->rank, FINDING_INVALID_OPERAND, "a %ud copy uses a tensor map of rank %u",
             tensor->rank, map->rank);
     REQUIRE(

@@ -16,8 +16,9 @@ static unsigned place_of(const struct spread *spread, struct fragment_cell cell)
 static void spread_lanes(struct spread *spread, const struct warp_mma_form *form, enum fragment fragment)
 {
     const struct warp_mma_arithmetic *shape = &form->arithmetic;
-    unsigned pitch = fragment < FRAGMENT_C ? 8 * warp_mma_pitch(shape, fragment == FRAGMENT_B) / type_bits(shape->a)
-                                           : shape->n;
+    unsigned pitch = fragment < FRAGMENT_C
+                         ? 8 * warp_mma_pitch(shape, fragment == FRAGMENT_B) / type_bits(shape->a)
+                         : shape->n;
     spread->per_row = fragment == FRAGMENT_B ? 1 : pitch;
     spread->per_column = fragment == FRAGMENT_B ? pitch : 1;
     unsigned in_group = place_of(spread, fragment_cell(form, fragment, 1, 0));
@@ -36,7 +37,8 @@ static void gather_volta_lines(const struct warp_mma_op *mma, enum fragment frag
         unsigned first = place_of(&spread, fragment_cell(&mma->form, fragment, 0, element));
         const struct row *row = warp_mma_rows(mma, fragment)[element / 2];
         for (unsigned lane = 0; lane < WARP_LANES; lane++)
-            store_bytes(lines + 2 * (size_t)(first + spread.lanes[lane]), row->lane[lane] >> 16 * (element % 2), 2);
+            store_bytes(lines + 2 * (size_t)(first + spread.lanes[lane]),
+                        row->lane[lane] >> 16 * (element % 2), 2);
     }
 }
 
@@ -50,15 +52,19 @@ static void gather_lines(const struct warp_mma_op *mma, enum fragment fragment, 
         memset(lines, 0, (is_b ? shape->n : shape->m) * pitch);
     const struct row *const *rows = warp_mma_rows(mma, fragment);
     for (unsigned i = 0, count = fragment_distinct_registers(&mma->form, fragment); i < count; i++) {
-        struct fragment_cell first = fragment_cell(&mma->form, fragment, 0, i * elements_per_register(shape->a));
+        struct fragment_cell first =
+            fragment_cell(&mma->form, fragment, 0, i * elements_per_register(shape->a));
         uint8_t *to = lines + (is_b ? first.column : first.row) * pitch +
                       (is_b ? first.row : first.column) * type_bits(shape->a) / 8;
-        for (const uint64_t *from = rows[i]->lane; from < rows[i]->lane + WARP_LANES; from += 4, to += pitch) {
+        for (const uint64_t *from = rows[i]->lane; from < rows[i]->lane + WARP_LANES;
+             from += 4, to += pitch) {
             if (shape->a == TYPE_F64)
                 memcpy(to, from, 4 * sizeof *from);
             else
-                memcpy(to, (uint32_t[]){(uint32_t)from[0], (uint32_t)from[1], (uint32_t)from[2], (uint32_t)from[3]},
-                       4 * sizeof(uint32_t));
+                memcpy(
+                    to,
+                    (uint32_t[]){(uint32_t)from[0], (uint32_t)from[1], (uint32_t)from[2], (uint32_t)from[3]},
+                    4 * sizeof(uint32_t));
         }
     }
 }
@@ -73,9 +79,9 @@ static void gather_b_index(const struct warp_mma_op *mma, uint8_t *index)
     for (unsigned row = 0; row < FRAGMENT_ROWS; row++) {
         for (unsigned group = 0; group < sparse_groups(bytes); group++) {
             struct metadata_nibble where = warp_mma_metadata_nibble(&mma->form, row, group % groups);
-            index = place_sparse_group(index, group,
-                                       group < groups ? metadata->lane[where.lane] >> 4 * where.nibble & 15 : FIRST_TWO,
-                                       bytes);
+            index = place_sparse_group(
+                index, group,
+                group < groups ? metadata->lane[where.lane] >> 4 * where.nibble & 15 : FIRST_TWO, bytes);
         }
     }
 }
@@ -97,7 +103,8 @@ static void gather_c(const struct warp_mma_op *mma, const struct spread *spread,
     }
 }
 
-static void scatter_d(const struct warp_mma_op *mma, const struct spread *spread, const struct warp_mma_tile *tile)
+static void scatter_d(const struct warp_mma_op *mma, const struct spread *spread,
+                      const struct warp_mma_tile *tile)
 {
     enum type type = mma->form.arithmetic.d;
     unsigned each = elements_per_register(type), count = each * fragment_registers(&mma->form, FRAGMENT_D);

@@ -27,7 +27,7 @@ static uint32_t canonical(float value)
 
 /* The tensor core's own rule, once; a tf32 wmma is two instructions with half of K each. */
 static void multiply_natively(enum arch arch, const struct warp_mma_arithmetic *arithmetic,
-                            struct warp_mma_tile *tile)
+                              struct warp_mma_tile *tile)
 {
     enum { HALF = MMA_K_BYTES / 2 };
     enum type sums = arithmetic->c == arithmetic->d ? arithmetic->d : TYPE_F32;
@@ -68,14 +68,16 @@ static uint16_t widen_fp8(enum type type, uint8_t bits)
 }
 
 /* Of each two runs of `run` elements, widens the first or the second. */
-static void widen_half(uint16_t *to, size_t count, enum type type, const uint8_t *from, size_t run, size_t half)
+static void widen_half(uint16_t *to, size_t count, enum type type, const uint8_t *from, size_t run,
+                       size_t half)
 {
     for (size_t i = 0; i < count; i++)
         to[i] = widen_fp8(type, from[(i & -run) + half * run + i]);
 }
 
 /* Two f16 instructions, on the lower and the upper half of each register of A, from zero. C comes last. */
-static void multiply_fp8(enum arch arch, const struct warp_mma_arithmetic *arithmetic, struct warp_mma_tile *tile)
+static void multiply_fp8(enum arch arch, const struct warp_mma_arithmetic *arithmetic,
+                         struct warp_mma_tile *tile)
 {
     uint16_t a[FP8_ROWS * F16_PRODUCTS], b[FP8_COLUMNS * 2 * F16_PRODUCTS];
     uint8_t b_index[FP8_ROWS * F16_PRODUCTS];
@@ -97,7 +99,8 @@ static void multiply_fp8(enum arch arch, const struct warp_mma_arithmetic *arith
                    : (uint32_t)float_add((struct float_mode){.type = TYPE_F16}, d[i], sums[i]);
 }
 
-/* Volta's shape has no tensor-core instruction any more: it is f32 arithmetic, in which products are exact. */
+/* Volta's shape has no tensor-core instruction any more: it is f32 arithmetic, in which products are exact.
+ */
 static void multiply_in_f32(const struct warp_mma_arithmetic *arithmetic, struct warp_mma_tile *tile)
 {
     float a[WARP_MMA_MAX_LINES][4], b[WARP_MMA_MAX_LINES][4];
@@ -111,9 +114,9 @@ static void multiply_in_f32(const struct warp_mma_arithmetic *arithmetic, struct
     for (size_t i = 0; i < WARP_MMA_MAX_OUTPUTS; i++) {
         const float *x = a[i / 8], *y = b[i / 64 * 8 + i % 8];
         float c = (union f32){tile->d.words[i]}.value;
-        tile->d.words[i] = canonical(arithmetic->d == TYPE_F16
-                                         ? c + (x[0] * y[0] + x[1] * y[1]) + (x[2] * y[2] + x[3] * y[3])
-                                         : c + (0.0F + x[0] * y[0] + x[1] * y[1] + x[2] * y[2] + x[3] * y[3]));
+        tile->d.words[i] = canonical(
+            arithmetic->d == TYPE_F16 ? c + (x[0] * y[0] + x[1] * y[1]) + (x[2] * y[2] + x[3] * y[3])
+                                      : c + (0.0F + x[0] * y[0] + x[1] * y[1] + x[2] * y[2] + x[3] * y[3]));
     }
     convert_outputs(arithmetic, tile->d.words, arithmetic->d, TYPE_F32);
 }
@@ -165,7 +168,8 @@ static void multiply_sub_byte(const struct warp_mma_arithmetic *arithmetic, stru
     }
 }
 
-void warp_mma_compute(enum arch arch, const struct warp_mma_arithmetic *arithmetic, struct warp_mma_tile *tile)
+void warp_mma_compute(enum arch arch, const struct warp_mma_arithmetic *arithmetic,
+                      struct warp_mma_tile *tile)
 {
     if (arithmetic->a == TYPE_F64)
         multiply_f64(arithmetic, tile);

@@ -44,4 +44,5 @@ static inline unsigned warp_mma_pitch(const struct warp_mma_arithmetic *arithmet
 }
 
 /* Leaves A and B undefined. */
-void warp_mma_compute(enum arch arch, const struct warp_mma_arithmetic *arithmetic, struct warp_mma_tile *tile);
+void warp_mma_compute(enum arch arch, const struct warp_mma_arithmetic *arithmetic,
+                      struct warp_mma_tile *tile);

@@ -56,7 +56,7 @@ struct operand {
     bool keeps_its_row; /* no other register gets it, since an asynchronous instruction goes on reading it */
     bool is_negated;
     struct parts parts;
-    uint32_t count;     /* of items: the parts of a D, S or M, even a single one, or a tensor's coordinates */
+    uint32_t count; /* of items: the parts of a D, S or M, even a single one, or a tensor's coordinates */
     struct operand *items;
     int64_t value;  /* of a constant, or a label's instruction index */
     int64_t offset; /* of an address */

@@ -66,8 +66,7 @@ static void scan(struct kernel *kernel, const struct insn *insn, struct search *
 {
     const tcemu_module *module = kernel->module;
     kernel->uses_tensor_cores |= (insn->form->flags & FORM_TENSOR_CORE) != 0;
-    kernel->has_mma |= insn->form->flags & FORM_MMA ||
-                       strncmp(insn->form->syntax, "tcgen05.mma", 11) == 0;
+    kernel->has_mma |= insn->form->flags & FORM_MMA || strncmp(insn->form->syntax, "tcgen05.mma", 11) == 0;
     if (insn->form == &special_register_form) {
         kernel->uses_reserved_shared |= special_register_is_reserved_shared(insn->operands[1].value);
         kernel->uses_grid_id |= special_register_is_grid_id(insn->operands[1].value);

@@ -6,9 +6,10 @@
 enum { MAX_WORDS = 24, MAX_GROUPS = 24, SCALAR_TABLES = 7 };
 
 static const struct form *const tables[] = {
-    integer_forms, bit_forms,    float_forms,   approximate_forms, compare_forms, convert_forms, video_forms,
-    move_forms,    memory_forms, control_forms, warp_forms,        sync_forms,    mbarrier_forms,
-    copy_forms,    matrix_forms, tcgen05_forms, cancel_forms, warp_mma_forms, stack_forms,
+    integer_forms, bit_forms,    float_forms,    approximate_forms, compare_forms,
+    convert_forms, video_forms,  move_forms,     memory_forms,      control_forms,
+    warp_forms,    sync_forms,   mbarrier_forms, copy_forms,        matrix_forms,
+    tcgen05_forms, cancel_forms, warp_mma_forms, stack_forms,
 };
 
 const struct unmodelled unmodelled_groups[] = {

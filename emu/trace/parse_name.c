@@ -65,7 +65,8 @@ static bool read_shape(struct word word, struct name_match *match, unsigned *n)
 static bool take(const struct part *part, struct word word, struct op *op, struct name_match *match)
 {
     if (part->kind == PART_SHAPE)
-        return read_shape(word, match, op->kind == OP_WGMMA ? &op->wgmma.form.n : &op->warp_mma.form.arithmetic.n);
+        return read_shape(word, match,
+                          op->kind == OP_WGMMA ? &op->wgmma.form.n : &op->warp_mma.form.arithmetic.n);
     if (part->kind == PART_TYPE) {
         enum type type = type_from_name(word.text, word.length);
         member_set(op, part->member, 0, type);
@@ -183,7 +184,8 @@ static _Noreturn void fail_missing(struct parser *parser, struct word name, cons
 void fail_name(struct parser *parser, struct word name)
 {
     if (strncasecmp(name.text, "wmma.load", 9) == 0 || strncasecmp(name.text, "wmma.store", 10) == 0)
-        fail(parser, name.start, "a trace moves a wmma's fragments with ldmatrix, ld and st, as the GPU does");
+        fail(parser, name.start,
+             "a trace moves a wmma's fragments with ldmatrix, ld and st, as the GPU does");
     struct word first = first_piece(name, '.');
     if (is_spelt(first, "multimem"))
         reject_trace(parser, FINDING_NOT_MODELLED, first.start, "multimem is not modelled");

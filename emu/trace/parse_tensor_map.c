@@ -99,8 +99,10 @@ static void encode_as_driver(struct parser *parser, struct cursor at, const stru
     tcemu_im2col_map im2col = {.tensor = map};
     memcpy(im2col.lower_corner, fields.lower, sizeof fields.lower);
     memcpy(im2col.upper_corner, fields.upper, sizeof fields.upper);
-    require(parser, fields.im2col ? tensor_map_encode_im2col(parser->trace->arch, &im2col, bytes, parser->findings, &place)
-                                  : tensor_map_encode_tiled(parser->trace->arch, &map, bytes, parser->findings, &place));
+    require(parser,
+            fields.im2col
+                ? tensor_map_encode_im2col(parser->trace->arch, &im2col, bytes, parser->findings, &place)
+                : tensor_map_encode_tiled(parser->trace->arch, &map, bytes, parser->findings, &place));
 }
 
 const struct expr *parse_tensor_map(struct parser *parser, uint8_t *bytes)

@@ -314,7 +314,8 @@ static void put_tensor_map(struct recorder *recorder, struct text *text, const s
         const struct field *field = &format->fields[i];
         char value[32];
         field_print(field, map->bytes, value, sizeof value);
-        if ((i < MAP_STRIDE || i >= (is_tiled ? MAP_BOX_BYTES : MAP_BOX)) && (field_stored(field, map->bytes) || i == MAP_TYPE))
+        if ((i < MAP_STRIDE || i >= (is_tiled ? MAP_BOX_BYTES : MAP_BOX)) &&
+            (field_stored(field, map->bytes) || i == MAP_TYPE))
             text_printf(text, " %s=%s", field->name, value);
     }
     text_puts(text, "\n");

@@ -313,7 +313,8 @@ static void put_operand(struct printer *printer, const struct operand *operand)
 {
     struct statement *self = (struct statement *)printer;
     unsigned count = operand_count(operand, self->op);
-    bool braces = count > 1 || operand->role == ROLE_COORDINATES || (operand->role == ROLE_NUMBER && operand->count);
+    bool braces =
+        count > 1 || operand->role == ROLE_COORDINATES || (operand->role == ROLE_NUMBER && operand->count);
     if (has_array(operand, self->op)) {
         put_array(self, operand);
     } else if (operand->role == ROLE_RESULTS) {

@@ -32,7 +32,8 @@ unsigned operand_bits(const struct operand *operand, const struct op *op)
     if (operand->bits)
         return operand->bits;
     if (operand->role == ROLE_VALUES || operand->role == ROLE_RESULTS)
-        return op->kind == OP_WARP_MMA ? MAX(type_bits(op->warp_mma.form.arithmetic.d), 32) : type_bits(op->access.type);
+        return op->kind == OP_WARP_MMA ? MAX(type_bits(op->warp_mma.form.arithmetic.d), 32)
+                                       : type_bits(op->access.type);
     if (operand->role == ROLE_ADDRESS || operand->role == ROLE_LANE_ADDRESS)
         return operand_space(operand, op) == SPACE_GLOBAL ? 64 : 32;
     return operand->member.size == sizeof(bool) ? 1 : 8U * operand->member.size;

@@ -1,4 +1,5 @@
-// What ordinary device code reaches through CUDA's own library: SIMD intrinsics, the heap, alloca and virtual calls.
+// What ordinary device code reaches through CUDA's own library: SIMD intrinsics, the heap, alloca and virtual
+// calls.
 #include <alloca.h>
 
 #include "../cuda/harness.cuh"
@@ -17,7 +18,8 @@ constexpr int THREADS = 256;
 
 __global__ void hash_intrinsics(uint32_t *out)
 {
-    uint32_t a = threadIdx.x * 2654435761U, b = threadIdx.x % 4 ? a * 40503 ^ a >> 9 : (a & 0xff00ffff) | 0x800000;
+    uint32_t a = threadIdx.x * 2654435761U,
+             b = threadIdx.x % 4 ? a * 40503 ^ a >> 9 : (a & 0xff00ffff) | 0x800000;
     uint32_t hash = __vabsss4(a) ^ __vnegss2(b) ^ __vimax3_s16x2_relu(a, b, a ^ b) ^ __viaddmin_u32(a, b, ~a);
 #define MIX(intrinsic) hash = hash * 31 + intrinsic(a, b);
     INTRINSICS(MIX)

@@ -1,5 +1,5 @@
-// Kernels on mma.sync, wmma and im2col, as people write them. Each is checked against plain loops, and prints a
-// hash of its bits for comparison with a GPU.
+// Kernels on mma.sync, wmma and im2col, as people write them. Each is checked against plain loops, and prints
+// a hash of its bits for comparison with a GPU.
 #include <cmath>
 #include <cuda.h>
 #include <cuda_fp16.h>
@@ -90,7 +90,8 @@ __global__ void direct_gemm(const Stored *a, const Stored *b, float *d)
         d[i] = float(staging[i]);
 }
 
-template <class Input, class Stored, class Sum, int M, int N, int K> static void direct_one(float scale, double tolerance)
+template <class Input, class Stored, class Sum, int M, int N, int K>
+static void direct_one(float scale, double tolerance)
 {
     Array<Stored> a(SIDE * DEPTH, [=](int i) { return scale * noise(i); });
     Array<Stored> b(SIDE * DEPTH, [=](int i) { return scale * noise(i + 777); });
@@ -130,10 +131,14 @@ template <bool transposed> __device__ void load_block(uint32_t (&to)[4], const h
     uint32_t row = shared_address(corner + threadIdx.x % 16 * PADDED + threadIdx.x % 32 / 16 * 8);
     if (transposed)
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(row) : "memory");
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                     : "r"(row)
+                     : "memory");
     else
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(row) : "memory");
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                     : "r"(row)
+                     : "memory");
 }
 
 constexpr int QUERIES = 32, KEYS = 64, HEAD = 16;
@@ -143,8 +148,13 @@ __global__ void attend(const half *q, const half *k, const half *v, float *out, 
 {
     __shared__ __align__(16) half tiles[QUERIES + 2 * KEYS][PADDED];
     for (int i = threadIdx.x; i < 2 * (QUERIES + 2 * KEYS); i += blockDim.x) {
-        const half *from = i < 2 * QUERIES ? q + 8 * i : i < 2 * (QUERIES + KEYS) ? k + 8 * (i - 2 * QUERIES) : v + 8 * (i - 2 * (QUERIES + KEYS));
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(&tiles[i / 2][i % 2 * 8])), "l"(from) : "memory");
+        const half *from = i < 2 * QUERIES            ? q + 8 * i
+                           : i < 2 * (QUERIES + KEYS) ? k + 8 * (i - 2 * QUERIES)
+                                                      : v + 8 * (i - 2 * (QUERIES + KEYS));
+        asm volatile(
+            "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(&tiles[i / 2][i % 2 * 8])),
+            "l"(from)
+            : "memory");
     }
     asm volatile("cp.async.wait_all;" ::: "memory");
     __syncthreads();
@@ -169,7 +179,8 @@ __global__ void attend(const half *q, const half *k, const half *v, float *out, 
             most[row] = top;
             total[row] = __fmul_rn(total[row], shrink);
             for (int n = 0; n < 2; n++) {
-                half2 pair = __floats2half2_rn(exp2f(scores[n][2 * row] - top), exp2f(scores[n][2 * row + 1] - top));
+                half2 pair =
+                    __floats2half2_rn(exp2f(scores[n][2 * row] - top), exp2f(scores[n][2 * row + 1] - top));
                 total[row] += float(pair.x) + float(pair.y);
                 memcpy(&weights[2 * n + row], &pair, sizeof pair);
                 for (int i = 2 * row; i < 2 * row + 2 && key > 0; i++)
@@ -213,15 +224,19 @@ constexpr int ALL_PIXELS = IMAGES * HEIGHT * WIDTH;
 // A callee, so that a -G build has a wgmma in one. Its descriptors are "register + constant".
 __device__ __noinline__ void multiply_tiles(float (&d)[4], uint64_t a, uint64_t b)
 {
-    asm volatile("wgmma.fence.sync.aligned;\n"
-                 "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %5, 1, 1, 1, 0, 0;\n"
-                 "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4+2, %5+2, 1, 1, 1, 0, 0;\n"
-                 "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
-                 : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(a), "l"(b) : "memory");
+    asm volatile(
+        "wgmma.fence.sync.aligned;\n"
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %5, 1, 1, 1, 0, 0;\n"
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4+2, %5+2, 1, 1, 1, 0, 0;\n"
+        "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+        : "l"(a), "l"(b)
+        : "memory");
 }
 
 // A padded 3 by 3 convolution, one tap at a time.
-__global__ void convolve(const __grid_constant__ CUtensorMap images, const __grid_constant__ CUtensorMap filters, float *out, Bug bug)
+__global__ void convolve(const __grid_constant__ CUtensorMap images,
+                         const __grid_constant__ CUtensorMap filters, float *out, Bug bug)
 {
     __shared__ __align__(1024) half column[PIXELS][CHANNELS], taps[FILTERS][CHANNELS];
     __shared__ uint64_t full;
@@ -239,17 +254,23 @@ __global__ void convolve(const __grid_constant__ CUtensorMap images, const __gri
                          "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
                          " [%9], [%10, {0, %11}], [%0];" ::"r"(barrier),
                          "n"(sizeof column + sizeof taps), "r"(shared_address(column)), "l"(&images),
-                         "r"(first % WIDTH - (bug == OUTSIDE_BOX ? 2 : 1)), "r"(first / WIDTH % HEIGHT - 1), "r"(first / WIDTH / HEIGHT),
-                         "h"(uint16_t(tap % 3)), "h"(uint16_t(tap / 3)), "r"(shared_address(taps)), "l"(&filters), "r"(tap * FILTERS)
+                         "r"(first % WIDTH - (bug == OUTSIDE_BOX ? 2 : 1)), "r"(first / WIDTH % HEIGHT - 1),
+                         "r"(first / WIDTH / HEIGHT), "h"(uint16_t(tap % 3)), "h"(uint16_t(tap / 3)),
+                         "r"(shared_address(taps)), "l"(&filters), "r"(tap * FILTERS)
                          : "memory");
         uint32_t done = 0;
         for (int tries = 0; !done && tries < 1000000; tries++)
-            asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
-                         : "=r"(done) : "r"(barrier), "r"(tap % 2) : "memory");
+            asm volatile(
+                "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                : "=r"(done)
+                : "r"(barrier), "r"(tap % 2)
+                : "memory");
         __syncwarp();
-        const uint64_t swizzle_64 = uint64_t(2) << 62, swizzle_32 = uint64_t(3) << 62, strides = uint64_t(512 / 16) << 32;
-        multiply_tiles(sums, (bug == WRONG_SWIZZLE ? swizzle_32 : swizzle_64) | strides | shared_address(column) / 16,
-                       swizzle_64 | strides | shared_address(taps) / 16);
+        const uint64_t swizzle_64 = uint64_t(2) << 62, swizzle_32 = uint64_t(3) << 62,
+                       strides = uint64_t(512 / 16) << 32;
+        multiply_tiles(
+            sums, (bug == WRONG_SWIZZLE ? swizzle_32 : swizzle_64) | strides | shared_address(column) / 16,
+            swizzle_64 | strides | shared_address(taps) / 16);
     }
     for (int i = 0; i < 4; i++) {
         int pixel = first + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4 + i / 2 * 8;
@@ -260,15 +281,18 @@ __global__ void convolve(const __grid_constant__ CUtensorMap images, const __gri
 
 template <Bug bug> static void convolution()
 {
-    Array<half> x(ALL_PIXELS * CHANNELS, noise), w(TAPS * FILTERS * CHANNELS, [](int i) { return noise(i + 33); });
+    Array<half> x(ALL_PIXELS * CHANNELS, noise),
+        w(TAPS * FILTERS * CHANNELS, [](int i) { return noise(i + 33); });
     Array<float> out(ALL_PIXELS * FILTERS);
     const cuuint64_t dims[] = {CHANNELS, WIDTH, HEIGHT, IMAGES}, filter_dims[] = {CHANNELS, TAPS * FILTERS};
     const cuuint64_t strides[] = {2 * CHANNELS, 2 * CHANNELS * WIDTH, 2 * CHANNELS * WIDTH * HEIGHT};
     const cuuint32_t steps[] = {1, 1, 1, 1}, box[] = {CHANNELS, FILTERS};
     const int corner[] = {-1, -1};
     CUtensorMap images, filters;
-    OK(cuTensorMapEncodeIm2col(&images, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 4, x.data, dims, strides, corner, corner, CHANNELS, PIXELS, steps, {}, CU_TENSOR_MAP_SWIZZLE_64B, {}, {}));
-    OK(cuTensorMapEncodeTiled(&filters, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, w.data, filter_dims, strides, box, steps, {}, CU_TENSOR_MAP_SWIZZLE_64B, {}, {}));
+    OK(cuTensorMapEncodeIm2col(&images, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 4, x.data, dims, strides, corner,
+                               corner, CHANNELS, PIXELS, steps, {}, CU_TENSOR_MAP_SWIZZLE_64B, {}, {}));
+    OK(cuTensorMapEncodeTiled(&filters, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, w.data, filter_dims, strides, box,
+                              steps, {}, CU_TENSOR_MAP_SWIZZLE_64B, {}, {}));
     convolve<<<(ALL_PIXELS + PIXELS - 1) / PIXELS, 128>>>(images, filters, out, bug);
     compare(out, 1e-3, [&](int i) {
         int pixel = i / FILTERS;

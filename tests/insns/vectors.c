@@ -17,20 +17,30 @@ static struct {
 } tiles[VECTORS / PER_WARP];
 
 #define FOUR(name) "{" #name "0, " #name "1, " #name "2, " #name "3}"
-#define EIGHT(name) "{" #name "0, " #name "1, " #name "2, " #name "3, " #name "4, " #name "5, " #name "6, " #name "7}"
-#define WMMA(shape, input, registers, output, sums, types) \
-    "wmma.load.a.sync.aligned.row." shape "." input " " registers(a) ", [tile];" \
-    "wmma.load.b.sync.aligned.col." shape "." input " " registers(b) ", [tile+512];" \
-    "wmma.load.c.sync.aligned.row." shape "." output " " sums(d) ", [tile+1024];" \
-    "wmma.mma.sync.aligned.row.col." shape "." types " " sums(d) ", " registers(a) ", " registers(b) ", " sums(d) ";" \
-    "wmma.store.d.sync.aligned.row." shape "." output " [tile+1024], " sums(d) ";"
+#define EIGHT(name) \
+    "{" #name "0, " #name "1, " #name "2, " #name "3, " #name "4, " #name "5, " #name "6, " #name "7}"
+#define WMMA(shape, input, registers, output, sums, types)                                                   \
+    "wmma.load.a.sync.aligned.row." shape "." input                                                          \
+    " " registers(a) ", [tile];"                                                                             \
+                     "wmma.load.b.sync.aligned.col." shape "." input                                         \
+                     " " registers(b) ", [tile+512];"                                                        \
+                                      "wmma.load.c.sync.aligned.row." shape "." output                       \
+                                      " " sums(d) ", [tile+1024];"                                           \
+                                                  "wmma.mma.sync.aligned.row.col." shape "." types           \
+                                                  " " sums(d) ", " registers(a) ", " registers(b) ", " sums( \
+                                                      d) ";"                                                 \
+                                                         "wmma.store.d.sync.aligned.row." shape "." output   \
+                                                         " [tile+1024], " sums(d) ";"
 
 /* Lane 4g + t has word t and word t + 4 of line g, and elements 2t and 2t + 1 of row g. */
-#define FP8(input, output, size, pair, sums, zeros) \
-    "mad.lo.u32 x, g, 8, t; mad.wide.u32 at, x, 4, tile; ld.u32 a0, [at]; ld.u32 a2, [at+16];" \
-    "ld.u32 b0, [at+512]; ld.u32 b1, [at+528]; mad.wide.u32 at, x, 2 * " size ", tile; ld" pair(", [at+1024]") \
-    "mma.sync.aligned.m16n8k32.row.col." output "." input "." input "." output " {" sums "}, {a0, 0, a2, 0}, {b0, b1}, {" zeros "};"
-#define FP8_F32(input) FP8(input, "f32", "4", PAIR_F32, "d0, d1, d2, d3", "d0, d1, 0f00000000, 0f00000000") "st.v2.b32 [at+1024], {d0, d1};"
+#define FP8(input, output, size, pair, sums, zeros)                                                  \
+    "mad.lo.u32 x, g, 8, t; mad.wide.u32 at, x, 4, tile; ld.u32 a0, [at]; ld.u32 a2, [at+16];"       \
+    "ld.u32 b0, [at+512]; ld.u32 b1, [at+528]; mad.wide.u32 at, x, 2 * " size                        \
+    ", tile; ld" pair(", [at+1024]") "mma.sync.aligned.m16n8k32.row.col." output "." input "." input \
+                                     "." output " {" sums "}, {a0, 0, a2, 0}, {b0, b1}, {" zeros "};"
+#define FP8_F32(input)                                                                   \
+    FP8(input, "f32", "4", PAIR_F32, "d0, d1, d2, d3", "d0, d1, 0f00000000, 0f00000000") \
+    "st.v2.b32 [at+1024], {d0, d1};"
 #define FP8_F16(input) FP8(input, "f16", "2", PAIR_F16, "d0, d1", "d0, 0") "st.b32 [at+1024], d0;"
 #define PAIR_F32(from) ".v2.b32 {d0, d1}" from ";"
 #define PAIR_F16(from) ".b32 d0" from ";"
@@ -96,18 +106,20 @@ TEST_ROWS(published_dot_products_come_out_of_their_own_instructions, ARRAY_SIZE(
     const struct set *set = &sets[row];
     read_set(set, measured);
     struct text ptx = {0};
-    text_printf(&ptx,
-                ".version 8.7\n.target %s\n.address_size 64\n.entry k(.param .u64 tiles) {\n"
-                ".reg .b32 a<8>, b<8>, d<8>, g, t, x; .reg .b64 tile, at; ld.param.u64 tile, [tiles];\n"
-                "mov.u32 x, %%ctaid.x; mad.wide.u32 tile, x, %zu, tile; shr.u32 g, %%laneid, 2; and.b32 t, %%laneid, 3;\n%s }\n",
-                set->target, sizeof *tiles, set->body);
+    text_printf(
+        &ptx,
+        ".version 8.7\n.target %s\n.address_size 64\n.entry k(.param .u64 tiles) {\n"
+        ".reg .b32 a<8>, b<8>, d<8>, g, t, x; .reg .b64 tile, at; ld.param.u64 tile, [tiles];\n"
+        "mov.u32 x, %%ctaid.x; mad.wide.u32 tile, x, %zu, tile; shr.u32 g, %%laneid, 2; and.b32 t, %%laneid, 3;\n%s }\n",
+        set->target, sizeof *tiles, set->body);
     tcemu_context *context = tcemu_create();
     tcemu_module *module;
     uint64_t address = 0x7000000000;
     ck_assert(tcemu_map(context, address, tiles, sizeof tiles));
     ck_assert_int_eq(tcemu_load_ptx(context, "vectors.ptx", ptx.data, ptx.length, &module), TCEMU_OK);
     tcemu_launch_config config = {.grid = {ARRAY_SIZE(tiles), 1, 1}, .block = {32, 1, 1}};
-    ck_assert_int_eq(tcemu_launch(context, tcemu_find_kernel(module, "k"), &config, (void *[]){&address}), TCEMU_OK);
+    ck_assert_int_eq(tcemu_launch(context, tcemu_find_kernel(module, "k"), &config, (void *[]){&address}),
+                     TCEMU_OK);
     tcemu_destroy(context);
     text_free(&ptx);
     size_t same = 0;

@@ -38,7 +38,8 @@ static tcemu_tiled_map map_of(unsigned type, unsigned swizzle, unsigned width, u
 }
 
 /* One thread of each block runs `copy`, with the map's address in v, and then waits for `bytes`. */
-static const struct outcome *run_encoded(const uint8_t *encoded, const char *copy, const char *bytes, unsigned cluster)
+static const struct outcome *run_encoded(const uint8_t *encoded, const char *copy, const char *bytes,
+                                         unsigned cluster)
 {
     struct text declarations = {0}, body = {0};
     text_puts(&declarations,
@@ -334,16 +335,26 @@ TEST(a_wide_im2col_load_keeps_its_row_and_adds_its_halo)
 {
     enum { PIXEL = 16, OUTSIDE = -1 };
     const int pixels[] = {9, OUTSIDE, 15, 16, 17, 18, 19, OUTSIDE};
-    const tcemu_im2col_map map = {
-        {0, 4, 0x7000000000 + TENSOR_AT, {PIXEL, 5, 2, 3}, {PIXEL, 5 * PIXEL, 10 * PIXEL}, {PIXEL, 6}, {1, 1, 1, 1}, .swizzle = 2},
-        .lower_corner = {-1}, .is_wide = true};
+    const tcemu_im2col_map map = {{0,
+                                   4,
+                                   0x7000000000 + TENSOR_AT,
+                                   {PIXEL, 5, 2, 3},
+                                   {PIXEL, 5 * PIXEL, 10 * PIXEL},
+                                   {PIXEL, 6},
+                                   {1, 1, 1, 1},
+                                   .swizzle = 2},
+                                  .lower_corner = {-1},
+                                  .is_wide = true};
     uint8_t encoded[TENSOR_MAP_BYTES];
     struct findings findings = {0};
     ck_assert_int_eq(tensor_map_encode_im2col(ARCH_SM100A, &map, encoded, &findings, NULL), TCEMU_OK);
     const struct outcome *outcome = run_encoded(
-        encoded, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [tile], [v, {0, 3, 1, 0}], [bar], {2, 1}", "128", 1);
+        encoded,
+        "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [tile], [v, {0, 3, 1, 0}], [bar], {2, 1}",
+        "128", 1);
     ck_assert_int_eq(outcome->status, TCEMU_OK);
     assert_contains(outcome->findings, "[assumed]");
     for (size_t i = 0; i < ARRAY_SIZE(pixels); i++)
-        ck_assert_uint_eq(tile_of(outcome, 0)[64 * i + 16 * (i / 2)], pixels[i] == OUTSIDE ? 0 : tensor_of(outcome)[pixels[i] * PIXEL]);
+        ck_assert_uint_eq(tile_of(outcome, 0)[64 * i + 16 * (i / 2)],
+                          pixels[i] == OUTSIDE ? 0 : tensor_of(outcome)[pixels[i] * PIXEL]);
 }

@@ -14,7 +14,8 @@ static const struct {
     {"ld.v4.b64 {u, _, _, v}, [g]; st.global.v4.b64 [g], {v, v, u, u}; ld.u32 r, [g+28];", 2},
     {"st.global.L1::no_allocate.v8.f32 [g], {b, b, b, b, b, b, 0f40000000, b}; ld.u32 r, [g+24];",
      0x40000000},
-    {"st.global.v8.b32 [g], {_, _, 30, _, 50, _, _, _}; ld.v4.u32 {_, x, y, z}, [g]; mad.lo.u32 r, x, y, z;", 64},
+    {"st.global.v8.b32 [g], {_, _, 30, _, 50, _, _, _}; ld.v4.u32 {_, x, y, z}, [g]; mad.lo.u32 r, x, y, z;",
+     64},
     {"st.async.release.gpu.global.u32 [g], 9; ld.u32 r, [g];", 9},
     {"red.async.release.sys.global.add.u32 [g+4], t; ld.u32 r, [g+4];", 2 + 31 * 16},
     /* 1, -6, 0.5 and 3 in e2m1, as CUTLASS packs and unpacks them */

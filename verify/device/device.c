@@ -80,7 +80,8 @@ tcemu_status device_encode_tiled_map(struct device *device, const tcemu_tiled_ma
     return device->status;
 }
 
-tcemu_status device_encode_im2col_map(struct device *device, const tcemu_im2col_map *map, uint8_t bytes[TCEMU_TENSOR_MAP_BYTES])
+tcemu_status device_encode_im2col_map(struct device *device, const tcemu_im2col_map *map,
+                                      uint8_t bytes[TCEMU_TENSOR_MAP_BYTES])
 {
     if (device->status == TCEMU_OK)
         device->status = device->backend->encode_im2col(device, map, bytes);

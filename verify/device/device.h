@@ -51,7 +51,8 @@ tcemu_status device_read(struct device *device, void *to, uint64_t from, size_t 
 /* The cuTensorMapEncode calls. A refusal is the finding "invalid-tensor-map". */
 tcemu_status device_encode_tiled_map(struct device *device, const tcemu_tiled_map *map,
                                      uint8_t bytes[TCEMU_TENSOR_MAP_BYTES]);
-tcemu_status device_encode_im2col_map(struct device *device, const tcemu_im2col_map *map, uint8_t bytes[TCEMU_TENSOR_MAP_BYTES]);
+tcemu_status device_encode_im2col_map(struct device *device, const tcemu_im2col_map *map,
+                                      uint8_t bytes[TCEMU_TENSOR_MAP_BYTES]);
 
 /* Runs a kernel to its end. `arguments` has one pointer for each parameter. */
 tcemu_status device_launch(struct device *device, struct device_module *module, const char *kernel,

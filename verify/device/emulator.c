@@ -89,7 +89,8 @@ static const struct device_backend backend = {
     .free = release,
     .write = copy_in,
     .read = copy_out,
-    .encode = encode, encode_im2col,
+    .encode = encode,
+    encode_im2col,
     .launch = launch,
 };
 

@@ -80,9 +80,9 @@ static tcemu_status take_map(struct device *device, int result, const uint8_t *e
 static tcemu_status encode(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes)
 {
     _Alignas(TCEMU_TENSOR_MAP_BYTES) uint8_t aligned[TCEMU_TENSOR_MAP_BYTES] = {0};
-    int result = enter(device)->cuTensorMapEncodeTiled(aligned, map->data_type, map->rank, map->address, map->dims,
-                                                map->strides, map->box, map->element_strides, map->interleave,
-                                                map->swizzle, map->l2_promotion, map->oob_fill);
+    int result = enter(device)->cuTensorMapEncodeTiled(
+        aligned, map->data_type, map->rank, map->address, map->dims, map->strides, map->box,
+        map->element_strides, map->interleave, map->swizzle, map->l2_promotion, map->oob_fill);
     return take_map(device, result, aligned, bytes);
 }
 
@@ -91,13 +91,17 @@ static tcemu_status encode_im2col(struct device *device, const tcemu_im2col_map 
     const struct driver *driver = enter(device);
     const tcemu_tiled_map *map = &im2col->tensor;
     _Alignas(TCEMU_TENSOR_MAP_BYTES) uint8_t aligned[TCEMU_TENSOR_MAP_BYTES] = {0};
-    int result = im2col->is_wide
-        ? driver->cuTensorMapEncodeIm2colWide(aligned, map->data_type, map->rank, map->address, map->dims, map->strides,
-              im2col->lower_corner[0], im2col->upper_corner[0], map->box[0], map->box[1], map->element_strides,
-              map->interleave, im2col->wide_mode, map->swizzle, map->l2_promotion, map->oob_fill)
-        : driver->cuTensorMapEncodeIm2col(aligned, map->data_type, map->rank, map->address, map->dims, map->strides,
-              im2col->lower_corner, im2col->upper_corner, map->box[0], map->box[1], map->element_strides,
-              map->interleave, map->swizzle, map->l2_promotion, map->oob_fill);
+    int result =
+        im2col->is_wide
+            ? driver->cuTensorMapEncodeIm2colWide(aligned, map->data_type, map->rank, map->address, map->dims,
+                                                  map->strides, im2col->lower_corner[0],
+                                                  im2col->upper_corner[0], map->box[0], map->box[1],
+                                                  map->element_strides, map->interleave, im2col->wide_mode,
+                                                  map->swizzle, map->l2_promotion, map->oob_fill)
+            : driver->cuTensorMapEncodeIm2col(aligned, map->data_type, map->rank, map->address, map->dims,
+                                              map->strides, im2col->lower_corner, im2col->upper_corner,
+                                              map->box[0], map->box[1], map->element_strides, map->interleave,
+                                              map->swizzle, map->l2_promotion, map->oob_fill);
     return take_map(device, result, aligned, bytes);
 }
 
@@ -144,7 +148,8 @@ static const struct device_backend backend = {
     .free = release,
     .write = copy_in,
     .read = copy_out,
-    .encode = encode, encode_im2col,
+    .encode = encode,
+    encode_im2col,
     .launch = launch,
     .close = close_gpu,
 };

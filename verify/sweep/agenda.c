@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 const struct sweep_part *const sweep_parts[PART_COUNT] = {
-    &wgmma_part,  &mma_part,      &ldst_part,      &tmem_ops_part, &warp_mma_part, &wmma_move_part, &tma_part,
-    &tma100_part, &im2col_part, &bulk_part,     &tensormap_part, &encoder_part,  &warp_part,
-    &atomic_part, &mbarrier_part, &scalar_part,    &approx_part, &video_part,   &fault_part};
+    &wgmma_part,     &mma_part,     &ldst_part,   &tmem_ops_part, &warp_mma_part,
+    &wmma_move_part, &tma_part,     &tma100_part, &im2col_part,   &bulk_part,
+    &tensormap_part, &encoder_part, &warp_part,   &atomic_part,   &mbarrier_part,
+    &scalar_part,    &approx_part,  &video_part,  &fault_part};
 
 const char **agenda_form_names(struct agenda *agenda, const struct sweep_part *part)
 {

@@ -221,7 +221,8 @@ void put_im2col_map(struct text *text, const tcemu_im2col_map *map)
     put_tiled_map(text, &map->tensor);
     text_puts(text, "im2col, with a box of channels by pixels:");
     for (unsigned i = 0; i < ARRAY_SIZE(map->lower_corner); i++)
-        text_printf(text, " [lower=%" PRId32 " upper=%" PRId32 "]", map->lower_corner[i], map->upper_corner[i]);
+        text_printf(text, " [lower=%" PRId32 " upper=%" PRId32 "]", map->lower_corner[i],
+                    map->upper_corner[i]);
     text_printf(text, map->is_wide ? " wide mode %u\n" : "\n", map->wide_mode);
 }
 

@@ -66,7 +66,7 @@ struct slab {
     uint32_t *tmem;                            /* [CTA][lane][column] */
     uint32_t shared_offset;                    /* a multiple of 1024, up to shape.shared_room */
     tcemu_tiled_map map;                       /* unused if its rank is 0; its address counts from `global` */
-    tcemu_im2col_map im2col; /* likewise, in its place */
+    tcemu_im2col_map im2col;                   /* likewise, in its place */
     uint8_t map_flips[TCEMU_TENSOR_MAP_BYTES]; /* bits to invert once it is encoded */
 };
 

@@ -45,9 +45,9 @@ struct sweep_part {
     void (*describe)(struct text *text, const struct sweep_case *sweep_case, size_t output);
 };
 
-extern const struct sweep_part wgmma_part, mma_part, ldst_part, tmem_ops_part, warp_mma_part, wmma_move_part, tma_part, tma100_part, im2col_part,
-    bulk_part, tensormap_part, encoder_part, warp_part, atomic_part, mbarrier_part, scalar_part, approx_part, video_part,
-    fault_part;
+extern const struct sweep_part wgmma_part, mma_part, ldst_part, tmem_ops_part, warp_mma_part, wmma_move_part,
+    tma_part, tma100_part, im2col_part, bulk_part, tensormap_part, encoder_part, warp_part, atomic_part,
+    mbarrier_part, scalar_part, approx_part, video_part, fault_part;
 
 /* `has_form` for a part that belongs to one architecture. */
 bool sweep_on_sm90a(enum arch arch, size_t form);

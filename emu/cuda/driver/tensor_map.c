@@ -13,7 +13,8 @@ static CUresult refuse_map(const char *reason)
 
 static bool needs_blackwell(const tcemu_tiled_map *tensor)
 {
-    return tensor->data_type > CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ || tensor->swizzle > CU_TENSOR_MAP_SWIZZLE_128B;
+    return tensor->data_type > CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ ||
+           tensor->swizzle > CU_TENSOR_MAP_SWIZZLE_128B;
 }
 
 /* What the three encoders have in common. */
@@ -50,7 +51,8 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
                                 CUtensorMapFloatOOBfill fill)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
-    tcemu_tiled_map tiled = {type, rank, (uintptr_t)address, .interleave = interleave, swizzle, l2_promotion, fill};
+    tcemu_tiled_map tiled = {type,         rank, (uintptr_t)address, .interleave = interleave, swizzle,
+                             l2_promotion, fill};
     REQUIRE(read_tensor(&tiled, dims, strides, element_strides, map && box) == CUDA_SUCCESS);
     for (unsigned i = 0; rank <= TCEMU_MAX_RANK && i < rank; i++)
         tiled.box[i] = box[i];
@@ -67,7 +69,8 @@ CUresult cuTensorMapEncodeIm2col(CUtensorMap *map, CUtensorMapDataType type, cuu
     DRIVER_CALL(NEEDS_CONTEXT);
     tcemu_im2col_map im2col = {.tensor = {type, rank, (uintptr_t)address, .box = {channels, pixels},
                                           .interleave = interleave, swizzle, l2_promotion, fill}};
-    REQUIRE(read_tensor(&im2col.tensor, dims, strides, element_strides, map && lower_corner && upper_corner) == CUDA_SUCCESS);
+    REQUIRE(read_tensor(&im2col.tensor, dims, strides, element_strides,
+                        map && lower_corner && upper_corner) == CUDA_SUCCESS);
     for (unsigned i = 0; rank <= TCEMU_MAX_RANK && i + 2 < rank; i++) {
         im2col.lower_corner[i] = lower_corner[i];
         im2col.upper_corner[i] = upper_corner[i];
@@ -75,17 +78,21 @@ CUresult cuTensorMapEncodeIm2col(CUtensorMap *map, CUtensorMapDataType type, cuu
     return verdict(tcemu_encode_im2col_map(gpu.emulator, &im2col, (uint8_t *)map), &im2col.tensor);
 }
 
-CUresult cuTensorMapEncodeIm2colWide(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
-                                     const cuuint64_t *dims, const cuuint64_t *strides, int lower_corner,
-                                     int upper_corner, cuuint32_t channels, cuuint32_t pixels,
-                                     const cuuint32_t *element_strides, CUtensorMapInterleave interleave,
-                                     CUtensorMapIm2ColWideMode mode, CUtensorMapSwizzle swizzle,
-                                     CUtensorMapL2promotion l2_promotion, CUtensorMapFloatOOBfill fill)
+CUresult cuTensorMapEncodeIm2colWide(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank,
+                                     void *address, const cuuint64_t *dims, const cuuint64_t *strides,
+                                     int lower_corner, int upper_corner, cuuint32_t channels,
+                                     cuuint32_t pixels, const cuuint32_t *element_strides,
+                                     CUtensorMapInterleave interleave, CUtensorMapIm2ColWideMode mode,
+                                     CUtensorMapSwizzle swizzle, CUtensorMapL2promotion l2_promotion,
+                                     CUtensorMapFloatOOBfill fill)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
     tcemu_im2col_map im2col = {{type, rank, (uintptr_t)address, .box = {channels, pixels},
                                 .interleave = interleave, swizzle, l2_promotion, fill},
-                               {lower_corner}, {upper_corner}, .is_wide = true, mode};
+                               {lower_corner},
+                               {upper_corner},
+                               .is_wide = true,
+                               mode};
     REQUIRE(read_tensor(&im2col.tensor, dims, strides, element_strides, map) == CUDA_SUCCESS);
     return verdict(tcemu_encode_im2col_map(gpu.emulator, &im2col, (uint8_t *)map), &im2col.tensor);
 }

@@ -208,7 +208,9 @@ static uint64_t release(struct exec *exec, const struct insn *insn, unsigned lan
 {
     if (arguments[0] && !device_heap_free(enter_heap(exec), arguments[0]))
         warp_fail(exec, insn, 1U << lane, FINDING_INVALID_OPERAND,
-                  "free is given 0x%" PRIx64 ", which is already freed or did not come from a kernel's malloc", arguments[0]);
+                  "free is given 0x%" PRIx64
+                  ", which is already freed or did not come from a kernel's malloc",
+                  arguments[0]);
     return 0;
 }
 

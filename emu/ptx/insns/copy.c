@@ -122,7 +122,9 @@ static unsigned tensor_rank(const struct insn *insn)
 
 static enum tensor_mode tensor_mode(const struct insn *insn)
 {
-    return has(insn, MOD_IM2COL_STORE) ? TENSOR_IM2COL : (enum tensor_mode)(TENSOR_IM2COL + which_of(insn, MOD_IM2COL, MOD_IM2COL_W128, -1));
+    return has(insn, MOD_IM2COL_STORE)
+               ? TENSOR_IM2COL
+               : (enum tensor_mode)(TENSOR_IM2COL + which_of(insn, MOD_IM2COL, MOD_IM2COL_W128, -1));
 }
 
 /* load: [tile], [map, {coordinates}], [mbarrier] [, {offsets}] [, ranks] [, policy]
@@ -141,10 +143,12 @@ UNIFORM_HANDLER(copy_tensor)
                                .mbarrier = is_load ? (uint32_t)uniform_address(exec, insn, 2) : 0,
                                .reduction = reduction_of(insn),
                                .paired = has(insn, MOD_PAIRED),
-                               .four_rows = has_four_rows(insn), .mode = tensor_mode(insn)}};
+                               .four_rows = has_four_rows(insn),
+                               .mode = tensor_mode(insn)}};
     unsigned offsets = is_load ? tensor_offset_count(&op.tensor) : 0;
     for (unsigned i = 0; i < offsets; i++)
-        op.tensor.offsets[i] = (uint16_t)value_in(exec, &insn->operands[OFFSETS].items[i], lowest_bit(exec->lanes));
+        op.tensor.offsets[i] =
+            (uint16_t)value_in(exec, &insn->operands[OFFSETS].items[i], lowest_bit(exec->lanes));
     for (unsigned i = 0; i < insn->operands[tensor].count; i++)
         op.tensor.coordinates[i] =
             (int32_t)value_in(exec, &insn->operands[tensor].items[i], lowest_bit(exec->lanes));
@@ -168,8 +172,10 @@ static const char *prepare_tensor(struct insn *insn)
     if (!has_four_rows(insn) && coordinates != tensor_rank(insn))
         return "it needs one coordinate for each dimension";
     struct tensor_op load = {.rank = tensor_rank(insn), .mode = tensor_mode(insn)};
-    if (load.mode && insn->form->variant == OP_TENSOR_LOAD && insn->operands[OFFSETS].count != tensor_offset_count(&load))
-        return load.mode == TENSOR_IM2COL ? "it needs an offset for each of W, H and D that it has" : "it needs {wHalo, wOffset}";
+    if (load.mode && insn->form->variant == OP_TENSOR_LOAD &&
+        insn->operands[OFFSETS].count != tensor_offset_count(&load))
+        return load.mode == TENSOR_IM2COL ? "it needs an offset for each of W, H and D that it has"
+                                          : "it needs {wHalo, wOffset}";
     return prepare_multicast(insn);
 }
 
@@ -229,7 +235,10 @@ static void publish_map(struct exec *exec, const struct insn *insn)
         "cp.async.bulk" syntax, "atas?s?", copy_tensor, OP_TENSOR_LOAD, flags, prepare_tensor \
     }
 #define IM2COL(modes) ".tensor.3d|4d|5d." modes
-#define IM2COL_ROW(syntax, flags) {"cp.async.bulk" syntax, "ataSs?s?", copy_tensor, OP_TENSOR_LOAD, flags, prepare_tensor}
+#define IM2COL_ROW(syntax, flags)                                                              \
+    {                                                                                          \
+        "cp.async.bulk" syntax, "ataSs?s?", copy_tensor, OP_TENSOR_LOAD, flags, prepare_tensor \
+    }
 #define EDIT .flags = FORM_ARCH_SPECIFIC
 
 const struct form copy_forms[] = {
@@ -261,15 +270,18 @@ const struct form copy_forms[] = {
     IM2COL_ROW(IM2COL("im2col") TO_SHARED, PIPELINE),
     IM2COL_ROW(IM2COL("im2col::w") TO_OWN, SM100_PIPELINE),
     IM2COL_ROW(IM2COL("im2col|im2col::w|im2col::w::128") TO_SHARED ".[" CTA_GROUPS "]", SM100A_PIPELINE),
-    {"cp.async.bulk" IM2COL("im2col_no_offs") TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
-    {"cp.reduce.async.bulk" IM2COL("im2col_no_offs") TO_GLOBAL OPERATION, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE, prepare_tensor},
+    {"cp.async.bulk" IM2COL("im2col_no_offs") TO_GLOBAL, "tas?", copy_tensor, OP_TENSOR_STORE, PIPELINE,
+     prepare_tensor},
+    {"cp.reduce.async.bulk" IM2COL("im2col_no_offs") TO_GLOBAL OPERATION, "tas?", copy_tensor,
+     OP_TENSOR_STORE, PIPELINE, prepare_tensor},
     {"cp.async.bulk.commit_group", "", commit_group, .variant = GROUP_BULK},
     {"cp.async.bulk.wait_group.[read]", "i", wait_group, .variant = GROUP_BULK},
     {"cp.async.bulk.prefetch.L2.global" HINT, "ass?", .execute = do_nothing},
     {"cp.async.bulk.prefetch" TENSOR ".L2.global" HINT, "ts?", .execute = do_nothing},
     {"cp.async.bulk.prefetch" GATHER ".L2.global" HINT, "ts?", do_nothing, SM100A},
     {"cp.async.bulk.prefetch" IM2COL("im2col") ".L2.global" HINT, "tSs?", .execute = do_nothing},
-    {"cp.async.bulk.prefetch" IM2COL("im2col::w|im2col::w::128") ".L2.global" HINT, "tSs?", do_nothing, SM100A},
+    {"cp.async.bulk.prefetch" IM2COL("im2col::w|im2col::w::128") ".L2.global" HINT, "tSs?", do_nothing,
+     SM100A},
 
     {REPLACE("global_address", "b64"), "as", replace_field, MAP_ADDRESS, EDIT},
     {REPLACE("rank", "b32"), "as", replace_field, MAP_RANK, EDIT},

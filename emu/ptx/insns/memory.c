@@ -165,7 +165,8 @@ static void store_with_gaps(struct exec *exec, const struct insn *insn)
 {
     const struct operand *values = &insn->operands[1];
     for (uint32_t i = 0; i < values->count; i++) {
-        struct operand operands[] = {insn->operands[0], {OPERAND_VECTOR, .count = 1, .items = &values->items[i]}};
+        struct operand operands[] = {insn->operands[0],
+                                     {OPERAND_VECTOR, .count = 1, .items = &values->items[i]}};
         struct insn single = *insn;
         operands[0].offset += (int64_t)i * type_bytes(element_type(insn));
         single.operands = operands;

@@ -91,7 +91,9 @@ uint8_t *local_bytes(struct exec *exec, const struct insn *insn, unsigned lane, 
     uint8_t *allocated = address >= ALLOCA_START ? alloca_bytes(warp, lane, address, size) : NULL;
     if (!allocated && address >= ALLOCA_START && warp->stacks) {
         warp_fail(exec, insn, 1U << lane, FINDING_OUT_OF_RANGE,
-                  "an access of %u bytes at local address 0x%" PRIx64 " is outside what alloca has given the thread", size, address);
+                  "an access of %u bytes at local address 0x%" PRIx64
+                  " is outside what alloca has given the thread",
+                  size, address);
         return NULL;
     }
     if (!allocated && address + size > end) {

@@ -8,13 +8,18 @@ enum { LEAST_ALIGNMENT = 16, MOST_ALIGNMENT = 1 << 23 };
 
 struct lane_stack {
     VEC(uint8_t) bytes;
-    VEC(struct mark { unsigned depth; size_t count; }) marks; /* where each function's allocations start */
+    VEC(struct mark {
+        unsigned depth;
+        size_t count;
+    }) marks; /* where each function's allocations start */
 };
 
 uint8_t *alloca_bytes(const struct ptx_warp *warp, unsigned lane, uint64_t address, unsigned size)
 {
     const struct lane_stack *stack = warp->stacks ? &warp->stacks[lane] : NULL;
-    return stack && address - ALLOCA_START + size <= stack->bytes.count ? stack->bytes.items + (address - ALLOCA_START) : NULL;
+    return stack && address - ALLOCA_START + size <= stack->bytes.count
+               ? stack->bytes.items + (address - ALLOCA_START)
+               : NULL;
 }
 
 void alloca_release(struct ptx_warp *warp, uint32_t lanes)
@@ -46,7 +51,8 @@ void alloca_free(struct ptx_warp *warp)
 static bool grow(struct lane_stack *stack, unsigned depth, size_t end)
 {
     bool is_first = !stack->marks.count || VEC_LAST(&stack->marks)->depth != depth;
-    if ((is_first && !VEC_PUSH(&stack->marks, (struct mark){depth, stack->bytes.count})) || !VEC_RESERVE(&stack->bytes, end + 1))
+    if ((is_first && !VEC_PUSH(&stack->marks, (struct mark){depth, stack->bytes.count})) ||
+        !VEC_RESERVE(&stack->bytes, end + 1))
         return false;
     memset(stack->bytes.items + stack->bytes.count, POISON_BYTE, end - stack->bytes.count);
     stack->bytes.count = end;
@@ -64,7 +70,8 @@ static void allocate(struct exec *exec, const struct insn *insn)
         uint64_t size = value_in(exec, &insn->operands[1], lane);
         uint64_t start = align_up(ALLOCA_START + warp->stacks[lane].bytes.count, alignment) - ALLOCA_START;
         if (size > MAX_LOCAL_BYTES || start + size > MAX_LOCAL_BYTES) {
-            warp_fail(exec, insn, 1U << lane, FINDING_STACK_OVERFLOW, "the stack overflows in an alloca of %" PRIu64 " bytes", size);
+            warp_fail(exec, insn, 1U << lane, FINDING_STACK_OVERFLOW,
+                      "the stack overflows in an alloca of %" PRIu64 " bytes", size);
             return;
         }
         if (!grow(&warp->stacks[lane], warp->strand->frame->depth, start + size))
@@ -78,7 +85,8 @@ static void allocate(struct exec *exec, const struct insn *insn)
 static const char *prepare_alloca(struct insn *insn)
 {
     uint64_t alignment = (uint64_t)insn->operands[2].value;
-    return !is_given(insn, 2) || (is_power_of_two(alignment) && alignment <= MOST_ALIGNMENT) ? NULL
+    return !is_given(insn, 2) || (is_power_of_two(alignment) && alignment <= MOST_ALIGNMENT)
+               ? NULL
                : "its alignment is a power of two, up to 2^23";
 }
 
@@ -99,7 +107,8 @@ static void restore(struct exec *exec, const struct insn *insn)
         uint64_t saved = value_in(exec, &insn->operands[0], lane);
         if (saved - ALLOCA_START > allocated(exec->warp, lane)) {
             warp_fail(exec, insn, 1U << lane, FINDING_INVALID_OPERAND,
-                      "stackrestore is given 0x%" PRIx64 ", which is not a stack pointer that is still saved", saved);
+                      "stackrestore is given 0x%" PRIx64 ", which is not a stack pointer that is still saved",
+                      saved);
             return;
         }
         if (exec->warp->stacks)

@@ -1,5 +1,5 @@
-/* The memory that alloca gives a thread. It lies apart from the frames, so that lanes which allocate different
- * amounts can still make a call together. */
+/* The memory that alloca gives a thread. It lies apart from the frames, so that lanes which allocate
+ * different amounts can still make a call together. */
 #pragma once
 
 #include "ptx/warp.h"

@@ -38,7 +38,8 @@ static const char *check_fragment(const struct operand *operand, const struct wa
         "A has the wrong number of registers", "B has the wrong number of registers",
         "C has the wrong number of registers", "D has the wrong number of registers"};
     for (uint32_t i = 0; i < operand->count; i++)
-        if (operand->items[i].bits && operand->items[i].bits < MAX(type_bits(fragment_type(form, fragment)), 32))
+        if (operand->items[i].bits &&
+            operand->items[i].bits < MAX(type_bits(fragment_type(form, fragment)), 32))
             return "a register is too narrow";
     return operand->count == fragment_registers(form, fragment) ? NULL : problems[fragment];
 }
@@ -47,7 +48,8 @@ static const char *prepare_mma(struct insn *insn)
 {
     const char *row = strstr(insn->spelling->text, ".row"), *column = strstr(insn->spelling->text, ".col");
     bool starts_by_columns = column && (!row || column < row);
-    insn->prepared = (starts_by_columns ? FIRST_BY_COLUMNS : 0) | (row && (starts_by_columns || !column) ? SECOND_BY_ROWS : 0);
+    insn->prepared = (starts_by_columns ? FIRST_BY_COLUMNS : 0) |
+                     (row && (starts_by_columns || !column) ? SECOND_BY_ROWS : 0);
     struct warp_mma_form form = read_form(insn);
     const char *problem = warp_mma_problem(&form);
     for (enum fragment fragment = FRAGMENT_A; !problem && fragment <= FRAGMENT_D; fragment++)
@@ -61,7 +63,9 @@ static void multiply(struct exec *exec, const struct insn *insn)
     for (enum fragment fragment = FRAGMENT_A; fragment <= FRAGMENT_C; fragment++) {
         const struct operand *registers = &insn->operands[A + fragment];
         const struct row **rows = &op.warp_mma.values[(size_t)fragment * FRAGMENT_MAX_REGISTERS];
-        unsigned distinct = op.warp_mma.form.arithmetic.is_wmma ? fragment_distinct_registers(&op.warp_mma.form, fragment) : registers->count;
+        unsigned distinct = op.warp_mma.form.arithmetic.is_wmma
+                                ? fragment_distinct_registers(&op.warp_mma.form, fragment)
+                                : registers->count;
         for (uint32_t i = 0; i < registers->count; i++) /* the repeats are never read */
             rows[i] = i < distinct ? row_of(exec, &registers->items[i]) : rows[i - distinct];
     }
@@ -95,14 +99,16 @@ static const char *prepare_move(struct insn *insn)
 {
     struct wmma_move move;
     const char *problem = read_move(insn, &move);
-    return problem ? problem : check_fragment(&insn->operands[move.fragment == FRAGMENT_D], &move.form, move.fragment);
+    return problem ? problem
+                   : check_fragment(&insn->operands[move.fragment == FRAGMENT_D], &move.form, move.fragment);
 }
 
 static uint64_t address_of(const struct transfer *transfer, unsigned lane, unsigned element)
 {
     const struct wmma_move *move = &transfer->move;
     struct fragment_cell cell = fragment_cell(&move->form, move->fragment, lane, element);
-    uint64_t index = move->by_columns ? cell.column * transfer->stride + cell.row : cell.row * transfer->stride + cell.column;
+    uint64_t index = move->by_columns ? cell.column * transfer->stride + cell.row
+                                      : cell.row * transfer->stride + cell.column;
     uint64_t address = transfer->start + index * type_bits(transfer->type) / 8;
     return insn_space(transfer->insn, 0) == STATE_SHARED ? (uint32_t)address : address;
 }
@@ -124,8 +130,9 @@ static struct row *register_at(const struct transfer *transfer, unsigned index)
 static void load_as_matrices(const struct transfer *transfer, unsigned first, unsigned count)
 {
     struct row addresses;
-    struct op op = {OP_LDMATRIX,
-                    .matrix = {.count = count, .transpose = !pairs_are_adjacent(transfer), .address = &addresses}};
+    struct op op = {
+        OP_LDMATRIX,
+        .matrix = {.count = count, .transpose = !pairs_are_adjacent(transfer), .address = &addresses}};
     for (unsigned lane = 0; lane < WARP_LANES; lane++) {
         unsigned element = (first + lane / 8 % count) * elements_per_register(transfer->type), row = lane % 8;
         addresses.lane[lane] = op.matrix.transpose ? address_of(transfer, row / 2, element + row % 2)
@@ -172,18 +179,22 @@ static void access_singly(const struct transfer *transfer, unsigned index)
 static void transfer_fragment(const struct transfer *transfer)
 {
     const struct wmma_move *move = &transfer->move;
-    unsigned count = fragment_distinct_registers(&move->form, move->fragment), bits = type_bits(transfer->type);
+    unsigned count = fragment_distinct_registers(&move->form, move->fragment),
+             bits = type_bits(transfer->type);
     bool adjacent = pairs_are_adjacent(transfer);
     bool by_ldmatrix = insn_space(transfer->insn, 0) == STATE_SHARED && move->fragment < FRAGMENT_C &&
                        (bits == 16 || (bits < 16 && adjacent));
-    unsigned step = by_ldmatrix ? MIN(count, 4) : bits >= 32 && move->fragment >= FRAGMENT_C && adjacent ? 2 : 1;
+    unsigned step = by_ldmatrix                                              ? MIN(count, 4)
+                    : bits >= 32 && move->fragment >= FRAGMENT_C && adjacent ? 2
+                                                                             : 1;
     for (unsigned i = 0; i < count; i += step) {
         if (by_ldmatrix)
             load_as_matrices(transfer, i, step);
         else if (bits < 32 && !adjacent)
             access_singly(transfer, i);
         else
-            access_elements(transfer, i * elements_per_register(transfer->type), bits == 64 ? TYPE_B64 : TYPE_B32, step,
+            access_elements(transfer, i * elements_per_register(transfer->type),
+                            bits == 64 ? TYPE_B64 : TYPE_B32, step,
                             (struct row *[]){register_at(transfer, i), register_at(transfer, i + step - 1)});
     }
     for (unsigned i = count; i < transfer->registers->count; i++)
@@ -205,14 +216,16 @@ static void move_fragment(struct exec *exec, const struct insn *insn)
     struct fragment_cell extent = fragment_extent(&transfer.move.form, transfer.move.fragment);
     transfer.registers = &insn->operands[!address];
     transfer.start = uniform_address(exec, insn, address);
-    transfer.stride = is_given(insn, STRIDE)      ? (uint32_t)uniform(exec, insn, STRIDE)
+    transfer.stride = is_given(insn, STRIDE)     ? (uint32_t)uniform(exec, insn, STRIDE)
                       : transfer.move.by_columns ? extent.row
                                                  : extent.column;
     if (!exec->warp->is_synchronised)
         warp_issue(exec, insn, &(struct op){.kind = OP_WARP_SYNC});
     transfer_fragment(&transfer);
     if (findings_have(warp_findings(exec->warp), FINDING_MISALIGNED, &insn->place))
-        report_help(warp_findings(exec->warp), "a wmma's matrix starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes");
+        report_help(
+            warp_findings(exec->warp),
+            "a wmma's matrix starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes");
 }
 
 #define ACCUMULATOR "f16|f32|s32|f64"

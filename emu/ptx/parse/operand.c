@@ -255,9 +255,11 @@ static struct operand parse_video(struct parser *parser, const struct insn *insn
         return operand;
     const char *text = parser->token.text;
     size_t digits = parser->token.length - 2;
-    if (digits < 1 || digits > 4 || (text[1] != 'b' && text[1] != 'h') || strspn(text + 2, "01234567") < digits)
+    if (digits < 1 || digits > 4 || (text[1] != 'b' && text[1] != 'h') ||
+        strspn(text + 2, "01234567") < digits)
         fail_expecting(parser, "a selector such as .b0 or .h10");
-    operand.parts = (struct parts){(uint8_t)digits, text[1] == 'b' ? 8 : 16, (uint16_t)strtoul(text + 2, NULL, 16)};
+    operand.parts =
+        (struct parts){(uint8_t)digits, text[1] == 'b' ? 8 : 16, (uint16_t)strtoul(text + 2, NULL, 16)};
     advance(parser);
     return operand;
 }

@@ -1,7 +1,18 @@
 /* The video instructions: arithmetic on selected bytes and halfwords. CUDA's SIMD intrinsics use them. */
 #include "ptx/scalar/lane.h"
 
-enum operation { ADD, SUBTRACT, AVERAGE, DISTANCE, LEAST, GREATEST, SHIFT_LEFT, SHIFT_RIGHT, COMPARE, MULTIPLY };
+enum operation {
+    ADD,
+    SUBTRACT,
+    AVERAGE,
+    DISTANCE,
+    LEAST,
+    GREATEST,
+    SHIFT_LEFT,
+    SHIFT_RIGHT,
+    COMPARE,
+    MULTIPLY
+};
 enum { D, A, B, C };
 
 /* A row's variant is its operation and the number of elements that it works on. */
@@ -39,7 +50,8 @@ static unsigned part_bits(const struct operand *operand)
 static int64_t selected(const struct lane *x, unsigned operand)
 {
     const struct operand *source = &x->insn->operands[operand];
-    return field(operand == A ? x->a : x->b, source->parts.indices, part_bits(source), is_signed(x->insn, operand));
+    return field(operand == A ? x->a : x->b, source->parts.indices, part_bits(source),
+                 is_signed(x->insn, operand));
 }
 
 static int128 saturated(int128 value, unsigned bits, bool with_sign)
@@ -116,7 +128,8 @@ static int64_t picked(const struct lane *x, unsigned operand, unsigned i)
 {
     const struct operand *source = &x->insn->operands[operand];
     unsigned count = elements_of(x->insn);
-    unsigned index = source->parts.count ? source->parts.indices >> 4 * i & 15 : i + (operand == B ? count : 0);
+    unsigned index =
+        source->parts.count ? source->parts.indices >> 4 * i & 15 : i + (operand == B ? count : 0);
     return field(x->b << 32 | (uint32_t)x->a, index, 32 / count, is_signed(x->insn, operand));
 }
 
@@ -168,12 +181,18 @@ static const char *prepare_video(struct insn *insn)
 #define WORDS ".u32|s32"
 #define SECOND ".[add|min|max]"
 #define RELATION ".eq|ne|lt|le|gt|ge"
-#define ON_ONE(syntax, operation) {syntax SECOND, "wvvv?", on_one, VARIANT(operation, 1), .prepare = prepare_video}
-#define ON_SEVERAL(name, syntax, operation) \
-    {name "2" syntax, "wvvv", on_several, VARIANT(operation, 2), .prepare = prepare_video}, \
-    {name "4" syntax, "wvvv", on_several, VARIANT(operation, 4), .prepare = prepare_video}
-#define IN_EVERY_WIDTH(name, operation) \
-    ON_ONE(name WORDS WORDS WORDS ".[sat]", operation), ON_SEVERAL(name, WORDS WORDS WORDS ".[sat|add]", operation)
+#define ON_ONE(syntax, operation)                                                       \
+    {                                                                                   \
+        syntax SECOND, "wvvv?", on_one, VARIANT(operation, 1), .prepare = prepare_video \
+    }
+#define ON_SEVERAL(name, syntax, operation)                                                  \
+    {name "2" syntax, "wvvv", on_several, VARIANT(operation, 2), .prepare = prepare_video},  \
+    {                                                                                        \
+        name "4" syntax, "wvvv", on_several, VARIANT(operation, 4), .prepare = prepare_video \
+    }
+#define IN_EVERY_WIDTH(name, operation)                 \
+    ON_ONE(name WORDS WORDS WORDS ".[sat]", operation), \
+        ON_SEVERAL(name, WORDS WORDS WORDS ".[sat|add]", operation)
 
 const struct form video_forms[] = {
     IN_EVERY_WIDTH("vadd", ADD),
@@ -186,6 +205,7 @@ const struct form video_forms[] = {
     ON_ONE("vshr" WORDS WORDS ".u32.[sat].clamp|wrap", SHIFT_RIGHT),
     ON_ONE("vset" WORDS WORDS RELATION, COMPARE),
     ON_SEVERAL("vset", WORDS WORDS RELATION ".[add]", COMPARE),
-    {"vmad" WORDS WORDS WORDS ".[po].[sat].[shr7|shr15]", "wvvv", multiply_add, VARIANT(MULTIPLY, 1), .prepare = prepare_video},
+    {"vmad" WORDS WORDS WORDS ".[po].[sat].[shr7|shr15]", "wvvv", multiply_add, VARIANT(MULTIPLY, 1),
+     .prepare = prepare_video},
     {0},
 };

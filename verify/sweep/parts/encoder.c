@@ -124,12 +124,15 @@ static void change_map(struct random *random, enum change change, tcemu_tiled_ma
 static void add_column(struct random *random, enum change change, tcemu_im2col_map *map)
 {
     tcemu_tiled_map *tensor = &map->tensor;
-    unsigned bits = tensor->rank == 5 && !one_in(random, 4) ? 4 : tensor->rank == 4 && !one_in(random, 4) ? 7 : 15;
+    unsigned bits = tensor->rank == 5 && !one_in(random, 4)   ? 4
+                    : tensor->rank == 4 && !one_in(random, 4) ? 7
+                                                              : 15;
     for (unsigned i = 0; i < ARRAY_SIZE(map->lower_corner); i++) {
         map->lower_corner[i] = -(int32_t)draw_magnitude(random, 3);
         map->upper_corner[i] = random_between(random, map->lower_corner[i], 7);
     }
-    int32_t *corner = one_in(random, 2) ? map->lower_corner : map->upper_corner, sign = one_in(random, 2) ? 1 : -1;
+    int32_t *corner = one_in(random, 2) ? map->lower_corner : map->upper_corner,
+            sign = one_in(random, 2) ? 1 : -1;
     corner += random_below(random, ARRAY_SIZE(map->lower_corner));
     if (change == BOX)
         *corner = sign * (int32_t)draw_around(random, bits, 1);
@@ -145,7 +148,8 @@ static tcemu_im2col_map draw_map(const struct sweep_case *sweep_case)
     struct random random = {sweep_case->seed};
     enum call call = sweep_case->form / FORMS_OF_A_CALL;
     unsigned interleave = sweep_case->form % FORMS_OF_A_CALL / CHANGES;
-    tcemu_im2col_map map = {draw_valid_map(&random, interleave, call == TILED && !interleave ? 1 : 3), .is_wide = call == WIDE};
+    tcemu_im2col_map map = {draw_valid_map(&random, interleave, call == TILED && !interleave ? 1 : 3),
+                            .is_wide = call == WIDE};
     change_map(&random, sweep_case->form % CHANGES, &map.tensor);
     if (call != TILED)
         add_column(&random, sweep_case->form % CHANGES, &map);
@@ -160,7 +164,9 @@ static tcemu_status encode(struct device *device, struct sweep_case *sweep_case,
     if (allocated)
         map.tensor.address = memory + map.tensor.address % ALLOCATED_BYTES;
     uint8_t bytes[TCEMU_TENSOR_MAP_BYTES] = {0};
-    tcemu_status status = sweep_case->form < FORMS_OF_A_CALL ? device_encode_tiled_map(device, &map.tensor, bytes) : device_encode_im2col_map(device, &map, bytes);
+    tcemu_status status = sweep_case->form < FORMS_OF_A_CALL
+                              ? device_encode_tiled_map(device, &map.tensor, bytes)
+                              : device_encode_im2col_map(device, &map, bytes);
     if (status != TCEMU_OK && status != TCEMU_BAD_INPUT)
         return status;
     device->status = TCEMU_OK;

@@ -10,8 +10,9 @@ enum { SHARED_OFFSET = 5, EXPECTED_BYTES, RECEIVERS, SENDER, OFFSETS };
 enum action { LOAD, MULTICAST, STORE, REDUCE, LOAD_W, LOAD_W128, ACTIONS };
 static const struct {
     const char *name, *mode;
-} actions[ACTIONS] = {{"load", "im2col"},           {"multicast", "im2col"}, {"store", "im2col_no_offs"},
-                      {"reduce", "im2col_no_offs"}, {"load::w", "im2col::w"}, {"load::w::128", "im2col::w::128"}};
+} actions[ACTIONS] = {{"load", "im2col"},          {"multicast", "im2col"},
+                      {"store", "im2col_no_offs"}, {"reduce", "im2col_no_offs"},
+                      {"load::w", "im2col::w"},    {"load::w::128", "im2col::w::128"}};
 
 static const struct layout {
     const char *name;
@@ -91,17 +92,18 @@ static void put_body(struct text *ptx, size_t index)
                    "fence.proxy.tensormap::generic.acquire.sys [%map], 128;\n"
                    "add.u32 %t1, %shared, %a5;\n");
     if (is_store(&form)) {
-        text_printf(ptx, "cp.%sasync.bulk.tensor.%ud.global.shared::cta%s.%s.bulk_group [%%map, {%.*s}], [%%t1];\n",
-                    form.action == REDUCE ? "reduce." : "", form.rank, form.action == REDUCE ? ".add" : "", mode,
-                    length, coordinates);
+        text_printf(
+            ptx, "cp.%sasync.bulk.tensor.%ud.global.shared::cta%s.%s.bulk_group [%%map, {%.*s}], [%%t1];\n",
+            form.action == REDUCE ? "reduce." : "", form.rank, form.action == REDUCE ? ".add" : "", mode,
+            length, coordinates);
         text_puts(ptx, RIG_AWAIT_GROUP);
         return;
     }
     bool multicast = form.action == MULTICAST;
     text_puts(ptx, "setp.eq.u32 %p2, %rank, %a8;\ncvt.u16.u32 %h0, %a7;\n"
                    "cvt.u16.u32 %h1, %a9;\ncvt.u16.u32 %h2, %a10;\ncvt.u16.u32 %h3, %a11;\n");
-    text_printf(ptx, "cp.async.bulk.prefetch.tensor.%ud.L2.global.%s [%%map, {%.*s}], {%.*s};\n", form.rank, mode,
-                length, coordinates, offsets, "%h1, %h2, %h3");
+    text_printf(ptx, "cp.async.bulk.prefetch.tensor.%ud.L2.global.%s [%%map, {%.*s}], {%.*s};\n", form.rank,
+                mode, length, coordinates, offsets, "%h1, %h2, %h3");
     text_printf(ptx,
                 "@%%p2 cp.async.bulk.tensor.%ud.shared::cluster.global.%s.mbarrier::complete_tx::bytes%s "
                 "[%%t1], [%%map, {%.*s}], [%%bar], {%.*s}%s;\n",
@@ -118,18 +120,23 @@ static unsigned draw_column(struct random *random, const struct form *form, tcem
     do
         map->data_type = random_below(random, TENSOR_TYPES);
     while (form->action == REDUCE && (map->data_type < TENSOR_U32 || map->data_type == TENSOR_S64));
-    map->swizzle = is_wide(form) ? 2 + random_below(random, 2) : map->interleave == 2 ? 1 : random_below(random, 4);
+    map->swizzle = is_wide(form)          ? 2 + random_below(random, 2)
+                   : map->interleave == 2 ? 1
+                                          : random_below(random, 4);
     map->l2_promotion = random_below(random, 4);
     enum type type = tensor_types[map->data_type].type;
     map->oob_fill = type_is_float(type) && one_in(random, 2);
     unsigned chunks = map->swizzle ? 1U << map->swizzle : 8;
-    chunks = map->interleave ? map->interleave : map->swizzle && !one_in(random, 4) ? chunks : 1 + random_below(random, chunks);
+    chunks = map->interleave                      ? map->interleave
+             : map->swizzle && !one_in(random, 4) ? chunks
+                                                  : 1 + random_below(random, chunks);
     map->box[0] = 16 * chunks / type_bytes(type);
     unsigned room = COLUMN_BYTES / MAX(16 * chunks, 16U << map->swizzle) - 32; /* less a halo */
     unsigned most = one_in(random, 4) ? 1024 : 64;
     map->box[1] = 1 + random_below(random, MIN(room, most));
     for (unsigned i = 0; i < map->rank; i++)
-        map->element_strides[i] = form->layout->steps && one_in(random, 2) ? 1 + random_below(random, i % 2 ? 8 : 3) : 1;
+        map->element_strides[i] =
+            form->layout->steps && one_in(random, 2) ? 1 + random_below(random, i % 2 ? 8 : 3) : 1;
     return 16 * chunks;
 }
 
@@ -154,7 +161,10 @@ static void draw_bounding_box(struct random *random, const struct form *form, st
 {
     tcemu_im2col_map *map = &slab->im2col;
     unsigned first = map->tensor.interleave ? 0 : 1;
-    int reach = !form->layout->extreme || is_wide(form) ? 2 : form->rank == 3 ? 300 : form->rank == 4 ? 127 : 15;
+    int reach = !form->layout->extreme || is_wide(form) ? 2
+                : form->rank == 3                       ? 300
+                : form->rank == 4                       ? 127
+                                                        : 15;
     for (unsigned i = 0; i < (is_wide(form) ? 1 : form->rank - 2); i++) {
         int dim = (int)map->tensor.dims[first + i];
         int lower = random_between(random, is_store(form) ? 0 : -reach, MIN(dim - 1, reach));
@@ -162,7 +172,8 @@ static void draw_bounding_box(struct random *random, const struct form *form, st
         map->lower_corner[i] = lower;
         map->upper_corner[i] = upper;
         slab->arguments[first + i] = (uint32_t)random_between(random, lower, dim + upper - 1);
-        slab->arguments[OFFSETS + i] = random_below(random, (uint32_t)(reach + MAX(-lower, 0)) + 4 * form->layout->extreme);
+        slab->arguments[OFFSETS + i] =
+            random_below(random, (uint32_t)(reach + MAX(-lower, 0)) + 4 * form->layout->extreme);
     }
     if (is_wide(form)) {
         slab->arguments[OFFSETS] = form->layout->extreme ? 1 + random_below(random, 7) : 0;
@@ -187,7 +198,8 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
     slab->im2col.is_wide = is_wide(&form);
     slab->im2col.wide_mode = form.action == LOAD_W128;
     uint32_t halo = is_wide(&form) ? slab->arguments[OFFSETS] : 0;
-    slab->arguments[EXPECTED_BYTES] = pixel_bytes * (form.action == LOAD_W128 ? 128 + 4 * halo : map->box[1] + halo);
+    slab->arguments[EXPECTED_BYTES] =
+        pixel_bytes * (form.action == LOAD_W128 ? 128 + 4 * halo : map->box[1] + halo);
     slab->arguments[SHARED_OFFSET] = one_in(random, 2) ? 128 * random_below(random, 8) : 0;
     slab->arguments[RECEIVERS] = 1 + random_below(random, (1U << slab->shape.ctas) - 1);
     slab->arguments[SENDER] = random_below(random, slab->shape.ctas);

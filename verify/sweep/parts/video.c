@@ -41,8 +41,11 @@ static void put_form_name(struct text *text, size_t index)
 static struct rig_shape shape(size_t index)
 {
     (void)index;
-    return (struct rig_shape){
-        .ctas = 1, .threads = THREADS, .registers = SOURCES + 3, .output_registers = VARIANTS, .output_bytes = 4};
+    return (struct rig_shape){.ctas = 1,
+                              .threads = THREADS,
+                              .registers = SOURCES + 3,
+                              .output_registers = VARIANTS,
+                              .output_bytes = 4};
 }
 
 static void put_scalar_operands(struct text *ptx, struct random *random, const char *name, unsigned variant)
@@ -55,8 +58,8 @@ static void put_scalar_operands(struct text *ptx, struct random *random, const c
         chosen[i] = parts[random_below(random, variant ? ARRAY_SIZE(parts) : 1)];
     const char *d = is_mad || combines ? "" : chosen[0];
     unsigned negated = is_mad && !strstr(name, ".po") ? variant % 4 : 0;
-    text_printf(ptx, "%s, %s%%r%d%s, %s%%r%d%s", d, negated == 1 ? "-" : "", SOURCES, chosen[1], negated == 2 ? "-" : "",
-                SOURCES + 1, chosen[2]);
+    text_printf(ptx, "%s, %s%%r%d%s, %s%%r%d%s", d, negated == 1 ? "-" : "", SOURCES, chosen[1],
+                negated == 2 ? "-" : "", SOURCES + 1, chosen[2]);
     if (is_mad || combines || *d)
         text_printf(ptx, ", %s%%r%d", negated == 3 ? "-" : "", SOURCES + 2);
 }

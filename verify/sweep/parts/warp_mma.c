@@ -62,12 +62,14 @@ static void fill_fragment(struct random *random, struct slab *slab, const struct
                           enum fragment fragment, const struct wgmma_data *data)
 {
     enum type type = fragment_type(form, fragment);
-    const struct spread *spread = fragment == FRAGMENT_A ? &data->a : fragment == FRAGMENT_B ? &data->b : &data->d;
+    const struct spread *spread = fragment == FRAGMENT_A   ? &data->a
+                                  : fragment == FRAGMENT_B ? &data->b
+                                                           : &data->d;
     uint32_t *words = slab_register(slab, first_word(form, (int)fragment));
     size_t count = (size_t)fragment_words(form, fragment) * FRAGMENT_LANES;
     if (type != TYPE_F64) {
-        fill_wgmma_operand(random, (uint8_t *)words, count * sizeof *words, type_bits(type) < 8 ? TYPE_B1 : type,
-                           spread, data->extreme);
+        fill_wgmma_operand(random, (uint8_t *)words, count * sizeof *words,
+                           type_bits(type) < 8 ? TYPE_B1 : type, spread, data->extreme);
         return;
     }
     struct spread wider = *spread;
@@ -110,14 +112,16 @@ static void put_element(struct text *text, const struct slab *slab, const struct
                         enum fragment fragment, struct fragment_cell wanted)
 {
     enum type type = fragment_type(form, fragment);
-    unsigned bits = type_bits(type), elements = fragment_distinct_registers(form, fragment) * elements_per_register(type);
+    unsigned bits = type_bits(type),
+             elements = fragment_distinct_registers(form, fragment) * elements_per_register(type);
     for (unsigned i = 0; i < elements * FRAGMENT_LANES; i++) {
         unsigned lane = i % FRAGMENT_LANES, bit = i / FRAGMENT_LANES * bits;
         struct fragment_cell cell = fragment_cell(form, fragment, lane, i / FRAGMENT_LANES);
         if (cell.row != wanted.row || cell.column != wanted.column)
             continue;
         const uint32_t *word = &slab_register(slab, first_word(form, (int)fragment) + bit / 32)[lane];
-        uint64_t value = bits == 64 ? *word | (uint64_t)word[FRAGMENT_LANES] << 32 : *word >> bit % 32 & low_mask(bits);
+        uint64_t value =
+            bits == 64 ? *word | (uint64_t)word[FRAGMENT_LANES] << 32 : *word >> bit % 32 & low_mask(bits);
         text_printf(text, " %0*" PRIx64, (int)divide_up(bits, 4), value);
     }
 }
@@ -131,7 +135,8 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
     const struct warp_mma_arithmetic *types = &form.arithmetic;
     unsigned packed = 4 / slab.shape.output_bytes, lane = output / packed % FRAGMENT_LANES;
     unsigned part = (unsigned)(output / packed / FRAGMENT_LANES * packed + output % packed);
-    struct fragment_cell cell = fragment_cell(&form, FRAGMENT_D, lane, types->d == TYPE_F64 ? part / 2 : part);
+    struct fragment_cell cell =
+        fragment_cell(&form, FRAGMENT_D, lane, types->d == TYPE_F64 ? part / 2 : part);
     text_printf(text, "data aimed at %s\nD[%u][%u] is of a | b | c =",
                 draw_data(&(struct random){sweep_case->seed}, types).aim, cell.row, cell.column);
     for (unsigned k = 0; k < fragment_extent(&form, FRAGMENT_A).column; k++)
@@ -144,7 +149,8 @@ static void describe(struct text *text, const struct sweep_case *sweep_case, siz
     put_element(text, &slab, &form, FRAGMENT_C, cell);
     text_puts(text, types->sparse ? "\nmetadata of that row's four lanes:" : "");
     for (unsigned i = 0; types->sparse && i < 4; i++)
-        text_printf(text, " %08" PRIx32, slab_register(&slab, first_word(&form, METADATA))[cell.row % 8 * 4 + i]);
+        text_printf(text, " %08" PRIx32,
+                    slab_register(&slab, first_word(&form, METADATA))[cell.row % 8 * 4 + i]);
     text_puts(text, "\n");
     slab_free(&slab);
 }

@@ -84,7 +84,8 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
     slab->arguments[START] = ALIGNMENT * random_below(random, MOST_START / ALIGNMENT);
     slab->arguments[STRIDE] = 8 * (line_bytes + 16 * random_below(random, MOST_PADDING / 16 + 1)) / bits;
     slab->arguments[IS_SHARED] = sweep_case->number % 2;
-    fill_random(random, (uint8_t *)slab->registers, sizeof(uint32_t) * slab->shape.registers * FRAGMENT_LANES);
+    fill_random(random, (uint8_t *)slab->registers,
+                sizeof(uint32_t) * slab->shape.registers * FRAGMENT_LANES);
     slab_fill_memories(slab, random);
 }
 
