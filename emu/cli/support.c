@@ -17,16 +17,14 @@ static void print_line(const char *heading, const char *alternatives)
 static void print_unmodelled(void)
 {
     struct text registers = {0}, functions = {0};
-    for (const char *const *name = unmodelled_special_registers(); *name; name++)
-        text_printf(&registers, "%s%s", registers.length ? "|" : "", *name);
+    put_unmodelled_special_registers(&registers);
     for (const struct builtin *builtin = builtins; builtin->name; builtin++)
-        text_printf(&functions, "%s%s", functions.length ? "|" : "all that the driver provides but ",
-                    builtin->name);
+        text_printf(&functions, "%s%s", functions.length ? "|" : "all but ", builtin->name);
     puts("Not modelled:");
     for (const struct unmodelled *group = unmodelled_groups; group->mnemonics; group++)
         print_line(group->subject, group->mnemonics);
     print_line("special registers", text_string(&registers));
-    print_line("device functions", text_string(&functions));
+    print_line("driver functions", text_string(&functions));
     text_free(&registers);
     text_free(&functions);
 }

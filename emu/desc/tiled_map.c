@@ -161,14 +161,15 @@ static tcemu_status check_column(const tcemu_im2col_map *map, struct findings *f
             "the column has %u pixels; it must have 1 to %d", tensor->box[1], MAX_PIXELS);
     REQUIRE(!map->is_wide || map->wide_mode <= 1, "there is no wide mode %u", map->wide_mode);
     int32_t limit = 1 << (im2col_corner_bits(tensor->rank) - 1);
-    for (unsigned i = 0; i < (map->is_wide ? 1 : tensor->rank - 2); i++) {
-        int32_t lower = map->lower_corner[i], upper = map->upper_corner[i];
+    for (unsigned i = 0; i < tensor->rank - 2; i++) {
+        bool is_given = i == 0 || !map->is_wide;
+        int32_t lower = is_given ? map->lower_corner[i] : 0, upper = is_given ? map->upper_corner[i] : 0;
         uint64_t size = tensor->dims[i + !tensor->interleave];
         REQUIRE(MIN(lower, upper) >= -limit && MAX(lower, upper) < limit,
                 "along %c the corners are %d and %d; with a rank of %u they must be from %d to %d", "WHD"[i],
                 lower, upper, tensor -> rank, -limit, limit - 1);
-        REQUIRE((int64_t)size + upper > lower,
-                "along %c the bounding box is empty: the image has %" PRIu64
+        REQUIRE((int32_t)(size + (uint64_t)upper) > lower,
+                "along %c the bounding box is empty or passes 2^31: the image has %" PRIu64
                 " pixels, and the corners are %d and %d",
                 "WHD"[i], size, lower, upper);
     }

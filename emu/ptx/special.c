@@ -17,7 +17,7 @@
 #define ENUMERATOR(name) SPECIAL_##name,
 #define NAME(name) "%" #name,
 enum special { SPECIALS(ENUMERATOR) SPECIAL_COUNT };
-static const char *const names[SPECIAL_COUNT + 1] = {SPECIALS(NAME)};
+static const char *const names[SPECIAL_COUNT] = {SPECIALS(NAME)};
 
 /* Those before LANEID are vectors. Those from ENVREG on are not modelled, and their names may go on. */
 int64_t special_register_id(const char *name, size_t length, char component)
@@ -35,9 +35,18 @@ int64_t special_register_id(const char *name, size_t length, char component)
     return -1;
 }
 
-const char *const *unmodelled_special_registers(void)
+void put_unmodelled_special_registers(struct text *text)
 {
-    return &names[SPECIAL_envreg];
+    for (enum special special = SPECIAL_envreg; special < SPECIAL_COUNT; special++) {
+        text_printf(text, "%s%s", special > SPECIAL_envreg ? ", " : "", names[special]);
+        const char *joint = " but ";
+        for (enum special other = 0; other < SPECIAL_envreg; other++) {
+            if (strncmp(names[other], names[special], strlen(names[special])) == 0) {
+                text_printf(text, "%s%s", joint, names[other]);
+                joint = " and ";
+            }
+        }
+    }
 }
 
 bool special_register_is_reserved_shared(int64_t id)

@@ -7,7 +7,7 @@ expect 0 tcemu support
 sed -n '/^\$ tcemu support$/,/^```$/p' "$TCEMU_SOURCE/docs/standing.md" | sed '1d;$d' >documented
 same stdout documented
 # An instruction that has gained a row must leave the list.
-grep -v -e '^Not' -e 'special registers' -e 'device functions' stdout | cut -c 22- | tr -d , | xargs -n 1 >mnemonics
+grep -v -e '^Not' -e 'special registers' -e 'driver functions' stdout | cut -c 22- | tr -d , | xargs -n 1 >mnemonics
 has mnemonics tex multimem
 while read -r mnemonic; do
     expect 3 tcemu support "$mnemonic"

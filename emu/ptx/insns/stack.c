@@ -6,12 +6,15 @@
 
 enum { LEAST_ALIGNMENT = 16, MOST_ALIGNMENT = 1 << 23 };
 
+/* Where the allocations of one function start. */
+struct stack_mark {
+    unsigned depth;
+    size_t count;
+};
+
 struct lane_stack {
     VEC(uint8_t) bytes;
-    VEC(struct mark {
-        unsigned depth;
-        size_t count;
-    }) marks; /* where each function's allocations start */
+    VEC(struct stack_mark) marks;
 };
 
 uint8_t *alloca_bytes(const struct ptx_warp *warp, unsigned lane, uint64_t address, unsigned size)
@@ -51,7 +54,7 @@ void alloca_free(struct ptx_warp *warp)
 static bool grow(struct lane_stack *stack, unsigned depth, size_t end)
 {
     bool is_first = !stack->marks.count || VEC_LAST(&stack->marks)->depth != depth;
-    if ((is_first && !VEC_PUSH(&stack->marks, (struct mark){depth, stack->bytes.count})) ||
+    if ((is_first && !VEC_PUSH(&stack->marks, (struct stack_mark){depth, stack->bytes.count})) ||
         !VEC_RESERVE(&stack->bytes, end + 1))
         return false;
     memset(stack->bytes.items + stack->bytes.count, POISON_BYTE, end - stack->bytes.count);
