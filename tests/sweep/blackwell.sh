@@ -11,7 +11,7 @@ expect 0 tcemu sweep --list --arch sm_100a --risky
 has stdout odd-issuer
 lacks default wgmma
 expect 0 tcemu sweep --list --arch sm_90a
-for word in tcgen05 cp_mask st.bulk m16n16 swizzle_atomicity b4x16 f32x2; do
+for word in tcgen05 cp_mask st.bulk m16n16.x1 swizzle_atomicity b4x16 f32x2; do
     has default "$word"
     lacks stdout "$word"
 done
