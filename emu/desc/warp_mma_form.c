@@ -10,7 +10,7 @@ enum instruction { MMA, SPARSE_MMA, WMMA };
 static const struct family {
     enum instruction instruction;
     enum type inputs[2], accumulators[2];
-    struct shape { unsigned m, n, k; } shapes[MOST_SHAPES];
+    struct shape { unsigned m, n, k; } shapes[MOST_SHAPES + 1]; /* a zeroed one ends them */
 } families[] = {
     {MMA,        {TYPE_F16},             {TYPE_F32, TYPE_F16}, {{16, 8, 16}, {16, 8, 8}, {8, 8, 4}}},
     {MMA,        {TYPE_BF16},            {TYPE_F32},           {{16, 8, 16}, {16, 8, 8}}},
@@ -33,14 +33,9 @@ static const struct family {
     {WMMA,       {TYPE_S4, TYPE_U4},     {TYPE_S32},           {{8, 8, 32}}},
     {WMMA,       {TYPE_B1},              {TYPE_S32},           {{8, 8, 128}}},
     {WMMA,       {TYPE_F64},             {TYPE_F64},           {{8, 8, 4}}},
+    {0},
 };
 /* clang-format on */
-
-#define FOR_EACH_FAMILY(family) \
-    for (const struct family *family = families; family < families + ARRAY_SIZE(families); family++)
-#define FOR_EACH_SHAPE(shape, family)                                                                      \
-    for (const struct shape *shape = (family)->shapes; shape < (family)->shapes + MOST_SHAPES && shape->m; \
-         shape++)
 
 static bool is_either(enum type type, const enum type types[2])
 {
@@ -49,7 +44,7 @@ static bool is_either(enum type type, const enum type types[2])
 
 static bool has_shape(const struct family *family, unsigned m, unsigned n, unsigned k)
 {
-    FOR_EACH_SHAPE (shape, family)
+    for (const struct shape *shape = family->shapes; shape->m; shape++)
         if (shape->m == m && shape->n == n && shape->k == k)
             return true;
     return false;
@@ -58,7 +53,7 @@ static bool has_shape(const struct family *family, unsigned m, unsigned n, unsig
 static const struct family *family_of(const struct warp_mma_arithmetic *types)
 {
     enum instruction instruction = types->is_wmma ? WMMA : types->sparse ? SPARSE_MMA : MMA;
-    FOR_EACH_FAMILY (family)
+    for (const struct family *family = families; family->inputs[0]; family++)
         if (family->instruction == instruction && is_either(types->a, family->inputs) &&
             is_either(types->b, family->inputs) && is_either(types->c, family->accumulators) &&
             is_either(types->d, family->accumulators))
@@ -134,8 +129,8 @@ static bool choose_form(const struct family *family, const struct shape *shape, 
 size_t warp_mma_find_form(size_t index, struct warp_mma_form *form)
 {
     size_t before = 0;
-    FOR_EACH_FAMILY (family)
-        FOR_EACH_SHAPE (shape, family)
+    for (const struct family *family = families; family->inputs[0]; family++)
+        for (const struct shape *shape = family->shapes; shape->m; shape++)
             for (unsigned choices = 0; choose_form(family, shape, choices, form); choices++)
                 if (!warp_mma_problem(form) && before++ == index)
                     return index;
@@ -144,7 +139,7 @@ size_t warp_mma_find_form(size_t index, struct warp_mma_form *form)
 
 static const struct family *family_of_move(enum fragment fragment, enum type type, struct shape shape)
 {
-    FOR_EACH_FAMILY (family)
+    for (const struct family *family = families; family->inputs[0]; family++)
         if (family->instruction == WMMA && has_shape(family, shape.m, shape.n, shape.k) &&
             is_either(type, fragment < FRAGMENT_C ? family->inputs : family->accumulators))
             return family;
@@ -171,8 +166,8 @@ const char *wmma_move_of(enum fragment fragment, enum type type, unsigned m, uns
 size_t wmma_find_move(size_t index, struct wmma_move *move)
 {
     size_t before = 0;
-    FOR_EACH_FAMILY (family) {
-        FOR_EACH_SHAPE (shape, family) {
+    for (const struct family *family = families; family->inputs[0]; family++) {
+        for (const struct shape *shape = family->shapes; shape->m; shape++) {
             for (unsigned i = 0; i < FRAGMENT_KINDS * 2 * 2; i++) {
                 enum fragment fragment = (enum fragment)(i / 4);
                 enum type type = (fragment < FRAGMENT_C ? family->inputs : family->accumulators)[i / 2 % 2];
