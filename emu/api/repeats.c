@@ -33,19 +33,25 @@ struct usage {
     bool has_printed;
 };
 
-/* Four chains of multiplications, so that it keeps up with memory. Each step is a bijection, so a change in
- * one word always shows. */
+/* One to one in each argument, so a change in a single word always changes a hash. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    uint64_t mixed = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
+    return mixed ^ mixed >> 29;
+}
+
+/* In four chains, so that it keeps up with memory. */
 static uint64_t hash_contents(const uint8_t *bytes, uint64_t size)
 {
     uint64_t chains[4] = {1, 2, 3, 4}, at = 0;
-    for (; at + sizeof chains <= size; at += sizeof chains) {
-        for (size_t i = 0; i < ARRAY_SIZE(chains); i++) {
-            uint64_t mixed = (chains[i] ^ load_bytes(bytes + at + 8 * i, 8)) * UINT64_C(0x9e3779b97f4a7c15);
-            mixed = (mixed ^ mixed >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
-            chains[i] = mixed ^ mixed >> 29;
-        }
-    }
-    return hash_bytes(hash_bytes(HASH_START, chains, sizeof chains), bytes + at, size - at);
+    for (; at + sizeof chains <= size; at += sizeof chains)
+        for (size_t i = 0; i < ARRAY_SIZE(chains); i++)
+            chains[i] = mix(chains[i], load_bytes(bytes + at + 8 * i, 8));
+    uint64_t hash = hash_bytes(HASH_START, bytes + at, size - at);
+    for (size_t i = 0; i < ARRAY_SIZE(chains); i++)
+        hash = mix(hash, chains[i]);
+    return hash;
 }
 
 static void forget(struct repeat *repeat)

@@ -1,6 +1,6 @@
 #include "check/footprint.h"
 
-enum { WORD_BITS = 64, PAGE_WORDS = 16, PAGE_BYTES = PAGE_WORDS * WORD_BITS };
+enum { WORD_BITS = 64, PAGE_WORDS = 16, PAGE_BYTES = PAGE_WORDS * WORD_BITS, MOST_UNFILED = 4096 };
 
 /* A bit for each byte that has one kind of mark. */
 struct footprint_page {
@@ -50,14 +50,25 @@ static struct footprint_page *open_page(struct footprint *footprint, uint64_t ke
     return footprint->recent = page;
 }
 
+static void file_markings(struct footprint *to, struct footprint *from)
+{
+    VEC_FOR_EACH (marking, &from->unfiled) {
+        for (uint64_t address = marking->start; address < marking->end; address = next_word(address)) {
+            struct footprint_page *page = open_page(to, key_of(marking->mark, address), marking->place);
+            if (page)
+                page->words[address / WORD_BITS % PAGE_WORDS] |= bits_of(address, marking->end);
+        }
+    }
+    from->unfiled.count = 0;
+}
+
 void footprint_mark(struct footprint *footprint, enum mark mark, uint64_t address, uint64_t size,
                     const struct place *place)
 {
-    for (uint64_t end = address + size; address < end; address = next_word(address)) {
-        struct footprint_page *page = open_page(footprint, key_of(mark, address), place);
-        if (page)
-            page->words[address / WORD_BITS % PAGE_WORDS] |= bits_of(address, end);
-    }
+    if (footprint->unfiled.count == MOST_UNFILED)
+        file_markings(footprint, footprint);
+    footprint->failed |=
+        !VEC_PUSH(&footprint->unfiled, (struct marking){mark, address, address + size, place});
 }
 
 const struct place *footprint_find(const struct footprint *footprint, enum mark mark, uint64_t address,
@@ -83,6 +94,7 @@ void footprint_move(struct footprint *to, struct footprint *from)
             *page = NULL;
         }
     }
+    file_markings(to, from);
     to->failed |= from->failed;
     footprint_free(from);
 }
@@ -92,6 +104,7 @@ void footprint_free(struct footprint *footprint)
     VEC_FOR_EACH (page, &footprint->pages)
         free(*page);
     VEC_FREE(&footprint->pages);
+    VEC_FREE(&footprint->unfiled);
     map_free(&footprint->by_key);
     *footprint = (struct footprint){0};
 }

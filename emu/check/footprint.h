@@ -11,19 +11,26 @@ enum mark {
     MARKS
 };
 
+struct marking {
+    enum mark mark;
+    uint64_t start, end;
+    const struct place *place;
+};
+
 struct footprint {
     struct map by_key;
     VEC(struct footprint_page *) pages;
     struct footprint_page *recent;
-    bool failed; /* for want of memory */
+    VEC(struct marking) unfiled; /* the latest, which most clusters never have many of */
+    bool failed;                 /* for want of memory */
 };
 
 /* `place` must outlive the footprint. */
 void footprint_mark(struct footprint *footprint, enum mark mark, uint64_t address, uint64_t size,
                     const struct place *place);
 
-/* If one of the bytes has the mark: the first instruction that gave it to that byte or to one nearby. Else
- * NULL. */
+/* Of what has been moved into a footprint: if one of the bytes has the mark, the first instruction that gave
+ * it to that byte or to one nearby. Else NULL. */
 const struct place *footprint_find(const struct footprint *footprint, enum mark mark, uint64_t address,
                                    uint64_t size);
 

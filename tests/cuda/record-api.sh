@@ -11,4 +11,5 @@ shift
 "$@" "$programs/cooperative" validity grid_sync groups limits
 "$@" "$programs/allocators" pools virtual_memory
 "$@" "$programs/graphs" fork_and_join updates by_hand allocations from_the_driver capture_errors
+"$@" "$programs/driver_api" link "$(dirname "$0")/axpy.ptx"
 exit 0

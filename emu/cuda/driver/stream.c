@@ -12,7 +12,7 @@ static CUresult open_own_stream(CUstream *stream)
 {
     static _Thread_local CUstream own;
     static _Thread_local unsigned long long own_id;
-    if (!handle_exists(HANDLE_STREAM, own) || own->id != own_id) {
+    if (!own || !handle_exists(HANDLE_STREAM, own) || own->id != own_id) {
         TRY(cuStreamCreate(&own, 0));
         own_id = own->id;
     }
