@@ -22,10 +22,8 @@ void accept_source_line(struct parser *parser, struct place *place)
     expect_mark(parser, ":");
     place->source_file = file->path;
     place->source_line = (unsigned)parse_constant(parser, "the line", 0, UINT32_MAX);
-    const uint64_t numbers[] = {place->source_line, accept_setting(parser, "copy")
-                                                        ? parse_constant(parser, "the copy", 1, UINT32_MAX)
-                                                        : 1};
-    place->instruction = hash_bytes(hash_bytes(HASH_START, name.text, name.length), numbers, sizeof numbers);
+    uint64_t copy = accept_setting(parser, "copy") ? parse_constant(parser, "the copy", 1, UINT32_MAX) : 1;
+    place->instruction = hash_bytes(HASH_START + (copy << 32 | place->source_line), name.text, name.length);
 }
 
 static enum finding_id parse_finding_id(struct parser *parser, bool must_be_error)

@@ -60,17 +60,19 @@ static void put_stop(struct recorder *recorder, struct text *text)
 /* Which of the instructions at its source line this is, from 1. Only the rules for mbarriers ask. */
 static unsigned copy_of(struct recorder *recorder, const struct line *line)
 {
-    const struct place *place = line->place;
+    const struct place place = *line->place;
     unsigned copy = 1;
-    if (!(line->effects & (EFFECT_WAITS | EFFECT_SIGNALS)) || !place->source_file)
+    if (!(line->effects & (EFFECT_WAITS | EFFECT_SIGNALS)))
         return copy;
-    VEC_FOR_EACH (known, &recorder->signallers) {
-        if (same_instruction(*known, place))
+    VEC_FOR_EACH (item, &recorder->signallers) {
+        const struct place *known = *item;
+        if (known->source_line != place.source_line || strcmp(known->source_file, place.source_file) != 0)
+            continue;
+        if (same_instruction(known, line->place))
             return copy;
-        copy += (*known)->source_line == place->source_line &&
-                strcmp((*known)->source_file, place->source_file) == 0;
+        copy++;
     }
-    recorder->out_of_memory |= !VEC_PUSH(&recorder->signallers, place);
+    recorder->out_of_memory |= !VEC_PUSH(&recorder->signallers, line->place);
     return copy;
 }
 

@@ -26,6 +26,13 @@ drawn_as 'An A' wgmma.m64n8k16.f32.f16.f16 128 8 "$offset"'; if (v % 2 == 0) pri
 cells Metadata wgmma.sp.m64n8k32.f32.f16.f16 selector=1 >drawn
 has drawn '0 0-3 2:0' '8 20-23 3:5' '63 28-31 127:7'
 
+# CUTLASS puts a 16-bit A's metadata at lane + 128 bit by the shape ((8,2,8),(16,2)) with strides ((1,2048,16),(128,8)).
+cells Metadata tcgen05.mma.sp.kind::f16 m=128 n=8 | sort >drawn
+awk 'BEGIN { for (m = 0; m < 32; m++) for (k = 0; k < 32; k += 4) {
+    at = m % 8 + int(m / 8) % 2 * 2048 + int(m / 16) * 16 + k % 16 * 128 + int(k / 16) * 8
+    print at % 128, "0." int(at / 128), m ":" k "-" k + 3 } }' | sort >wanted
+same drawn wanted
+
 # The ISA: four threads in a row hold a row of each matrix, or with .trans a column.
 place='i = int(v / 2); across = int(t / 4); along = t % 4 * 2 + v % 2; label = t ":" i "." v % 2'
 drawn_as Elements ldmatrix.sync.aligned.m8n8.x4.shared.b16 32 8 "$place"'; print 8 * i + across, along, label'
@@ -60,7 +67,6 @@ done <<'END'
 0|tcgen05.mma.kind::mxf4.block_scale m=128 n=72|the 2 scales of one m
 0|tcgen05.mma.kind::mxf8f6f4 m=128 n=72|96-111 | m=0-15 m=32-47 m=64-79 m=96-111
 0|tcgen05.mma.kind::mxf8f6f4 m=128 n=72|32-47 | n=0-15 n=32-47 n=64-71
-0|tcgen05.mma.sp.kind::f16 m=128 n=8|9 | 1:16-19 1:20-23 1:24-27 1:28-31 9:16-19 9:20-23 9:24-27 9:28-31
 0|tcgen05.mma.sp.kind::i8 m=128 n=8|9:28-31 | 9:32-35
 2|tcgen05.mma.kind::mxf8f6f4.block16 m=128 n=8|cannot draw
 2|tcgen05.mma m=256 n=64|`m`
