@@ -215,7 +215,8 @@ tcemu_status repeat_run(struct repeat *repeat, struct launch launch)
     VEC_FOR_EACH (variable, &module->variables)
         if (has_memory && (*variable)->space == STATE_CONST)
             note_use(&usage, (*variable)->location, ACCESS_READ);
-    learn(repeat, &usage, status == TCEMU_OK && !usage.has_printed && !launch.kernel->uses_grid_id);
+    bool has_other_state = launch.kernel->uses_grid_id || module->global->device_heap.start;
+    learn(repeat, &usage, status == TCEMU_OK && !usage.has_printed && !has_other_state);
     VEC_FREE(&usage.memory.allocations);
     free((void *)usage.uses);
     return status;

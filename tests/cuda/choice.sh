@@ -22,6 +22,7 @@ expect 0 tcemu run --once -- "$loops" growing_sums
 counts 1 99 0
 expect 0 tcemu run --once -- "$loops" changes
 counts 1 3 1
+expect 0 tcemu run --once -- "$loops" allocating
 expect 0 tcemu run --once -- "$loops" printing
 [[ $(grep -c spoken stdout) == 100 ]] || fail "output is lost"
 

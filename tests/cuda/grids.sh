@@ -38,6 +38,10 @@ has stderr 'the kernels in between'
 expect 0 tcemu run --no-check -- "$programs/dependent" no_wait
 expect 0 tcemu run --suppress missing-grid-wait@dependent.cu -- "$programs/dependent" no_wait
 expect 1 tcemu run --kernel consume -- "$programs/dependent" no_wait
+expect 1 tcemu run --once -- "$programs/dependent" no_wait
+expect 1 tcemu run --launches 4 -- "$programs/dependent" no_wait
+expect 0 tcemu run --launches 4 -- "$programs/dependent" overwrite
+has stderr 'the launch before it was skipped [check-incomplete]'
 
 for options in '--threads 1' '--threads 3 --schedule 3' '--sms 2'; do
     # shellcheck disable=SC2086

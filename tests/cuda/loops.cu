@@ -18,6 +18,10 @@ __global__ void speak()
 {
     printf("spoken\n");
 }
+__global__ void allocate(void **block)
+{
+    *block = malloc(16);
+}
 __global__ void racy(int *out)
 {
     __shared__ volatile int staged[SIZE];
@@ -81,6 +85,17 @@ static void printing()
         speak<<<1, 1>>>();
 }
 
+static void allocating()
+{
+    Array<uint64_t> block(1);
+    for (int time = 0; time < 3; time++) {
+        uint64_t earlier = block[0];
+        allocate<<<1, 1>>>(reinterpret_cast<void **>(block.data));
+        OK(cudaDeviceSynchronize());
+        CHECK(block[0] != earlier);
+    }
+}
+
 static void race()
 {
     Array<int> out(SIZE);
@@ -95,6 +110,6 @@ static void fault()
 int main(int argc, char **argv)
 {
     static const Case cases[] = {CASE(benchmark), CASE(cleared_sums), CASE(growing_sums), CASE(changes),
-                                 CASE(printing),  CASE(race),         CASE(fault)};
+                                 CASE(printing),  CASE(allocating),   CASE(race),         CASE(fault)};
     return run_cases(cases, argc, argv);
 }
