@@ -39,6 +39,9 @@ struct loaded_lanes {
 
 struct loaded_lanes checker_loaded_lanes(const struct warp *warp, const struct row *row, unsigned bytes);
 
+/* Whether it is an error that spoils nothing in the emulator, so that checking goes on after it. */
+bool is_hazard(const tcemu_finding *finding);
+
 /* Adds what the cluster and its checker, which may be NULL, have found so far
  * to `to`. A fault that follows an error of the checker's becomes a note on that. */
 void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to);

@@ -213,7 +213,7 @@ void checker_free(struct checker *checker)
     mbarriers_free(checker);
     struct findings *lists[] = {&checker->draft,      &checker->warnings,   &checker->error,
                                 &checker->poisoned,   &checker->blind_read, &checker->drift,
-                                &checker->lanes_race, &checker->ignored};
+                                &checker->lanes_race, &checker->ignored,    &checker->hazards};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         findings_free(lists[i]);
     map_free(&checker->unsolved);

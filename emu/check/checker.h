@@ -104,7 +104,9 @@ struct watched_warp {
     uint32_t committed;              /* the time of its latest tcgen05.commit */
     bool has_fenced;
     uint32_t wgmmas, wgmmas_done;
-    bool wgmma_fenced;
+    uint32_t wgmma_fence; /* the time of its latest, or 0 */
+    uint32_t group_fences[8],
+        wgmma_group_count; /* what that was when each of the latest groups was committed */
     const struct place *wgmma_wait, *bulk_wait; /* the latest */
     unsigned wgmma_depth, bulk_depth;
     uint32_t bulk_wait_lanes;
@@ -200,6 +202,9 @@ struct checker {
     struct map unsolved; /* for each MMA's place, how often no better descriptor was found */
 
     struct findings draft, warnings, error;
+    enum finding_id drafted;
+    struct findings hazards; /* the first with each id */
+    bool has_hazard[FIRST_PEDANTIC_FINDING];
     struct findings ignored; /* those that were suppressed */
     /* Held back, since a better cause may turn up, or since they matter only if a barrier goes wrong. */
     struct findings poisoned, lanes_race, blind_read, drift;
@@ -272,6 +277,7 @@ static inline bool have_memory(struct checker *checker, bool got_it)
 }
 
 /* findings.c. A finding is drafted, given notes and help, and then published or held back. */
+bool would_report(const struct checker *checker, enum finding_id id, const struct place *place);
 PRINTF_LIKE(4)
 bool draft(struct checker *checker, enum finding_id id, const struct place *place, const char *format, ...);
 #define note(checker, ...) report_note(&(checker)->draft, __VA_ARGS__)

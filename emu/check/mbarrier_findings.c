@@ -174,9 +174,10 @@ void report_lapped(struct checker *checker, const struct watched_barrier *barrie
     if (waiter->is_stale && (waiter->phases || checker->warps[waiter->warp].released.time > waiter->time)
             ? !draft_stale_wait(checker, barrier, waiter)
             : !draft(checker, FINDING_MBARRIER_LAPPED, waiter->place,
-                     "the mbarrier at %s can complete phase %u before %s has seen the phase before it",
+                     "the mbarrier at %s can complete phase %u before %s has %s",
                      WHERE(checker, barrier->address), barrier->phases,
-                     name_lanes(checker, waiter->warp, ALL_LANES).text))
+                     name_lanes(checker, waiter->warp, ALL_LANES).text,
+                     barrier->phases ? "seen the phase before it" : "passed its first wait, for parity 1"))
         return;
     note_contributions(checker, &checker->draft, &barrier->open, barrier->phases);
     note(checker, NULL,
@@ -184,7 +185,8 @@ void report_lapped(struct checker *checker, const struct watched_barrier *barrie
     if (!findings_last(&checker->draft)->help)
         help(
             checker,
-            "let every warp that waits also arrive on the mbarrier that releases the stage, or join them before one does");
+            "let every warp that waits also arrive on the mbarrier that releases the stage, or join them before one "
+            "does; a warp that needs nothing from the wait can leave it out");
     publish(checker);
 }
 

@@ -45,8 +45,8 @@ void mma_issue(struct checker *checker)
     if (!op->wgmma.form.a_in_registers)
         check_reserved_bits(checker, "A", op->wgmma.a_descriptor);
     check_reserved_bits(checker, "B", op->wgmma.b_descriptor);
-    if (!self->wgmma_fenced && draft(checker, FINDING_IMPLIED_WGMMA_FENCE, op->place,
-                                     "no wgmma.fence comes before the warp's first wgmma"))
+    if (!self->wgmma_fence && draft(checker, FINDING_IMPLIED_WGMMA_FENCE, op->place,
+                                    "no wgmma.fence comes before the warp's first wgmma"))
         publish(checker);
 }
 

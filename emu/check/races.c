@@ -373,16 +373,16 @@ void check_proxies(struct checker *checker, const struct viewer *viewer, uint32_
     if (is_ordered(checker, viewer, earlier, later, is_copy ? CHANNEL_COPY_FENCED : CHANNEL_FENCED))
         return;
     bool is_implied = is_copy || has_been_performed(checker, viewer, address, earlier, later);
-    if (is_implied && !checker->options->pedantic)
+    enum finding_id id = is_implied        ? FINDING_IMPLIED_PROXY_FENCE
+                         : earlier->writes ? FINDING_MISSING_PROXY_FENCE
+                                           : FINDING_UNFENCED_READ;
+    if (!would_report(checker, id, later->place))
         return;
     struct phrase where = name_shared(checker, address + lowest_bit(earlier->parts & later->parts));
-    if (!draft(checker,
-               is_implied        ? FINDING_IMPLIED_PROXY_FENCE
-               : earlier->writes ? FINDING_MISSING_PROXY_FENCE
-                                 : FINDING_UNFENCED_READ,
-               later->place, "%s %s %s after %s %s it, with no fence.proxy.async between the two",
-               noun_of(later->kind), later->writes ? "overwrites" : "reads", where.text,
-               noun_of(earlier->kind), earlier->writes ? "wrote" : "read"))
+    if (!draft(checker, id, later->place,
+               "%s %s %s after %s %s it, with no fence.proxy.async between the two", noun_of(later->kind),
+               later->writes ? "overwrites" : "reads", where.text, noun_of(earlier->kind),
+               earlier->writes ? "wrote" : "read"))
         return;
     const struct record *fence = &checker->warps[earlier->warp].proxy_fence;
     if (fence->time > earlier->time)

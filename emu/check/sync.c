@@ -65,6 +65,27 @@ static void arrive_at_barrier(struct checker *checker)
     order_release(&checker->order, checker->self->order, ALL_LANES, &watched_cta->barriers[arrival->id]);
 }
 
+static void commit_group(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    struct watched_warp *self = checker->self;
+    bool is_wgmma = op->group.kind == GROUP_WGMMA;
+    order_commit(&checker->order, self->order, op->lanes, op->group.kind,
+                 is_wgmma ? self->wgmmas : self->order->now);
+    if (is_wgmma)
+        self->group_fences[self->wgmma_group_count++ % ARRAY_SIZE(self->group_fences)] = self->wgmma_fence;
+}
+
+/* DeepGEMM releases a stage with its scales loaded but unused. It notes that this is safe only for loads that
+ * come before the wgmma.fence of the wgmmas that it has waited for. */
+static void finish_loads_before_wgmmas(struct watched_warp *self, unsigned pending)
+{
+    size_t kept = ARRAY_SIZE(self->group_fences);
+    if (pending < kept)
+        order_finish(self->order, ALL_LANES, CHANNEL_LOAD_USED,
+                     self->group_fences[(self->wgmma_group_count - 1 - pending) % kept]);
+}
+
 /* CUTLASS lets one thread release a stage for its whole warpgroup, so one warp's wait must cover all four. */
 static void wait_for_wgmmas(struct checker *checker)
 {
@@ -75,6 +96,7 @@ static void wait_for_wgmmas(struct checker *checker)
     if (done <= self->wgmmas_done)
         return;
     self->wgmmas_done = done;
+    finish_loads_before_wgmmas(self, checker->op->group.pending);
     order_acquire(&checker->order, self->order, ALL_LANES, &first->warpgroup);
     order_learn(&checker->order, self->order, ALL_LANES,
                 order_actor(&checker->order, first->order, CHANNEL_MMA), done);
@@ -142,7 +164,7 @@ static void fence(struct checker *checker)
         self->proxy_fence = current_record(checker, CHANNEL_ISSUED, false);
         break;
     case FENCE_WGMMA:
-        self->wgmma_fenced = true;
+        self->wgmma_fence = self->order->now;
         break;
     case FENCE_BEFORE_THREAD_SYNC:
         order_finish(self->order, ALL_LANES, CHANNEL_TMEM_FENCED, self->order->now);
@@ -173,8 +195,7 @@ void sync_issue(struct checker *checker)
     else if (op->kind == OP_CLUSTER_ARRIVE)
         order_release(order, self, ALL_LANES, &checker->cluster_barrier[checker->cluster->barrier_phase % 2]);
     else if (op->kind == OP_COMMIT_GROUP)
-        order_commit(order, self, op->lanes, op->group.kind,
-                     op->group.kind == GROUP_WGMMA ? checker->self->wgmmas : self->now);
+        commit_group(checker);
     else if (op->kind == OP_WAIT_GROUP)
         wait_for_groups(checker);
     else if (op->kind == OP_FENCE)

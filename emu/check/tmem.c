@@ -48,15 +48,27 @@ static void check_thread_fences(struct checker *checker, const struct viewer *vi
     publish(checker);
 }
 
-/* Shipped kernels rely on a thread's MMAs, copies and shifts running in order, on a warp's loads and stores
- * doing so, and on a load being complete once its result is used. */
+/* Shipped kernels rely on a warp's loads and stores running in order, and on a load being complete once its
+ * result is used. CUTLASS's attention also relies on a load not overtaking a store that another warp of the
+ * same quarter has issued. */
+static bool is_implied_finished(const struct checker *checker, const struct viewer *viewer,
+                                const struct record *earlier, const struct record *later)
+{
+    bool both_moves = earlier->channel > CHANNEL_MMA && later->channel > CHANNEL_MMA;
+    if (both_moves && earlier->warp == later->warp)
+        return true;
+    if (earlier->writes)
+        return both_moves && !later->writes && knows(checker, viewer, earlier, CHANNEL_ISSUED);
+    return knows(checker, viewer, earlier, CHANNEL_TMEM_LOAD_USED);
+}
+
+/* They also rely on a thread's MMAs, copies and shifts running in order. */
 static void check_pair(struct checker *checker, const struct viewer *viewer, const struct tmem_span *span,
                        const struct history *history, const struct record *earlier,
                        const struct record *later)
 {
     bool same_warp = earlier->warp == later->warp;
     bool both_queued = earlier->channel == CHANNEL_MMA && later->channel == CHANNEL_MMA;
-    bool both_moves = earlier->channel > CHANNEL_MMA && later->channel > CHANNEL_MMA;
     if (both_queued && same_warp) {
         if (checker->options->pedantic && !earlier->writes && later->kind != OP_TMEM_SHIFT &&
             span->access != ACCESS_UPDATE && !knows(checker, viewer, earlier, CHANNEL_MMA) &&
@@ -69,8 +81,7 @@ static void check_pair(struct checker *checker, const struct viewer *viewer, con
         return;
     }
     if (!knows(checker, viewer, earlier, both_queued ? CHANNEL_ISSUED : (enum channel)earlier->channel)) {
-        if (!(same_warp && both_moves) &&
-            (earlier->writes || !knows(checker, viewer, earlier, CHANNEL_TMEM_LOAD_USED))) {
+        if (!is_implied_finished(checker, viewer, earlier, later)) {
             report_race(checker, viewer, name_cells(checker, span).text, history, earlier, later);
         } else if (checker->options->pedantic &&
                    draft(checker, FINDING_IMPLIED_LOAD_WAIT, earlier->place,
@@ -148,20 +159,27 @@ void tmem_freed(struct checker *checker)
     }
 }
 
+/* The machine has refused, or is about to refuse, every other address that is not the warp's own. */
+static void check_implied_lane(struct checker *checker)
+{
+    const struct op *op = checker->op;
+    unsigned own = checker->self->order->warp->index % QUARTERS * QUARTER_LANES,
+             lane = tmem_decode(op->tmem_access.address).lane, named = lane - lane % QUARTER_LANES;
+    if ((named != 0 && named != TMEM_LANES && named != TMEM_LANES + own) || named == own ||
+        !draft(checker, FINDING_IMPLIED_LANE, op->place,
+               "%s names lane %u, and gets that of its own quarter, from %u", op_noun(op), lane, own))
+        return;
+    help(checker, "start the address's lanes at 32 * (warp %% 4)");
+    publish(checker);
+}
+
 void tmem_operation(struct checker *checker)
 {
     const struct op *op = checker->op;
-    unsigned quarter = checker->self->order->warp->index % QUARTERS;
     if (op->kind == OP_TMEM_DEALLOC)
         free_columns(checker);
     if (op->kind == OP_TMEM_ALLOC && op->allocation.paired)
         check_peer_started(checker);
-    if ((op->kind == OP_TMEM_LOAD || op->kind == OP_TMEM_STORE) && quarter && checker->options->pedantic &&
-        tmem_decode(op->tmem_access.address).lane < QUARTER_LANES &&
-        draft(checker, FINDING_IMPLIED_LANE, op->place,
-              "%s names a lane of the first quarter, and gets that of its own, from %u", op_noun(op),
-              quarter * QUARTER_LANES)) {
-        help(checker, "add (32 * (warp %% 4)) << 16 to the address");
-        publish(checker);
-    }
+    if ((op->kind == OP_TMEM_LOAD || op->kind == OP_TMEM_STORE) && checker->options->pedantic)
+        check_implied_lane(checker);
 }

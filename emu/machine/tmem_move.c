@@ -4,16 +4,17 @@
 
 enum { HALF_QUARTER = QUARTER_LANES / 2 };
 
-/* DeepGEMM names lane 0 from all four warps, so the hardware must put in the warp's own quarter. */
+/* DeepGEMM names lane 0 from all four warps, so the hardware must put in the warp's own quarter. And kernels
+ * that number a pair's lanes from 0 to 255 are published with results from a B200. */
 static tcemu_status check_lane(struct warp *warp, const struct op *op, unsigned lane, unsigned lanes)
 {
-    unsigned own = warp->index % QUARTERS * QUARTER_LANES, first = lane % QUARTER_LANES;
-    if (lane >= TMEM_LANES)
+    unsigned own = warp->index % QUARTERS * QUARTER_LANES, first = lane % QUARTER_LANES,
+             named = lane % TMEM_LANES - first;
+    if (lane >= 2 * TMEM_LANES)
         return warp_report(warp, op->lanes, FINDING_OUT_OF_RANGE, op->place,
                            "the TMEM address 0x%x has lane %u, but the last is 127", op->tmem_access.address,
                            lane);
-    if (first + lanes > QUARTER_LANES ||
-        (warp->cta->cluster->check && lane != first && lane != own + first)) {
+    if (first + lanes > QUARTER_LANES || (warp->cta->cluster->check && named != 0 && named != own)) {
         warp_report(warp, op->lanes, FINDING_TMEM_LANE, op->place,
                     "%s names TMEM lanes %u-%u, but warp %u reaches only lanes %u-%u", op_noun(op), lane,
                     lane + lanes - 1, warp->index, own, own + QUARTER_LANES - 1);

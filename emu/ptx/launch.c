@@ -155,10 +155,12 @@ static void pass_on(struct runner *runner, const struct slot *slot)
     const tcemu_dim block = first_block_of(&runner->grid, slot->index);
     for (size_t i = 0; i < findings_count(findings); i++) {
         const tcemu_finding *finding = findings_get(findings, i);
-        if (finding->went_on ? runner->has_error
-                             : finding->status == TCEMU_OK && findings_have_like(launch->findings, finding))
+        bool ends_checking = finding->went_on && !is_hazard(finding);
+        if (ends_checking ? runner->has_error
+                          : (finding->went_on || finding->status == TCEMU_OK) &&
+                                findings_have_like(launch->findings, finding))
             continue;
-        runner->has_error |= finding->went_on;
+        runner->has_error |= ends_checking;
         findings_copy(launch->findings, finding);
         report_note(launch->findings, NULL, "in launch %" PRIu64 ", of %s", launch->number,
                     launch->kernel->shown_name);

@@ -18,6 +18,8 @@ using namespace tck;
     X(library_barrier_counts_more, 8, "deadlock",        library_barrier::is_right) \
     X(stale_rows_without_a_race,   6, "mbarrier-parity", hand_over::is_right) \
     X(waits_again_on_purpose,      0, "none",            hand_over::is_right) \
+    X(race_behind_a_hazard,       19, "mbarrier-lapped+race",         onlooker::is_right) \
+    X(fault_behind_a_hazard,      19, "mbarrier-lapped+out-of-range", onlooker::is_right) \
     X(lane_arrives_at_each_block,  0, "none",            all_blocks::is_right)
 // clang-format on
 
@@ -214,6 +216,48 @@ bool is_right(Trial)
     return out.equals([](int, int) { return phases; });
 }
 } // namespace all_blocks
+
+// A warp waits for phases that nothing holds back for it, as in many shipped kernels. That must not hide a
+// second mistake, here one that only the last block makes.
+namespace onlooker
+{
+constexpr int blocks = 3, threads = 2 * warp_threads;
+
+__global__ void kernel(Trial t, int *out)
+{
+    __shared__ Mbarrier turn;
+    __shared__ int value;
+    const bool is_last = blockIdx.x == blocks - 1;
+    if (threadIdx.x == 0)
+        turn.init(1);
+    __syncthreads();
+    if (threadIdx.x == warp_threads)
+        turn.wait<1>(1); // blames: race_behind_a_hazard fault_behind_a_hazard
+    if (t.twin)
+        __syncthreads();
+    if (threadIdx.x == 0) {
+        for (int nap = 0; nap < 2000; nap++) // which lets the onlooker pass in time
+            __nanosleep(1);
+        turn.arrive();
+    }
+    __syncthreads();
+
+    if (threadIdx.x == 0)
+        value = blockIdx.x;
+    if (!(t.has(race_behind_a_hazard) && is_last))
+        __syncthreads();
+    const int seen = value; // blames: race_behind_a_hazard+
+    const int overrun = t.has(fault_behind_a_hazard) && is_last ? 1 << 20 : 0;
+    out[blockIdx.x * threads + threadIdx.x + overrun] = seen; // blames: fault_behind_a_hazard+
+}
+
+bool is_right(Trial t)
+{
+    Matrix<int> out(blocks, threads);
+    kernel<<<blocks, threads>>>(t, out.data);
+    return out.equals([](int block, int) { return block; });
+}
+} // namespace onlooker
 
 static const Mutant mutants[] = {IDIOMS(MUTANT_ROW)};
 

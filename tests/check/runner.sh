@@ -71,9 +71,11 @@ apply_help() {
     demand_clean
 }
 
-# expect_finding NAME ID ARGUMENT...: exactly that one, at the line tagged with the name.
+# expect_finding NAME ID[+ID] ARGUMENT...: exactly that one, at the line tagged with the name; and then the
+# second, at the line tagged NAME+.
 expect_finding() {
-    local wanted=$2@${blamed_place[$1]:-untagged}
+    local wanted=${2%+*}@${blamed_place[$1]:-untagged}
+    [[ $2 != *+* ]] || wanted+=" ${2#*+}@${blamed_place[$1+]:-untagged}"
     emulate "${@:3}"
     if [[ $status != 1 || $found != "$wanted" ]]; then
         complain "wanted $wanted; got ${found:-no finding}, status $status"

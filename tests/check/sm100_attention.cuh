@@ -1,6 +1,6 @@
 // O = P V with P = weight(Q K^T), in the manner of attention, for three blocks of keys. One warpgroup turns
 // the scores S into P, which takes their place in tensor memory as operand A. A second stores O, and a thread
-// of the third issues the MMAs.
+// of the third issues the MMAs. In some cases the first passes the second statistics of each row, beside P.
 #pragma once
 
 #include "tests/check/sm100_host.cuh"
@@ -14,7 +14,7 @@ constexpr int mma_k = 16, columns = block_keys + width;
 
 struct Shared {
     unsigned char q[queries * row_bytes], k[keys * row_bytes], v[keys * row_bytes];
-    Mbarrier loaded, s_full, p_full, p_read, o_full;
+    Mbarrier loaded, s_full, p_full, p_read, o_full, statistics_full;
     TmemAddress tmem;
 
     __device__ TmemAddress scores() const
@@ -100,6 +100,14 @@ __device__ __forceinline__ void weigh_scores(Trial trial)
         fence_before_sync();
         shared.p_full.arrive(); // blames: p_signalled_before_store_wait
     }
+    if (trial.about(statistics_signalled_before_store_wait, statistics_not_awaited)) {
+        start_store(row.at(0, block_keys / 2), {}); // blames: statistics_signalled_before_store_wait
+        if (!trial.has(statistics_signalled_before_store_wait))
+            wait_for_stores();
+        fence_before_sync();
+        shared.statistics_full.arrive();
+        wait_for_stores(); // before the columns are freed
+    }
     if (trial.has(output_known_from_later_commit)) {
         wait_for_tmem(shared.s_full, blocks % 2);
         fence_before_sync();
@@ -107,10 +115,15 @@ __device__ __forceinline__ void weigh_scores(Trial trial)
     }
 }
 
-__device__ __forceinline__ void store_output(float *o)
+__device__ __forceinline__ void store_output(Trial trial, float *o)
 {
     Shared &shared = dynamic_shared<Shared>();
     wait_for_tmem(shared.o_full, 0);
+    if (trial.about(statistics_signalled_before_store_wait, statistics_not_awaited)) {
+        if (!trial.has(statistics_not_awaited))
+            wait_for_tmem(shared.statistics_full, 0);
+        load_tmem(shared.scores().at(own_lanes(), 0)); // blames: statistics_not_awaited
+    }
     write_row(&o[threadIdx.x % group_threads * width], load_tmem(shared.output().at(own_lanes(), 0)));
 }
 
@@ -127,6 +140,7 @@ __global__ void __launch_bounds__(threads, 1) kernel(const __grid_constant__ Arg
         shared.s_full.init(1);
         shared.p_full.init(group_threads);
         shared.p_read.init(1);
+        shared.statistics_full.init(group_threads);
         shared.o_full.init(trial.has(output_known_from_later_commit) ? group_threads : 1);
     }
     sync_all();
@@ -144,7 +158,7 @@ __global__ void __launch_bounds__(threads, 1) kernel(const __grid_constant__ Arg
         if (group == 0)
             weigh_scores(trial);
         else
-            store_output(arguments.o);
+            store_output(trial, arguments.o);
     }
     sync_all();
     if (warp_id() == 0)

@@ -231,6 +231,8 @@ template <int Blocks> ROLE void store_tiles(const Arguments &arguments, TmemAddr
                     ? (warp_id() - first_storing_warp) * warp_threads
                 : trial.has(lane_bits_left_zero) ? 0
                                                  : own_lanes();
+    if (trial.has(lanes_numbered_through_pair))
+        lanes += cluster_rank() * tmem_lanes;
     RingPosition<accumulators> at;
     for (int tile = 0; tile < tiles; tile++, at.advance()) {
         if (!trial.has(no_wait_for_sums))
@@ -244,6 +246,7 @@ template <int Blocks> ROLE void store_tiles(const Arguments &arguments, TmemAddr
                         trial.has(empty_tile_keeps_earlier_sums);
         if (has_sums && (lane_id() == 0 || !trial.has(tmem_load_by_one_lane)))
             // blames: lanes_counted_from_first_storing_warp lane_bits_left_zero tmem_load_by_one_lane
+            // blames: lanes_numbered_through_pair
             // blames: no_wait_for_sums empty_tile_not_zeroed no_fence_after_summed no_fence_before_drained
             sums = start_load(tmem.at(lanes, at.stage * tile_n));
         if (!trial.has(accumulator_released_before_load_wait))

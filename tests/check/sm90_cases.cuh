@@ -10,6 +10,7 @@
     X(store_fenced_by_issuer_only,  1, "missing-proxy-fence",    pipeline) \
     X(fill_unfenced,                1, "missing-proxy-fence",    fills) \
     X(fill_fenced_before_stores,    1, "missing-proxy-fence",    fills) \
+    X(read_behind_wgmmas_unfenced,  1, "unfenced-read",          pipeline) \
     X(scales_released_unfenced,     1, "unfenced-read",          ring) \
     /* A misaligned shared buffer */ \
     X(stage_stride_off_by_64,       2, "misaligned",             pipeline, OnGpu::faults) \
@@ -131,6 +132,7 @@
     X(no_wgmma_fence,               0, "implied-wgmma-fence",    fills) \
     X(one_warp_waits_for_its_group, 0, "none",                   long_sum) \
     X(cp_async_unfenced,            0, "implied-proxy-fence",    fills) \
+    X(read_before_wgmmas_unfenced,  0, "implied-proxy-fence",    pipeline) \
     X(bulk_copies_in_a_loop,        0, "none",                   ring)
 // clang-format on
 

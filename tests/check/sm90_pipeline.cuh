@@ -21,8 +21,26 @@ struct Arguments {
     int expected_bytes[2]; // by rank
 };
 
+// Stands for a stage's scale, which is used only after the stage is released. It has a register of its own in
+// the PTX, since a copy by the compiler would count as a use.
+struct Scale {
+    __device__ static void declare()
+    {
+        asm volatile(".reg .b32 stage_scale;");
+    }
+    __device__ static void load(uint32_t address)
+    {
+        asm volatile("ld.shared.b32 stage_scale, [%0];" ::"r"(address) : "memory");
+    }
+    __device__ static void use()
+    {
+        asm volatile("not.b32 stage_scale, stage_scale;");
+    }
+};
+
 __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ Arguments p)
 {
+    Scale::declare();
     __shared__ Mbarrier full[stages], empty[stages];
     const int warp = warp_id(), rank = cluster_rank();
     const uint32_t ring = tile_memory() + p.first_stage;
@@ -63,6 +81,7 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
                 const int row = (tile * p.blocks + rank) * tile_m, k = trip * tile_k,
                           half = rank * tile_n / 2;
                 const uint16_t ranks = t.has(mask_names_missing_rank) ? 0b111 : 0b11;
+                // blames: read_before_wgmmas_unfenced read_behind_wgmmas_unfenced
                 load_box(a, p.a, {row, k}, filled); // blames: stage_stride_off_by_64 one_warpgroup_releases
                 if (p.blocks == 1)
                     load_box(b, p.b, {0, k}, filled);
@@ -85,6 +104,7 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
                             : t.has(multicast_ignores_peer)          ? 1
                                                                      : p.blocks;
         const bool tells = lane_id() < tellers;
+        const bool reads_scale = t.about(read_before_wgmmas_unfenced, read_behind_wgmmas_unfenced);
 
         Sums sums;
         at.parity = t.has(consumer_parity_inverted);
@@ -106,6 +126,8 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
                     watchdog.wait(full[at.stage], at.parity);
                     const uint32_t stage = ring + at.stage * p.stage_stride;
                     const uint32_t a = stage + group * tile_bytes, b = stage + a_bytes;
+                    if (t.about(read_before_wgmmas_unfenced) && trip == 0)
+                        Scale::load(a);
                     wgmma_fence();
 #pragma unroll
                     for (int k = 0; k < row_bytes; k += step_bytes) {
@@ -114,13 +136,19 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
                         wgmma_bf16(sums, Descriptor().at(a + k), Descriptor().at(b + k), accumulate);
                     }
                     wgmma_commit();
+                    if (t.about(read_behind_wgmmas_unfenced) && trip == 0)
+                        Scale::load(a);
+                    if (t.twin && reads_scale)
+                        fence_async_proxy();
 
                     // This trip's wgmmas stay in flight; the stage of the trip before is released.
                     const int leaving = t.has(release_of_current_stage) ? at.stage : previous;
                     if (t.has(release_before_wgmma_wait) && tells && leaving >= 0)
                         empty[leaving].arrive_in_block(told); // blames: release_before_wgmma_wait
                     wgmma_wait<1>();
-                    if (!t.has(release_before_wgmma_wait) && tells && leaving >= 0)
+                    if (reads_scale && tells && leaving >= 0)
+                        empty[leaving].arrive(); // arrive_in_block has a fence, which waits for loads
+                    else if (!t.has(release_before_wgmma_wait) && tells && leaving >= 0)
                         // blames: release_of_current_stage every_lane_arrives
                         empty[leaving].arrive_in_block(told);
                 }
@@ -128,6 +156,8 @@ __global__ void __launch_bounds__(288) kernel(Trial t, const __grid_constant__ A
                 if (!t.has(release_of_current_stage) && tells)
                     empty[previous].arrive_in_block(told); // blames: exit_before_peer
                 sums.pin();
+                if (reads_scale)
+                    Scale::use();
             }
 
             // The output buffer is free once the store of the tile before has read it.

@@ -77,7 +77,7 @@ FORMATS = {
 def draw(
     problem: Problem, name: str, *shape: int, step: float = 0.25, least: float = -6, most: float = 6
 ) -> tuple[Tensor, Array]:
-    """Random numbers that the format holds: multiples of `step`, or any of eight binades if sums may round."""
+    """Random numbers of a format: multiples of `step`, or any in eight binades if sums may round."""
     form = FORMATS[name]
     width = form.exponent_bits + form.fraction_bits
     codes = np.arange(2 << width)
@@ -254,7 +254,7 @@ def attention(size: int, p: Problem, *, specialise: bool = False, **options: obj
     shape = (p.batch, p.m, size)
     (q, queries), (k, keys), (v, values) = (draw(p, "f16", *shape, least=-3, most=3) for _ in range(3))
     rows = sampled_rows(2 * queries.size * p.m)
-    shares = 2 ** (queries[:, rows] @ keys.mT / 16) * (np.arange(p.m) <= np.arange(p.m)[rows, None])
+    shares = 2 ** (queries[:, rows] @ keys.swapaxes(1, 2) / 16) * (np.arange(p.m) <= np.arange(p.m)[rows, None])
     out = poisoned(*shape).in_blocks(1, 128, size)
     return Case(
         "attention",

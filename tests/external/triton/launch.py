@@ -153,7 +153,9 @@ def main() -> int:
     parser.add_argument("--repeat", type=int, default=0, metavar="N", help="time this many more launches")
     options = parser.parse_args()
     m, n, k = options.shape
-    case = CASES[options.ptx.stem.split("_", 1)[1]](Problem(m, n, k, options.batch, options.data == "rounding"))
+    case = CASES[options.ptx.stem.split("_", 1)[1]](
+        Problem(m, n, k, options.batch, options.data == "rounding")
+    )
 
     expected = case.expected
     result = run(options.ptx, case, options.repeat)[..., expected.rows, :]
