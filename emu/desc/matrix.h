@@ -43,25 +43,35 @@ static inline uint32_t matrix_swizzle(const struct matrix_layout *layout, uint32
     return swizzle_atoms(address, layout->row_bytes, CHUNK_BYTES << layout->wide_atoms, layout->base_offset);
 }
 
-/* `mn` is a row of A or a column of B; `k_byte` counts bytes along K within one instruction. LBO leads to the
- * next pattern along K, which a swizzled operand needs only as the 64-byte B of a sparse MMA under 32B. */
+/* An operand is lines of bytes. They run along K, or along M or N if it is MN-major, where with a swizzle LBO
+ * and SBO trade places. A K-major operand reaches a second pattern along K, LBO away, only with no swizzle or
+ * as the 64-byte B of a sparse MMA under 32B. */
+static inline uint32_t matrix_along_line(const struct matrix_layout *layout, bool mn_major, unsigned byte)
+{
+    unsigned width = layout->row_bytes;
+    uint32_t step = mn_major && width == NO_SWIZZLE ? layout->sbo : layout->lbo;
+    return (byte & (width - 1)) + (byte >> lowest_bit(width)) * step;
+}
+
+static inline uint32_t matrix_across_lines(const struct matrix_layout *layout, bool mn_major, unsigned line)
+{
+    unsigned width = layout->row_bytes, log2_rows = mn_major && layout->wide_atoms ? 2 : 3;
+    uint32_t step = mn_major && width == NO_SWIZZLE ? layout->lbo : layout->sbo;
+    return (line & ((1U << log2_rows) - 1)) * width + (line >> log2_rows) * step;
+}
+
+/* `mn` is a row of A or a column of B; `k_byte` counts bytes along K within one instruction. */
 static inline uint32_t matrix_k_major_address(const struct matrix_layout *layout, unsigned mn,
                                               unsigned k_byte)
 {
-    unsigned width = layout->row_bytes;
-    uint32_t offset = mn % 8 * width + mn / 8 * layout->sbo;
-    offset += (k_byte & (width - 1)) + (k_byte >> lowest_bit(width)) * layout->lbo;
-    return swizzle(layout->start + offset, width, layout->base_offset);
+    uint32_t offset = matrix_across_lines(layout, false, mn) + matrix_along_line(layout, false, k_byte);
+    return swizzle(layout->start + offset, layout->row_bytes, layout->base_offset);
 }
 
-/* `mn_byte` counts bytes along M or N; `k` counts elements. With a swizzle, LBO and SBO trade places. */
+/* `mn_byte` counts bytes along M or N; `k` counts elements. */
 static inline uint32_t matrix_mn_major_address(const struct matrix_layout *layout, unsigned mn_byte,
                                                unsigned k)
 {
-    unsigned width = layout->row_bytes;
-    uint32_t mn_step = width == NO_SWIZZLE ? layout->sbo : layout->lbo;
-    uint32_t k_step = width == NO_SWIZZLE ? layout->lbo : layout->sbo;
-    uint32_t offset = (mn_byte & (width - 1)) + (mn_byte >> lowest_bit(width)) * mn_step;
-    offset += layout->wide_atoms ? k % 4 * width + k / 4 * k_step : k % 8 * width + k / 8 * k_step;
-    return matrix_swizzle(layout, layout->start + offset);
+    return matrix_swizzle(layout, layout->start + matrix_across_lines(layout, true, k) +
+                                      matrix_along_line(layout, true, mn_byte));
 }

@@ -13,30 +13,40 @@ static void keep_cluster_order(struct warp *warp, const struct op *op)
         cluster_wait_turn(warp->cta->cluster);
 }
 
-/* Usually one allocation holds what all the lanes access, and one check does for them all. */
-static bool locate_together(struct warp *warp, const struct op *op, unsigned size, uint8_t **bytes)
+/* With a constant `all`, this is a plain loop that compilers unroll or vectorise. */
+#define FOR_LANES(lane, all, lanes)                    \
+    for (unsigned lane = 0; lane < WARP_LANES; lane++) \
+        if ((all) || (lanes) >> lane & 1)
+
+/* Usually the memory that holds the first lane's bytes holds those of all, and one check does for them. */
+__attribute__((always_inline)) static inline bool
+locate_together(struct warp *warp, const struct op *op, bool all, unsigned size, uint8_t **restrict bytes)
 {
     const uint64_t *addresses = op->access.address->lane;
-    uint64_t lowest = UINT64_MAX, highest = 0, bits = 0;
-    FOR_EACH_LANE (lane, op->lanes) {
-        lowest = MIN(lowest, addresses[lane]);
-        highest = MAX(highest, addresses[lane]);
+    const struct window window =
+        window_around(warp, (struct span){op->access.space, addresses[lowest_bit(op->lanes)], .size = size});
+    if (!window.host)
+        return false;
+    const uint64_t last = window.size - size;
+    uint64_t outside = 0, bits = 0;
+    FOR_LANES (lane, all, op->lanes) {
+        uint64_t offset = addresses[lane] - window.address;
+        outside |= offset | (last - offset);
         bits |= addresses[lane];
     }
-    if (bits & (size - 1) || highest - lowest > UINT32_MAX)
+    if (outside >> 63 || bits & (size - 1))
         return false;
-    uint8_t *first =
-        find_span(warp, (struct span){op->access.space, lowest, .size = highest - lowest + size});
-    FOR_EACH_LANE (lane, first ? op->lanes : 0)
-        bytes[lane] = first + (addresses[lane] - lowest);
-    return first != NULL;
+    FOR_LANES (lane, all, op->lanes)
+        bytes[lane] = window.host + (addresses[lane] - window.address);
+    return true;
 }
 
 /* Finds every lane's bytes. False after a finding. */
 static bool locate(struct warp *warp, const struct op *op, enum access access, uint8_t **bytes)
 {
     unsigned size = type_bytes(op->access.type) * op->access.count;
-    if (locate_together(warp, op, size, bytes)) {
+    if (op->lanes == ALL_LANES ? locate_together(warp, op, true, size, bytes)
+                               : op->lanes && locate_together(warp, op, false, size, bytes)) {
         announce_lanes(warp, op, access);
         return true;
     }
@@ -57,12 +67,16 @@ tcemu_status execute_load(struct warp *warp, struct op *op)
     warp->cta->cluster->global_reads += access->space == SPACE_GLOBAL;
     if (!locate(warp, op, ACCESS_READ, bytes))
         return TCEMU_FAULT;
-    bool is_plain_word = size == 4 && !type_is_signed(access->type); /* the commonest, in a loop of its own */
-    for (unsigned i = 0; i < access->count; i++) {
+    /* The commonest has a loop of its own. */
+    const bool are_whole_words = op->lanes == ALL_LANES && size == 4 && !type_is_signed(access->type);
+    for (size_t i = 0; i < access->count; i++) {
         struct row *result = access->results[i];
-        FOR_EACH_LANE (lane, result && is_plain_word ? op->lanes : 0)
-            result->lane[lane] = load_bytes(bytes[lane] + 4 * i, 4);
-        FOR_EACH_LANE (lane, result && !is_plain_word ? op->lanes : 0)
+        if (result && are_whole_words) {
+#pragma GCC unroll 8
+            for (unsigned lane = 0; lane < WARP_LANES; lane++)
+                result->lane[lane] = load_bytes(bytes[lane] + 4 * i, 4);
+        }
+        FOR_EACH_LANE (lane, result && !are_whole_words ? op->lanes : 0)
             result->lane[lane] = load_element(bytes[lane] + size * i, access->type);
     }
     return TCEMU_OK;

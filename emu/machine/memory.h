@@ -38,6 +38,27 @@ static inline uint8_t *find_span(const struct warp *warp, struct span span)
     return span.space == SPACE_GLOBAL ? find_global(warp->cta->cluster, span) : find_shared(warp, span);
 }
 
+/* Addresses that are all in range, and their bytes. */
+struct window {
+    uint64_t address, size;
+    uint8_t *host; /* NULL for none */
+};
+
+/* The allocation, or the block's shared memory, that holds a span. */
+static inline struct window window_around(const struct warp *warp, struct span span)
+{
+    const struct cluster *cluster = warp->cta->cluster;
+    uint8_t *bytes = find_span(warp, span);
+    if (!bytes)
+        return (struct window){0};
+    if (span.space == SPACE_GLOBAL)
+        return (struct window){cluster->recent_allocation->address, cluster->recent_allocation->size,
+                               cluster->recent_allocation->host};
+    uint32_t first = cluster->shape->uses_reserved_shared ? 0 : SHARED_START,
+             into = shared_offset((uint32_t)span.address) - first;
+    return (struct window){span.address - into, cluster->shape->shared_end - first, bytes - into};
+}
+
 void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
 void announce_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
 void announce_lanes(struct warp *warp, const struct op *op, enum access access);

@@ -25,17 +25,22 @@ static tcemu_status check_descriptor(struct warp *warp, const struct op *op,
 }
 
 static tcemu_status report_stray_chunk(struct warp *warp, const struct op *op,
-                                       const struct shared_operand *operand,
-                                       const struct matrix_layout *layout, unsigned line, unsigned byte)
+                                       const struct shared_operand *operand, const uint32_t *offsets)
 {
-    uint32_t address = shared_address(operand->rank, operand_offset(layout, operand->transposed, line, byte));
+    const struct cluster_shape *shape = warp->cta->cluster->shape;
+    const struct matrix_layout layout = matrix_decode(shape->arch, operand->descriptor);
+    unsigned stray = 0, chunks = (unsigned)divide_up(operand_line_bytes(operand), CHUNK_BYTES);
+    while (owns_shared(shape, offsets[stray], CHUNK_BYTES))
+        stray++;
+    unsigned line = stray / chunks, byte = stray % chunks * CHUNK_BYTES;
+    uint32_t address = shared_address(operand->rank, offsets[stray]);
     report_bad_span(warp, op, op->lanes,
                     (struct span){SPACE_CLUSTER, address, CHUNK_BYTES, 1, .access = ACCESS_READ});
     report_note(&warp->cta->cluster->findings, NULL,
                 "that is %s %u of %s, whose descriptor 0x%016" PRIx64 " has start 0x%x, LBO %u and SBO %u",
                 operand->name[0] == 'B' ? "column" : "row",
                 operand->transposed ? byte / operand->element_bytes : line, operand->name,
-                operand->descriptor, layout->start, layout->lbo, layout->sbo);
+                operand->descriptor, layout.start, layout.lbo, layout.sbo);
     return TCEMU_FAULT;
 }
 
@@ -46,27 +51,56 @@ __attribute__((always_inline)) static inline void put_across(uint8_t *to, const 
         memcpy(to + i * k_bytes, chunk + i * element_bytes, element_bytes);
 }
 
-static void put_chunk(const struct shared_operand *operand, unsigned line, unsigned byte,
-                      const uint8_t *chunk, uint8_t *to)
+/* Each kind of operand gets a loop of its own, since this is much of an MMA's time. */
+__attribute__((always_inline)) static inline void put_transposed(const struct shared_operand *operand,
+                                                                 const uint8_t *shared,
+                                                                 const uint32_t *offsets,
+                                                                 size_t element_bytes, uint8_t *to)
 {
-    size_t k_bytes = operand->k_bytes;
-    if (!operand->transposed)
-        memcpy(to + line * k_bytes + byte, chunk, CHUNK_BYTES);
-    else if (operand->element_bytes == 1)
-        put_across(to + byte * k_bytes + line, chunk, 1, k_bytes);
-    else if (operand->element_bytes == 2)
-        put_across(to + byte / 2 * k_bytes + 2 * (size_t)line, chunk, 2, k_bytes);
-    else
-        put_across(to + byte / 4 * k_bytes + 4 * (size_t)line, chunk, 4, k_bytes);
+    const size_t k_bytes = operand->k_bytes, line_bytes = operand_line_bytes(operand);
+    for (size_t k = 0; k < k_bytes; k += element_bytes) {
+        for (size_t byte = 0; byte < line_bytes; byte += CHUNK_BYTES) {
+            uint8_t chunk[CHUNK_BYTES];
+            memcpy(chunk, shared + *offsets++, CHUNK_BYTES);
+            if (operand->padded_bits)
+                spread_chunk(chunk, operand->padded_bits, 0);
+            put_across(to + byte / element_bytes * k_bytes + k, chunk, element_bytes, k_bytes);
+        }
+    }
 }
 
-static void list_chunks(const struct shared_operand *operand, const struct matrix_layout *layout,
-                        uint32_t *offsets)
+static void put_chunks(const struct shared_operand *operand, const uint8_t *shared, const uint32_t *offsets,
+                       size_t count, uint8_t *to)
 {
-    unsigned lines = operand_lines(operand), line_bytes = operand_line_bytes(operand);
-    for (unsigned line = 0; line < lines; line++)
-        for (unsigned byte = 0; byte < line_bytes; byte += CHUNK_BYTES)
-            *offsets++ = operand_offset(layout, operand->transposed, line, byte);
+    if (!operand->transposed) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(to + i * CHUNK_BYTES, shared + offsets[i], CHUNK_BYTES);
+        for (size_t i = 0; operand->padded_bits && i < count; i++)
+            spread_chunk(to + i * CHUNK_BYTES, operand->padded_bits, 0);
+    } else if (operand->element_bytes == 1) {
+        put_transposed(operand, shared, offsets, 1, to);
+    } else if (operand->element_bytes == 2) {
+        put_transposed(operand, shared, offsets, 2, to);
+    } else {
+        put_transposed(operand, shared, offsets, 4, to);
+    }
+}
+
+/* Returns their number. Before the swizzle, an address is the sum of a part for the line and one for the
+ * byte. */
+static size_t list_chunks(const struct shared_operand *operand, const struct matrix_layout layout,
+                          uint32_t *offsets)
+{
+    const bool transposed = operand->transposed;
+    const size_t lines = operand_lines(operand), chunks = divide_up(operand_line_bytes(operand), CHUNK_BYTES);
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        const uint32_t first =
+            layout.start + matrix_along_line(&layout, transposed, (unsigned)chunk * CHUNK_BYTES);
+        for (size_t line = 0; line < lines; line++)
+            offsets[line * chunks + chunk] =
+                matrix_swizzle(&layout, first + matrix_across_lines(&layout, transposed, (unsigned)line));
+    }
+    return lines * chunks;
 }
 
 tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct shared_operand *operand,
@@ -76,24 +110,19 @@ tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct 
     struct matrix_layout layout = matrix_decode(cluster->shape->arch, operand->descriptor);
     if (check_descriptor(warp, op, operand, &layout) != TCEMU_OK)
         return TCEMU_FAULT;
-    uint32_t offsets[OPERAND_MAX_BYTES / CHUNK_BYTES], *offset = offsets;
-    list_chunks(operand, &layout, offsets);
+    uint32_t offsets[OPERAND_MAX_BYTES / CHUNK_BYTES], lowest = UINT32_MAX, highest = 0;
+    const size_t count = list_chunks(operand, layout, offsets);
     for (struct observer *observer = cluster->observers; observer; observer = observer->next)
         if (observer->fetch)
             observer->fetch(observer, warp, op, operand, offsets);
 
-    unsigned lines = operand_lines(operand), line_bytes = operand_line_bytes(operand);
-    for (unsigned line = 0; line < lines; line++) {
-        for (unsigned byte = 0; byte < line_bytes; byte += CHUNK_BYTES, offset++) {
-            if (!owns_shared(cluster->shape, *offset, CHUNK_BYTES))
-                return report_stray_chunk(warp, op, operand, &layout, line, byte);
-            uint8_t chunk[CHUNK_BYTES];
-            memcpy(chunk, cluster->ctas[operand->rank].shared + *offset, CHUNK_BYTES);
-            if (operand->padded_bits)
-                spread_chunk(chunk, operand->padded_bits, 0);
-            put_chunk(operand, line, byte, chunk, to);
-        }
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, offsets[i]);
+        highest = MAX(highest, offsets[i]);
     }
+    if (count && !owns_shared(cluster->shape, lowest, (uint64_t)highest - lowest + CHUNK_BYTES))
+        return report_stray_chunk(warp, op, operand, offsets);
+    put_chunks(operand, cluster->ctas[operand->rank].shared, offsets, count, to);
     return TCEMU_OK;
 }
 

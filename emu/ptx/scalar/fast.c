@@ -20,6 +20,21 @@ INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn
     return source(exec, insn, MIN(index, insn->operand_count - 1))->lane;
 }
 
+/* A struct's assignment would move 16 bytes at a time, whatever the target. */
+VECTOR_TARGET INLINE void put_result(const struct exec *exec, const struct insn *insn,
+                                     const struct row *result)
+{
+    typedef uint64_t four_lanes __attribute__((vector_size(32), aligned(8), may_alias));
+    if (exec->lanes != ALL_LANES) {
+        write_result(exec, insn, 0, result);
+        return;
+    }
+    four_lanes *to = (four_lanes *)row_of(exec, &insn->operands[0]);
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < WARP_LANES / 4; i++)
+        to[i] = ((const four_lanes *)result)[i];
+}
+
 /* `value` is an expression in a, b, c and orderings. If `doubtful` holds of any result r, the plain handler
  * runs instead. */
 #define HANDLER(name, first_source, value, doubtful)                                   \
@@ -39,7 +54,7 @@ INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn
         if (doubts)                                                                    \
             insn->form->execute(exec, insn);                                           \
         else                                                                           \
-            write_result(exec, insn, 0, &result);                                      \
+            put_result(exec, insn, &result);                                           \
     }
 
 /* The same for f32x2, where a, b, c and r are the halves of the registers. */
@@ -63,7 +78,7 @@ INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn
         if (doubts)                                                                                      \
             insn->form->execute(exec, insn);                                                             \
         else                                                                                             \
-            write_result(exec, insn, 0, &result.row);                                                    \
+            put_result(exec, insn, &result.row);                                                         \
     }
 
 INLINE uint32_t word_at(const uint8_t *bytes, size_t index)
