@@ -1,4 +1,5 @@
 /* Accesses in which each lane has its own address: loads, stores, atomics, st.async and cp.async. */
+#include "base/vector_target.h"
 #include "machine/memory.h"
 
 static uint8_t *lane_bytes(struct warp *warp, const struct op *op, unsigned lane, enum access access)
@@ -13,40 +14,42 @@ static void keep_cluster_order(struct warp *warp, const struct op *op)
         cluster_wait_turn(warp->cta->cluster);
 }
 
-/* With a constant `all`, this is a plain loop that compilers unroll or vectorise. */
-#define FOR_LANES(lane, all, lanes)                    \
-    for (unsigned lane = 0; lane < WARP_LANES; lane++) \
-        if ((all) || (lanes) >> lane & 1)
-
-/* Usually the memory that holds the first lane's bytes holds those of all, and one check does for them. */
-__attribute__((always_inline)) static inline bool
-locate_together(struct warp *warp, const struct op *op, bool all, unsigned size, uint8_t **restrict bytes)
+/* Usually the memory that holds the first lane's bytes holds those of all, and one check does for them.
+ * Returns that memory, with no host bytes if it does not. */
+__attribute__((always_inline)) static inline struct window
+window_of_lanes(struct warp *warp, enum space space, const uint64_t *addresses, uint32_t lanes, unsigned size)
 {
-    const uint64_t *addresses = op->access.address->lane;
-    const struct window window =
-        window_around(warp, (struct span){op->access.space, addresses[lowest_bit(op->lanes)], .size = size});
-    if (!window.host)
-        return false;
+    struct window window =
+        window_around(warp, (struct span){space, addresses[lowest_bit(lanes)], .size = size});
     const uint64_t last = window.size - size;
     uint64_t outside = 0, bits = 0;
-    FOR_LANES (lane, all, op->lanes) {
-        uint64_t offset = addresses[lane] - window.address;
-        outside |= offset | (last - offset);
-        bits |= addresses[lane];
+    for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+        uint64_t address =
+            lanes == ALL_LANES || lanes >> lane & 1 ? addresses[lane] : addresses[lowest_bit(lanes)];
+        outside |= (address - window.address) | (last - (address - window.address));
+        bits |= address;
     }
-    if (outside >> 63 || bits & (size - 1))
-        return false;
-    FOR_LANES (lane, all, op->lanes)
+    window.host = outside >> 63 || bits & (size - 1) ? NULL : window.host;
+    return window;
+}
+
+static bool locate_together(struct warp *warp, const struct op *op, unsigned size, uint8_t **bytes)
+{
+    const uint64_t *addresses = op->access.address->lane;
+    const enum space space = op->access.space;
+    const struct window window = op->lanes == ALL_LANES
+                                     ? window_of_lanes(warp, space, addresses, ALL_LANES, size)
+                                     : window_of_lanes(warp, space, addresses, op->lanes, size);
+    FOR_EACH_LANE (lane, window.host ? op->lanes : 0)
         bytes[lane] = window.host + (addresses[lane] - window.address);
-    return true;
+    return window.host;
 }
 
 /* Finds every lane's bytes. False after a finding. */
 static bool locate(struct warp *warp, const struct op *op, enum access access, uint8_t **bytes)
 {
     unsigned size = type_bytes(op->access.type) * op->access.count;
-    if (op->lanes == ALL_LANES ? locate_together(warp, op, true, size, bytes)
-                               : op->lanes && locate_together(warp, op, false, size, bytes)) {
+    if (op->lanes && locate_together(warp, op, size, bytes)) {
         announce_lanes(warp, op, access);
         return true;
     }
@@ -67,19 +70,32 @@ tcemu_status execute_load(struct warp *warp, struct op *op)
     warp->cta->cluster->global_reads += access->space == SPACE_GLOBAL;
     if (!locate(warp, op, ACCESS_READ, bytes))
         return TCEMU_FAULT;
-    /* The commonest has a loop of its own. */
-    const bool are_whole_words = op->lanes == ALL_LANES && size == 4 && !type_is_signed(access->type);
-    for (size_t i = 0; i < access->count; i++) {
+    bool is_plain_word = size == 4 && !type_is_signed(access->type); /* the commonest, in a loop of its own */
+    for (unsigned i = 0; i < access->count; i++) {
         struct row *result = access->results[i];
-        if (result && are_whole_words) {
-#pragma GCC unroll 8
-            for (unsigned lane = 0; lane < WARP_LANES; lane++)
-                result->lane[lane] = load_bytes(bytes[lane] + 4 * i, 4);
-        }
-        FOR_EACH_LANE (lane, result && !are_whole_words ? op->lanes : 0)
+        FOR_EACH_LANE (lane, result && is_plain_word ? op->lanes : 0)
+            result->lane[lane] = load_bytes(bytes[lane] + 4 * i, 4);
+        FOR_EACH_LANE (lane, result && !is_plain_word ? op->lanes : 0)
             result->lane[lane] = load_element(bytes[lane] + size * i, access->type);
     }
     return TCEMU_OK;
+}
+
+VECTOR_TARGET bool machine_load_words(struct warp *warp, enum space space, const struct row *bases,
+                                      uint64_t offset, struct row *result)
+{
+    const uint64_t mask = space == SPACE_GLOBAL ? UINT64_MAX : UINT32_MAX;
+    uint64_t addresses[WARP_LANES];
+    for (unsigned lane = 0; lane < WARP_LANES; lane++)
+        addresses[lane] = (bases->lane[lane] + offset) & mask;
+    const struct window window = window_of_lanes(warp, space, addresses, ALL_LANES, 4);
+    if (!window.host)
+        return false;
+    warp->cta->cluster->global_reads += space == SPACE_GLOBAL;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < WARP_LANES; lane++)
+        result->lane[lane] = load_bytes(window.host + (addresses[lane] - window.address), 4);
+    return true;
 }
 
 /* A store that changes nothing must not count as progress, or a loop that repeats it would never be seen to

@@ -200,6 +200,12 @@ void cluster_destroy(struct cluster *cluster);
  * afterwards: a blocked operation finishes by itself and is not given again. */
 tcemu_status machine_execute(struct warp *warp, struct op *op);
 
+/* A short way for the commonest operation, in a cluster with no observers: a weak load of 32 bits by every
+ * lane. It needs HAS_VECTOR_TARGET(). False, having done nothing, where the operation itself must be given.
+ */
+bool machine_load_words(struct warp *warp, enum space space, const struct row *bases, uint64_t offset,
+                        struct row *result);
+
 /* Of the warps that cannot move, the one whose wait is the likeliest cause; NULL if all have exited. */
 const struct warp *deadlock_cause(const struct cluster *cluster);
 

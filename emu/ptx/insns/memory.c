@@ -1,5 +1,6 @@
 /* Loads, stores and atomics. Local memory is private to a thread and is handled here; the rest is the
  * machine's. */
+#include "base/vector_target.h"
 #include "ptx/insns/operands.h"
 
 /* Operand positions differ by instruction. */
@@ -160,6 +161,26 @@ static void load_uniform(struct exec *exec, const struct insn *insn)
         write_uniform(exec, &results->items[i], load_element(bytes + i * size, element_type(insn)));
 }
 
+static void load_words(struct exec *exec, const struct insn *insn)
+{
+    struct warp *machine = exec->warp->machine;
+    const struct operand *address = &insn->operands[1];
+    if (exec->lanes != ALL_LANES || machine->cta->cluster->observers ||
+        !machine_load_words(machine, insn_space(insn, 0) == STATE_GLOBAL ? SPACE_GLOBAL : SPACE_SHARED,
+                            row_of(exec, address), (uint64_t)address->offset,
+                            row_of(exec, insn->operands[0].items)))
+        access_memory(exec, insn);
+}
+
+static bool loads_words(const struct insn *insn)
+{
+    enum state_space space = insn_space(insn, 0);
+    return insn->form->variant == LOAD && order_of(insn, ORDER_WEAK) == ORDER_WEAK && insn->prepared == 1 &&
+           type_bits(element_type(insn)) == 32 && !type_is_signed(element_type(insn)) &&
+           !insn->operands[0].items->is_sink &&
+           (space == STATE_SHARED || (space == STATE_GLOBAL && insn->operands[1].bits != 32));
+}
+
 /* The elements that are not `_`, one at a time. */
 static void store_with_gaps(struct exec *exec, const struct insn *insn)
 {
@@ -197,6 +218,8 @@ static const char *prepare_access(struct insn *insn)
     if (insn->form->variant == LOAD && (space == STATE_PARAM || space == STATE_CONST) &&
         insn->operands[1].kind == OPERAND_CONSTANT)
         insn->execute = load_uniform;
+    if (loads_words(insn) && HAS_VECTOR_TARGET())
+        insn->execute = load_words;
     return NULL;
 }
 

@@ -3,16 +3,9 @@
  * environment. */
 #include <math.h>
 
+#include "base/vector_target.h"
 #include "num/sfu.h"
 #include "ptx/scalar/lane.h"
-
-#ifdef __x86_64__
-#define VECTOR_TARGET __attribute__((target("avx2,fma")))
-#define HAS_VECTOR_TARGET() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-#else
-#define VECTOR_TARGET
-#define HAS_VECTOR_TARGET() true
-#endif
 
 /* A source that the instruction lacks is read from its last one, and not used. */
 INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn, unsigned index)
