@@ -113,10 +113,15 @@ TEST(the_outputs_of_a_batch_must_not_overlap)
 TEST(what_only_another_device_does_is_named)
 {
     tck_gemm_problem problem = unreachable_problem();
-    problem.alpha = 2;
+    int major = 0;
+    ck_assert_int_eq(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0), cudaSuccess);
+    if (major == 9)
+        problem.alpha = 2;
+    else
+        problem.variant = "gemm_bf16_f32_128x128";
     tck_error error;
     ck_assert_int_ne(tck_gemm(&problem, NULL, &error), TCK_OK);
-    assert_contains(error.message, "into row-major f32, with an alpha");
+    assert_contains(error.message, major == 9 ? "into row-major f32, with an alpha" : "into row-major f32");
 }
 
 static const struct {
