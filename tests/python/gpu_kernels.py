@@ -94,6 +94,19 @@ def negate_tile(source, to, WAITS: gl.constexpr):
 
 
 @gluon.jit
+def copy_pixels(images, to, H: gl.constexpr, W: gl.constexpr):
+    tile = gl.allocate_shared_memory(to.dtype, to.block_type.shape, to.layout)
+    full = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(full, count=1)
+    mbarrier.expect(full, to.block_type.nbytes)
+    tma.async_load_im2col(images, [0, H, W, 0], [0, 0], full, tile)
+    mbarrier.wait(full, phase=0)
+    mbarrier.invalidate(full)
+    tma_store(to, [0, 0], tile)
+    tma.store_wait(0)
+
+
+@gluon.jit
 def wait_for_nothing():
     never = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
     mbarrier.init(never, count=1)

@@ -232,6 +232,14 @@ def test_a_tensor_map_of_a_view(module, dtype):
     assert (box == expected).all()
 
 
+def test_an_im2col_map_needs_a_corner_for_each_spatial_dimension():
+    images = np.zeros((1, 4, 4, 32), np.float32)
+    tensor_map = tcemu.Device().tensor_map(images, (16, 32), im2col=((-1, -1), (0, 0)))
+    assert tcemu.decode(tensor_map, "tensormap")["mode"] == "im2col"
+    with pytest.raises(tcemu.BadInput, match=r"corner \(-1,\) must have 2 dimensions"):
+        tcemu.Device().tensor_map(images, (16, 32), im2col=((-1,), (0,)))
+
+
 def test_the_modes_of_a_tensor_map():
     packed = np.zeros((8, 64), np.uint8)
     bits = tcemu.Device("sm_100a").tensor_map(packed, (8, 128), type="b4x16", swizzle=64, l2="256B")
@@ -246,7 +254,7 @@ def test_the_modes_of_a_tensor_map():
         (np.zeros((8, 8), np.float32).T, {}, "last dimension to be contiguous"),
         (np.zeros((8, 9), np.float32), {}, "stride of dimension 1 is 36 bytes"),
         (np.zeros((8, 8), np.float32)[::-1], {}, "out of range"),
-        (np.zeros((8, 8, 8), np.float32), {}, "must each have 3 dimensions"),
+        (np.zeros((8, 8, 8), np.float32), {}, "must have 3 dimensions"),
         (np.zeros((8, 8), np.float32), {"swizzle": 48}, "swizzle is one of none, 32B"),
     ],
 )

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.nvidia import hopper as descriptors
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import gpu_kernels as kernels
@@ -137,6 +139,17 @@ def test_gluon_and_its_fixed_twin(either):
         kernels.negate(source, to, waits=False)
     finding = raised.value.finding
     assert (finding.id, finding.location.line) == ("missing-wait", kernels.line_of("the read of the tile"))
+
+
+@pytest.mark.skipif(not hasattr(descriptors, "TensorDescriptorIm2Col"), reason="this Triton has no im2col")
+def test_an_im2col_descriptor(hopper):
+    images = tcemu.as_tensor(np.arange(3 * 2 * 32).reshape(1, 3, 2, 32) + 1, np.float32)
+    to = tcemu.as_tensor(np.ones((16, 32), np.float32))
+    layout = gl.NVMMASharedLayout.get_default_for([16, 32], gl.float32)
+    corners = {"pixel_box_lower_corner": [-1, -2], "pixel_box_upper_corner": [0, 0]}
+    source = descriptors.TensorDescriptorIm2Col.from_tensor(images, [16, 32], layout, **corners)
+    kernels.copy_pixels[(1,)](source, descriptors.TensorDescriptor.from_tensor(to, [16, 32], layout), -1, -2)
+    assert (to == np.pad(images[0], ((1, 0), (2, 0), (0, 0))).reshape(16, 32)).all()
 
 
 def test_a_deadlock_is_at_its_wait(hopper):

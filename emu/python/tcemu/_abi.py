@@ -8,6 +8,7 @@ from ctypes import (
     c_char,
     c_char_p,
     c_int,
+    c_int32,
     c_size_t,
     c_uint,
     c_uint32,
@@ -75,6 +76,14 @@ class TiledMap(Structure):
     )
 
 
+class Im2colMap(Structure):
+    _fields_ = (
+        ("tensor", TiledMap),
+        *_members(c_int32 * (MAX_RANK - 2), "lower_corner upper_corner"),
+        *_members(c_uint, "is_wide wide_mode"),
+    )
+
+
 class DotForm(Structure):
     _fields_ = (*_members(c_char_p, "a_type b_type d_type"), ("saturate", c_bool))
 
@@ -121,6 +130,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tcemu_add_report": (_status, _handle, _text),
     "tcemu_find_finding_kind": (POINTER(FindingKind), _text),
     "tcemu_encode_tiled_map": (_status, _handle, POINTER(TiledMap), _out),
+    "tcemu_encode_im2col_map": (_status, _handle, POINTER(Im2colMap), _out),
     "tcemu_format_bytes": (c_size_t, _text),
     "tcemu_decode": (_status, _handle, _text, _text, FieldFunction, c_void_p),
     "tcemu_encode": (_status, _handle, _text, POINTER(_text), c_size_t, _out),

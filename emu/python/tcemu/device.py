@@ -22,7 +22,7 @@ from ._library import library
 from ._text_input import Source, as_text
 from .arrays import view_of
 from .findings import Report, bad_input, error_for, report_here
-from .tensor_maps import TensorMap, tiled_map_of
+from .tensor_maps import Corners, MapArguments, TensorMap, map_arguments_of
 
 Extent = SupportsIndex | Sequence[SupportsIndex]
 
@@ -75,10 +75,14 @@ class Device:
         interleave: str | int | None = None,
         fill: str = "zero",
         l2: str | int | None = None,
+        im2col: Corners | None = None,
     ) -> TensorMap:
-        """What cuTensorMapEncodeTiled gives. `tile` is the box, in the order of the array's shape."""
+        """What cuTensorMapEncodeTiled gives. `tile` is the box, in the order of the array's shape.
+
+        With `im2col`, the lower and upper corners, it is that kind of map, and `tile` is (pixels, channels).
+        """
         view = view_of(array, "the array")
-        arguments = tiled_map_of(view, tile, steps, type, swizzle, interleave, fill, l2)
+        arguments = map_arguments_of(view, tile, steps, im2col, type, swizzle, interleave, fill, l2)
         return TensorMap(self._encode(arguments), view.allocation)
 
     def matmul(self, a: ArrayLike, b: ArrayLike, type: str | None = None) -> NDArray[Any]:  # noqa: A002
@@ -88,10 +92,12 @@ class Device:
         """
         return _matmul.matmul(self._checked, np.asarray(a), np.asarray(b), type)
 
-    def _encode(self, arguments: _abi.TiledMap) -> bytes:
+    def _encode(self, arguments: MapArguments) -> bytes:
+        is_tiled = isinstance(arguments, _abi.TiledMap)
+        encode = library().tcemu_encode_tiled_map if is_tiled else library().tcemu_encode_im2col_map
         bits = ctypes.create_string_buffer(_abi.TENSOR_MAP_BYTES)
         with self._checked() as context:
-            library().tcemu_encode_tiled_map(context, arguments, bits)
+            encode(context, arguments, bits)
         return bits.raw
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""The arguments of cuTensorMapEncodeTiled, from an array."""
+"""The arguments of cuTensorMapEncodeTiled and cuTensorMapEncodeIm2col, from an array."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -56,42 +56,57 @@ def _code(setting: str, value: object, choices: str) -> int:
     raise bad_input(f"{setting} is one of {choices.replace(' ', ', ')}; not `{value}`")
 
 
-def tiled_map(
-    shape: Sequence[int], strides: Sequence[int], tile: Sequence[int], steps: Sequence[int], **members: Any
-) -> _abi.TiledMap:
+Corners = tuple[Sequence[int], Sequence[int]]  # the lower and upper ones of an im2col map
+MapArguments = _abi.TiledMap | _abi.Im2colMap
+
+
+def map_arguments(
+    shape: Sequence[int],
+    strides: Sequence[int],
+    tile: Sequence[int],
+    steps: Sequence[int] | None,
+    corners: Corners | None,
+    **members: Any,
+) -> MapArguments:
     """The sequences are in an array's order, the innermost dimension last, and strides are in bytes."""
     rank = len(shape)
+    steps = [1] * rank if steps is None else steps
     if not 1 <= rank <= _abi.MAX_RANK:
         raise bad_input(f"a tensor map has 1 to {_abi.MAX_RANK} dimensions, not {rank}")
-    if len(tile) != rank or len(steps) != rank:
-        raise bad_input(f"the tile {tuple(tile)} and steps {tuple(steps)} must each have {rank} dimensions")
+    lengths = [("tile", tile, 2 if corners else rank), ("steps", steps, rank)]
+    for name, sizes, length in lengths + [("corner", corner, rank - 2) for corner in corners or ()]:
+        if len(sizes) != length:
+            raise bad_input(f"the {name} {tuple(sizes)} must have {length} dimensions")
     if any(not 0 <= size < 1 << 32 for size in (*tile, *steps)) or any(stride < 0 for stride in strides):
         raise bad_input(f"the tile {tuple(tile)}, its steps or the strides {tuple(strides)} are out of range")
     lists = {"dims": shape, "strides": strides[:-1], "box": tile, "element_strides": steps}
-    return _abi.TiledMap(rank=rank, **{name: tuple(sizes)[::-1] for name, sizes in lists.items()}, **members)
+    tiled = _abi.TiledMap(rank=rank, **{name: tuple(sizes)[::-1] for name, sizes in lists.items()}, **members)
+    return _abi.Im2colMap(tiled, *(tuple(corner)[::-1] for corner in corners)) if corners else tiled
 
 
-def tiled_map_of(
+def map_arguments_of(
     view: View,
     tile: Sequence[int],
     steps: Sequence[int] | None,
+    corners: Corners | None,
     element: str | None,
     swizzle: str | int | None,
     interleave: str | int | None,
     fill: str,
     l2: str | int | None,
-) -> _abi.TiledMap:
+) -> MapArguments:
     if not view.shape or (view.shape[-1] > 1 and view.strides[-1] != view.itemsize):
         raise bad_input(
             f"TMA needs the last dimension to be contiguous; this array's strides are {view.strides} bytes",
             "describe its transpose, or a contiguous copy",
         )
     element = (element or _DTYPES.get(view.dtype, f"u{8 * view.itemsize}")).lower()
-    return tiled_map(
+    return map_arguments(
         (*view.shape[:-1], view.shape[-1] * view.itemsize * 8 // _BITS.get(element, 32)),
         view.strides,
         tile,
-        [1] * len(view.shape) if steps is None else steps,
+        steps,
+        corners,
         address=view.address,
         data_type=_code("type", element, _TYPES),
         swizzle=_code("swizzle", swizzle, _SWIZZLES),

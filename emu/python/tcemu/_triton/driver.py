@@ -12,8 +12,8 @@ from triton.backends.nvidia import driver as cuda_driver
 
 from .._cards import CARDS
 from ..emulation import Emulation
-from ..findings import bad_input, error_for, report_here
-from ..tensor_maps import tiled_map
+from ..findings import bad_input
+from ..tensor_maps import map_arguments
 from . import benchmarks
 from .compiled import registers_and_spills, with_current_paths, with_true_lines
 from .launcher import WARP_SIZE, Launcher
@@ -65,7 +65,7 @@ class Utils:
             "mem_bus_width": card.memory_bus_bits,
         }
 
-    def fill_tma_descriptor_tiled(
+    def fill_tma_descriptor(
         self,
         address: int,
         swizzle: int,
@@ -75,22 +75,26 @@ class Utils:
         shape: Sequence[int],
         strides: Sequence[int],
         oob_fill: int,
+        lower_corner: Sequence[int] | None = None,
+        upper_corner: Sequence[int] = (),
+        steps: Sequence[int] | None = None,
     ) -> bytes:
-        modes = {
-            "data_type": data_type,
-            "swizzle": swizzle,
-            "oob_fill": oob_fill,
-            "l2_promotion": L2_PROMOTION_128B,
-        }
-        byte_strides = [stride * element_size for stride in strides]
-        return self._device._encode(
-            tiled_map(shape, byte_strides, box, [1] * len(shape), address=address, **modes)
+        """The last three are for im2col."""
+        arguments = map_arguments(
+            shape,
+            [stride * element_size for stride in strides],
+            box,
+            steps,
+            None if lower_corner is None else (lower_corner, upper_corner),
+            address=address,
+            data_type=data_type,
+            swizzle=swizzle,
+            oob_fill=oob_fill,
+            l2_promotion=L2_PROMOTION_128B,
         )
+        return self._device._encode(arguments)
 
-    fill_tma_descriptor = fill_tma_descriptor_tiled  # its name in Triton 3.6
-
-    def fill_tma_descriptor_im2col(self, *_arguments: Any) -> bytes:
-        raise error_for(report_here("not-modelled", "an im2col tensor map is not modelled"))
+    fill_tma_descriptor_tiled = fill_tma_descriptor_im2col = fill_tma_descriptor  # its names after Triton 3.6
 
     def cuOccupancyMaxActiveClusters(self, *_arguments: Any) -> None:
         self._emulation.refuse("cuOccupancyMaxActiveClusters")
