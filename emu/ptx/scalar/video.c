@@ -28,12 +28,10 @@ static unsigned elements_of(const struct insn *insn)
     return insn->form->variant & 7;
 }
 
-/* vset names only the types of its sources, and its result is unsigned. */
+/* vset names only the types of its sources, and its result has the first. */
 static bool is_signed(const struct insn *insn, unsigned operand)
 {
-    if (operation_of(insn) == COMPARE)
-        return operand != D && type_is_signed(insn_type(insn, operand - 1));
-    return type_is_signed(insn_type(insn, operand));
+    return type_is_signed(insn_type(insn, operation_of(insn) == COMPARE ? operand == B : operand));
 }
 
 static int64_t field(uint64_t word, unsigned index, unsigned bits, bool with_sign)
@@ -54,13 +52,13 @@ static int64_t selected(const struct lane *x, unsigned operand)
                  is_signed(x->insn, operand));
 }
 
-static int128 saturated(int128 value, unsigned bits, bool with_sign)
+static int64_t saturated(int64_t value, unsigned bits, bool with_sign)
 {
-    int128 most = low_mask(bits - with_sign), least = with_sign ? ~most : 0;
+    int64_t most = (int64_t)low_mask(bits - with_sign), least = with_sign ? ~most : 0;
     return MAX(MIN(value, most), least);
 }
 
-static uint64_t merged(uint64_t word, unsigned index, unsigned bits, int128 value)
+static uint64_t merged(uint64_t word, unsigned index, unsigned bits, int64_t value)
 {
     uint64_t mask = low_mask(bits) << index * bits;
     return (word & ~mask) | ((uint64_t)value << index * bits & mask);
@@ -72,7 +70,7 @@ static bool compares(const struct insn *insn, int64_t a, int64_t b)
     return truths[which_of(insn, MOD_EQ, MOD_GE, 0)];
 }
 
-static int128 operate(const struct insn *insn, int64_t a, int64_t b)
+static int64_t operate(const struct insn *insn, int64_t a, int64_t b)
 {
     unsigned shift = (unsigned)(has(insn, MOD_WRAP) ? b & 31 : MIN(b, 32));
     switch (operation_of(insn)) {
@@ -89,7 +87,7 @@ static int128 operate(const struct insn *insn, int64_t a, int64_t b)
     case GREATEST:
         return MAX(a, b);
     case SHIFT_LEFT:
-        return sign_extend((uint64_t)a << shift, 34);
+        return sign_extend((uint64_t)a << shift, has(insn, MOD_SAT) ? 34 : 64);
     case SHIFT_RIGHT:
         return a >> shift;
     default:
@@ -97,29 +95,66 @@ static int128 operate(const struct insn *insn, int64_t a, int64_t b)
     }
 }
 
+/*
+ * The chips have no scalar video instructions, and the sequences that ptxas puts in their place depart from
+ * the ISA. From here to multiply_add is what an H100 computes.
+ */
+
+static bool shifts(const struct insn *insn)
+{
+    return operation_of(insn) == SHIFT_LEFT || operation_of(insn) == SHIFT_RIGHT;
+}
+
+static bool adds_or_subtracts(const struct insn *insn)
+{
+    return operation_of(insn) == ADD || operation_of(insn) == SUBTRACT;
+}
+
+static int64_t saturated_scalar(const struct insn *insn, int64_t value)
+{
+    unsigned bits = part_bits(&insn->operands[D]);
+    bool with_sign = is_signed(insn, D);
+    if (bits < 32 && !shifts(insn))
+        return (int64_t)MIN((uint64_t)value, low_mask(bits - with_sign));
+    if (!with_sign && (adds_or_subtracts(insn) || operation_of(insn) == DISTANCE))
+        return MAX(value, 0);
+    return saturated(value, 32, with_sign);
+}
+
+static int64_t least_or_greatest(const struct insn *insn, int64_t value, int64_t c)
+{
+    if (adds_or_subtracts(insn) || (shifts(insn) && has(insn, MOD_SAT)))
+        value = (int32_t)value;
+    bool is_less = is_signed(insn, D) ? value < c : (uint64_t)value < (uint64_t)c;
+    return is_less == has(insn, MOD_MIN) ? value : c;
+}
+
 SCALAR(on_one)
 {
     const struct insn *insn = x->insn;
     const struct operand *d = &insn->operands[D];
-    int128 value = operate(insn, selected(x, A), selected(x, B)), c = field(x->c, 0, 32, is_signed(insn, D));
+    int64_t value = operate(insn, selected(x, A), selected(x, B));
     if (has(insn, MOD_SAT))
-        value = saturated(value, part_bits(d), is_signed(insn, D));
+        value = saturated_scalar(insn, value);
     if (has(insn, MOD_ADD))
-        return (uint64_t)(value + c);
+        return (uint64_t)value + x->c;
     if (has(insn, MOD_MIN) || has(insn, MOD_MAX))
-        return (uint64_t)(has(insn, MOD_MIN) ? MIN(value, c) : MAX(value, c));
-    return merged(x->c, d->parts.indices, part_bits(d), value);
+        return (uint64_t)least_or_greatest(insn, value, field(x->c, 0, 32, is_signed(insn, D)));
+    bool is_upper_half = part_bits(d) == 16 && d->parts.indices == 1;
+    return merged(x->c, d->parts.indices, part_bits(d), is_upper_half ? value >> 16 : value);
 }
 
+/* Whole words count as signed, whatever their type says. */
 SCALAR(multiply_add)
 {
     const struct insn *insn = x->insn;
     bool negates_product = insn->operands[A].is_negated != insn->operands[B].is_negated;
     bool negates_c = insn->operands[C].is_negated;
     bool with_sign = is_signed(insn, A) || is_signed(insn, B) || negates_product || negates_c;
-    int128 product = (int128)selected(x, A) * selected(x, B), c = field(x->c, 0, 32, with_sign);
-    int128 sum = (negates_product ? -product : product) + (negates_c ? -c : c) + has(insn, MOD_PLUS_ONE);
-    sum >>= has(insn, MOD_SHR7) ? 7 : has(insn, MOD_SHR15) ? 15 : 0;
+    int64_t product = (int64_t)(int32_t)selected(x, A) * (int32_t)selected(x, B), c = (int32_t)x->c;
+    int64_t sum = (negates_product ? -product : product) + (negates_c ? -c : c) + has(insn, MOD_PLUS_ONE);
+    unsigned shift = has(insn, MOD_SHR7) ? 7 : has(insn, MOD_SHR15) ? 15 : 0;
+    sum = with_sign ? sum >> shift : (int64_t)((uint64_t)sum >> shift);
     return (uint64_t)(has(insn, MOD_SAT) ? saturated(sum, 32, with_sign) : sum);
 }
 
@@ -141,7 +176,7 @@ SCALAR(on_several)
     uint64_t result = x->c;
     for (unsigned k = 0; k < (mask->count ? mask->count : count); k++) {
         unsigned i = mask->count ? mask->indices >> 4 * k & 15 : k;
-        int128 value = operate(insn, picked(x, A, i), picked(x, B, i));
+        int64_t value = operate(insn, picked(x, A, i), picked(x, B, i));
         if (has(insn, MOD_SAT))
             value = saturated(value, bits, is_signed(insn, D));
         result = has(insn, MOD_ADD) ? result + (uint64_t)value : merged(result, i, bits, value);
