@@ -203,7 +203,7 @@ static void claim(struct checker *checker, const struct row *row, bool is_accumu
     if (!shadow)
         return;
     shadow->is_accumulator = is_accumulator;
-    shadow->wgmma = self->wgmmas;
+    shadow->wgmma = checker->op->wgmma.is_serialised ? 0 : self->wgmmas;
     shadow->wgmma_place = checker->op->place;
     if (is_accumulator) {
         shadow->loaded = 0;

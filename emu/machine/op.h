@@ -211,7 +211,9 @@ struct map_edit_op {
 struct wgmma_op {
     struct wgmma_form form;
     uint64_t a_descriptor, b_descriptor;
-    bool accumulate; /* scale-d */
+    bool accumulate;    /* scale-d */
+    bool is_serialised; /* ptxas waits for it at once, as in a -G build, so its registers are never in flight
+                         */
     const struct row *a[A_FRAGMENT_REGISTERS];
     const struct row *metadata;
     struct row *const *d; /* must last while the warp is blocked */

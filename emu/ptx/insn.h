@@ -81,6 +81,7 @@ struct insn {
     struct operand *guard; /* NULL if it has none */
     bool guard_negated;
     bool is_scalar; /* arithmetic on registers alone */
+    bool is_debug;  /* built with -G */
     struct register_uses uses;
     const struct form *form;
     const struct spelling *spelling;

@@ -74,7 +74,6 @@ static bool transposes_a(const struct op *op)     { return has_transposes(op) &&
 static unsigned d_registers(const struct op *op)  { return wgmma_d_registers(&op->wgmma.form); }
 static unsigned a_registers(const struct op *op)  { return op->wgmma.form.a_in_registers ? A_FRAGMENT_REGISTERS : 0; }
 static bool has_bits(const struct op *op)         { return op->warp_mma.form.arithmetic.a == TYPE_B1; }
-static bool has_doubles(const struct op *op)      { return op->warp_mma.form.arithmetic.a == TYPE_F64; }
 static bool picks_from_b(const struct op *op)     { return op->warp_mma.form.arithmetic.sparse; }
 static unsigned a_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_A); }
 static unsigned b_fragment(const struct op *op)   { return fragment_registers(&op->warp_mma.form, FRAGMENT_B); }
@@ -140,7 +139,8 @@ static bool fences_async_proxy(const struct op *op)
 #define WMMA                    WORD("wmma"), WORD("mma"), WARP_SHAPE, FIXED(WARP(is_wmma), true)
 #define WARP_TYPES              FLAG("satfinite", WARP(saturate)), TYPE(WARP(d)), TYPE(WARP(a)), TYPE(WARP(b)), TYPE(WARP(c))
 #define ON_BITS                 WARP_TYPES, ONE_OF(bit_operations, WARP(xor_bits)), PTX("popc")
-#define ON_DOUBLES              MAYBE(roundings, WARP(rounding), ROUND_NEAREST_EVEN), WARP_TYPES
+#define DOUBLE(matrix)          WORD("f64"), FIXED(WARP(matrix), TYPE_F64)
+#define ON_DOUBLES              MAYBE(roundings, WARP(rounding), ROUND_NEAREST_EVEN), DOUBLE(d), DOUBLE(a), DOUBLE(b), DOUBLE(c)
 #define MAYBE_PADDED(path)      {PART_PREFIX, .words = "b8x16"}, MAYBE(paddings, path, 0)
 #define TCGEN05(word)           WORD("tcgen05"), WORD(word)
 #define CTA_GROUP(path)         MAYBE(cta_groups, path, false)
@@ -400,12 +400,12 @@ const struct syntax syntax_table[] = {
 
     /* mma.sync and wmma.mma */
     {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), ON_BITS), FRAGMENTS, .applies = has_bits},
-    {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), ON_DOUBLES), FRAGMENTS, .applies = has_doubles},
+    {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), ON_DOUBLES), FRAGMENTS},
     {OP_WARP_MMA, NAME(WORD("mma"), MMA_SYNC(false), WARP_TYPES), FRAGMENTS},
     {OP_WARP_MMA, NAME(WORD("mma"), ONE_OF(sparsities, warp_mma.form.ordered), MMA_SYNC(true), WARP_TYPES), FRAGMENTS},
     {OP_WARP_MMA, NAME(WMMA, TYPE(WARP(d)), TYPE(WARP(c)), FIXED(WARP(a), TYPE_F16), FIXED(WARP(b), TYPE_F16)), FRAGMENTS},
     {OP_WARP_MMA, NAME(WMMA, ON_BITS), FRAGMENTS, .applies = has_bits},
-    {OP_WARP_MMA, NAME(WMMA, ON_DOUBLES), FRAGMENTS, .applies = has_doubles},
+    {OP_WARP_MMA, NAME(WMMA, ON_DOUBLES), FRAGMENTS},
     {OP_WARP_MMA, NAME(WMMA, WARP_TYPES), FRAGMENTS},
 
     /* Tensor memory */

@@ -221,17 +221,20 @@ template <Bug bug> static void attention()
 constexpr int IMAGES = 3, HEIGHT = 5, WIDTH = 7, CHANNELS = 32, FILTERS = 8, TAPS = 9, PIXELS = 64;
 constexpr int ALL_PIXELS = IMAGES * HEIGHT * WIDTH;
 
-// A callee, so that a -G build has a wgmma in one. Its descriptors are "register + constant".
-__device__ __noinline__ void multiply_tiles(float (&d)[4], uint64_t a, uint64_t b)
+// In a -G build this is a callee, which stores the sums before it waits. Its descriptors are "register +
+// constant".
+__device__ void multiply_tiles(float (&d)[4], uint64_t a, uint64_t b)
 {
     asm volatile(
         "wgmma.fence.sync.aligned;\n"
         "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %5, 1, 1, 1, 0, 0;\n"
         "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4+2, %5+2, 1, 1, 1, 0, 0;\n"
-        "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;"
+        "wgmma.commit_group.sync.aligned;"
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
         : "l"(a), "l"(b)
         : "memory");
+    asm volatile("wgmma.wait_group.sync.aligned 0;"
+                 : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])::"memory");
 }
 
 // A padded 3 by 3 convolution, one tap at a time.

@@ -119,6 +119,7 @@ static void multiply(struct exec *exec, const struct insn *insn)
     struct op op = {OP_WGMMA, .wgmma = {.form = read_form(insn, &last),
                                         .b_descriptor = uniform(exec, insn, B),
                                         .accumulate = uniform(exec, insn, scale_d_index(insn)) != 0,
+                                        .is_serialised = insn->is_debug,
                                         .metadata = has(insn, MOD_SP) ? source(exec, insn, METADATA) : NULL,
                                         .d = exec->warp->accumulators}};
     for (uint32_t i = 0; i < d->count; i++)

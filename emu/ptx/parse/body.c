@@ -87,6 +87,7 @@ static void parse_instruction(struct parser *parser, struct insn insn, const str
     if (problem)
         fail(parser, mnemonic, "`%s`: %s", insn.spelling->text, problem);
     check_target(parser, &insn);
+    insn.is_debug = parser->target.is_debug;
     emit(parser, insn);
 }
 

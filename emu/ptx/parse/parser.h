@@ -53,6 +53,7 @@ struct body {
 struct target {
     unsigned long number; /* the 90 of sm_90a */
     bool is_specific;     /* it ends in "a" or "f" */
+    bool is_debug;
 };
 
 /* All that it takes to come back to a function's body. */

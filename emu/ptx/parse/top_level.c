@@ -33,12 +33,17 @@ static void parse_target(struct parser *parser)
     struct token name = demand_kind(parser, TOKEN_WORD, "a target such as sm_90a");
     const char *digits = memchr(name.text, '_', name.length);
     char last = name.text[name.length - 1];
-    parser->target = (struct target){digits ? strtoul(digits + 1, NULL, 10) : 0, last == 'a' || last == 'f'};
+    parser->target = (struct target){digits ? strtoul(digits + 1, NULL, 10) : 0,
+                                     .is_specific = last == 'a' || last == 'f'};
     if (parser->target.number == 0)
         fail(parser, &name, "`%.*s` is not a target such as sm_90a", (int)name.length, name.text);
     choose_arch(parser, &name);
-    while (consume(parser, ","))
-        demand_kind(parser, TOKEN_WORD, "a target option");
+    while (consume(parser, ",")) {
+        if (consume(parser, "debug"))
+            parser->target.is_debug = true;
+        else
+            demand_kind(parser, TOKEN_WORD, "a target option");
+    }
 }
 
 /* header: .version M.N .target name, ... .address_size 64 */
