@@ -32,8 +32,8 @@ static const struct field sm100_fields[] = {
 };
 
 const struct format matrix_formats[ARCH_COUNT] = {
-    [ARCH_SM90A] = {"descriptor", sizeof(uint64_t), sm90_fields, ARRAY_SIZE(sm90_fields)},
-    [ARCH_SM100A] = {"descriptor", sizeof(uint64_t), sm100_fields, ARRAY_SIZE(sm100_fields)},
+    [ARCH_SM90A] = {"descriptor", sizeof(uint64_t), sm90_fields, .field_count = ARRAY_SIZE(sm90_fields)},
+    [ARCH_SM100A] = {"descriptor", sizeof(uint64_t), sm100_fields, .field_count = ARRAY_SIZE(sm100_fields)},
 };
 
 uint64_t matrix_blank(enum arch arch)

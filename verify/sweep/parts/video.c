@@ -70,7 +70,8 @@ static void put_simd_operands(struct text *ptx, struct random *random, unsigned 
     uint32_t mask = variant % 2 ? 1 + random_below(random, (uint32_t)low_mask(elements)) : 0;
     text_puts(ptx, mask ? letter : "");
     for (unsigned i = elements; i-- > 0;)
-        text_printf(ptx, mask >> i & 1 ? "%u" : "", i);
+        if (mask >> i & 1)
+            text_printf(ptx, "%u", i);
     for (int source = 0; source < 2; source++) {
         text_printf(ptx, ", %%r%d%s", SOURCES + source, variant >= 2 ? letter : "");
         for (unsigned i = 0; variant >= 2 && i < elements; i++)
