@@ -41,6 +41,7 @@ void tcemu_destroy(tcemu_context *context)
     global_free_all(&context->global);
     suppressions_free(&context->options.suppressions);
     free(context->options.record);
+    free(context->options.allowed_folder);
     free(context->choice.kernel);
     free(context);
 }

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "api/context.h"
 #include "base/number.h"
@@ -76,6 +77,20 @@ static tcemu_status set_once(tcemu_context *context, const char *value)
     return set_switch(context, "once", value, &context->choice.once);
 }
 
+static tcemu_status allow_files(tcemu_context *context, const char *value)
+{
+    char *folder = realpath(value, NULL);
+    struct stat file;
+    if (!folder || stat(folder, &file) != 0 || !S_ISDIR(file.st_mode)) {
+        free(folder);
+        return report(&context->findings, FINDING_FILE_ERROR, NULL,
+                      "allow-files takes a folder, which `%s` is not", value);
+    }
+    free(context->options.allowed_folder);
+    context->options.allowed_folder = folder;
+    return TCEMU_OK;
+}
+
 static tcemu_status set_record_block(tcemu_context *context, const char *value)
 {
     uint64_t id[3] = {0};
@@ -110,6 +125,7 @@ static const struct option {
     {"werror", .set = set_werror},
     {"suppress", .set = add_suppression},
     {"suppressions", .set = read_suppressions},
+    {"allow-files", .set = allow_files},
     {"threads", NUMBER(options.threads, 1, 1024)},
     {"sms", NUMBER(sms, 1, 1024)},
     {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},

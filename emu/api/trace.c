@@ -10,6 +10,7 @@ struct tcemu_trace {
 
 static tcemu_status parse_for(tcemu_context *context, struct trace_source source, struct trace **trace)
 {
+    source.allowed_folder = context->options.allowed_folder;
     source.arch = context->arch_is_fixed ? &context->arch : NULL;
     tcemu_status status = trace_parse(&source, &context->findings, trace);
     if (status == TCEMU_OK)

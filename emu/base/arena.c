@@ -5,7 +5,16 @@
 
 #include "base/bits.h"
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+/* AddressSanitizer sees an overrun only if each allocation is a block of its own. */
+#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
+enum { BLOCK_BYTES = 0 };
+#else
 enum { BLOCK_BYTES = 64 * 1024 };
+#endif
 
 struct arena_block {
     struct arena_block *next;
@@ -17,9 +26,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     if (size != 0 && count > SIZE_MAX / 2 / size)
         return NULL;
-    size_t bytes = align_up(count * size, alignof(max_align_t));
+    size_t bytes = BLOCK_BYTES > 0 ? align_up(count * size, alignof(max_align_t)) : count * size;
     struct arena_block *block = arena->blocks;
-    if (!block || block->size - block->used < bytes) {
+    if (!block || block->size - block->used < MAX(bytes, 1U)) {
         size_t capacity = MAX(bytes, (size_t)BLOCK_BYTES);
         block = calloc(1, sizeof *block + capacity);
         if (!block)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,21 +14,46 @@ static tcemu_status report_errno(struct findings *findings, const char *verb, co
                   strerror_r(errno, buffer, sizeof buffer));
 }
 
+/* A stream may never end. */
+enum { MOST_STREAMED_GIB = 1 };
+
+uint64_t host_memory_bytes(void)
+{
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : UINT64_MAX;
+}
+
+static tcemu_status read_all(FILE *file, const char *path, struct text *contents, struct findings *findings)
+{
+    struct stat facts;
+    const bool is_stream = fstat(fileno(file), &facts) != 0 || !S_ISREG(facts.st_mode);
+    if (!is_stream && (uint64_t)facts.st_size > host_memory_bytes())
+        return report(findings, FINDING_OUT_OF_MEMORY, NULL, "%s is larger than this machine's memory", path);
+    char chunk[16384];
+    for (size_t size = sizeof chunk, total = 0; size == sizeof chunk && !contents->failed; total += size) {
+        if (is_stream && total > (size_t)MOST_STREAMED_GIB << 30) {
+            report(findings, FINDING_FILE_ERROR, NULL, "%s has not ended after %d GiB", path,
+                   MOST_STREAMED_GIB);
+            report_help(findings, "if it does end, save it in a file");
+            return TCEMU_BAD_INPUT;
+        }
+        size = fread(chunk, 1, sizeof chunk, file);
+        text_append(contents, chunk, size);
+    }
+    if (ferror(file))
+        return report_errno(findings, "read", path);
+    return contents->failed ? report_out_of_memory(findings) : TCEMU_OK;
+}
+
 tcemu_status file_read(const char *path, struct text *contents, struct findings *findings)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     if (!file)
         return report_errno(findings, "read", path);
-    char chunk[16384];
-    size_t size;
-    do {
-        size = fread(chunk, 1, sizeof chunk, file);
-        text_append(contents, chunk, size);
-    } while (size == sizeof chunk && !contents->failed);
-    tcemu_status status = ferror(file) ? report_errno(findings, "read", path) : TCEMU_OK;
+    tcemu_status status = read_all(file, path, contents, findings);
     if (file != stdin)
         fclose(file);
-    return contents->failed ? report_out_of_memory(findings) : status;
+    return status;
 }
 
 static bool write_and_close(FILE *file, const void *bytes, size_t size)
@@ -43,7 +69,8 @@ static bool replace_file(const char *path, const struct stat *old, const void *b
     char *temporary;
     if (asprintf(&temporary, "%s.%ld.part", path, (long)gettid()) < 0)
         return false;
-    bool replaced = write_and_close(fopen(temporary, "wbe"), bytes, size) &&
+    unlink(temporary); /* what a kill has left, or a link that someone has laid */
+    bool replaced = write_and_close(fopen(temporary, "wbxe"), bytes, size) &&
                     (!old || chmod(temporary, old->st_mode & 0777) == 0) && rename(temporary, path) == 0;
     int cause = errno;
     if (!replaced)
@@ -53,11 +80,20 @@ static bool replace_file(const char *path, const struct stat *old, const void *b
     return replaced;
 }
 
+static bool names_a_descriptor(const char *path)
+{
+    static const char *const patterns[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/*", "/proc/*/fd/*"};
+    for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+        if (fnmatch(patterns[i], path, FNM_PATHNAME) == 0)
+            return true;
+    return false;
+}
+
 tcemu_status file_write(const char *path, const void *bytes, size_t size, struct findings *findings)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0, written;
-    if (exists && (!S_ISREG(old.st_mode) || strncmp(path, "/dev/", 5) == 0)) {
+    if (exists && (!S_ISREG(old.st_mode) || names_a_descriptor(path))) {
         /* A pipe, a device or /dev/stdout is written to, not replaced. */
         written = write_and_close(fopen(path, "abe"), bytes, size);
     } else {

@@ -7,6 +7,9 @@
 /* Appends a file's bytes to `contents`. The path "-" is standard input. */
 tcemu_status file_read(const char *path, struct text *contents, struct findings *findings);
 
+/* No file, and nothing that is unpacked from one, may be larger. */
+uint64_t host_memory_bytes(void);
+
 /* Writes all of a file or none of it: a full disk or a kill leaves the old file as it was. */
 tcemu_status file_write(const char *path, const void *bytes, size_t size, struct findings *findings);
 

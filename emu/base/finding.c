@@ -57,7 +57,8 @@ static tcemu_location source_location(const struct place *place)
 {
     if (!place)
         return (tcemu_location){0};
-    return (tcemu_location){.file = place->source_file, .line = place->source_line};
+    return (tcemu_location){
+        .file = place->source_file, .line = place->source_line, .text = place->hides_source ? "" : NULL};
 }
 
 static void add(struct findings *findings, tcemu_finding finding)

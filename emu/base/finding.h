@@ -27,6 +27,7 @@ struct place {
     unsigned source_line;
     const char *caller_file; /* where that was inlined into the kernel, or NULL */
     unsigned caller_line;
+    bool hides_source;    /* its file is named, but not read */
     uint64_t instruction; /* the same for a trace's statements that stand for one instruction; else 0 */
 };
 

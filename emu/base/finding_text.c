@@ -1,4 +1,5 @@
 /* A finding as a compiler would print it. */
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -88,13 +89,26 @@ static void put_excerpt(struct printer *printer, const tcemu_location *where)
     }
 }
 
-/* The path comes from the PTX, so it may name anything: a pipe, a device, or nothing on this machine. */
+/* The path comes from PTX, a capture or a report, so it may name anything: a pipe, a device, or a private
+ * key. */
+static bool is_source_name(const char *path)
+{
+    static const char *const suffixes[] = {"c",   "cc",   "cpp",  "cxx",   "cu",  "cuh", "h",    "hh",
+                                           "hpp", "hxx",  "inc",  "inl",   "ipp", "tpp", "def",  "py",
+                                           "ptx", "mlir", "ttir", "ttgir", "jl",  "rs",  "trace"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < ARRAY_SIZE(suffixes); i++)
+        if (strcasecmp(dot + 1, suffixes[i]) == 0)
+            return true;
+    return false;
+}
+
 static void read_source(const char *path, struct text *source)
 {
     struct findings ignored = {0};
     struct stat file;
     text_free(source);
-    if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
+    if (is_source_name(path) && stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
         file.st_size <= LARGEST_SOURCE)
         file_read(path, source, &ignored);
     text_normalise(source);

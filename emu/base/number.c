@@ -3,12 +3,19 @@
 #include <ctype.h>
 #include <string.h>
 
+#define TYPESET_MINUS "\u2212"
+
 static unsigned digit_value(char c)
 {
     int lower = tolower((unsigned char)c);
     if (isdigit(lower))
         return (unsigned)(lower - '0');
     return isxdigit(lower) ? (unsigned)(lower - 'a' + 10) : 16;
+}
+
+static bool is_separator(char c)
+{
+    return c == '_' || c == '\'' || c == '`';
 }
 
 static bool has_prefix(const char *at, const char *end, char letter)
@@ -19,9 +26,12 @@ static bool has_prefix(const char *at, const char *end, char letter)
 bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *value)
 {
     const char *at = text, *end = text + length;
-    bool negative = at < end && *at == '-';
-    if (at < end && (*at == '-' || *at == '+'))
-        at++;
+    const bool is_typeset =
+        length > strlen(TYPESET_MINUS) && memcmp(at, TYPESET_MINUS, strlen(TYPESET_MINUS)) == 0;
+    const bool negative = is_typeset || (at < end && *at == '-');
+    at += is_typeset ? strlen(TYPESET_MINUS) : at < end && (*at == '-' || *at == '+');
+    if (length == strlen("00000000`00000000") && text[length / 2] == '`')
+        base = 16; /* as WinDbg writes it */
     for (int letters = 0; letters < 3 && at < end && end[-1] && strchr("uUlL", end[-1]); letters++)
         end--;
     if (has_prefix(at, end, 'x')) {
@@ -36,7 +46,7 @@ bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *val
 
     uint64_t magnitude = 0;
     for (; at < end; at++) {
-        if (*at == '_' || *at == '\'' || *at == '`')
+        if (is_separator(*at))
             continue;
         unsigned digit = digit_value(*at);
         if (digit >= base || magnitude > (UINT64_MAX - digit) / base)
@@ -52,9 +62,15 @@ bool parse_integer(const char *text, size_t length, unsigned base, uint64_t *val
 /* Sixteen digits could be either; a descriptor that sets none of its top 10 bits is the rarer. */
 bool looks_hexadecimal(const char *text, size_t length)
 {
-    if (strspn(text, "0123456789abcdefABCDEF") < length)
-        return false;
-    return strspn(text, "0123456789") < length || length == 16 || (length > 1 && text[0] == '0');
+    size_t digits = 0, letters = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (digit_value(text[i]) >= 16 && !is_separator(text[i]))
+            return false;
+        digits += !is_separator(text[i]);
+        letters += isalpha((unsigned char)text[i]) != 0;
+    }
+    const bool is_in_thousands = length > 4 && is_separator(text[length - 4]);
+    return letters || (!is_in_thousands && (digits == 16 || (digits > 1 && text[0] == '0')));
 }
 
 bool parse_range(const char *text, uint64_t *first, uint64_t *last)

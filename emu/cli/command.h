@@ -22,6 +22,7 @@ enum shared_options {
     OPTION_JUNIT = 1 << 6,
     OPTION_HTML = 1 << 7,
     OPTIONS_LAUNCH_CHOICE = 1 << 8, /* --kernel, --launches, --once */
+    OPTION_ALLOW_FILES = 1 << 9,
 };
 
 struct cli_setting {

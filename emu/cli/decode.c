@@ -7,83 +7,9 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "cli/commands.h"
-
-#define SEPARATORS " \t\n,;{}[]()"
+#include "cli/pasted.h"
 
 enum { MOST_BYTES = TCEMU_TENSOR_MAP_BYTES };
-
-struct words {
-    struct {
-        const char *text;
-        size_t length;
-    } items[MOST_BYTES];
-    size_t count;
-    bool hexadecimal; /* the digits of every word are, even where it has no 0x */
-};
-
-static void split_words(const char *text, struct words *words)
-{
-    for (text += strspn(text, SEPARATORS); *text; text += strspn(text, SEPARATORS)) {
-        size_t length = strcspn(text, SEPARATORS);
-        if (words->count < ARRAY_SIZE(words->items)) {
-            words->items[words->count].text = text;
-            words->items[words->count].length = length;
-        }
-        words->hexadecimal |= looks_hexadecimal(text, length);
-        words->count++;
-        text += length;
-    }
-}
-
-static bool is_byte_string(const struct words *words)
-{
-    return words->count == 1 && words->items[0].length == (size_t)2 * MOST_BYTES;
-}
-
-static void split_byte_string(struct words *words)
-{
-    const char *digits = words->items[0].text;
-    for (words->count = 0; words->count < MOST_BYTES; words->count++) {
-        words->items[words->count].text = digits + 2 * words->count;
-        words->items[words->count].length = 2;
-    }
-    words->hexadecimal = true;
-}
-
-/* The words are equal parts of the value, lowest first, as memory and debuggers show them. */
-static tcemu_status join_words(struct cli *cli, const struct words *words, const char *format, uint8_t *bytes)
-{
-    size_t size = tcemu_format_bytes(format), part = words->count ? size / words->count : 0;
-    if (size == 4 && words->count != 1)
-        return cli_usage_error(cli, "%s takes one number, not %zu", format, words->count);
-    if (part * words->count != size || part > 8)
-        return cli_usage_error(cli, "a %s has %zu bytes: give %zu 64-bit or %zu 32-bit words, not %zu",
-                               format, size, size / 8, size / 4, words->count);
-    for (size_t i = 0; i < words->count; i++) {
-        const char *text = words->items[i].text;
-        int length = (int)words->items[i].length;
-        uint64_t value;
-        if (!parse_integer(text, (size_t)length, words->hexadecimal || size > 8 ? 16 : 10, &value))
-            return cli_usage_error(cli, "`%.*s` is not a number of at most 64 bits", length, text);
-        if (value > low_mask(8 * part) && sign_extend(value, 8 * part) != (int64_t)value)
-            return cli_usage_error(cli, "`%.*s` does not fit in %zu bits, as %s must", length, text, 8 * part,
-                                   words->count > 1 ? "each of these words" : "this format");
-        store_bytes(bytes + i * part, value, part);
-    }
-    return TCEMU_OK;
-}
-
-/* Fills in *format if it is NULL. */
-static tcemu_status read_value(struct cli *cli, const char *text, const char **format, uint8_t *bytes)
-{
-    struct words words = {0};
-    split_words(text, &words);
-    if (is_byte_string(&words))
-        split_byte_string(&words);
-    if (!*format)
-        *format = words.count > 8 ? "tensormap" : "descriptor";
-    return join_words(cli, &words, *format, bytes);
-}
 
 /* The first operand if it names a format, or is a word that can only have been meant to. */
 static const char *take_format(struct cli *cli, size_t *first)
@@ -91,6 +17,7 @@ static const char *take_format(struct cli *cli, size_t *first)
     const char *word = cli->operands[0];
     bool is_name = word && isalpha((unsigned char)word[0]) && !looks_hexadecimal(word, strlen(word)) &&
                    (!word[strcspn(word, "=0123456789")] || strncasecmp(word, "idesc", 5) == 0);
+    is_name = is_name && !(cli->operands[1] && *cli->operands[1] == '='); /* "desc = 0x40" */
     *first = is_name;
     return is_name ? word : NULL;
 }
@@ -106,6 +33,25 @@ static void print_field(void *user, const tcemu_field *field)
     *heading_printed = true;
     printf("%-14s %-15s %-8s 0x%-13" PRIx64 " %s\n", field->name, field->value, bits, field->stored,
            field->meaning);
+}
+
+static void ignore_field(void *user, const tcemu_field *field)
+{
+    (void)user, (void)field;
+}
+
+static void suggest_swapped_halves(struct cli *cli, uint64_t descriptor)
+{
+    const uint64_t swapped = descriptor << 32 | descriptor >> 32;
+    tcemu_context *trial = tcemu_create();
+    if (trial && cli->context->arch_is_fixed)
+        tcemu_set_option(trial, "arch", cli->context->device.arch);
+    if (trial &&
+        tcemu_decode(trial, "descriptor", (const uint8_t *)&swapped, ignore_field, NULL) == TCEMU_OK &&
+        tcemu_finding_count(trial) == 0)
+        report_note(cli->findings, NULL,
+                    "with its halves swapped it would be sound: did you mean 0x%016" PRIx64 "?", swapped);
+    tcemu_destroy(trial);
 }
 
 static int decode(struct cli *cli)
@@ -128,9 +74,11 @@ static int decode(struct cli *cli)
             text_printf(&input, "%s ", cli->operands[i]);
     text_normalise(&input);
     if (status == TCEMU_OK)
-        status = read_value(cli, text_string(&input), &format, bytes);
+        status = read_pasted(cli, text_string(&input), &format, bytes);
     if (status == TCEMU_OK)
         status = tcemu_decode(cli->context, format, bytes, print_field, &heading_printed);
+    if (status != TCEMU_BAD_INPUT && findings_count(cli->findings) && strcasecmp(format, "descriptor") == 0)
+        suggest_swapped_halves(cli, load_bytes(bytes, sizeof(uint64_t)));
     text_free(&input);
     return status;
 }
@@ -142,7 +90,7 @@ static int encode(struct cli *cli)
     uint8_t bytes[MOST_BYTES] = {0};
     const char *start = cli_value(cli, "from");
     if (start && (!format || tcemu_format_bytes(format)) &&
-        read_value(cli, start, &format, bytes) != TCEMU_OK)
+        read_pasted(cli, start, &format, bytes) != TCEMU_OK)
         return TCEMU_BAD_INPUT;
     if (!format)
         format = "descriptor";

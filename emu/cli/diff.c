@@ -29,6 +29,6 @@ const struct command diff_command = {
     .details =
         "Both are replayed, and each warp is compared with itself by what it does: spelling, loops and the\n"
         "order in which warps take turns do not count. The exit status is 1 if they differ.\n",
-    .shared_options = OPTION_ARCH,
+    .shared_options = OPTION_ARCH | OPTION_ALLOW_FILES,
     .run = run_diff,
 };

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "base/terminal.h"
 #include "report/forms.h"
 
@@ -81,14 +83,26 @@ static void print_summary(const struct cli *cli)
     fputs("; `tcemu explain ID` says more\n", stderr);
 }
 
+/* A fault that was found stands. All else, the status of a program that was killed too, is no verdict. */
+static int mark_incomplete(struct cli *cli, int status)
+{
+    progress_erase();
+    const tcemu_status no_verdict = interrupt_report(cli->findings);
+    json_object_set_new(cli->members, "interrupted", json_true());
+    return status == TCEMU_FAULT || findings_status(cli->findings) == TCEMU_FAULT ? TCEMU_FAULT : no_verdict;
+}
+
 int cli_finish(struct cli *cli, int status)
 {
     if (status == TCEMU_OK && cli->context->options.werror)
         status = tcemu_verdict(cli->context);
+    if (interrupt_is_caught())
+        status = mark_incomplete(cli, status);
     status = write_outputs(cli, status);
     for (size_t i = cli->told; i < findings_count(cli->findings); i++)
         terminal_show(stderr, findings_get(cli->findings, i));
     if (cli->sums_up && !cli->misused && findings_count(cli->findings) > 0)
         print_summary(cli);
+    interrupt_release(); /* a shell leaves a loop only if the signal has ended the command */
     return status;
 }

@@ -48,7 +48,7 @@ const struct command reduce_command = {
     .details =
         "Statements are left out, and data is replaced with zeros, for as long as the replay gives the\n"
         "same finding and no new one. docs/debugging.md says more.\n",
-    .shared_options = OPTION_ARCH | OPTIONS_EXECUTION,
+    .shared_options = OPTION_ARCH | OPTION_ALLOW_FILES | OPTIONS_EXECUTION,
     .options = options,
     .run = run_reduce,
 };

@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/companion.h"
@@ -52,6 +54,7 @@ static tcemu_status replay_file(struct cli *cli, const char *path)
     if (status != TCEMU_OK)
         return status;
     status = tcemu_replay(cli->context, trace);
+    progress_end();
     tcemu_status printed = print_values(cli, trace);
     if (status != TCEMU_BAD_INPUT)
         print_summary(cli_value(cli, "print") ? stderr : stdout, path, tcemu_get_replay_summary(trace),
@@ -92,7 +95,9 @@ static int run_replay(struct cli *cli)
     if (cli_value(cli, "write-expect") || cli_value(cli, "ptx"))
         return cli_usage_error(cli, "--%s needs --gpu", cli_value(cli, "ptx") ? "ptx" : "write-expect");
     tcemu_status first_failure = TCEMU_OK;
-    for (char **path = cli->operands; *path; path++) {
+    interrupt_catch();
+    cli->context->options.keeps_going = progress_tick;
+    for (char **path = cli->operands; *path && !interrupt_is_caught(); path++) {
         tcemu_status status = replay_file(cli, *path);
         first_failure = first_failure != TCEMU_OK ? first_failure : status;
     }

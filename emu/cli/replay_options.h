@@ -4,8 +4,8 @@
 #include "cli/command.h"
 
 enum {
-    REPLAY_SHARED_OPTIONS =
-        OPTION_ARCH | OPTIONS_GRID | OPTION_JSON | OPTION_HTML | OPTIONS_EXECUTION | OPTION_RECORD
+    REPLAY_SHARED_OPTIONS = OPTION_ARCH | OPTION_ALLOW_FILES | OPTIONS_GRID | OPTION_JSON | OPTION_HTML |
+                            OPTIONS_EXECUTION | OPTION_RECORD
 };
 
 static const struct cli_option replay_options[] = {

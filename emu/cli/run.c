@@ -85,6 +85,13 @@ static void absorb_journal(tcemu_context *context, const char *path, struct find
     file_read(path, &journal, findings);
     for (size_t at = 0; at < journal.length; at += strlen(journal.data + at) + 1)
         report_absorb(context, journal.data + at);
+    struct stat file;
+    if ((journal.length && journal.data[journal.length - 1]) ||
+        (stat(path, &file) == 0 && file.st_mode & S_IXUSR)) {
+        report(findings, FINDING_FILE_ERROR, NULL,
+               "some launches or findings are lost: they could not be written to %s", path);
+        report_help(findings, "make room on that disk, or set TMPDIR");
+    }
     text_free(&journal);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/text.h"
 
 enum { KILLED = 128 };
@@ -40,11 +41,15 @@ static int wait_passing_signals(pid_t child, const sigset_t *blocked)
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t received;
-        /* What comes from the terminal has reached the child too. */
-        if (sigwaitinfo(blocked, &received) > 0 && received.si_signo != SIGCHLD &&
-            received.si_code != SI_KERNEL)
+        if (sigwaitinfo(blocked, &received) <= 0 || received.si_signo == SIGCHLD)
+            continue;
+        interrupt_note(received.si_signo);
+        if (received.si_code != SI_KERNEL) /* what comes from the terminal has reached the child too */
             kill(child, received.si_signo);
     }
+    sigset_t pending; /* the child may have been the quicker to hear of it */
+    if (sigpending(&pending) == 0 && (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM)))
+        interrupt_note(sigismember(&pending, SIGINT) ? SIGINT : SIGTERM);
     return status;
 }
 

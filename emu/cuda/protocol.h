@@ -6,7 +6,8 @@
 #define OPTION_VARIABLE_PREFIX "TCEMU_OPTION_"
 
 /* Names the journal: a file to which each process appends a record as soon as it has a launch or a finding to
- * tell of, so that a crash loses nothing. A record is a JSON report, then a NUL. */
+ * tell of, so that a crash loses nothing. A record is a JSON report, then a NUL. One that cannot
+ * append marks the journal with S_IXUSR, which takes no room on the disk. */
 #define JOURNAL_VARIABLE "TCEMU_JOURNAL"
 
 /* With --launches, each launch appends a byte to the file whose name is the journal's and this, and so learns

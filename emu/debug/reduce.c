@@ -33,8 +33,9 @@ static void run_outline(struct reducer *reducer, struct outcome *outcome)
     struct replay *replay;
     *outcome = (struct outcome){reducer->trace->name, .stop = ""};
     outline_write(&reducer->outline, NULL, &outcome->written);
-    struct trace_source source = {reducer->trace->name, reducer->folder, text_string(&outcome->written.text),
-                                  outcome->written.text.length, .arch = &reducer->trace->arch};
+    struct trace_source source = {
+        reducer->trace->name,         reducer->folder,       text_string(&outcome->written.text),
+        outcome->written.text.length, &reducer->trace->arch, reducer->options->allowed_folder};
     if (trace_parse(&source, &outcome->findings, &trace) != TCEMU_OK)
         return;
     if (replay_create(trace, &outcome->findings, &replay) == TCEMU_OK) {

@@ -206,6 +206,7 @@ tcemu_status format_assign(const struct format *format, void *bytes, const char 
         if (is_numbered(field, name))
             return assign_list(format, field, bytes, name, value, findings, place);
         suggestion_offer(&suggestion, field->name, strlen(field->name));
+        suggestion_offer(&suggestion, field->name, strcspn(field->name, "0")); /* the name of a list */
     }
     tcemu_status status =
         report(findings, FINDING_BAD_INPUT, place, "`%s` is not a %s field", name, format->name);

@@ -15,13 +15,23 @@ struct run_options {
     char *record;           /* a path, or NULL */
     uint64_t record_launch; /* from 1; 0 for the default */
     tcemu_dim record_block;
+    char *allowed_folder; /* or NULL */
+
+    /* These stop a launch or replay from outside. Any thread may call the second, which may be NULL. */
+    _Atomic bool interrupted;
+    bool (*keeps_going)(const char *subject, uint64_t done, uint64_t total);
 
     /* These are for launches, and have no option. */
-    _Atomic bool interrupted;
     struct observer *observer; /* watches every cluster, from any thread, so its `next` is NULL */
     const struct multiplier *multiplier;
     const tcemu_dim *only_block; /* no other cluster than its own runs */
 };
+
+static inline bool is_interrupted(const struct run_options *options, const char *subject, uint64_t done,
+                                  uint64_t total)
+{
+    return options->interrupted || (options->keeps_going && !options->keeps_going(subject, done, total));
+}
 
 /* It changes nothing, so any thread may ask. */
 static inline bool is_suppressed(const struct run_options *options, const tcemu_finding *finding)

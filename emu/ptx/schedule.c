@@ -105,6 +105,21 @@ static tcemu_status report_step_limit(const struct ptx_warp *warp)
     return status;
 }
 
+/* A kernel that seems to hang is most likely to be in the loop of a warp that is not waiting. */
+static void report_interruption(const struct cluster_run *run)
+{
+    const struct ptx_warp *shown = NULL;
+    for (const struct ptx_warp *warp = run->warps; warp < run->warps + run->warp_count; warp++)
+        if (warp->strand_count && (!shown || shown->machine->blocked || shown->yielded != POLL_NONE))
+            shown = warp;
+    if (shown)
+        warp_report(shown->machine, shown->strands[0].lanes, FINDING_INTERRUPTED,
+                    &shown->strands[0].next->place,
+                    "the launch was interrupted after %" PRIu64 " instructions in this cluster", run->steps);
+    else
+        report(&run->cluster->findings, FINDING_INTERRUPTED, NULL, "the launch was interrupted");
+}
+
 /* What the warps that could run did in a round. */
 struct round {
     tcemu_status status;
@@ -248,8 +263,9 @@ enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_
     while (cluster->live_warps && !idle->is_stuck) {
         if (atomic_load_explicit(cancel_above, memory_order_relaxed) < run->index)
             return RUN_CANCELLED;
-        if (run->grid->options->interrupted) {
-            report(&cluster->findings, FINDING_INTERRUPTED, NULL, "the launch was interrupted");
+        if (is_interrupted(run->grid->options, run->grid->kernel->shown_name, run->index,
+                           run->grid->backlog->total)) {
+            report_interruption(run);
             return RUN_FAULTED;
         }
         uint64_t changes = cluster->changes, global_reads = cluster->global_reads, steps = run->steps;

@@ -50,10 +50,11 @@ struct tally tally_cases(const json_t *document)
 void put_verdict(struct text *text, const json_t *document)
 {
     static const char *const words[OUTCOMES] = {"Passed", "FAILED", "NO VERDICT", "NO VERDICT"};
-    static const char *const troubles[OUTCOMES] = {NULL, "failed", "could not be judged",
-                                                   "skipped after an error"};
+    static const char *const troubles[OUTCOMES] = {NULL, "failed", "could not be judged", "skipped"};
     const struct tally tally = tally_cases(document);
     const enum outcome outcome = outcome_of(document);
+    if (json_is_true(json_object_get(document, "interrupted")))
+        text_puts(text, "Interrupted, so incomplete. ");
     if (outcome == OUTCOME_PASSED && json_is_array(json_object_get(document, "cases")) && tally.cases == 0) {
         text_puts(text, "There were no cases to run.");
     } else if (tally.cases == 0) {

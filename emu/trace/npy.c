@@ -1,42 +1,8 @@
-/* NumPy's .npy files (numpy.lib.format, versions 1 to 3). A trace may come from a stranger, so it can only
- * name files in or below its own folder. */
-#include <sys/stat.h>
-
+/* NumPy's .npy files (numpy.lib.format, versions 1 to 3). */
 #include "base/file.h"
 #include "trace/parser.h"
 
 static const char magic[] = "\x93NUMPY";
-
-static const char *resolve(struct parser *parser, const char *path)
-{
-    char *resolved = realpath(path, NULL);
-    if (!resolved)
-        return NULL;
-    const char *kept = arena_string(&parser->trace->arena, resolved, strlen(resolved));
-    free(resolved);
-    require_memory(parser, kept != NULL);
-    return kept;
-}
-
-static const char *locate(struct parser *parser, struct cursor at, const char *name)
-{
-    const char *folder = parser->source->folder ? resolve(parser, parser->source->folder) : NULL;
-    if (!folder)
-        reject_trace(parser, FINDING_FILE_ERROR, at, "this trace has no folder in which to find %s", name);
-    text_printf(&parser->scratch, "%s/%s", *name == '/' ? "" : folder, name);
-    const char *path = resolve(parser, text_string(&parser->scratch));
-    text_free(&parser->scratch);
-    struct stat status;
-    if (!path || stat(path, &status) != 0)
-        reject_trace(parser, FINDING_FILE_ERROR, at, "there is no file %s in %s", name, folder);
-    size_t length = folder[1] ? strlen(folder) : 0;
-    if (strncmp(path, folder, length) != 0 || path[length] != '/')
-        reject_trace(parser, FINDING_FILE_ERROR, at, "%s is outside the trace's folder", name);
-    if (!S_ISREG(status.st_mode) || (uint64_t)status.st_size > MAX_PARSER_BYTES)
-        reject_trace(parser, FINDING_FILE_ERROR, at, "%s is not an ordinary file of at most %u GiB", name,
-                     (unsigned)(MAX_PARSER_BYTES >> 30));
-    return path;
-}
 
 /* The header is a Python dictionary. Returns the text after a key's colon, or "". */
 static const char *header_value(const char *header, const char *key)
@@ -62,7 +28,7 @@ static bool holds(const char *dtype, enum type type)
 size_t read_npy(struct parser *parser, struct cursor at, const char *name, enum type type)
 {
     struct text *file = &parser->scratch;
-    require(parser, file_read(locate(parser, at, name), file, parser->findings));
+    require(parser, file_read(locate_data_file(parser, at, name), file, parser->findings));
     size_t version_at = sizeof magic - 1, length_at = version_at + 2;
     if (file->length < length_at + 4 || memcmp(file->data, magic, version_at) != 0)
         reject_trace(parser, FINDING_BAD_INPUT, at, "%s is not a .npy file", name);

@@ -231,10 +231,13 @@ static void parse_loop(struct parser *parser)
     bool ended = skip_lines(parser);
     for (int64_t i = range.start; ended && (range.step > 0 ? i < range.stop : i > range.stop);
          i += range.step) {
-        if (++parser->passes > MAX_STEPS ||
+        const int64_t later_passes = (range.stop - i + (range.step > 0 ? -1 : 1)) / range.step;
+        if (++parser->passes + (uint64_t)later_passes > MAX_STEPS ||
             (parser->bytes_reread += (uint64_t)(parser->cursor.at - outside.cursor.at)) > MAX_PARSER_BYTES)
-            reject_trace(parser, FINDING_BAD_INPUT, name.start,
-                         "this loop makes the trace too long to unroll");
+            reject_trace(
+                parser, FINDING_BAD_INPUT, name.start,
+                "this loop makes the trace too long to unroll: loops may make %d passes, over %u GiB of text",
+                MAX_STEPS, (unsigned)(MAX_PARSER_BYTES >> 30));
         parser->cursor = outside.cursor;
         declare_symbol(parser, name)->value =
             new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = (uint64_t)i});

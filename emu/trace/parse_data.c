@@ -256,6 +256,11 @@ static const struct generator *find_generator(struct word word, struct suggestio
     return NULL;
 }
 
+void offer_generators(struct suggestion *suggestion)
+{
+    find_generator((struct word){.text = ""}, suggestion);
+}
+
 bool at_data(struct parser *parser)
 {
     struct word word = peek_word(parser);

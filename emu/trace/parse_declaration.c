@@ -72,7 +72,9 @@ static void parse_file(struct parser *parser)
 {
     struct word name = expect_name(parser, "a name for the file");
     const char *path = read_string(parser);
-    declare_symbol(parser, name)->path = path;
+    struct symbol *file = declare_symbol(parser, name);
+    file->path = path;
+    file->is_out_of_reach = !may_read(parser, path);
 }
 
 static enum type parse_type(struct parser *parser)

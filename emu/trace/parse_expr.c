@@ -208,6 +208,11 @@ static const struct expr *parse_call(struct parser *parser, struct word name)
         }
         suggestion_offer(&suggestion, functions[i].name, strlen(functions[i].name));
     }
+    /* What may stand where an expression does, in `set` and in a guard, unless it is this very word. */
+    struct suggestion others = suggestion;
+    offer_generators(&others);
+    suggestion_offer(&others, "lanes", strlen("lanes"));
+    suggestion = others.best_distance > 0 ? others : suggestion;
     fail_unknown(parser, name, "a function", &suggestion);
 }
 
@@ -278,7 +283,24 @@ static const struct expr *parse_number(struct parser *parser)
     return new_number(parser, value);
 }
 
-/* primary = number | name | element | call | "(" expression ")" | ("-" | "+" | "~" | "!") primary */
+/* halves = "{" low "," high "}", as in PTX's mov.b64 */
+static const struct expr *parse_halves(struct parser *parser, struct cursor at)
+{
+    const struct expr *halves[2];
+    for (size_t i = 0; i < ARRAY_SIZE(halves); i++) {
+        const struct cursor start = here(parser);
+        const struct expr *half = parse_expr(parser);
+        if (!half->uses && half->value > UINT32_MAX && sign_extend(half->value, 32) != (int64_t)half->value)
+            fail(parser, start, "half of a 64-bit number has 32 bits, and 0x%" PRIx64 " has more",
+                 half->value);
+        halves[i] = binary(parser, at, EXPR_AND, half, new_number(parser, UINT32_MAX));
+        expect_mark(parser, i == 0 ? "," : "}");
+    }
+    return binary(parser, at, EXPR_OR, halves[0],
+                  binary(parser, at, EXPR_SHIFT_LEFT, halves[1], new_number(parser, 32)));
+}
+
+/* primary = number | name | element | call | halves | "(" expression ")" | ("-" | "+" | "~" | "!") primary */
 const struct expr *parse_primary(struct parser *parser)
 {
     struct cursor at = here(parser);
@@ -290,6 +312,8 @@ const struct expr *parse_primary(struct parser *parser)
         expect_mark(parser, ")");
     } else if (accept_mark(parser, "-") || accept_mark(parser, "−")) {
         result = binary(parser, at, EXPR_SUBTRACT, new_number(parser, 0), parse_primary(parser));
+    } else if (accept_mark(parser, "{")) {
+        result = parse_halves(parser, at);
     } else if (accept_mark(parser, "+")) {
         result = parse_primary(parser);
     } else if (accept_mark(parser, "~")) {

@@ -21,6 +21,7 @@ void accept_source_line(struct parser *parser, struct place *place)
         fail(parser, name.start, "no `file` line declares `%.*s`", (int)name.length, name.text);
     expect_mark(parser, ":");
     place->source_file = file->path;
+    place->hides_source = file->is_out_of_reach;
     place->source_line = (unsigned)parse_constant(parser, "the line", 0, UINT32_MAX);
     uint64_t copy = accept_setting(parser, "copy") ? parse_constant(parser, "the copy", 1, UINT32_MAX) : 1;
     place->instruction = hash_bytes(HASH_START + (copy << 32 | place->source_line), name.text, name.length);

@@ -8,13 +8,19 @@
 #include "base/suggest.h"
 #include "trace/syntax.h"
 
-/* docs/traces.md lists these limits. */
+/* docs/limits.md lists these. A fuzzer would spend its time on traces that are merely long. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { LIMIT_DIVISOR = 400 };
+#else
+enum { LIMIT_DIVISOR = 1 };
+#endif
 enum {
-    MAX_STEPS = 2000000,
+    MAX_STEPS = 2000000 / LIMIT_DIVISOR,
     MAX_NESTING = 64,
     MAX_EXPRESSION_NODES = 4096,
 };
-#define MAX_PARSER_BYTES (UINT64_C(2) << 30) /* of memory, and of text with loops unrolled */
+#define MAX_PARSER_BYTES \
+    ((UINT64_C(2) << 30) / LIMIT_DIVISOR) /* of memory, and of text with loops unrolled */
 #define MAX_GLOBAL_BYTES (UINT64_C(16) << 30)
 
 struct cursor {
@@ -37,6 +43,7 @@ struct symbol {
     struct register_array *array;
     const struct expr *value;
     const char *path;
+    bool is_out_of_reach; /* that path, so findings do not quote the file */
 };
 
 struct parser {
@@ -139,11 +146,17 @@ const char *accept_value_name(struct parser *parser, const struct field *field);
 
 /* parse_data.c */
 bool at_data(struct parser *parser);
+void offer_generators(struct suggestion *suggestion);
 enum extent { EXTENT_EXACT, EXTENT_AT_MOST };
 struct data parse_data(struct parser *parser, enum type type, uint64_t size, enum extent extent, bool hashes);
 
 /* address ["bytes" "=" constant] data. Returns the address, which is in a buffer. */
 const struct expr *parse_memory_data(struct parser *parser, struct data *data, bool hashes);
+
+/* files.c */
+bool may_read(struct parser *parser, const char *path);
+/* Its path. `name` starts from the trace's folder. */
+const char *locate_data_file(struct parser *parser, struct cursor at, const char *name);
 
 /* npy.c: reads the array into parser->scratch, and returns where its elements start. */
 size_t read_npy(struct parser *parser, struct cursor at, const char *name, enum type type);

@@ -411,13 +411,26 @@ tcemu_status replay_findings(const struct replay *replay, struct findings *findi
     return status;
 }
 
+static bool interrupts(struct replay *replay)
+{
+    const struct trace *trace = replay->trace;
+    const struct step *step = player_step(replay, replay->upcoming);
+    if (!step || !is_interrupted(replay->options, trace->name, replay->upcoming->next, trace->steps.count))
+        return false;
+    replay->stop = report(&replay->cluster->findings, FINDING_INTERRUPTED, &step->place,
+                          "the replay was interrupted at statement %zu of %zu", replay->upcoming->next + 1,
+                          trace->steps.count);
+    replay->upcoming = NULL;
+    return true;
+}
+
 tcemu_status replay_run(struct replay *replay, const struct run_options *options, struct findings *findings)
 {
     struct recorder *recorder =
         options->record ? recorder_attach(replay->cluster, replay->trace->name) : NULL;
     if (options->record && !recorder)
         return report_out_of_memory(findings);
-    for (replay_start(replay, options); replay->upcoming;)
+    for (replay_start(replay, options); replay->upcoming && !interrupts(replay);)
         replay_move(replay);
     tcemu_status status = replay_findings(replay, findings);
     tcemu_status recorded =

@@ -135,7 +135,8 @@ struct trace_source {
     const char *folder; /* where its .npy files are; NULL allows none */
     const char *text;
     size_t size;
-    const enum arch *arch; /* NULL, or what the option `arch` demands */
+    const enum arch *arch;      /* NULL, or what the option `arch` demands */
+    const char *allowed_folder; /* NULL, or another in which it may name files */
 };
 
 tcemu_status trace_parse(const struct trace_source *source, struct findings *findings, struct trace **trace);

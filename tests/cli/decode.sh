@@ -9,7 +9,11 @@ tr -s ' ' <stdout >fields
 has fields 'start 0x400 0-13' 'lbo 16 16-29' 'sbo 1024 32-45' 'base_offset 0 49-51' 'swizzle 128B 62-63'
 cp stdout clean
 
-for typed in 4000004000010040 0x4000_0040_0001_0040ULL 4611686293305360448 '0x00010040 0x40000040' '{65600, 1073741888}'; do
+# shellcheck disable=SC2016
+for typed in 4000004000010040 0x4000_0040_0001_0040ULL 4611686293305360448 '0x00010040 0x40000040' '{65600, 1073741888}' \
+    4000_0040_0001_0040 '40000040`00010040' '0x4000 0040 0001 0040' 4_611_686_293_305_360_448 \
+    '$1 = 0x4000004000010040' desc=0x4000004000010040 'UINT64_C(0x4000004000010040)' 'np.uint64(4611686293305360448)' \
+    '{lo = 0x10040, hi = 0x40000040}' 'desc.hi=0x40000040 desc.lo=0x10040' $'0x7ffe1000 <desc>:\t0x00010040\t0x40000040'; do
     expect 0 tcemu decode "$typed"
     same stdout clean
 done
@@ -17,6 +21,10 @@ printf '\xef\xbb\xbf0x4000004000010040\r\n' | expect 0 tcemu decode descriptor -
 same stdout clean
 expect 0 tcemu decode -4611686018427387904
 has stdout 32B
+expect 0 tcemu decode −4611686018427387904
+has stdout 32B
+expect 1 tcemu decode 0x40000040 0x00010040
+has stderr 'did you mean 0x4000004000010040?'
 
 expect 0 tcemu decode --arch sm_90a 0x4000404000010040
 has stderr 'are set: 46 [reserved-bits]'

@@ -144,9 +144,9 @@ TEST(source_lines_are_quoted_as_text)
 {
     static const char source[] = "\xef\xbb\xbf"
                                  "first();\r\n\tsecond(\"\033[2J\");\r\n";
-    char path[] = "/tmp/tcemu-source-XXXXXX", expected[512];
+    char path[] = "/tmp/tcemu-source-XXXXXX.cu", expected[512];
     struct findings findings = {0};
-    close(mkstemp(path));
+    close(mkstemps(path, strlen(".cu")));
     file_write(path, source, strlen(source), &findings);
     report(&findings, FINDING_RACE, &(struct place){"k.ptx", "é st;\n", 123456, 4, path, .source_line = 2},
            "racy");

@@ -49,6 +49,9 @@ const struct outcome *run(struct program program)
         "%s\nmad.wide.u32 u, i, 4, out; st.global.u32 [u], r; }\n",
         program.target ? program.target : "sm_90a", program.declarations ? program.declarations : "",
         program.body);
+    text_printf(&ptx, "// launch %u %u %u %zu 0\n", program.threads ? program.threads : 32,
+                MAX(program.blocks, 1U), program.cluster, program.dynamic_shared);
+    keep_seed("ptx", ptx.data);
 
     tcemu_context *context = tcemu_create();
     tcemu_set_output(context, keep_output, NULL);

@@ -1,6 +1,8 @@
 #include "tests/support/suite.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -28,6 +30,17 @@ void require_environment(const char *variable, const char *meaning)
         printf("skipped: set %s to %s\n", variable, meaning);
         exit(SKIPPED);
     }
+}
+
+void keep_seed(const char *target, const char *text)
+{
+    const char *folder = getenv("TCEMU_SEEDS");
+    if (!folder)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s/%" PRIx64, folder, target, hash_bytes(HASH_START, text, strlen(text)));
+    FILE *file = fopen(path, "w");
+    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
 int main(void)

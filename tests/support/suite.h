@@ -21,6 +21,9 @@ void register_test(const TTest *test, int rows);
 
 #define assert_contains(text, part) ck_assert_msg(strstr(text, part), "no \"%s\" in:\n%.1500s", part, text)
 
+/* With TCEMU_SEEDS set, as under `make fuzz`, a test's input becomes a seed of that target. */
+void keep_seed(const char *target, const char *text);
+
 /* Skips the whole program, saying why, unless the variable is set. */
 void require_environment(const char *variable, const char *meaning);
 

@@ -36,6 +36,7 @@ const char *const good_traces[GOOD_TRACES] = {
 struct outcome replay_text(const char *text, const char *option, const char *value)
 {
     struct outcome outcome = {.context = tcemu_create()};
+    keep_seed("trace", text);
     if (option)
         ck_assert_int_eq(tcemu_set_option(outcome.context, option, value), TCEMU_OK);
     outcome.status = tcemu_parse_trace(outcome.context, "t", NULL, text, strlen(text), &outcome.trace);

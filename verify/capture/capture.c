@@ -9,7 +9,7 @@
 
 #define HEADING "tcemu-capture "
 
-enum { CAPTURE_VERSION = 1, COMPRESSION_LEVEL = 1, CHUNK = 1 << 16 };
+enum { CAPTURE_VERSION = 1, COMPRESSION_LEVEL = 1, CHUNK = 1 << 16, LONGEST_HEADER = 64 << 20 };
 
 static const char *const outcome_names[OUTCOMES] = {"not-captured", "started", "failed", "finished"};
 
@@ -126,17 +126,43 @@ static tcemu_status report_damage(const struct reader *reader, const char *how)
                   how);
 }
 
+static bool is_stored(const json_t *buffer, enum moment moment)
+{
+    return moment == BEFORE || json_is_true(json_object_get(buffer, change_names[moment]));
+}
+
+/* How long the contents say that they are, once their header is unpacked. A few bytes can unpack to
+ * gigabytes. */
+static double described_bytes(const struct text *contents)
+{
+    const size_t length = strcspn(contents->data, "\n");
+    json_t *header = json_loadb(contents->data, length, 0, NULL), *buffer;
+    double bytes = (double)length + 2 + (double)integer_at(header, "ptx_bytes") +
+                   (double)integer_at(header, "parameter_bytes");
+    size_t index;
+    json_array_foreach (json_object_get(header, "buffers"), index, buffer)
+        for (enum moment moment = 0; moment < MOMENTS; moment++)
+            bytes += is_stored(buffer, moment) ? (double)integer_at(buffer, "bytes") : 0;
+    json_decref(header);
+    return bytes;
+}
+
 static tcemu_status decompress(const struct reader *reader, const char *bytes, size_t size)
 {
     struct text *contents = &reader->capture->contents;
     ZSTD_DCtx *stream = ZSTD_createDCtx();
     ZSTD_inBuffer input = {bytes, size, 0};
     size_t left = 1;
-    for (bool moves = stream != NULL; moves && left && !ZSTD_isError(left) && !contents->failed;) {
+    double most = LONGEST_HEADER;
+    bool has_header = false, fits = true;
+    for (bool moves = stream != NULL; moves && fits && left && !ZSTD_isError(left) && !contents->failed;) {
         char chunk[CHUNK];
         ZSTD_outBuffer output = {chunk, sizeof chunk, 0};
         left = ZSTD_decompressStream(stream, &output, &input);
         text_append(contents, chunk, output.pos);
+        if (!has_header && !contents->failed && (has_header = memchr(chunk, '\n', output.pos)))
+            most = described_bytes(contents);
+        fits = (double)contents->length <= most + CHUNK && most <= (double)host_memory_bytes();
         moves = input.pos < size || output.pos == sizeof chunk;
     }
     bool has_memory = stream && !contents->failed;
@@ -145,6 +171,12 @@ static tcemu_status decompress(const struct reader *reader, const char *bytes, s
         return report_out_of_memory(reader->findings);
     if (ZSTD_isError(left))
         return report_damage(reader, "its bytes are not those that were written");
+    if (most > (double)host_memory_bytes())
+        return report(reader->findings, FINDING_OUT_OF_MEMORY, NULL,
+                      "the capture %s unpacks to %.0f GiB, which is more than this machine's memory",
+                      reader->path, most / 0x1p30);
+    if (!fits)
+        return report_damage(reader, "its header does not describe its contents");
     if (left || input.pos < size)
         return report_damage(reader, left ? "it ends early" : "something follows its end");
     return TCEMU_OK;
@@ -177,8 +209,7 @@ static bool read_buffer(struct reader *reader, json_t *item, struct captured_buf
     *buffer = (struct captured_buffer){strtoull(address, NULL, 16), (uint64_t)size,
                                        .variable = json_string_value(json_object_get(item, "variable"))};
     for (enum moment moment = 0; moment < MOMENTS; moment++) {
-        bool is_stored = moment == BEFORE || json_is_true(json_object_get(item, change_names[moment]));
-        buffer->bytes[moment] = is_stored ? take(reader, size) : buffer->bytes[moment - 1];
+        buffer->bytes[moment] = is_stored(item, moment) ? take(reader, size) : buffer->bytes[moment - 1];
         if (!buffer->bytes[moment])
             return false;
     }

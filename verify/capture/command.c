@@ -7,11 +7,12 @@
 
 #include "api/report.h"
 #include "base/file.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "cli/spawn.h"
 #include "verify/capture/collection.h"
 #include "verify/capture/inquiry.h"
 #include "verify/capture/ledger.h"
-#include "verify/common/progress.h"
 #include "verify/device/device.h"
 
 struct job {
@@ -122,6 +123,8 @@ static tcemu_status capture_program(struct job *job)
         status = spawn_program(job);
     if (status == TCEMU_OK)
         status = collection_list(&job->collection, &job->paths, &launches, cli->findings);
+    if (status == TCEMU_OK && interrupt_is_caught())
+        return interrupt_report(cli->findings);
     if (status != TCEMU_OK || launches)
         return status;
     status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s ended with status %d, and no launch was seen",
@@ -209,6 +212,11 @@ static tcemu_status check_captures(struct job *job)
     job->inquiry.keeps_folder = cli_value(cli, "save");
     tcemu_status verdict = TCEMU_OK;
     VEC_FOR_EACH (path, &job->paths.list) {
+        if (interrupt_is_caught()) {
+            ledger_count_launch(&job->ledger, TCEMU_NOT_MODELLED);
+            verdict = verdict == TCEMU_OK ? TCEMU_NOT_MODELLED : verdict;
+            continue;
+        }
         progress_show((size_t)(path - job->paths.list.items), job->ledger.failed + job->ledger.undecided,
                       job->paths.list.count, "emulating launches");
         tcemu_status status = check_capture(job, *path);

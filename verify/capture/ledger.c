@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "api/report.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "verify/common/command_line.h"
-#include "verify/common/progress.h"
 
 #define ROW_FORMAT "%-6s  %-20s  %-26s  "
 
@@ -16,7 +17,8 @@ static void put_verdict(struct text *text, const struct account *account)
     if (hearing->capture->outcome == OUTCOME_NOT_CAPTURED)
         text_puts(text, "NOT CAPTURED");
     else if (hearing->stopped != TCEMU_OK)
-        text_puts(text, hearing->stopped == TCEMU_NOT_MODELLED ? "NOT MODELLED" : "STOPPED");
+        text_puts(text, hearing->stopped == TCEMU_NOT_MODELLED && !interrupt_is_caught() ? "NOT MODELLED"
+                                                                                         : "STOPPED");
     else if (!difference)
         text_puts(text, "neither wrote anything");
     else if (difference->differing.count)

@@ -1,4 +1,5 @@
 #include "verify/capture/rerun.h"
+#include "base/progress.h"
 
 /* The module's variables go this far into the emulator's heap, clear of any address that a capture has. */
 #define VARIABLES_OFFSET (UINT64_C(1) << 44)
@@ -6,6 +7,7 @@
 static tcemu_status configure(tcemu_context *context, const struct capture *capture, const struct cli *cli)
 {
     context->sms = capture->sms;
+    context->options.keeps_going = progress_tick;
     context->global.used[HEAP_GLOBAL] = VARIABLES_OFFSET;
     tcemu_status status = tcemu_set_option(context, "arch", arch_devices[capture->arch].arch);
     VEC_FOR_EACH (setting, &cli->settings)
@@ -90,6 +92,7 @@ tcemu_status rerun_launch(struct rerun *self)
     tcemu_clear_report(self->context);
     self->context->launch_count = capture->number - 1;
     tcemu_status status = tcemu_launch(self->context, &self->kernel->info, &capture->config, self->arguments);
+    progress_end();
     return status == TCEMU_FAULT ? findings_stop_status(&self->context->findings) : status;
 }
 

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
+
 enum stream { INPUT, OUTPUT, ERRORS, REPORT, STREAMS };
 
 static const int descriptor_in_child[STREAMS] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, 9};
@@ -62,7 +64,12 @@ static bool spawn_and_wait(struct child *child, const int *files)
         error = posix_spawnp(&process, child->argv[0], &actions, NULL, (char *const *)child->argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     errno = error;
-    if (error || TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) < 0)
+    if (error)
+        return false;
+    interrupt_pass_to(process);
+    const bool has_ended = TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) >= 0;
+    interrupt_pass_to(0);
+    if (!has_ended)
         return false;
     child->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -105,6 +105,7 @@ static tcemu_status replay_file(struct cli *cli, struct device **device, const c
     job.comparison =
         (struct comparison){.source = {.name = path,
                                        .folder = folder,
+                                       .allowed_folder = cli->context->options.allowed_folder,
                                        .text = text_string(&job.text),
                                        .size = job.text.length,
                                        .arch = cli->context->arch_is_fixed ? &cli->context->arch : NULL},

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "api/report.h"
+#include "base/interrupt.h"
 #include "cli/companion.h"
 #include "verify/common/child.h"
 #include "verify/tiles/listing.h"
@@ -123,6 +124,8 @@ static tcemu_status check_ending(struct catalogue *catalogue, enum side side, co
         outcome = report_absorb(catalogue->cli->context, text_string(&child->report));
     if (outcome.stop_status != TCEMU_OK)
         return outcome.status;
+    if (interrupt_is_caught())
+        return interrupt_report(findings);
     catalogue->objected =
         outcome.has_findings && child->exit_status == TCEMU_FAULT && outcome.program_status == 0;
     if (child->exit_status == 0 || catalogue->objected)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/interrupt.h"
 #include "base/terminal.h"
 
 enum { DATA_WIDTH = 8, SCHEDULE_WIDTH = 8, VERDICT_WIDTH = 24 };
@@ -127,7 +128,9 @@ static struct cell verdict(const struct trial *trial, enum side side)
     if (side == GPU && !has_emulated)
         return cell(PLAIN, "not run");
     if (side == GPU ? !trial->sides.real : !has_emulated)
-        return cell(BAD, trial->stopped == TCEMU_NOT_MODELLED ? "NOT MODELLED" : "STOPPED by an error");
+        return cell(BAD, trial->stopped != TCEMU_NOT_MODELLED ? "STOPPED by an error"
+                         : interrupt_is_caught()              ? "INTERRUPTED"
+                                                              : "NOT MODELLED");
     if (bad)
         return cell(BAD, "%zu of %zu tiles %s", bad, tiles, side == EMULATOR ? "WRONG" : "DIFFER");
     if (trial->strays[side].count)
@@ -174,7 +177,7 @@ static void print_failure(const struct table *table)
     if (table->undecided)
         printf(", %zu could not be judged", table->undecided);
     if (skipped)
-        printf(", %zu skipped after an error", skipped);
+        printf(", %zu skipped after %s", skipped, interrupt_is_caught() ? "the interrupt" : "an error");
     puts(".");
     if (!table->first_trouble || planned == 1)
         return;

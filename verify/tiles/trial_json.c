@@ -1,4 +1,5 @@
 #include "verify/tiles/trial_json.h"
+#include "base/interrupt.h"
 
 static json_t *strays_json(const struct trial *trial)
 {
@@ -43,7 +44,10 @@ json_t *trial_json(const struct trial *trial, const struct cli *cli, size_t firs
                   trial->sides.real ? difference_json(&trial->difference, &trial->sides) : json_null(),
                   "gpu_vs_oracle", judgement_json(&trial->judgements[GPU])));
     if (!trial->problem)
-        json_object_set_new(object, "skipped", json_string("an earlier case of this kernel gave no output"));
+        json_object_set_new(object, "skipped",
+                            json_string(interrupt_is_caught()
+                                            ? "the run was interrupted"
+                                            : "an earlier case of this kernel gave no output"));
     if (trial_status(trial) != TCEMU_OK) {
         struct text command = {0};
         case_put_command(&command, trial->which, cli);

@@ -2,9 +2,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "verify/capture/command.h"
 #include "verify/commands.h"
-#include "verify/common/progress.h"
 #include "verify/tiles/explain.h"
 #include "verify/tiles/follow_up.h"
 #include "verify/tiles/table.h"
@@ -66,7 +67,8 @@ static void try_case(struct verification *run, const struct verify_case *which, 
 {
     struct cli *cli = run->cli;
     const size_t first_finding = findings_count(cli->findings);
-    struct trial trial = {.which = which, .stopped = record->stopped};
+    struct trial trial = {.which = which,
+                          .stopped = interrupt_is_caught() ? TCEMU_NOT_MODELLED : record->stopped};
     if (trial.stopped == TCEMU_OK) {
         show_progress(run, which);
         trial.problem = &run->problem;
@@ -132,6 +134,7 @@ static json_t *shard_json(const struct verification *run)
 
 static int verify(struct cli *cli)
 {
+    interrupt_catch();
     if (asks_for_captures(cli))
         return verify_captures(cli);
     struct verification run = {.cli = cli, .cases = json_array()};

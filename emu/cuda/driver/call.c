@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "api/context.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "cuda/driver/context.h"
 #include "cuda/driver/journal.h"
 #include "cuda/protocol.h"
@@ -54,6 +56,7 @@ __attribute__((constructor)) static void create_device(void)
     }
     gpu.device = tcemu_get_device(gpu.emulator);
     gpu.findings = &gpu.emulator->findings;
+    gpu.emulator->options.keeps_going = progress_tick;
     tcemu_set_output(gpu.emulator, keep_output, NULL);
     for (char **variable = environ; variable && *variable; variable++)
         if (strncmp(*variable, OPTION_VARIABLE_PREFIX, strlen(OPTION_VARIABLE_PREFIX)) == 0)
@@ -164,6 +167,7 @@ void stop_program(void)
     wait_for_device();
     fflush(stdout);
     journal_publish(gpu.emulator);
+    interrupt_release();
     _exit((int)status);
 }
 

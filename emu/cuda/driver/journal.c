@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "api/context.h"
 #include "base/terminal.h"
@@ -64,7 +65,9 @@ void journal_publish(tcemu_context *emulator)
     for (size_t i = first_new; i < findings_count(&told) && (lost || !quiet); i++)
         terminal_show(stderr, findings_get(&told, i));
     fflush(stderr);
-    if (lost)
+    if (lost) {
+        chmod(journal_path, S_IRWXU);
         _exit(TCEMU_BAD_INPUT);
+    }
     tcemu_clear_report(emulator);
 }

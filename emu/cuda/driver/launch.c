@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "api/context.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "cuda/driver/device.h"
 #include "cuda/driver/journal.h"
 #include "cuda/driver/stream.h"
@@ -165,8 +167,15 @@ CUresult kernel_run(const struct kernel_work *work, bool is_dependent)
         gpu.emulator->launch_count = number - 1;
     unsigned flags = TCEMU_LAUNCH_PRIMARY | (work->is_cooperative ? TCEMU_LAUNCH_COOPERATIVE : 0) |
                      (is_dependent ? TCEMU_LAUNCH_DEPENDENT : 0);
+    interrupt_catch();
     tcemu_status status =
         tcemu_launch_as(gpu.emulator, work->function->kernel, &work->config, work->arguments, flags);
+    progress_end();
+    if (interrupt_is_caught()) {
+        interrupt_report(gpu.findings);
+        stop_program();
+    }
+    interrupt_release();
     gpu.has_launched = true;
     /* What only the checker saw does not reach the program. */
     if (status == TCEMU_FAULT)

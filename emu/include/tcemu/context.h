@@ -38,6 +38,7 @@ void tcemu_destroy(tcemu_context *context);
  *   werror         yes or no: any finding makes tcemu_verdict a fault
  *   suppress       ID[@FILE[:LINE]] of findings to leave out, or several, one a line; each call adds to them
  *   suppressions   a file of those
+ *   allow-files    a folder, besides its own, in which a trace may name files
  *   threads        host threads; default: one for each processor
  *   sms            multiprocessors of the emulated chip
  *   schedule       seed of another legal interleaving; 0 is round robin

@@ -74,8 +74,8 @@ typedef struct tcemu_launch_config {
 tcemu_status tcemu_launch(tcemu_context *context, const tcemu_kernel *kernel,
                           const tcemu_launch_config *config, void *const *arguments);
 
-/* While `interrupt` is true, a launch stops soon, with the finding "interrupted". Unlike the other calls,
- * this may be made from any thread or from a signal handler. */
+/* While `interrupt` is true, a launch or replay stops soon, with the finding "interrupted". Unlike the other
+ * calls, this may be made from any thread or from a signal handler. */
 void tcemu_set_interrupt(tcemu_context *context, bool interrupt);
 
 enum tcemu_launch_flags {

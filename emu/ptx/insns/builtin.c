@@ -146,20 +146,18 @@ static uint64_t print(struct exec *exec, const struct insn *insn, unsigned lane,
     struct printer printer = {{exec, insn, lane}, arguments[1], .output = &exec->warp->run->output};
     if (!arguments[0])
         return UINT64_MAX;
-    if (printer.output->length > MOST_OUTPUT_BYTES) {
-        warp_fail(exec, insn, 1U << lane, FINDING_STEP_LIMIT, "one cluster has printed more than %d bytes",
-                  MOST_OUTPUT_BYTES);
-        return 0;
-    }
     struct text format = {0};
     read_string(&printer.reader, arguments[0], LONGEST_STRING, &format);
-    for (const char *at = text_string(&format), *end; *at; at = end) {
+    for (const char *at = text_string(&format), *end; *at && exec->warp->status == TCEMU_OK; at = end) {
         struct conversion conversion = {0};
         end = *at == '%' ? parse_conversion(&printer, at + 1, &conversion) : at + strcspn(at, "%");
         if (*at == '%' && conversion.letter == '%')
             text_puts(printer.output, "%");
         else if (*at != '%' || !print_conversion(&printer, &conversion))
             text_append(printer.output, at, (size_t)(end - at));
+        if (printer.output->length > MOST_OUTPUT_BYTES && exec->warp->status == TCEMU_OK)
+            warp_fail(exec, insn, 1U << lane, FINDING_STEP_LIMIT,
+                      "one cluster has printed more than %d bytes", MOST_OUTPUT_BYTES);
     }
     text_free(&format);
     exec->warp->run->cluster->changes++;

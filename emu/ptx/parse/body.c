@@ -155,7 +155,7 @@ static void resolve_labels(struct parser *parser)
         const struct symbol *symbol = look_up(use->scope, &use->name, &index);
         if (symbol && symbol->kind == SYMBOL_LABEL)
             use->operand->value = (int64_t)symbol->insn_index;
-        else if (symbol && symbol->kind == SYMBOL_TARGETS)
+        else if (symbol && symbol->kind == SYMBOL_TARGETS && !use->is_in_list)
             *use->operand = symbol->targets;
         else
             fail(parser, &use->name, "there is no label `%.*s`", (int)use->name.length, use->name.text);

@@ -298,7 +298,8 @@ static struct operand parse_address(struct parser *parser, const struct insn *in
 static void use_label(struct parser *parser, struct token name, struct operand *operand)
 {
     *operand = (struct operand){.kind = OPERAND_LABEL};
-    need_memory(parser, VEC_PUSH(&parser->body.label_uses, (struct label_use){name, parser->scope, operand}));
+    need_memory(parser, VEC_PUSH(&parser->body.label_uses,
+                                 (struct label_use){name, parser->scope, .operand = operand}));
 }
 
 struct operand parse_label_list(struct parser *parser)
@@ -310,8 +311,10 @@ struct operand parse_label_list(struct parser *parser)
         append(parser, label);
     } while (consume(parser, ","));
     struct operand list = finish_list(parser);
-    for (uint32_t i = 0; i < list.count; i++)
+    for (uint32_t i = 0; i < list.count; i++) {
         parser->body.label_uses.items[first_use + i].operand = &list.items[i];
+        parser->body.label_uses.items[first_use + i].is_in_list = true;
+    }
     return list;
 }
 

@@ -32,6 +32,7 @@ struct label_use {
     struct token name;
     const struct name_scope *scope;
     struct operand *operand;
+    bool is_in_list; /* of branch targets, so it cannot name such a list itself */
 };
 
 struct source_file {

@@ -101,7 +101,8 @@ static bool is_wrapper(const struct parser *parser, const struct source_frame *f
 
 void name_source_lines(const struct parser *parser, struct function *function)
 {
-    for (struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+    for (size_t i = 0; i < function->insn_count; i++) {
+        struct insn *insn = &function->insns[i];
         const struct source_frame *frame = insn->source, *outermost;
         insn->source = NULL;
         if (!frame)

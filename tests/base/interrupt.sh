@@ -1,0 +1,77 @@
+#!/bin/bash
+# Ctrl-C stops a long run with the findings so far, and with a report that is no pass. On a terminal it shows progress.
+# shellcheck source=tests/support/script.sh
+source "$TCEMU_SOURCE/tests/support/script.sh"
+need_program script
+export TERM=xterm NO_COLOR=1
+
+# on_terminal TEXT COMMAND: runs it on a terminal, whose screen is the file stdout, and presses Ctrl-C once that shows the text.
+on_terminal() {
+    : >stdout
+    {
+        until grep -qF -e "$1" -e 'ended with' stdout; do sleep 0.2; done
+        printf '\3'
+        until grep -qF 'ended with' stdout; do sleep 0.2; done
+    } | env --default-signal=INT SHELL="$BASH" script -qfc "trap : INT; $2; echo ended with \$?" /dev/null >stdout
+    has stdout "$1" 'ended with 130' '[interrupted]'
+    has report.json '"interrupted": true' '"id": "interrupted"'
+}
+
+# Minutes of work.
+cat >long.trace <<'END'
+tcemu-trace 1
+cluster 16
+shared tile bf16[256,64] random(seed=1)
+registers acc f32[128]
+warps 0-31:
+    wgmma.fence
+    for k in range(20000):
+        wgmma.mma_async.m64n256k16.f32.bf16.bf16 acc, desc(start=tile, sbo=1024, swizzle=128B), desc(start=tile, sbo=1024, swizzle=128B), k > 0
+    end
+    wgmma.commit_group
+    wgmma.wait_group 0
+END
+bug=$TCEMU_SOURCE/traces/bugs/wrong-sbo.trace
+on_terminal ' s: long.trace' 'tcemu replay --json report.json --html report.html long.trace never-read.trace'
+has stdout 'long.trace:8:9' 'the replay was interrupted at statement' 'no verdict'
+lacks stdout never-read
+has report.json '"status": 3,'
+has report.html 'Interrupted, so incomplete'
+expect 3 tcemu report report.json
+has stdout 'Interrupted, so incomplete. NO VERDICT'
+
+on_terminal ' s: long.trace' "tcemu replay --json report.json '$bug' long.trace"
+has stdout '[stride-mismatch]'
+expect 1 tcemu report report.json
+
+# With no terminal there is no progress, and the two signals of `timeout` count as one.
+mkfifo pipe
+timeout 600 tcemu replay --json report.json pipe >stdout 2>stderr &
+cat long.trace >pipe
+kill $!
+wait $! && fail "it passed"
+has report.json '"interrupted": true'
+lacks stderr $'\033'
+
+[[ -z $TCEMU_CUDA_ABSENT ]] || exit 0
+
+sed 's/ret;/AGAIN: add.u32 %r3, %r3, 1; st.u32 [%out], %r3; bra AGAIN;/' "$TCEMU_SOURCE/tests/cuda/axpy.ptx" >endless.ptx
+program="'$TCEMU_BUILD/tests/cuda/driver_api' run endless.ptx"
+on_terminal ' s: axpy' "tcemu run --max-steps 0x7000000000000000 --json report.json -- $program"
+has stdout 'endless.ptx:18:' 'the launch was interrupted after'
+has report.json '"kernel": "axpy"' '"program_status": 130'
+expect 3 tcemu report report.json
+expect 1 tcemu run --max-steps 1000 -- "$TCEMU_BUILD/tests/cuda/driver_api" run endless.ptx
+has stderr 'endless.ptx:18:' '[step-limit]'
+
+# A program that takes the signal for a request to leave has not passed either.
+expect 143 tcemu run --json report.json -- bash -c "trap 'exit 0' TERM; kill \$PPID; while :; do sleep 0.1; done"
+has report.json '"program_status": 0'
+expect 3 tcemu report report.json
+
+kernel=$(tcemu verify --list --arch sm_90a | awk '/^gemm_bf16/ && !seen++ { print $1 }')
+on_terminal '1/3' "tcemu verify --no-gpu --json report.json --junit report.xml --data integers \
+    --shape 8 --shape 3000 --shape 16 $kernel"
+has stdout INTERRUPTED 'NO VERDICT: 1 of 3 cases passed' '1 skipped after the interrupt'
+has report.xml 'the run was interrupted'
+expect 3 tcemu report report.json
