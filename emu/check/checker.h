@@ -103,8 +103,8 @@ struct watched_warp {
     struct record arriving;          /* the instruction of that: its lanes so far, and when the first began */
     uint32_t committed;              /* the time of its latest tcgen05.commit */
     bool has_fenced;
-    uint32_t wgmmas, wgmmas_done;
-    uint32_t wgmma_fence; /* the time of its latest, or 0 */
+    uint32_t wgmmas, wgmmas_done, wgmmas_at_wait; /* issued; awaited; issued before its latest wait */
+    uint32_t wgmma_fence;                         /* the time of its latest, or 0 */
     uint32_t group_fences[8],
         wgmma_group_count; /* what that was when each of the latest groups was committed */
     const struct place *wgmma_wait, *bulk_wait; /* the latest */

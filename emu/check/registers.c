@@ -44,13 +44,23 @@ void shadow_changed(struct watched_warp *warp, const struct register_shadow *sha
     *watched = (uint8_t)((*watched & ~WATCH_OBSERVER) | (matters ? WATCH_OBSERVER : 0));
 }
 
+/* Triton reads fp8 sums straight behind their wgmmas, before any commit or wait, and ptxas puts in the wait.
+ */
+static bool is_left_to_ptxas(const struct watched_warp *self, const struct register_shadow *shadow)
+{
+    return shadow->is_accumulator && shadow->wgmma > self->wgmmas_at_wait &&
+           shadow->wgmma > order_group_time(self->order, 0, GROUP_WGMMA, 0);
+}
+
 /* The hardware reads an A fragment, and writes an accumulator, until a wait covers the wgmma. */
 static void check_not_in_flight(struct checker *checker, const struct register_shadow *shadow,
                                 const struct place *place, bool writes)
 {
     const struct watched_warp *self = checker->self;
     if (shadow->wgmma <= self->wgmmas_done || shadow->is_accumulator == writes ||
-        !draft(checker, FINDING_REGISTERS_IN_FLIGHT, place,
+        !draft(checker,
+               is_left_to_ptxas(self, shadow) ? FINDING_IMPLIED_WGMMA_FENCE : FINDING_REGISTERS_IN_FLIGHT,
+               place,
                writes ? "this overwrites a register of A while a wgmma may still be reading it"
                       : "this reads an accumulator while a wgmma may still be writing it"))
         return;

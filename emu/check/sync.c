@@ -93,6 +93,7 @@ static void wait_for_wgmmas(struct checker *checker)
     uint32_t done = order_group_time(self->order, 0, GROUP_WGMMA, checker->op->group.pending);
     self->wgmma_wait = checker->op->place;
     self->wgmma_depth = checker->op->group.pending;
+    self->wgmmas_at_wait = self->wgmmas;
     if (done <= self->wgmmas_done)
         return;
     self->wgmmas_done = done;

@@ -130,6 +130,7 @@
     X(unwritten_rows_by_threads,    0, "none",                   fills) \
     X(k_permuted_in_both,           0, "none",                   fills) \
     X(no_wgmma_fence,               0, "implied-wgmma-fence",    fills) \
+    X(sums_read_before_commit,      0, "implied-wgmma-fence",    fragments) \
     X(one_warp_waits_for_its_group, 0, "none",                   long_sum) \
     X(cp_async_unfenced,            0, "implied-proxy-fence",    fills) \
     X(read_before_wgmmas_unfenced,  0, "implied-proxy-fence",    pipeline) \

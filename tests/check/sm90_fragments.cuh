@@ -38,6 +38,10 @@ __global__ void kernel(Trial t, const bf16 *a, const __grid_constant__ CUtensorM
         const uint4 fragment = load_fragment(a, step * step_k); // blames: a_reloaded_in_flight
         wgmma_fence();
         wgmma_bf16(sums, fragment, Descriptor().at(tile_memory() + step * step_bytes));
+        if (t.has(sums_read_before_commit)) {
+            sums.pin();
+            store_sums(d, sums); // blames: sums_read_before_commit
+        }
         if (step + 1 < steps || !t.has(last_wgmma_not_committed))
             wgmma_commit();
     }

@@ -278,6 +278,7 @@ CASES: dict[str, Callable[[Problem], Case]] = {
     "mma_sync": partial(by_pointers, "bf16", 32, 64, "mma.sync"),
     "tma": partial(by_tma, "bf16", 128, "kind::f16"),
     "tma_fp8": partial(by_tma, "e4m3", 64, "kind::f8f6f4"),
+    "promoted_fp8": lambda problem: replace(by_tma("e4m3", 64, "add.f32", problem), kernel="promoted"),
     "tma_cluster": partial(by_tma, "f16", 256, "barrier.cluster", num_ctas=2),
     "tma_stealing": partial(by_tma, "f16", 128, "clusterlaunchcontrol", clc=True),
     "split_k": partial(split_k, reducing_copy=False),

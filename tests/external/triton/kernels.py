@@ -40,6 +40,17 @@ def by_tma(a, b_transposed, c, k):
 
 
 @triton.jit
+def promoted(a, b_transposed, c, k):
+    """Hopper's short sums of fp8 products are added to an f32 total after every step."""
+    row, column = tl.program_id(0) * c.block_shape[0], tl.program_id(1) * c.block_shape[1]
+    total = tl.zeros(c.block_shape, tl.float32)
+    for start in range(0, k, a.block_shape[1]):
+        left, right = a.load([row, start]), b_transposed.load([column, start]).T
+        total = tl.dot(left, right, total, max_num_imprecise_acc=a.block_shape[1])
+    c.store([row, column], total)
+
+
+@triton.jit
 def split_k(a, b_transposed, c, m, n, k, REDUCING_COPY: tl.constexpr):
     """Blocks take turns along K, and add their sums to C."""
     height: tl.constexpr = a.block_shape[0]
