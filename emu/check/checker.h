@@ -19,7 +19,8 @@ struct origin {
     int32_t box_origin[2];
     uint16_t box_size[2], in_box[2];
     uint8_t swizzle_bytes, atom_bytes, type;
-    bool off_period; /* the tile does not start where its swizzle's pattern does */
+    bool off_period;  /* the tile does not start where its swizzle's pattern does */
+    bool is_gathered; /* its rows lie anywhere: four at a time, or the pixels of im2col */
 };
 
 /* An index into checker->taints; 0 for none. */

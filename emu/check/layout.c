@@ -319,6 +319,9 @@ void check_layout(struct checker *checker, const struct fetched *fetched, const 
                                          origin->atom_bytes != CHUNK_BYTES << given->layout.wide_atoms);
     struct reading solved;
     check_type(checker, fetched);
+    /* Gathered rows that happen to start with a regular run would fit a transposed descriptor. */
+    if (origin->is_gathered && !swizzles_differ && fetched->pattern.kind == PATTERN_SEPARABLE)
+        return;
     if ((fetched->pattern.kind == PATTERN_UNKNOWN && !swizzles_differ) ||
         (fetched->pattern.kind == PATTERN_REGULAR && !fetched->pattern.has_holes) ||
         !is_time_to_solve(checker, given))

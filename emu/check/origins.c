@@ -66,6 +66,7 @@ static struct origin origin_of_box(struct checker *checker, const struct box_chu
         .atom_bytes = (uint8_t)map->atom_bytes,
         .type = (uint8_t)map->type,
         .off_period = is_off_period(checker->op, map),
+        .is_gathered = load->four_rows || map->im2col,
     };
 }
 

@@ -48,18 +48,29 @@ static void check_thread_fences(struct checker *checker, const struct viewer *vi
     publish(checker);
 }
 
+static bool has_been_read_back(const struct checker *checker, const struct viewer *viewer,
+                               const struct history *history)
+{
+    FOR_EACH_RECORD (record, history)
+        if (record->kind == OP_TMEM_LOAD && (knows(checker, viewer, record, CHANNEL_TMEM_LOADED) ||
+                                             knows(checker, viewer, record, CHANNEL_TMEM_LOAD_USED)))
+            return true;
+    return false;
+}
+
 /* Shipped kernels rely on a warp's loads and stores running in order, and on a load being complete once its
  * result is used. CUTLASS's attention also relies on a load not overtaking a store that another warp of the
- * same quarter has issued. */
+ * same quarter has issued, and so on that store being complete once the load is. */
 static bool is_implied_finished(const struct checker *checker, const struct viewer *viewer,
-                                const struct record *earlier, const struct record *later)
+                                const struct history *history, const struct record *earlier,
+                                const struct record *later)
 {
-    bool both_moves = earlier->channel > CHANNEL_MMA && later->channel > CHANNEL_MMA;
-    if (both_moves && earlier->warp == later->warp)
+    if (earlier->channel > CHANNEL_MMA && later->channel > CHANNEL_MMA && earlier->warp == later->warp)
         return true;
-    if (earlier->writes)
-        return both_moves && !later->writes && knows(checker, viewer, earlier, CHANNEL_ISSUED);
-    return knows(checker, viewer, earlier, CHANNEL_TMEM_LOAD_USED);
+    if (earlier->kind == OP_TMEM_STORE)
+        return knows(checker, viewer, earlier, CHANNEL_ISSUED) &&
+               (later->kind == OP_TMEM_LOAD || has_been_read_back(checker, viewer, history));
+    return !earlier->writes && knows(checker, viewer, earlier, CHANNEL_TMEM_LOAD_USED);
 }
 
 /* They also rely on a thread's MMAs, copies and shifts running in order. */
@@ -81,7 +92,7 @@ static void check_pair(struct checker *checker, const struct viewer *viewer, con
         return;
     }
     if (!knows(checker, viewer, earlier, both_queued ? CHANNEL_ISSUED : (enum channel)earlier->channel)) {
-        if (!is_implied_finished(checker, viewer, earlier, later)) {
+        if (!is_implied_finished(checker, viewer, history, earlier, later)) {
             report_race(checker, viewer, name_cells(checker, span).text, history, earlier, later);
         } else if (checker->options->pedantic &&
                    draft(checker, FINDING_IMPLIED_LOAD_WAIT, earlier->place,

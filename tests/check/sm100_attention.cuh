@@ -106,7 +106,6 @@ __device__ __forceinline__ void weigh_scores(Trial trial)
             wait_for_stores();
         fence_before_sync();
         shared.statistics_full.arrive();
-        wait_for_stores(); // before the columns are freed
     }
     if (trial.has(output_known_from_later_commit)) {
         wait_for_tmem(shared.s_full, blocks % 2);

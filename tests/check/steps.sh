@@ -48,3 +48,9 @@ expect 0 tcemu replay --werror convolution.trace
 # Rows of 8 elements, in boxes that TMA fills up to 64.
 two_products 8 'a_tile[0] + 32' 'b_tile + 32' >narrow.trace
 expect 0 tcemu replay --werror narrow.trace
+
+# im2col skips the end of each line of an image, so A's rows go in runs, of which a transposed read would see one.
+sed -e 's/^global A .*/global A bf16[1,4,40,64] random(seed=1)/' \
+    -e 's/^tensormap a_map .*/tensormap a_map A mode=im2col channels=64 pixels=64 lower=[0,0] upper=[-8,0] swizzle=128B/' \
+    -e 's/tensor.2d \(a_tile.*{0\), \(.\)}, full/tensor.4d.im2col \1, 0, \2, 0}, full, {0, 0}/' plain.trace >im2col.trace
+expect 0 tcemu replay --werror im2col.trace
