@@ -17,8 +17,14 @@ for name in "${cases[@]}"; do
     expect 0 tcemu run --record "$name.trace" -- "$matrices" "$name"
     expect 0 tcemu replay "$name.trace"
     has stdout 'expected results match'
-    expect 0 tcemu run --no-check -- tcemu replay --gpu --ptx "$name.ptx" "$name.trace"
-    expect 0 "$(dirname "$NVCC")/ptxas" -arch sm_90a -o "$name.cubin" "$name.ptx"
+done
+expect 0 tcemu replay "$TCEMU_SOURCE/tests/insns/forms.trace"
+has stdout 'expected results match'
+
+# What --gpu would hand to a driver assembles.
+for trace in *.trace "$TCEMU_SOURCE/tests/insns/forms.trace"; do
+    expect 0 tcemu run --no-check -- tcemu replay --gpu --ptx replay.ptx "$trace"
+    expect 0 "$(dirname "$NVCC")/ptxas" -arch sm_90a -o replay.cubin replay.ptx
 done
 sed 's/f32.f16.f16.f32/f32.bf16.bf16.f32/' attention.trace >wrong.trace
 expect 1 tcemu replay wrong.trace

@@ -198,7 +198,7 @@ static void transfer_fragment(const struct transfer *transfer)
                             (struct row *[]){register_at(transfer, i), register_at(transfer, i + step - 1)});
     }
     for (unsigned i = count; i < transfer->registers->count; i++)
-        *register_at(transfer, i) = *register_at(transfer, i % count);
+        *register_at(transfer, i) = *register_at(transfer, i - count);
 }
 
 static void move_fragment(struct exec *exec, const struct insn *insn)
