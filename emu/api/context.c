@@ -18,6 +18,20 @@ void context_use_arch(tcemu_context *context, enum arch arch)
         context->device.sms = context->sms;
 }
 
+tcemu_status context_find_profile(tcemu_context *context, const struct profile **profile)
+{
+    struct profile *kept = &context->profile;
+    *profile = context->options.timing ? kept : NULL;
+    if (*profile && context->options.sample)
+        return report(&context->findings, FINDING_BAD_INPUT, NULL, "a sample of a launch cannot be timed");
+    if (!*profile || (*kept->name && kept->arch == context->arch))
+        return TCEMU_OK;
+    if (!context->profile_is_fixed)
+        return profile_load(kept, default_profile_name(context->arch), &context->findings);
+    return report(&context->findings, FINDING_BAD_INPUT, NULL, "the profile %s is of a chip for %s, and cannot time %s",
+                  kept->name, arch_devices[kept->arch].arch, context->device.arch);
+}
+
 tcemu_context *tcemu_create(void)
 {
     tcemu_context *context = calloc(1, sizeof *context);
@@ -76,6 +90,8 @@ void tcemu_clear_findings(tcemu_context *context)
 void tcemu_clear_report(tcemu_context *context)
 {
     tcemu_clear_findings(context);
+    VEC_FOR_EACH (launch, &context->launches)
+        json_decref(launch->timing);
     VEC_FREE(&context->launches);
     arena_free(&context->launch_names);
 }

@@ -1,6 +1,7 @@
 /* What is behind the opaque context. */
 #pragma once
 
+#include <jansson.h>
 #include <tcemu.h>
 
 #include "api/repeats.h"
@@ -9,6 +10,7 @@
 #include "check/overlap.h"
 #include "machine/global.h"
 #include "machine/options.h"
+#include "timing/profile.h"
 
 /* Which launches are checked. */
 struct launch_filter {
@@ -24,6 +26,7 @@ struct launch_record {
     const char *kernel;
     tcemu_launch_config config;
     enum treatment treatment;
+    json_t *timing; /* more members for the report, or NULL */
 };
 
 struct tcemu_context {
@@ -43,6 +46,9 @@ struct tcemu_context {
     const struct kernel *primary; /* of the latest launch, if the next may depend on it */
     struct overlap overlap;       /* empty if that launch was skipped */
     bool recorded;
+    struct profile profile;
+    bool profile_is_fixed;        /* by the option; otherwise it follows the architecture */
+    double modelled_microseconds; /* of all timed launches */
     tcemu_output_fn *output;
     void *output_user;
 };
@@ -54,5 +60,8 @@ tcemu_status context_load_ptx(tcemu_context *context, const struct ptx_input *in
 
 /* Reads a trace's file, for the context's architecture if that is fixed. */
 tcemu_status context_load_trace(tcemu_context *context, const char *path, struct trace **trace);
+
+/* The profile for a launch or a trace of the present architecture; NULL with TCEMU_OK if it is not to be timed. */
+tcemu_status context_find_profile(tcemu_context *context, const struct profile **profile);
 
 void context_use_arch(tcemu_context *context, enum arch arch);

@@ -124,7 +124,7 @@ static tcemu_status run_as_chosen(tcemu_context *context, struct launch launch, 
         return report_out_of_memory(launch.findings);
     if (is_chosen(choice, &launch) && (!choice->once || repeat_take_first(repeat)))
         return run(context, launch, repeat, is_primary);
-    if (launch.record != RECORD_ALWAYS && repeat_recall(repeat, &context->global)) {
+    if (launch.record != RECORD_ALWAYS && !launch.profile && repeat_recall(repeat, &context->global)) {
         *treatment = LAUNCH_SKIPPED;
         overlap_clear(&context->overlap);
         return TCEMU_OK;
@@ -160,17 +160,21 @@ tcemu_status tcemu_launch_as(tcemu_context *context, const tcemu_kernel *kernel,
         .is_cooperative = flags & TCEMU_LAUNCH_COOPERATIVE,
     };
     tcemu_status status = launch_validate(&launch);
+    if (status == TCEMU_OK && !context->options.only_block)
+        status = context_find_profile(context, &launch.profile);
     if (status != TCEMU_OK)
         return status;
     const char *name = arena_string(&context->launch_names, kernel->name, strlen(kernel->name));
-    if (!name || !VEC_PUSH(&context->launches, (struct launch_record){name, launch.config, LAUNCH_CHOSEN}))
+    if (!name || !VEC_PUSH(&context->launches, (struct launch_record){name, launch.config, LAUNCH_CHOSEN, NULL}))
         return report_out_of_memory(&context->findings);
     context->launch_count++;
     launch.record = recording_for(context, &launch);
+    launch.timing = &VEC_LAST(&context->launches)->timing;
     if (!(flags & TCEMU_LAUNCH_DEPENDENT))
         forget_primary(context);
     status = run_as_chosen(context, launch, flags & TCEMU_LAUNCH_PRIMARY,
                            &VEC_LAST(&context->launches)->treatment);
+    context->modelled_microseconds += json_number_value(json_object_get(*launch.timing, "microseconds"));
     context->primary = launch.kernel;
     if (!(flags & TCEMU_LAUNCH_PRIMARY))
         forget_primary(context);

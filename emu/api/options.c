@@ -36,6 +36,37 @@ static tcemu_status set_werror(tcemu_context *context, const char *value)
     return set_switch(context, "werror", value, &context->options.werror);
 }
 
+static tcemu_status set_timing(tcemu_context *context, const char *value)
+{
+    return set_switch(context, "timing", value, &context->options.timing);
+}
+
+/* This and the next two would do nothing without timing, so they turn it on. */
+static tcemu_status set_timeline(tcemu_context *context, const char *value)
+{
+    tcemu_status status = set_switch(context, "timeline", value, &context->options.timeline);
+    context->options.timing |= context->options.timeline;
+    return status;
+}
+
+static tcemu_status set_cold_l2(tcemu_context *context, const char *value)
+{
+    tcemu_status status = set_switch(context, "cold-l2", value, &context->options.cold_l2);
+    context->options.timing |= context->options.cold_l2;
+    return status;
+}
+
+static tcemu_status set_profile(tcemu_context *context, const char *value)
+{
+    struct profile profile;
+    tcemu_status status = profile_load(&profile, value, &context->findings);
+    if (status == TCEMU_OK) {
+        context->profile = profile;
+        context->profile_is_fixed = context->options.timing = true;
+    }
+    return status;
+}
+
 static tcemu_status add_suppression(tcemu_context *context, const char *value)
 {
     return suppressions_add(&context->options.suppressions, value, &context->findings);
@@ -126,6 +157,10 @@ static const struct option {
     {"suppress", .set = add_suppression},
     {"suppressions", .set = read_suppressions},
     {"allow-files", .set = allow_files},
+    {"timing", .set = set_timing},
+    {"timeline", .set = set_timeline},
+    {"cold-l2", .set = set_cold_l2},
+    {"profile", .set = set_profile},
     {"threads", NUMBER(options.threads, 1, 1024)},
     {"sms", NUMBER(sms, 1, 1024)},
     {"schedule", NUMBER(options.schedule, 0, UINT64_MAX)},

@@ -68,9 +68,11 @@ const char *const treatment_names[TREATMENTS] = {
 
 static json_t *launch_json(const struct launch_record *launch)
 {
-    return json_pack("{so so so so ss*}", "kernel", json_any_string(launch->kernel), "grid",
+    json_t *object = json_pack("{so so so so ss*}", "kernel", json_any_string(launch->kernel), "grid",
                      dim_json(launch->config.grid), "block", dim_json(launch->config.block), "cluster",
                      dim_json(launch->config.cluster), "left_out", treatment_names[launch->treatment]);
+    json_object_update_missing(object, launch->timing);
+    return object;
 }
 
 json_t *report_document(const tcemu_context *context)
@@ -85,7 +87,7 @@ json_t *report_document(const tcemu_context *context)
 
 char *report_text(const json_t *document)
 {
-    return json_dumps(document, JSON_INDENT(1));
+    return json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
 }
 
 char *tcemu_report_json(const tcemu_context *context)

@@ -75,8 +75,11 @@ static void read_launch(const json_t *object, tcemu_context *context)
                                          {.grid = read_dim(object, "grid"),
                                           .block = read_dim(object, "block"),
                                           .cluster = read_dim(object, "cluster")},
-                                         treatment};
-    if (!launch.kernel || !VEC_PUSH(&context->launches, launch))
+treatment,
+                                         json_object_get(object, "cycles") ? (json_t *)object : NULL};
+    if (launch.kernel && VEC_PUSH(&context->launches, launch))
+        json_incref(launch.timing);
+    else
         report_out_of_memory(&context->findings);
 }
 

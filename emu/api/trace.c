@@ -1,5 +1,6 @@
 #include "api/context.h"
 #include "base/file.h"
+#include "timing/timing.h"
 #include "trace/replay.h"
 
 struct tcemu_trace {
@@ -76,6 +77,34 @@ void tcemu_free_trace(tcemu_trace *trace)
     free(trace);
 }
 
+/* A trace is reported as a launch of one cluster. */
+static tcemu_status replay_timed(tcemu_context *context, struct replay *replay, const struct profile *profile)
+{
+    const struct cluster_shape *shape = &replay->shape;
+    const struct run_options *options = &context->options;
+    const char *name = replay->trace->name;
+    struct chip *chip = chip_create(&(struct timed_launch){
+        profile, shape, &context->device, 1, shape->thread_registers, options->cold_l2, options->timeline});
+    struct scribe *scribe = chip ? chip_watch(chip, replay->cluster) : NULL;
+    tcemu_status status =
+        scribe ? replay_run(replay, options, &context->findings) : report_out_of_memory(&context->findings);
+    const tcemu_dim blocks = {shape->cta_count, 1, 1};
+    struct launch_record launch = {arena_string(&context->launch_names, name, strlen(name)),
+                                   {blocks, {shape->cta_threads, 1, 1}, .cluster = blocks},
+                                   .timing = NULL};
+    if (scribe && replay->finished) {
+        chip_admit(chip, scribe_finish(scribe));
+        launch.timing = chip_finish(chip);
+    } else {
+        script_free(scribe_finish(scribe));
+    }
+    chip_destroy(chip);
+    if (launch.kernel && (launch.timing || !replay->finished) && VEC_PUSH(&context->launches, launch))
+        return status;
+    json_decref(launch.timing);
+    return report_out_of_memory(&context->findings);
+}
+
 tcemu_status tcemu_replay(tcemu_context *context, tcemu_trace *trace)
 {
     if (trace->replayed) {
@@ -87,7 +116,13 @@ tcemu_status tcemu_replay(tcemu_context *context, tcemu_trace *trace)
         trace->replay = fresh;
     }
     trace->replayed = true;
-    return replay_run(trace->replay, &context->options, &context->findings);
+    const struct profile *profile;
+    context_use_arch(context, trace->parsed->arch);
+    tcemu_status status = context_find_profile(context, &profile);
+    if (status != TCEMU_OK)
+        return status;
+    return profile ? replay_timed(context, trace->replay, profile)
+                   : replay_run(trace->replay, &context->options, &context->findings);
 }
 
 const tcemu_replay_summary *tcemu_get_replay_summary(const tcemu_trace *trace)

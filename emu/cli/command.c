@@ -51,6 +51,12 @@ static const struct shared_option {
     {OPTION_ALLOW_FILES,
      {"allow-files", "FOLDER", "let a trace name files there, as well as in its own"},
      .setting = "allow-files"},
+    {OPTIONS_TIMING, {"timing", NULL, "estimate the cycles, and say where they go"}, "timing", "yes"},
+    {OPTIONS_TIMING,
+     {"profile", "CHIP", "time for h100, h200, b200, or the chip in a file"},
+     .setting = "profile"},
+    {OPTIONS_TIMING, {"cold-l2", NULL, "time as if the L2 cache had been flushed"}, "cold-l2", "yes"},
+    {OPTIONS_TIMING, {"timeline", "FILE", "write a timeline that opens in Perfetto"}, "timeline", "yes"},
     {OPTION_JSON, {"json", "FILE", "write the report as JSON"}, .setting = NULL},
     {OPTION_JUNIT, {"junit", "FILE", "write the cases as JUnit XML, for a CI server"}, .setting = NULL},
     {OPTION_HTML, {"html", "FILE", "write the report as a web page"}, .setting = NULL},
@@ -154,7 +160,7 @@ static tcemu_status apply_option(struct cli *cli, const struct cli_option *optio
          shared < shared_options + ARRAY_SIZE(shared_options); shared++)
         if (option == &shared->option && shared->setting)
             return apply_setting(cli, (struct cli_setting){shared->setting,
-                                                           option->argument ? value : shared->flag_value,
+                                                           shared->flag_value ? shared->flag_value : value,
                                                            option->argument ? NULL : option->name});
     return TCEMU_OK;
 }
@@ -213,6 +219,9 @@ static int parse_and_run(struct cli *cli, const struct command *command)
                 return status;
         }
     }
+    /* The page shows the timeline. */
+    if (cli->context->options.timing && cli_value(cli, "html"))
+        apply_setting(cli, (struct cli_setting){"timeline", .value = "yes"});
     cli->sums_up = command->shared_options & OPTIONS_EXECUTION;
     return command->run(cli);
 }

@@ -23,6 +23,7 @@ enum shared_options {
     OPTION_HTML = 1 << 7,
     OPTIONS_LAUNCH_CHOICE = 1 << 8, /* --kernel, --launches, --once */
     OPTION_ALLOW_FILES = 1 << 9,
+    OPTIONS_TIMING = 1 << 10, /* --timing, --profile, --cold-l2, --timeline */
 };
 
 struct cli_setting {

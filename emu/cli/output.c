@@ -22,7 +22,8 @@ static tcemu_status write_text(struct cli *cli, const char *option, char *text)
 static const struct form {
     const char *option;
     char *(*render)(const json_t *report);
-} forms[] = {{"json", report_text}, {"junit", report_junit}, {"html", report_html}};
+} forms[] = {
+    {"json", report_text}, {"junit", report_junit}, {"html", report_html}, {"timeline", report_timeline}};
 
 static tcemu_status write_form(struct cli *cli, const struct form *form, int status)
 {
@@ -92,6 +93,15 @@ static int mark_incomplete(struct cli *cli, int status)
     return status == TCEMU_FAULT || findings_status(cli->findings) == TCEMU_FAULT ? TCEMU_FAULT : no_verdict;
 }
 
+static void print_timing(struct cli *cli)
+{
+    json_t *document = report_document(cli->context);
+    char *text = report_timing(document);
+    fputs(text ? text : "", stderr);
+    free(text);
+    json_decref(document);
+}
+
 int cli_finish(struct cli *cli, int status)
 {
     if (status == TCEMU_OK && cli->context->options.werror)
@@ -101,6 +111,8 @@ int cli_finish(struct cli *cli, int status)
     status = write_outputs(cli, status);
     for (size_t i = cli->told; i < findings_count(cli->findings); i++)
         terminal_show(stderr, findings_get(cli->findings, i));
+    if (cli->sums_up && !cli->misused && cli->context->options.timing)
+        print_timing(cli);
     if (cli->sums_up && !cli->misused && findings_count(cli->findings) > 0)
         print_summary(cli);
     interrupt_release(); /* a shell leaves a loop only if the signal has ended the command */

@@ -65,7 +65,7 @@ static tcemu_status replay_file(struct cli *cli, const char *path)
 
 static tcemu_status protect_traces(struct cli *cli)
 {
-    static const char *const outputs[] = {"record", "json", "sarif", "html", "ptx"};
+    static const char *const outputs[] = {"record", "json", "sarif", "html", "ptx", "timeline"};
     for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
         const char *output = cli_value(cli, outputs[i]);
         for (char **path = cli->operands; output && *path; path++) {

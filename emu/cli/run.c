@@ -39,7 +39,8 @@ static tcemu_status export_setting(const struct cli_setting *setting, struct fin
     const char *earlier = getenv(text_string(&name));
     if (strcmp(setting->name, "suppress") == 0 && earlier)
         text_printf(&value, "%s\n", earlier);
-    if (strcmp(setting->name, "record") == 0)
+    if (strcmp(setting->name, "record") == 0 ||
+        (strcmp(setting->name, "profile") == 0 && !profile_is_built_in(setting->value)))
         put_absolute_path(&value, setting->value);
     else
         text_puts(&value, setting->value);
@@ -198,7 +199,7 @@ const struct command run_command = {
         "It keeps standard input and output; findings go to standard error. The exit status is 1 for an\n"
         "error finding, 2 for bad input, 3 for something not modelled, and otherwise the program's own.\n",
     .shared_options = OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTIONS_EXECUTION | OPTIONS_GRID |
-                      OPTION_RECORD | OPTIONS_RECORD_CHOICE | OPTIONS_LAUNCH_CHOICE,
+                      OPTION_RECORD | OPTIONS_RECORD_CHOICE | OPTIONS_LAUNCH_CHOICE | OPTIONS_TIMING,
     .options =
         (const struct cli_option[]){
             {"quiet", NULL, "leave the findings to --json, --sarif and the exit status"},

@@ -20,6 +20,7 @@ struct run_options {
     /* These stop a launch or replay from outside. Any thread may call the second, which may be NULL. */
     _Atomic bool interrupted;
     bool (*keeps_going)(const char *subject, uint64_t done, uint64_t total);
+    bool timing, timeline, cold_l2;
 
     /* These are for launches, and have no option. */
     struct observer *observer; /* watches every cluster, from any thread, so its `next` is NULL */

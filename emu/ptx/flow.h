@@ -15,6 +15,9 @@ struct flow {
     uint32_t block_count;
 };
 
+/* Fills in each instruction's `timed`, while its registers are not yet rows. False when out of memory. */
+bool write_recipes(struct function *function, struct flow *flow);
+
 /* False when out of memory. */
 bool allocate_registers(struct function *function, struct flow *flow, struct arena *arena);
 

@@ -1,7 +1,7 @@
 /* A parsed instruction, and what its handler sees of the warp that executes it. */
 #pragma once
 
-#include "machine/registers.h"
+#include "timing/instruction.h"
 
 enum modifier {
 #define MODIFIER(name, text) MOD_##name,
@@ -83,6 +83,7 @@ struct insn {
     bool is_scalar; /* arithmetic on registers alone */
     bool is_debug;  /* built with -G */
     struct register_uses uses;
+    struct instruction timed;
     const struct form *form;
     const struct spelling *spelling;
     uint32_t rank; /* diverged lanes run the lowest first, so that they meet again where their paths join */

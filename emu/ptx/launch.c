@@ -24,6 +24,7 @@ struct slot {
     bool changed_something;
     struct text output;
     struct findings findings; /* of a cluster that has finished or stopped */
+    struct script *script;    /* of one that has finished, if the launch is timed */
 };
 
 struct runner {
@@ -37,6 +38,7 @@ struct runner {
     _Atomic uint64_t first_fault;
     uint64_t recorded_index; /* UINT64_MAX for none */
     struct recorder *recorder;
+    struct chip *chip; /* NULL unless the launch is timed */
 };
 
 struct turn {
@@ -89,6 +91,8 @@ static bool start_cluster(struct runner *runner, struct slot *slot)
         if (!slot->watch)
             return false;
     }
+    if (slot->run && runner->chip && !(slot->run->scribe = chip_watch(runner->chip, slot->run->cluster)))
+        return false;
     if (!slot->run || slot->index != runner->recorded_index)
         return slot->run && cluster_run_start(slot->run);
     tcemu_dim block = first_block_of(&runner->grid, slot->index);
@@ -141,6 +145,10 @@ static void run_slot(void *user, size_t position, struct parallel *loop)
         lower_to(&runner->first_fault, slot->index);
     if (slot->run && (slot->state == RUN_FINISHED || slot->state == RUN_FAULTED))
         conclude(slot);
+    if (slot->state == RUN_FINISHED) {
+        slot->script = scribe_finish(slot->run->scribe);
+        slot->run->scribe = NULL;
+    }
     if (slot->state == RUN_FINISHED && slot->index != runner->recorded_index) {
         cluster_run_destroy(slot->run);
         slot->run = NULL;
@@ -190,6 +198,8 @@ static tcemu_status retire(struct runner *runner, struct slot *slot)
                                  runner->launch->options, runner->launch->findings);
         runner->recorder = NULL;
     }
+    if (runner->chip && slot->state == RUN_FINISHED)
+        chip_admit(runner->chip, slot->script);
     cluster_run_destroy(slot->run);
     overlap_watch_finish(slot->watch, runner->launch->trail);
     text_free(&slot->output);
@@ -357,6 +367,32 @@ static unsigned thread_registers(const struct launch *launch)
     return MIN(fitting, kernel->info.max_registers ? kernel->info.max_registers : MOST);
 }
 
+/* Without setmaxnreg, ptxas takes what the kernel needs: a few more than its values do. */
+static unsigned likely_registers(const struct grid *grid)
+{
+    enum { SPARE = 8, MOST = 255 };
+    const unsigned needed = grid->kernel->function->live_words + SPARE,
+                   allowed = grid->shape.thread_registers;
+    return MIN(needed, allowed ? allowed : MOST);
+}
+
+static tcemu_status run_timed(struct runner *runner)
+{
+    const struct launch *launch = runner->launch;
+    const struct run_options *options = launch->options;
+    runner->chip = chip_create(&(struct timed_launch){
+        launch->profile, &runner->grid.shape, launch->device, volume(grid_clusters(&runner->grid)),
+        likely_registers(&runner->grid), options->cold_l2, options->timeline});
+    tcemu_status status = runner->chip ? run_grid(runner) : report_out_of_memory(launch->findings);
+    const bool has_ended = runner->chip && !runner->slots.count && (status == TCEMU_OK || runner->has_error);
+    if (has_ended && !(*launch->timing = chip_finish(runner->chip)))
+        status = report_out_of_memory(launch->findings);
+    json_object_set_new(*launch->timing, "title", json_string(launch->kernel->shown_name));
+    json_object_set_new(*launch->timing, "fingerprint",
+                        json_sprintf("%08x", kernel_fingerprint(launch->kernel)));
+    return status;
+}
+
 tcemu_status launch_run(const struct launch *launch)
 {
     const struct kernel *kernel = launch->kernel;
@@ -383,11 +419,12 @@ tcemu_status launch_run(const struct launch *launch)
     fesetenv(FE_DFL_ENV);
     tcemu_status status = choose_recording(&runner);
     if (status == TCEMU_OK)
-        status = run_grid(&runner);
+        status = launch->profile ? run_timed(&runner) : run_grid(&runner);
     fesetenv(&callers_environment);
 
     VEC_FOR_EACH (slot, &runner.slots)
         retire(&runner, slot);
+    chip_destroy(runner.chip);
     VEC_FREE(&runner.slots);
     backlog_free(&runner.backlog);
     VEC_FREE(&runner.publications.list);

@@ -3,6 +3,7 @@
 
 #include "check/overlap.h"
 #include "ptx/module.h"
+#include "timing/timing.h"
 
 enum recording { RECORD_NOTHING, RECORD_IF_SHORT, RECORD_ALWAYS };
 
@@ -24,6 +25,8 @@ struct launch {
      * to leave what this one does. */
     const struct overlap *earlier;
     struct running_kernel *trail;
+    const struct profile *profile; /* NULL unless it is timed */
+    json_t **timing;               /* gets the estimate, if it runs to its end */
 };
 
 /* Refuses what the GPU would, and fills in the cluster's size. */

@@ -138,3 +138,18 @@ bool kernel_link(struct kernel *kernel)
     return kernel->reachable && !search.out_of_memory &&
            (!search.needs_heap || device_heap_reserve(kernel->module->global));
 }
+
+uint32_t kernel_fingerprint(const struct kernel *kernel)
+{
+    const struct function *function = kernel->function;
+    uint64_t hash = HASH_START;
+    for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+        if (!*insn->form->syntax)
+            continue;
+        hash = hash_bytes(hash, insn->spelling->text, strlen(insn->spelling->text));
+        for (unsigned i = 0; insn->is_scalar && i < insn->operand_count; i++)
+            if (insn->operands[i].kind == OPERAND_CONSTANT)
+                hash = hash_bytes(hash, &insn->operands[i].value, sizeof insn->operands[i].value);
+    }
+    return (uint32_t)(hash >> 32);
+}

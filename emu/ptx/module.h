@@ -39,6 +39,7 @@ struct function {
     size_t insn_count;
     struct row *constants;
     uint32_t register_count;
+    unsigned live_words;       /* the most of a GPU's registers that its values need at once */
     const uint32_t *unwritten; /* the rows that some path reads before it writes them */
     size_t unwritten_count;
     uint32_t frame_bytes, frame_alignment;
@@ -100,6 +101,10 @@ struct function *module_function_at(const tcemu_module *module, uint64_t address
 
 /* Finds what a kernel can call and lays out its shared memory. False when out of memory. */
 bool kernel_link(struct kernel *kernel);
+
+/* A hash of a linked kernel's instructions and their constants, whatever its registers and labels are called.
+ */
+uint32_t kernel_fingerprint(const struct kernel *kernel);
 
 /* Gives registers that are never live together one row, and ranks the instructions. False when out of memory.
  */

@@ -10,6 +10,7 @@ struct lifetime {
     uint32_t written_in;  /* the block being scanned, once it has overwritten the register */
     uint32_t bit;         /* in the liveness sets, for a register that is live into some block; else NONE */
     uint32_t row;
+    unsigned words; /* of a GPU's registers: none for a predicate, or a constant that is made where it is used */
     uint32_t next_starting, next_ending; /* lists of the registers that start or end at one instruction */
 };
 
@@ -84,6 +85,8 @@ static void note_read(struct allocator *allocator, const struct insn *insn, stru
 static void note_write(struct allocator *allocator, const struct insn *insn, struct operand *operand)
 {
     struct lifetime *lifetime = &allocator->lifetimes[operand->row];
+    if (operand->is_written && insn->timed.needs_register)
+        lifetime->words = (operand->bits + 30U) / 32;
     if (!operand->is_written || insn->guard)
         return;
     lifetime->written_in = allocator->block;
@@ -172,11 +175,16 @@ static bool assign_rows(struct allocator *allocator, uint32_t *row_count)
         lifetimes[i].next_ending = ending[lifetimes[i].last];
         starting[lifetimes[i].first] = ending[lifetimes[i].last] = i;
     }
-    for (size_t position = 0; position < function->insn_count; position++) {
-        for (uint32_t i = starting[position]; i != NONE; i = lifetimes[i].next_starting)
+    for (unsigned position = 0, words = 0; position < function->insn_count; position++) {
+        for (uint32_t i = starting[position]; i != NONE; i = lifetimes[i].next_starting) {
             lifetimes[i].row = free_count ? free_rows[--free_count] : (*row_count)++;
-        for (uint32_t i = ending[position]; i != NONE; i = lifetimes[i].next_ending)
+            words += lifetimes[i].words;
+        }
+        for (uint32_t i = ending[position]; i != NONE; i = lifetimes[i].next_ending) {
             free_rows[free_count++] = lifetimes[i].row;
+            words -= lifetimes[i].words;
+        }
+        allocator->function->live_words = MAX(function->live_words, words);
     }
     return true;
 }

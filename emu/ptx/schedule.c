@@ -87,6 +87,7 @@ void cluster_run_destroy(struct cluster_run *run)
         return;
     for (unsigned i = 0; i < run->warp_count; i++)
         warp_free(&run->warps[i]);
+    script_free(scribe_finish(run->scribe));
     checker_free(run->checker);
     cluster_destroy(run->cluster);
     text_free(&run->output);

@@ -49,6 +49,11 @@ void put_unmodelled_special_registers(struct text *text)
     }
 }
 
+bool special_register_differs_by_lane(int64_t id)
+{
+    return id / 4 == SPECIAL_tid || (id / 4 >= SPECIAL_laneid && id / 4 <= SPECIAL_lanemask_gt);
+}
+
 bool special_register_is_reserved_shared(int64_t id)
 {
     return id / 4 >= SPECIAL_reserved_smem_offset_begin && id / 4 <= SPECIAL_reserved_smem_offset_cap;

@@ -11,3 +11,5 @@ void put_unmodelled_special_registers(struct text *text);
 /* Whether it is one of %reserved_smem_offset_*. */
 bool special_register_is_reserved_shared(int64_t id);
 bool special_register_is_grid_id(int64_t id);
+
+bool special_register_differs_by_lane(int64_t id);

@@ -367,6 +367,7 @@ static struct strand *pick_strand(struct ptx_warp *warp, uint32_t resting, uint3
 static unsigned run_strand(struct ptx_warp *warp, struct strand *strand, unsigned budget, uint32_t rank_limit)
 {
     struct exec exec = exec_for(warp, strand);
+    struct scribe *scribe = warp->run->scribe;
     unsigned steps = 0;
     warp->strand = strand;
     warp->interrupted = false;
@@ -376,6 +377,8 @@ static unsigned run_strand(struct ptx_warp *warp, struct strand *strand, unsigne
         exec.lanes = strand->lanes;
         if (insn->guard)
             exec.lanes &= true_lanes(row_of(&exec, insn->guard)) ^ (insn->guard_negated ? ALL_LANES : 0);
+        if (scribe)
+            scribe_step(scribe, warp->machine, &insn->timed, exec.lanes, strand->lanes);
         if (exec.lanes &&
             !(insn->form->flags & (FORM_ALIGNED | FORM_BARRIER | FORM_MEMBERS) && must_wait(&exec, insn)))
             execute(&exec, insn);

@@ -7,6 +7,7 @@
 #include "check/overlap.h"
 #include "ptx/backlog.h"
 #include "ptx/module.h"
+#include "timing/scribe.h"
 
 /* One launch. It does not change while clusters run. */
 struct grid {
@@ -89,6 +90,7 @@ struct cluster_run {
     struct overlap_watch *overlap; /* NULL unless dependent launches are checked */
     unsigned rounds_to_hold;       /* the warps that are held, if there are any */
     bool lacked_workspace;
+    struct scribe *scribe;   /* NULL unless the launch is timed */
     struct ptx_warp *warps;
     unsigned warp_count;
     struct random schedule;

@@ -249,7 +249,7 @@ static void put_launches(struct page *page)
     text_printf(&page->text, "<h2>Launches</h2>\n<details><summary>Show %zu of %zu</summary>\n",
                 MIN(count, (size_t)MOST_LAUNCHES), count);
     for (size_t i = 0; i < count && i < MOST_LAUNCHES; i++)
-        html_put_members(&page->text, json_array_get(launches, i), "");
+        html_put_members(&page->text, json_array_get(launches, i), " stalls timeline advice ");
     text_puts(&page->text, "</details>\n");
 }
 
@@ -289,6 +289,7 @@ char *report_html(const json_t *document)
         put_kernels(&page, true);
         if (tally.with[OUTCOME_PASSED])
             put_passed_cases(&page);
+        html_put_timing(&page.text, document);
         if (!page.cases)
             put_launches(&page);
         text_puts(&page.text, "</body></html>\n");

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: run.sh FOLDER [cutlass/PROGRAM | triton/KERNEL.ptx | synclog]...
+# Usage: run.sh FOLDER [cutlass/PROGRAM | triton/KERNEL.ptx | synclog | timing]...
 # Runs what `make check-external` built in FOLDER, or all that is there, under the tcemu on the PATH.
 # Each must give its reference's results and no finding: on the whole chip, and in another schedule on so few
 # multiprocessors that a block takes several tiles. TCEMU_OPTIONS are added to both runs.
@@ -29,6 +29,8 @@ failures=0
 for name; do
     if [[ $name == synclog ]]; then
         bash "$here/synclog.sh" synclog || failures=$((failures + 1))
+    elif [[ $name == timing ]]; then
+        "${PYTHON:-python3}" "$here/../timing/validate.py" .. || failures=$((failures + 1))
     elif passes "$name" && passes "$name" --sms 4 --schedule 1; then
         echo "PASS: $name: $(<"$log")"
     else

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "verify/bench/cycles.h"
 #include "verify/bench/figures.h"
+#include "verify/calibrate/command.h"
 #include "verify/commands.h"
 #include "verify/tiles/plan.h"
 
@@ -95,6 +97,10 @@ static tcemu_status time_cases(struct bench *bench)
 
 static int run_bench(struct cli *cli)
 {
+    if (cli_value(cli, "calibrate"))
+        return calibrate(cli);
+    if (cli_value(cli, "cycles"))
+        return measure_cycles(cli);
     struct bench bench = {.cli = cli, .rounds = DEFAULT_ROUNDS};
     tcemu_status status = plan_read_options(&bench.plan, cli);
     if (status == TCEMU_OK)
@@ -122,7 +128,10 @@ const struct command bench_command = {
         "KERNEL is a name or a pattern; the default is all that the GPU runs. With no GPU the status is 77.\n\n"
         "  tcemu bench 'gemm_e4m3*'\n"
         "  tcemu bench --shape 4096 --batch 4 --heads 32/8 --mask causal attention_bf16_bf16_h128\n"
-        "  tcemu bench --shape 512x512x4096 --batch 32 '*batched'\n",
+        "  tcemu bench --shape 512x512x4096 --batch 32 '*batched'\n"
+        "  tcemu bench --cycles -- ./gemm\n"
+        "  tcemu bench --calibrate > mine.profile\n",
+    .shared_options = OPTION_JSON,
     .options =
         (const struct cli_option[]){
             {"shape", "MxNxK", "a problem size, or queries x keys x head size; may be repeated"},
@@ -133,6 +142,8 @@ const struct command bench_command = {
             {"gpu-runner", "COMMAND", "start the GPU side through a shell command, such as 'srun --gpus=1'"},
             {"gpu-timeout", "SECONDS", "give up on a kernel that runs this long (default: 60)"},
             {"program", "FILE", "take the kernels from another build of tcemu-catalogue"},
+            {"calibrate", NULL, "print a profile of this GPU for --timing, from microbenchmarks"},
+            {"cycles", NULL, "count the cycles of each launch of the PROGRAM that follows `--`"},
             {0},
         },
     .run = run_bench,

@@ -48,7 +48,7 @@ static tcemu_status emulate(struct hearing *self, bool may_sample, struct cli *c
     if (status == TCEMU_OK)
         status = rerun_launch(rerun);
     options->observer = NULL;
-    options->check = false;
+    options->check = options->timing = false;
     self->sample = sample_of(rerun->context, 0);
     return self->writes.out_of_memory ? report_out_of_memory(&rerun->context->findings) : status;
 }

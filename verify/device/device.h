@@ -14,6 +14,8 @@ struct device {
     const struct device_backend *backend;
     char name[128]; /* "NVIDIA H100 80GB HBM3", or "emulator" */
     enum arch arch;
+    unsigned sms;          /* of a GPU */
+    bool queues_launches;  /* a launch on a GPU does not wait for its kernel */
     struct text *ptx_copy; /* if set, it gets the text of each module in turn */
     struct findings *findings;
     tcemu_status status;

@@ -126,7 +126,7 @@ static tcemu_status launch(struct device *device, struct device_module *module, 
         result = driver->cuLaunchKernelEx(&shape, function, arguments, NULL);
 
     tcemu_status status = check(device, result, "launch a kernel on the GPU");
-    if (status == TCEMU_OK) {
+    if (status == TCEMU_OK && !device->queues_launches) {
         status = check(device, driver->cuCtxSynchronize(), "finish a kernel on the GPU");
         device->lost = status != TCEMU_OK;
     }
@@ -159,13 +159,15 @@ static tcemu_status find_gpu(struct gpu *gpu, enum arch wanted)
 {
     const struct driver *driver = &gpu->driver;
     struct device *device = &gpu->device;
-    int count = 0, major = 0, minor = 0;
+    int count = 0, major = 0, minor = 0, sms = 0;
     driver->cuDeviceGetCount(&count);
     for (int ordinal = 0; ordinal < count; ordinal++) {
         driver->cuDeviceGet(&gpu->handle, ordinal);
         driver->cuDeviceGetName(device->name, sizeof device->name, gpu->handle);
         driver->cuDeviceGetAttribute(&major, DEVICE_CAPABILITY_MAJOR, gpu->handle);
         driver->cuDeviceGetAttribute(&minor, DEVICE_CAPABILITY_MINOR, gpu->handle);
+        driver->cuDeviceGetAttribute(&sms, DEVICE_MULTIPROCESSORS, gpu->handle);
+        device->sms = (unsigned)sms;
         for (device->arch = 0; device->arch < ARCH_COUNT; device->arch++)
             if ((wanted == ARCH_COUNT || wanted == device->arch) &&
                 arch_number(device->arch) == (unsigned)(10 * major + minor))

@@ -45,6 +45,8 @@ static void add_emulator(struct words *words, const struct catalogue *catalogue,
     VEC_FOR_EACH (setting, &catalogue->cli->settings) {
         if (setting->flag)
             add_word(words, "--%s", setting->flag);
+        else if (strcmp(setting->name, "timeline") == 0) /* it comes back in the report */
+            add_word(words, "--timeline=/dev/null");
         else if (strcmp(setting->name, "arch") != 0)
             add_word(words, "--%s=%s", setting->name, setting->value);
     }

@@ -1,13 +1,14 @@
 /* Events. Outside a capture they have always happened, and hold only a time. */
 #include <time.h>
 
+#include "api/context.h"
 #include "cuda/driver/handle.h"
 #include "cuda/driver/stream.h"
 
 struct CUevent_st {
     unsigned flags;
     bool recorded;
-    struct timespec time;
+    double milliseconds;
     uint64_t capture; /* in which it was last recorded, or 0 */
     struct frontier frontier;
 };
@@ -45,7 +46,11 @@ CUresult event_stamp(CUevent event)
     TRY(event_check(event));
     event->recorded = true;
     event->capture = 0;
-    clock_gettime(CLOCK_MONOTONIC, &event->time);
+    /* With timing, that of the kernels so far. Without, the host's, which says nothing of a GPU. */
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    event->milliseconds = gpu.emulator->options.timing ? gpu.emulator->modelled_microseconds / 1e3
+                                                       : (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
     return CUDA_SUCCESS;
 }
 
@@ -143,7 +148,6 @@ CUresult cuEventQuery(CUevent event)
     return cuEventSynchronize(event);
 }
 
-/* The time that the host took, which says nothing of what a GPU would take. */
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
 {
     DRIVER_CALL(NEEDS_CONTEXT);
@@ -153,6 +157,5 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
         return refuse(CUDA_ERROR_INVALID_HANDLE, "an event has not been recorded");
     if ((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING)
         return refuse(CUDA_ERROR_INVALID_HANDLE, "an event was created with timing disabled");
-    return GIVE(milliseconds, (float)((double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
-                                      (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6));
+    return GIVE(milliseconds, (float)(end->milliseconds - start->milliseconds));
 }

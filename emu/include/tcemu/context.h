@@ -48,6 +48,10 @@ void tcemu_destroy(tcemu_context *context);
  *   launches       N, N-M or N-: check only these launches, counted from 1
  *   once           yes or no: do not check a launch with the kernel, shape and arguments of an earlier one.
  *                  Launches that these three leave out run unchecked, unless their result is already known
+ *   timing         yes or no: add each launch's estimated cycles to the report. The next three turn it on
+ *   profile        h100, h200, b200 or a file; default: h100 or b200, by the architecture
+ *   cold-l2        yes or no: time each launch as if L2 had been flushed
+ *   timeline       yes or no: add each launch's timeline to the report
  *   record         file to which one cluster of one launch, or a replay, is written as a trace
  *   record-launch  which launch, from 1; default: the first that faults or uses mbarriers, async copies or
  *                  wgmma, else the last

@@ -157,6 +157,8 @@ static void load_uniform(struct exec *exec, const struct insn *insn)
         access_memory(exec, insn);
         return;
     }
+    if (exec->warp->run->scribe)
+        scribe_use_constant(exec->warp->run->scribe, exec->warp->machine, &insn->place, address);
     for (unsigned i = 0; i < results->count; i++)
         write_uniform(exec, &results->items[i], load_element(bytes + i * size, element_type(insn)));
 }

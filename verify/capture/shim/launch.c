@@ -9,7 +9,7 @@
 #include "base/terminal.h"
 #include "ptx/module.h"
 #include "verify/capture/protocol.h"
-#include "verify/capture/shim/snapshot.h"
+#include "verify/capture/shim/clocked.h"
 
 struct job {
     const struct request *request;
@@ -254,6 +254,18 @@ static CUresult capture_launch(struct job *job)
     return started;
 }
 
+/* The program's own launch comes last, on the memory that it would have had. */
+static CUresult clock_then_launch(struct job *job)
+{
+    json_t *entry = NULL;
+    if (prepare(job) == TCEMU_OK) {
+        entry = clock_launch(&job->snapshot, job->kernel, setting(ROUNDS_VARIABLE), setting(SECONDS_VARIABLE));
+        snapshot_restore(&job->snapshot, BEFORE, true);
+    }
+    save_clocked(&job->capture, job->kernel, entry, context);
+    return job->request->start(job->request);
+}
+
 /* False, with nothing to end, if the launch is not chosen. */
 static bool begin(struct job *job, const char *kernel)
 {
@@ -309,7 +321,9 @@ CUresult launch_and_capture(const struct request *request)
     struct job job = {request, .code = code_of(request->function)};
     is_capturing = true;
     bool is_chosen = begin(&job, job.code.name ? job.code.name : "an unknown kernel");
-    CUresult result = is_chosen ? capture_launch(&job) : request->start(request);
+    CUresult result = !is_chosen                ? request->start(request)
+                      : getenv(ROUNDS_VARIABLE) ? clock_then_launch(&job)
+                                                : capture_launch(&job);
     if (is_chosen)
         end(&job);
     is_capturing = false;

@@ -1,0 +1,303 @@
+/* Guesses what ptxas makes of each instruction, for the timing model (see timing/instruction.h). This runs while registers still have the numbers that the PTX gave them, so
+ * most are written only once. */
+#include <fnmatch.h>
+
+#include "ptx/flow.h"
+#include "ptx/insns/operands.h"
+#include "ptx/special.h"
+
+/* What the instruction that uses a result can do along with its own work. */
+enum fusion { FUSES_NOT, FUSES_PRODUCT, FUSES_SUM, FUSES_LOGIC, FUSES_FLOAT_PRODUCT, FUSES_FLOAT_SUM, FUSES_SELECT, FUSES_TEST };
+
+/* The first pattern that matches holds. The longer recipes follow ptxas's code for sm_90a. */
+static const struct row_of_recipes {
+    const char *pattern, *recipe;
+    enum fusion fusion;
+} recipes[] = {
+    {"mov.*", "", FUSES_NOT},
+    {"cvta.*", "", FUSES_NOT},
+    {"ld.param*", "", FUSES_NOT},
+    {"ld.const*", "", FUSES_NOT},
+    {"st.param*", "", FUSES_NOT},
+    {"cvt.[su]*.[su][0-9]*", "", FUSES_NOT},
+    {"neg.*f*", "", FUSES_NOT},
+    {"abs.*f*", "", FUSES_NOT},
+    {"not.*", "", FUSES_NOT},
+    {"*.pred", "a", FUSES_LOGIC},
+    {"div.*f64", "sdddddddb", FUSES_NOT},
+    {"sqrt.*f64", "sdddddddb", FUSES_NOT},
+    {"rcp.*f64", "sdddddb", FUSES_NOT},
+    {"cvt.*f64*", "ss", FUSES_NOT},
+    {"[!ls]*.f64", "d", FUSES_NOT},
+    {"sub.*f64", "d", FUSES_NOT},
+    {"div.approx*", "sf", FUSES_NOT},
+    {"div.full*", "afsff", FUSES_NOT},
+    {"div.*f32", "sfffffb", FUSES_NOT},
+    {"div.[su]64", "bssassmmmmmmmmmmmmmmmmaaaaaab", FUSES_NOT},
+    {"rem.[su]64", "bssassmmmmmmmmmmmmmmmmaaaaaab", FUSES_NOT},
+    {"div.*", "ssismmmmaiai", FUSES_NOT},
+    {"rem.*", "ssismmmmaiai", FUSES_NOT},
+    {"ex2.approx.f32", "afsf", FUSES_NOT},
+    {"*.approx*x2", "ss", FUSES_NOT},
+    {"*.approx*", "s", FUSES_NOT},
+    {"rcp.*", "sfffb", FUSES_NOT},
+    {"sqrt.*", "sffffb", FUSES_NOT},
+    {"cvt.r?i.*", "s", FUSES_NOT},
+    {"cvt.f32.*f16", "f", FUSES_NOT},
+    {"popc.*", "s", FUSES_NOT},
+    {"clz.*", "si", FUSES_NOT},
+    {"bfind.*", "s", FUSES_NOT},
+    {"brev.*", "s", FUSES_NOT},
+    {"fma.*f32x2", "ff", FUSES_NOT},
+    {"fma.*", "f", FUSES_NOT},
+    {"mad.*f32", "f", FUSES_NOT},
+    {"mul.r*f*", "f", FUSES_NOT},
+    {"add.r*f*", "f", FUSES_NOT},
+    {"sub.r*f*", "f", FUSES_NOT},
+    {"mul.*f*", "f", FUSES_FLOAT_PRODUCT},
+    {"add.*f*", "f", FUSES_FLOAT_SUM},
+    {"sub.*f*", "f", FUSES_FLOAT_SUM},
+    {"mul.*64", "mmm", FUSES_NOT},
+    {"mad.*64", "mmm", FUSES_NOT},
+    {"mul.*", "m", FUSES_PRODUCT},
+    {"mad*", "m", FUSES_NOT},
+    {"dp?a.*", "m", FUSES_NOT},
+    {"add.?64", "ii", FUSES_SUM},
+    {"sub.?64", "ii", FUSES_SUM},
+    {"add*", "i", FUSES_SUM},
+    {"sub*", "i", FUSES_SUM},
+    {"shl.*", "i", FUSES_PRODUCT},
+    {"and.*", "a", FUSES_LOGIC},
+    {"or.*", "a", FUSES_LOGIC},
+    {"xor.*", "a", FUSES_LOGIC},
+    {"selp.*", "a", FUSES_SELECT},
+    {"setp.*", "a", FUSES_TEST},
+    {"shfl.*", "h", FUSES_NOT},
+    {"redux.*", "h", FUSES_NOT},
+    {"match.*", "h", FUSES_NOT},
+    {"movmatrix.*", "h", FUSES_NOT},
+    {"vote.*", "aa", FUSES_NOT},
+    {"elect.*", "aa", FUSES_NOT},
+    {"br[ax]*", "b", FUSES_NOT},
+    {"call*", "b", FUSES_NOT},
+    {"wgmma.commit*", "", FUSES_NOT},
+};
+
+struct register_facts {
+    struct insn *writer; /* the last so far */
+    enum fusion fusion;  /* of the writer */
+    unsigned writes, reads, reads_as_address;
+    bool is_constant, is_varying, is_loaded, has_fused, has_reciprocal;
+};
+
+struct analysis {
+    struct register_facts *registers;
+    struct map rows; /* from a spelling to its row of recipes */
+    const struct insn *block_start;
+};
+
+/* Steps through the registers of an instruction. */
+struct cursor {
+    const struct insn *insn;
+    unsigned operand, item;
+};
+
+static const struct operand *next_register(struct cursor *at)
+{
+    while (at->operand < at->insn->operand_count) {
+        const struct operand *whole = &at->insn->operands[at->operand];
+        const struct operand *part = at->item ? &whole->items[at->item - 1] : whole;
+        if (at->item++ == whole->count)
+            *at = (struct cursor){at->insn, at->operand + 1, 0};
+        if (part->kind == OPERAND_REGISTER)
+            return part;
+    }
+    return NULL;
+}
+
+#define FOR_EACH_REGISTER(operand, instruction)          \
+    for (struct cursor at = {instruction, 0, 0}; at.insn; at.insn = NULL) \
+        for (const struct operand *operand; (operand = next_register(&at)) != NULL;)
+
+static const struct row_of_recipes *look_up(struct analysis *self, const struct insn *insn)
+{
+    static const struct row_of_recipes arithmetic = {"", "a", FUSES_NOT}, other = {"", "i", FUSES_NOT},
+                                       special_register = {"", "h", FUSES_NOT}, inserted = {"", "", FUSES_NOT};
+    if (!*insn->form->syntax)
+        return insn->form == &special_register_form ? &special_register : &inserted;
+    const char *text = insn->spelling->text;
+    const struct row_of_recipes *row = map_get(&self->rows, text, strlen(text));
+    for (size_t i = 0; !row && i < ARRAY_SIZE(recipes); i++)
+        if (fnmatch(recipes[i].pattern, text, 0) == 0)
+            row = &recipes[i];
+    row = row ? row : insn->is_scalar ? &arithmetic : &other;
+    map_put(&self->rows, text, strlen(text), (void *)row); /* only to save time */
+    return row;
+}
+
+static bool is_constant(const struct analysis *self, const struct operand *operand)
+{
+    return operand->kind == OPERAND_CONSTANT ||
+           (operand->kind == OPERAND_REGISTER && self->registers[operand->row].is_constant);
+}
+
+static bool fuses(enum fusion first, enum fusion second)
+{
+    return (second == FUSES_SUM && (first == FUSES_PRODUCT || first == FUSES_SUM)) ||
+           (second == FUSES_LOGIC && (first == FUSES_LOGIC || first == FUSES_TEST)) ||
+           (second == FUSES_FLOAT_SUM && first == FUSES_FLOAT_PRODUCT) ||
+           (second == FUSES_TEST && first == FUSES_SELECT);
+}
+
+/* Lets the instruction take over the work of one that feeds nothing else. */
+static bool fuse(struct analysis *self, const struct insn *insn, enum fusion fusion)
+{
+    FOR_EACH_REGISTER (operand, insn) {
+        const struct register_facts *source = &self->registers[operand->row];
+        if (operand->is_read && source->writes == 1 && source->reads == 1 && source->writer >= self->block_start &&
+            !source->has_fused && fuses(source->fusion, fusion) && *source->writer->timed.recipe &&
+            (source->fusion != FUSES_SELECT || is_constant(self, &source->writer->operands[1]))) {
+            source->writer->timed.recipe = "";
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A constant divisor becomes a multiplication, and a reciprocal is computed only once. */
+static const char *division_recipe(struct analysis *self, const struct insn *insn, const char *recipe)
+{
+    const struct operand *divisor = &insn->operands[2];
+    const bool is_float = type_is_float(insn_type(insn, 0));
+    if (is_constant(self, divisor))
+        return is_float ? "f" : "mai";
+    struct register_facts *facts = &self->registers[divisor->row];
+    const bool is_known = facts->has_reciprocal;
+    facts->has_reciprocal = facts->writes == 1;
+    return !is_known ? recipe : is_float ? "ff" : "mmaiai";
+}
+
+/* Only integer work can move to the uniform pipe. */
+static bool is_integer_work(const struct insn *insn)
+{
+    return !*insn->form->syntax || strncmp(insn->form->syntax, "mov.", 4) == 0 || strncmp(insn->form->syntax, "cvta", 4) == 0 ||
+           strncmp(insn->form->syntax, "mapa", 4) == 0 ||
+           (insn->is_scalar && !type_is_float(insn_type(insn, 0)) && !type_is_float(insn_type(insn, 1)));
+}
+
+static bool differs_by_lane(const struct analysis *self, const struct insn *insn)
+{
+    if (insn->form == &special_register_form)
+        return special_register_differs_by_lane(insn->operands[1].value);
+    if (!is_integer_work(insn))
+        return insn_space(insn, 0) != STATE_PARAM && !has(insn, MOD_IDX);
+    FOR_EACH_REGISTER (operand, insn)
+        if (operand->is_read && self->registers[operand->row].is_varying)
+            return true;
+    return false;
+}
+
+/* Registers are taken to be the same in all lanes until they are shown not to be. */
+static void find_varying(struct analysis *self, const struct function *function)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+            const bool differs = differs_by_lane(self, insn);
+            FOR_EACH_REGISTER (operand, insn) {
+                changed |= differs && operand->is_written && !self->registers[operand->row].is_varying;
+                self->registers[operand->row].is_varying |= differs && operand->is_written;
+            }
+        }
+    }
+}
+
+static void describe(struct analysis *self, struct insn *insn)
+{
+    const struct row_of_recipes *row = look_up(self, insn);
+    const char *name = insn->form->syntax, *recipe = row->recipe;
+    const bool is_move = strncmp(name, "mov.", 4) == 0, is_pure = insn->is_scalar || is_move || !*name;
+    bool has_constant_sources = is_pure && !insn->guard && insn->form != &special_register_form;
+    bool is_needed = !is_pure, is_written_once = true, is_uniform = true, reads_load = false;
+    FOR_EACH_REGISTER (operand, insn) {
+        const struct register_facts *facts = &self->registers[operand->row];
+        const bool adds_offset = row->fusion == FUSES_SUM && is_constant(self, &insn->operands[2]) && facts->writes == 1;
+        has_constant_sources &= !operand->is_read || facts->is_constant;
+        reads_load |= operand->is_read && facts->is_loaded;
+        is_needed |= operand->is_written && facts->reads > (adds_offset ? facts->reads_as_address : 0);
+        is_uniform &= !facts->is_varying;
+        is_written_once &= !operand->is_written || facts->writes == 1;
+    }
+    if (strncmp(name, "div", 3) == 0 || strncmp(name, "rem", 3) == 0)
+        recipe = division_recipe(self, insn, recipe);
+    if (has_constant_sources)
+        recipe = is_written_once ? "" : "i";
+    if (is_uniform && is_integer_work(insn) && !strpbrk(recipe, "sh"))
+        recipe = &"uuu"[3 - MIN(strlen(recipe), 3U)];
+    if (!is_needed)
+        recipe = "";
+    const bool has_fused = *recipe && fuse(self, insn, row->fusion);
+    insn->timed = (struct instruction){recipe, &insn->uses, &insn->place, reads_load, .needs_register = !is_uniform && !(has_constant_sources && is_written_once)};
+
+    const enum state_space space = *name ? insn_space(insn, 0) : STATE_CONST;
+    const bool loads = (strncmp(name, "ld.", 3) == 0 || strncmp(name, "atom", 4) == 0) &&
+                       (space == STATE_GLOBAL || space == STATE_GENERIC);
+    FOR_EACH_REGISTER (operand, insn) {
+        struct register_facts *facts = &self->registers[operand->row];
+        if (!operand->is_written)
+            continue;
+        facts->writer = insn;
+        facts->fusion = row->fusion;
+        facts->has_fused = has_fused;
+        facts->is_constant = has_constant_sources && is_written_once;
+        facts->is_loaded |= loads || (reads_load && !*recipe);
+    }
+}
+
+/* ptxas lays blocks out afresh, and predicates a few instructions rather than branch round them. */
+static void describe_branch(const struct function *function, struct insn *branch)
+{
+    enum { MOST_PREDICATED = 5 };
+    if (!(branch->form->flags & FORM_BRANCH) || branch->operands[0].kind != OPERAND_LABEL)
+        return;
+    const struct insn *target = &function->insns[branch->operands[0].value];
+    size_t skipped = 0;
+    for (const struct insn *insn = branch + 1; insn < target && skipped <= MOST_PREDICATED; insn++) {
+        const bool stays = insn->form->flags & FORM_BRANCH || strncmp(insn->form->syntax, "cp.", 3) == 0;
+        skipped += stays ? MOST_PREDICATED + 1 : strlen(insn->timed.recipe);
+    }
+    branch->timed.falls_through = target == branch + 2;
+    if (target->rank > branch->rank && (!branch->guard || (target > branch && skipped <= MOST_PREDICATED)))
+        branch->timed.recipe = "";
+}
+
+static void count_uses(struct analysis *self, const struct insn *insn)
+{
+    if (insn->guard)
+        self->registers[insn->guard->row].reads++;
+    FOR_EACH_REGISTER (operand, insn) {
+        struct register_facts *facts = &self->registers[operand->row];
+        facts->writes += operand->is_written;
+        facts->reads += operand->is_read;
+        facts->reads_as_address += operand->is_address;
+    }
+}
+
+bool write_recipes(struct function *function, struct flow *flow)
+{
+    struct analysis self = {arena_alloc(&flow->arena, function->register_count + 1, sizeof *self.registers), .rows = {0}};
+    if (!self.registers)
+        return false;
+    for (size_t i = 0; i < function->insn_count; i++)
+        count_uses(&self, &function->insns[i]);
+    find_varying(&self, function);
+    for (const struct block *block = flow->blocks; block < flow->blocks + flow->block_count; block++) {
+        self.block_start = &function->insns[block->first];
+        for (uint32_t i = block->first; i < block->end; i++)
+            describe(&self, &function->insns[i]);
+    }
+    for (size_t i = 0; i < function->insn_count; i++)
+        describe_branch(function, &function->insns[i]);
+    map_free(&self.rows);
+    return true;
+}

@@ -1,0 +1,145 @@
+/* The state of the chip while a launch is timed. Time is in cycles of the SMs, from the launch's start.
+ *
+ * Warps act in order of time. Every unit serves in order of arrival, so when work is handed to one, its end
+ * is known at once, and only warps need events. */
+#pragma once
+
+#include <math.h>
+
+#include "timing/scribe.h"
+#include "timing/timing.h"
+
+enum { SCHEDULERS = 4, REMEMBERED_GROUPS = 16, MOST_QUEUED_MMAS = 64, REMEMBERED_MAPS = 8, MOST_RANKS = 16 };
+
+struct unit {
+    double free_at, busy;
+};
+
+/* Returns when the work is done. */
+static inline double serve(struct unit *unit, double now, double cycles)
+{
+    unit->busy += cycles;
+    return unit->free_at = fmax(unit->free_at, now) + cycles;
+}
+
+struct sm {
+    unsigned gpc, neighbourhood;
+    struct unit pipes[SCHEDULERS][PIPES], tmem_ports[SCHEDULERS];
+    struct unit tensor_core, banks, tma, inward, outward;
+    double math, operands;             /* sums over its MMAs */
+    double mma_delay, issued;          /* and over the instructions beside them */
+    double operand_share;              /* of the banks' cycles, that the latest MMA takes */
+    double mma_ends[MOST_QUEUED_MMAS]; /* a ring */
+    uint64_t mma_count;
+    double fence_start, fence_end; /* of the latest round trip to L2 */
+    double stores_done;
+    struct known_map {
+        uint64_t address;
+        double ready;
+    } maps[REMEMBERED_MAPS]; /* a ring */
+    unsigned map_count;
+    double constants[CONSTANT_LINES]; /* when each line has come; 0 until it is asked for */
+    unsigned live_warps[SCHEDULERS];
+    double first_start, last_end;
+    bool is_used;
+};
+
+/* Room for one cluster. */
+struct berth {
+    unsigned first_sm, layer; /* blocks that share an SM are in different layers */
+    double free_at;
+};
+
+struct gate {
+    uint32_t missing;
+    double opens;
+    const struct action *last; /* whose signal comes last */
+    struct runner *waiting;
+};
+
+/* A cluster on the chip. */
+struct resident {
+    struct script *script;
+    struct berth berth;
+    struct gate *gates;
+    struct runner *runners;
+    unsigned live_warps;
+    double start, copies_done;
+};
+
+/* A warp on the chip. */
+struct runner {
+    struct resident *resident;
+    struct sm *sm;
+    unsigned rank, index, scheduler;
+    double now, waits_since;
+    struct runner *next_waiting;
+
+    const uint32_t *word, *end; /* of its stream */
+    struct action *action;      /* NULL between two */
+    uint64_t address;
+    size_t piece;
+
+    unsigned at_wgmma; /* in a warpgroup's first warp: how many of the four are */
+    double loads_done, earlier_loads_done;
+    struct backlog_of_work {
+        double done;
+        double groups[REMEMBERED_GROUPS]; /* a ring */
+        uint32_t count;
+    } queues[QUEUES];
+};
+
+/* A line of the kernel at which warps were held up. */
+struct stall {
+    const struct place *place, *culprit;
+    enum op_kind op;
+    enum queue queue;
+    double cycles[CAUSES], total, largest_part;
+    uint32_t first_barrier, last_barrier;
+    uint32_t warps[MOST_RANKS];
+};
+
+struct event {
+    double time;
+    uint64_t order; /* breaks ties */
+    struct runner *runner;
+};
+
+struct chip {
+    const struct profile *profile;
+    struct timed_launch launch;
+    struct repertoire repertoire;
+    unsigned sm_count, block_warps, blocks_per_sm;
+    bool failed; /* memory ran out */
+
+    struct sm *sms;
+    struct memory_system *memory;
+    struct timeline *timeline;   /* or NULL */
+    VEC(struct berth) vacancies; /* a queue */
+    size_t first_vacancy;
+    VEC(struct resident *) residents;
+    VEC(struct event) events; /* a heap */
+    uint64_t event_count;
+
+    double least_block, most_block, block_cycles;
+    uint64_t block_count;
+    double lifetimes[MOST_RANKS][MAX_CTA_WARPS];
+    VEC(struct stall) stalls;
+};
+
+static inline struct sm *sm_of_rank(const struct runner *runner, unsigned rank)
+{
+    return runner->sm - runner->rank + rank;
+}
+
+/* The warp goes on at its own time. */
+void chip_wake(struct chip *chip, struct runner *runner);
+
+/* Runs a warp until its time passes that of another. False if it waits, or has ended. */
+bool runner_advance(struct chip *chip, struct runner *runner);
+
+/* Adds what a cluster that has ended was held up by. */
+void account_for_stalls(struct chip *chip, const struct resident *resident);
+
+/* The launch's members of the JSON report. NULL when out of memory. */
+json_t *account_for_launch(struct chip *chip);

@@ -1,0 +1,54 @@
+#!/bin/bash
+# --timing on `run` and `verify`, and the stopwatch of `bench --cycles` with the emulator for a GPU.
+# shellcheck source=tests/timing/common.sh
+. "$TCEMU_SOURCE/tests/timing/common.sh"
+need_cuda
+
+events=$TCEMU_BUILD/tests/timing/events
+workload=$TCEMU_BUILD/tests/timing/workload
+
+expect 0 tcemu run --timing --json report.json -- "$events"
+has stdout "$(awk "BEGIN { printf \"%.2f us, sum 3\", 3 * $(figure microseconds) }")"
+has stderr 'launches 1-3, of increment(float*)' 'events.cu:8: the use of a load'
+[[ $(figure ctas_per_sm) == 2 ]] || fail "an SM has room for 2,048 threads"
+
+# Two SMs take eight blocks in two waves, and a ninth in a third.
+for blocks in 4 8 9; do
+    expect 0 tcemu run --timing --sms 2 --json report.json -- "$events" $blocks
+    took[blocks]=$(figure sm_cycles)
+done
+((took[8] > took[4] * 3 / 2 && took[9] > took[8] + took[4] / 2)) || fail "waves take ${took[*]} cycles"
+
+for threads in 1 3; do
+    expect 0 tcemu run --timing --arch sm_90a --sms 8 --threads $threads --json report$threads.json -- \
+        "$workload" gemm_bf16_bf16_128x256_2x1 1024 512 128 attention_bf16_bf16_h64 256 256 6 1
+done
+same report1.json report3.json
+
+# The program may leave the folder that has the profile.
+printf 'tcemu-profile 1\nbase = h100\nname = slow\nchip.launch_gap = 1e6\n' >slow.profile
+expect 0 tcemu run --profile slow.profile -- sh -c "cd / && '$events'"
+has stderr 'estimated for the slow' '  1,00'
+expect 2 tcemu run --timing --sample 1 -- "$events"
+has stderr 'a sample of a launch cannot be timed'
+
+expect 0 tcemu verify --no-gpu --timeline timeline.json --json report.json --shape 256x256x256 --data random gemm_bf16_bf16_128x128
+has stderr 'estimated for the H100'
+has timeline.json '"name":"MMAs of warps 4-7"'
+has report.json '"cta_cycles"'
+
+runner='tcemu run --no-check --quiet --'
+expect 0 tcemu verify --timing --gpu-runner "$runner" --launches 2 --json report.json -- "$events"
+fingerprint=$(figure fingerprint)
+[[ $(grep -c '"sm_cycles"' report.json) == 1 ]] || fail "the captured launch is not timed once"
+
+# The repeats leave no trace in the program's memory.
+expect 0 tcemu bench --cycles --rounds 3 --gpu-runner "$runner" --json report.json -- "$events"
+has stdout 'sum 3' 'increment(float*)'
+[[ $(figure fingerprint) == "$fingerprint" && $(figure sm_cycles) -gt 0 ]] || fail "the stopwatch read nothing, or another kernel"
+expect 2 tcemu bench --cycles
+
+if has_sm100; then
+    expect 0 tcemu run --no-check --timing --sms 2 --json report.json -- "$workload" gemm_bf16_bf16_128x256_2x1_sm100 512 512 4096
+    [[ $(figure tensor_core) == 0.9* ]] || fail "Blackwell's GEMM keeps the tensor core busy for $(figure tensor_core) of the time"
+fi

@@ -1,0 +1,73 @@
+#!/bin/bash
+# What --timing tells of a trace, in each of its forms, and how profiles are read.
+# shellcheck source=tests/timing/common.sh
+. "$TCEMU_SOURCE/tests/timing/common.sh"
+
+gemm=$TCEMU_SOURCE/traces/gemm.trace
+deep=$(cycles "$gemm")
+[[ $(figure cycles) -gt $deep && $(figure max) == "$deep" ]] || fail "a launch is its one CTA, and the gap before the next"
+
+# With one stage less, the consumers run dry.
+sed 's/^let stages = 3/let stages = 2/; /^finally:/,$d' "$gemm" >shallow.trace
+(($(cycles shallow.trace) > deep * 11 / 10)) || fail "two stages are as fast as three"
+line=$(grep -n 'try_wait.parity full' shallow.trace | cut -d: -f1)
+# shellcheck disable=SC2016
+has stderr 'mbarrier.try_wait on `full`' "help: warps 0-3 wait for loads at shallow.trace:$line " 'add a stage'
+[[ $(figure waits_for) == '"loads"' && $(figure line) == "$line" ]] || fail "the largest stall is not at that line"
+
+# A wait is one event, however long it spun.
+[[ $(cycles "$gemm" --schedule 7) == "$deep" ]] || fail "the schedule changes the estimate"
+cold=$(cycles "$gemm" --cold-l2)
+((cold > deep + 400 && $(cycles "$gemm" --cold-l2 --profile h200) <= cold * 11 / 10)) || fail "DRAM costs nothing"
+
+# Shared memory serves one word of each of its 32 banks in a cycle.
+for stride in 32 128; do
+    printf 'tcemu-trace 1\narch sm_90a\nshared tile u8[4096]\nwarp 0:\nfor i in range(100):\nst.shared.b32 [tile + %s * lane], 0\nend\n' \
+        $stride >banks.trace
+    took[stride]=$(cycles banks.trace)
+done
+near $((took[128] - took[32])) $((100 * (32 - 8))) 50 'a worse conflict'
+has stderr 'bound: shared memory' 'bank conflicts'
+
+# Every trace that ends can be timed, and one that does not says so.
+expect 0 tcemu replay --timing "$TCEMU_SOURCE"/traces/{multicast,tma-store,sparse}.trace "$TCEMU_SOURCE"/tests/trace/{every-*,try-cancel}.trace
+lacks stderr 'not timed'
+grep -v 'mbarrier.arrive empty' "$gemm" >stuck.trace
+expect 1 tcemu replay --timing stuck.trace
+has stderr '[deadlock]' 'launch 1 was not timed'
+expect 0 tcemu replay --json report.json "$gemm"
+lacks report.json cycles
+
+cp "$gemm" '<b>.trace'
+expect 0 tcemu replay --timeline timeline.json --html page.html '<b>.trace'
+has timeline.json '"traceEvents":[' '"name":"tensor core"' '"name":"TMA loads 0"' '"name":"warp 4"' '"ph":"X","name":"mbarrier.try_wait"'
+has page.html '<h2>Timing</h2>' 'aria-label="timeline"' '<title>mbarrier.try_wait &lt;b&gt;.trace:'
+lacks page.html '<b>'
+expect 2 tcemu replay --timeline shallow.trace shallow.trace
+
+# A profile as an editor on Windows might save it.
+printf '\xef\xbb\xbftcemu-profile 1\r\n\r\nBase = H100\r\n  MMA.cycles_per_column: 2   # slower\r\n' >'my chip.profile'
+(($(cycles "$gemm" --profile 'my chip.profile') > 32 * 256)) || fail "the profile was not used"
+has stderr 'my chip.profile (based on h100)' 'bound: tensor core'
+
+# refused TEXT MESSAGE...
+refused() {
+    printf '%b' "$1" >bad.profile
+    expect 2 tcemu replay --profile bad.profile "$gemm"
+    has stderr "${@:2}"
+}
+refused '' 'this profile is empty'
+refused 'base = h100\n' 'bad.profile:1:' 'starts with'
+refused 'tcemu-profile 2\n' 'reads only 1'
+refused 'tcemu-profile 1\nl2.latency = 1\n' 'bad.profile:2:' 'base = h100'
+refused 'tcemu-profile 1\nbase = a100\n' 'h100, h200 or b200'
+refused 'tcemu-profile 1\nbase = h100\nl2.latncy = 1\n' 'bad.profile:3:' 'l2.latency'
+refused 'tcemu-profile 1\nbase = h100\nsm.bytes_in = 0\n' 'sm.bytes_in is a number from 1'
+refused 'tcemu-profile 1\nbase = h100\nsm.bytes_in = nan\n' 'sm.bytes_in is a number from 1'
+refused 'tcemu-profile 1\nbase = b200\n' 'cannot time sm_90a'
+expect 2 tcemu replay --profile h300 "$gemm"
+has stderr 'h100, h200, b200 or a file'
+
+sed -n 's/^PARAMETER(\([^,]*\),.*/\1/p' "$TCEMU_SOURCE/emu/timing/parameters.def" | while read -r parameter; do
+    has "$TCEMU_SOURCE/emu/timing/profiles/h100.profile" "$parameter = "
+done

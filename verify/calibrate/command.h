@@ -1,0 +1,6 @@
+/* tcemu bench --calibrate */
+#pragma once
+
+#include "cli/command.h"
+
+int calibrate(struct cli *cli);
