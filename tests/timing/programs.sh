@@ -49,6 +49,6 @@ has stdout 'sum 3' 'increment(float*)'
 expect 2 tcemu bench --cycles
 
 if has_sm100; then
-    expect 0 tcemu run --no-check --timing --sms 2 --json report.json -- "$workload" gemm_bf16_bf16_128x256_2x1_sm100 512 512 4096
+    expect 0 tcemu run --no-check --timing --arch sm_100a --sms 2 --json report.json -- "$workload" gemm_bf16_bf16_128x256_2x1_sm100 512 512 4096
     [[ $(figure tensor_core) == 0.9* ]] || fail "Blackwell's GEMM keeps the tensor core busy for $(figure tensor_core) of the time"
 fi
