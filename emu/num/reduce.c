@@ -1,5 +1,6 @@
 #include "num/reduce.h"
 
+#include "num/f32.h"
 #include "num/float.h"
 
 const char *const reduction_names[REDUCE_COUNT] = {"exch", "add", "min", "max", "inc",
@@ -62,8 +63,11 @@ uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint
     return reduce(reduction, type, flush, old, operand);
 }
 
+/* To nearest even. It is done to every element of a tile, so only NaN takes the general way. */
 uint32_t tma_round_to_tf32(uint32_t value)
 {
-    struct real x = float_unpack((struct float_mode){.type = TYPE_F32}, value);
-    return (uint32_t)real_pack(TYPE_TF32, ROUND_NEAREST_EVEN, x);
+    const uint32_t last_place = 1U << float_padding(TYPE_TF32);
+    if (f32_magnitude(value) > F32_INFINITY)
+        return (uint32_t)real_pack(TYPE_TF32, ROUND_NEAREST_EVEN, real_unpack(TYPE_F32, value));
+    return (value + last_place / 2 - !(value & last_place)) & -last_place;
 }

@@ -7,7 +7,7 @@ mv stdout table
 cat table
 
 expect 0 tcemu sweep --list --arch sm_90a
-# No GPU has run `approx` yet. tests/scalar/approximate.c holds an H100's results for its instructions.
+# For `approx`, an H100's results are in tests/scalar/approximate.c.
 for part in $(cut -d ' ' -f 1 stdout | uniq | grep -vx -e fault -e approx); do
     grep -q "^$part .* identical$" table || fail "the record has no case of part $part"
 done
