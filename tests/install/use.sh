@@ -34,6 +34,8 @@ exports_its_api() {
 exports_its_api libtcemu tcemu_ tcemu.h
 run_tutorial "$docs/install.md"
 expect 0 tcemu replay "$traces/gemm.trace" "$traces/blackwell/cta-pair.trace"
+expect 0 tcemu replay --profile "$prefix/share/tcemu/profiles/h200.profile" "$traces/gemm.trace"
+has stderr 'estimated for the H200'
 expect 0 tcemu sweep wgmma --list
 [[ -s $prefix/share/man/man1/tcemu.1 && -s $prefix/share/bash-completion/completions/tcemu.bash ]] ||
     fail "the man page or the completion is missing"
