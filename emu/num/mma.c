@@ -44,7 +44,7 @@ const struct mma_path *const mma_paths[] = {
 void mma_compute_from(const struct mma_path *const *path, const struct mma_arithmetic *arithmetic,
                       const struct mma_tile *tile)
 {
-    for (size_t done = 0; done < tile->n; path++) {
+    for (size_t done = 0; *path && done < tile->n; path++) {
         size_t end = tile->n - tile->n % (*path)->lanes;
         if (end > done && (*path)->is_usable()) {
             (*path)->compute(arithmetic, tile, done, end);
