@@ -5,12 +5,8 @@
 
 #include "base/bits.h"
 
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-
 /* AddressSanitizer sees an overrun only if each allocation is a block of its own. */
-#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 enum { BLOCK_BYTES = 0 };
 #else
 enum { BLOCK_BYTES = 64 * 1024 };

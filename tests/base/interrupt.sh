@@ -6,6 +6,7 @@ need_program script
 export TERM=xterm NO_COLOR=1
 
 # on_terminal TEXT COMMAND: runs it on a terminal, whose screen is the file stdout, and presses Ctrl-C once that shows the text.
+# shellcheck disable=SC2094 # the keyboard waits for the screen
 on_terminal() {
     : >stdout
     {

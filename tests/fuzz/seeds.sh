@@ -1,13 +1,13 @@
 #!/bin/bash
 # seeds.sh FOLDER: makes a folder of inputs in it for each target, from the repository's own files.
-# It needs TCEMU_SOURCE and TCEMU_BUILD, and makes fat binaries and cubins if NVCC is set.
+# It needs the tests' environment. Fat binaries and cubins need the CUDA Toolkit too.
 set -euo pipefail
 source=$TCEMU_SOURCE
 tcemu=$TCEMU_BUILD/tcemu
 mkdir -p "$1"/{ptx,trace,npy,image,capture,synclog,report,sweep,settings}
 cd "$1"
 
-cp "$source"/tests/{fuzz/hopper,cuda/axpy}.ptx ptx
+cp "$source"/tests/{fuzz/hopper,fuzz/warp,cuda/axpy}.ptx ptx
 cp "$source"/tests/debug/*.synclog synclog
 
 cp --backup=numbered "$source"/traces/{blackwell/,bugs/,}*.trace "$source"/tests/trace/*.trace trace
@@ -73,7 +73,7 @@ END
 } | split --lines=1 --numeric-suffixes - settings/
 
 cp ptx/axpy.ptx image
-if [[ ${NVCC:-} ]]; then
+if [[ -z $TCEMU_CUDA_ABSENT ]]; then
     "$NVCC" -cubin -lineinfo -arch=sm_90a ptx/hopper.ptx -o image/hopper.cubin
     pack() {
         "$(dirname "$NVCC")/fatbinary" --create="image/$1.fatbin" --image3=kind=ptx,sm=90a,file=ptx/hopper.ptx "${@:2}"

@@ -21,6 +21,23 @@ TEST_ROWS(atomics_resolve_in_grid_order, ARRAY_SIZE(thread_counts))
     .body = "setp.eq.u32 p, t, 0; @p red.release.gpu.global.add.u32 [arrived], 1; mov.u32 y, %nctaid.x;\n" \
             "WAIT: ld.acquire.gpu.global.u32 r, [arrived]; setp.lt.u32 p, r, y; @p bra WAIT;"
 
+/* Each block multiplies ones over a K of 16, and adds four of its results to the same four words. */
+TEST_ROWS(blocks_multiply_side_by_side, ARRAY_SIZE(thread_counts))
+{
+    const struct outcome *outcome = run_clean((struct program){
+        ".shared .align 128 .b8 ones[2048]; .shared .align 16 .u32 sums[128];",
+        "mov.u32 y, ones; mad.lo.u32 x, t, 16, y; mov.u32 z, 0x3f803f80; st.shared.v4.u32 [x], {z, z, z, z};"
+        "fence.proxy.async; bar.sync 0; mov.u64 v, ones; shr.u64 v, v, 4; or.b64 v, v, 0x1000080000;"
+        "wgmma.fence.sync.aligned;"
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16 {r, x, y, z}, v, v, 0, 1, 1, 0, 0;"
+        "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; cvt.rni.u32.f32 r, r;"
+        "mov.u32 y, sums; mad.lo.u32 x, t, 4, y; st.shared.u32 [x], r; fence.proxy.async; bar.sync 0;"
+        "setp.eq.u32 p, t, 0; @p cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [out+16384], [sums], 16;"
+        "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
+        .threads = 128, .blocks = 32, .option = "threads", .value = thread_counts[row]});
+    assert_out(outcome, 32 * 128 + 5, i < 32 * 128 ? 16 : i < 32 * 128 + 4 ? 32 * 16 : 0);
+}
+
 TEST_ROWS(resident_blocks_can_wait_for_each_other, ARRAY_SIZE(thread_counts))
 {
     const struct outcome *outcome = run_clean(
