@@ -210,6 +210,14 @@ def test_autocast(gpu):
         assert (square @ square).dtype == torch.bfloat16
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e4m3fn])
+def test_the_product_of_tritons_cublas_binding(gpu, dtype):
+    a, b = (torch.randint(-1, 2, (rows, 16), device="cuda") for rows in (5, 3))
+    product = torch.empty(5, 3, device="cuda", dtype=dtype)
+    triton._C.libtriton.nvidia.cublas.CublasLt(None).matmul(a.to(dtype), b.to(dtype), product)
+    assert product.float().tolist() == (a @ b.T).tolist()
+
+
 def test_what_is_not_modelled_says_so(gpu):
     with pytest.raises(tcemu.NotModelled, match="CUDA graph"):
         torch.cuda.CUDAGraph()

@@ -13,10 +13,14 @@ class CublasLt:
         self._emulation = emulation
 
     def matmul(self, a: Any, b_transposed: Any, product: Any) -> None:
-        """Through torch.matmul, which has no 8-bit types."""
-        if a.element_size() == 1:
-            a, b_transposed = a.float(), b_transposed.float()
-        product.copy_(a @ b_transposed.T)
+        """Through torch.matmul, except in its one 8-bit type."""
+        import torch
+
+        if a.dtype == torch.float8_e4m3fn:
+            rows, columns = (matrix.view(torch.uint8).numpy() for matrix in (a, b_transposed))
+            product.copy_(torch.from_numpy(self._emulation.device.matmul(rows, columns.T, "e4m3")))
+        else:
+            product.copy_(a @ b_transposed.T)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
