@@ -75,7 +75,7 @@ static void read_launch(const json_t *object, tcemu_context *context)
                                          {.grid = read_dim(object, "grid"),
                                           .block = read_dim(object, "block"),
                                           .cluster = read_dim(object, "cluster")},
-treatment,
+                                         treatment,
                                          json_object_get(object, "cycles") ? (json_t *)object : NULL};
     if (launch.kernel && VEC_PUSH(&context->launches, launch))
         json_incref(launch.timing);
