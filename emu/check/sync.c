@@ -76,14 +76,21 @@ static void commit_group(struct checker *checker)
         self->group_fences[self->wgmma_group_count++ % ARRAY_SIZE(self->group_fences)] = self->wgmma_fence;
 }
 
-/* DeepGEMM releases a stage with its scales loaded but unused. It notes that this is safe only for loads that
- * come before the wgmma.fence of the wgmmas that it has waited for. */
-static void finish_loads_before_wgmmas(struct watched_warp *self, unsigned pending)
+/* DeepGEMM and CUTLASS release a stage with its scales loaded but unused. DeepGEMM notes that this is safe
+ * only for loads that come before the wgmma.fence of the wgmmas that it has waited for. */
+static void finish_loads_before_wgmmas(struct checker *checker, struct watched_warp *first)
 {
-    size_t kept = ARRAY_SIZE(self->group_fences);
-    if (pending < kept)
-        order_finish(self->order, ALL_LANES, CHANNEL_LOAD_USED,
-                     self->group_fences[(self->wgmma_group_count - 1 - pending) % kept]);
+    const struct watched_warp *self = checker->self;
+    uint32_t pending = checker->op->group.pending, group = self->wgmma_group_count - 1 - pending;
+    if (pending >= ARRAY_SIZE(self->group_fences))
+        return;
+    for (struct watched_warp *warp = first; warp < first + WARPGROUP_WARPS; warp++) {
+        uint32_t fence = group < warp->wgmma_group_count
+                             ? warp->group_fences[group % ARRAY_SIZE(warp->group_fences)]
+                             : warp->wgmma_fence;
+        order_learn(&checker->order, self->order, ALL_LANES,
+                    order_actor(&checker->order, warp->order, CHANNEL_LOAD_USED), fence);
+    }
 }
 
 /* CUTLASS lets one thread release a stage for its whole warpgroup, so one warp's wait must cover all four. */
@@ -97,7 +104,7 @@ static void wait_for_wgmmas(struct checker *checker)
     if (done <= self->wgmmas_done)
         return;
     self->wgmmas_done = done;
-    finish_loads_before_wgmmas(self, checker->op->group.pending);
+    finish_loads_before_wgmmas(checker, first);
     order_acquire(&checker->order, self->order, ALL_LANES, &first->warpgroup);
     order_learn(&checker->order, self->order, ALL_LANES,
                 order_actor(&checker->order, first->order, CHANNEL_MMA), done);

@@ -16,9 +16,12 @@ trap 'rm -f "$log" "$log.findings"' EXIT
 
 # passes NAME [OPTION...]
 passes() {
-    local command=("./$1") status=0
+    local command=("./$1") accepted=() status=0
+    # A true finding, once a block takes a second tile: see docs/external.md.
+    [[ $1 != cutlass/sm100_attention || $# == 1 ]] ||
+        accepted=(--suppress tmem-race@sm100_fmha_fwd_mainloop_tma_warpspecialized.hpp)
     [[ $1 != *.ptx ]] || command=("${PYTHON:-python3}" "$here/triton/launch.py" "$1")
-    tcemu run "${@:2}" "${extra[@]}" -- "${command[@]}" >"$log" 2>"$log.findings" || status=$?
+    tcemu run "${@:2}" "${accepted[@]}" "${extra[@]}" -- "${command[@]}" >"$log" 2>"$log.findings" || status=$?
     [[ $status == 0 && ! -s $log.findings ]] && return
     echo "FAIL: $* (exit status $status)"
     head -q -n 30 "$log.findings" "$log"

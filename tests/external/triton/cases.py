@@ -254,7 +254,8 @@ def attention(size: int, p: Problem, *, specialise: bool = False, **options: obj
     shape = (p.batch, p.m, size)
     (q, queries), (k, keys), (v, values) = (draw(p, "f16", *shape, least=-3, most=3) for _ in range(3))
     rows = sampled_rows(2 * queries.size * p.m)
-    shares = 2 ** (queries[:, rows] @ keys.swapaxes(1, 2) / 16) * (np.arange(p.m) <= np.arange(p.m)[rows, None])
+    is_seen = np.arange(p.m) <= np.arange(p.m)[rows, None]
+    shares = 2 ** (queries[:, rows] @ keys.swapaxes(1, 2) / 16) * is_seen
     out = poisoned(*shape).in_blocks(1, 128, size)
     return Case(
         "attention",
