@@ -35,7 +35,7 @@ static tcemu_status try_file(target_fn *target, const char *path, unsigned chang
 int main(int argc, char **argv)
 {
     target_fn *target = find_target(argc > FIRST_FILE ? argv[1] : NULL);
-    if (!target)
+    if (!target || argc <= FIRST_FILE)
         return EXIT_FAILURE;
     const size_t seeds = (size_t)argc - FIRST_FILE, count = strtoul(argv[2], NULL, 10);
     size_t refused[2] = {0};

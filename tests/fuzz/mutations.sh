@@ -10,7 +10,7 @@ export TMPDIR=$PWD ASAN_OPTIONS=max_allocation_size_mb=256:allocator_may_return_
 grep -q __asan_init "$TCEMU_BUILD/tests/fuzz/mutations" || ulimit -d $((256 << 10))
 
 declare -A counts=([ptx]=600 [trace]=300 [npy]=300 [image]=600 [capture]=400 [synclog]=200 [report]=200 [sweep]=40
-    [settings]=300)
+    [settings]=300 [profile]=100)
 for target in */; do
     target=${target%/}
     expect 0 "$TCEMU_BUILD/tests/fuzz/mutations" "$target" "${counts[$target]}" "$target"/*

@@ -4,13 +4,13 @@
 set -euo pipefail
 source=$TCEMU_SOURCE
 tcemu=$TCEMU_BUILD/tcemu
-mkdir -p "$1"/{ptx,trace,npy,image,capture,synclog,report,sweep,settings}
+mkdir -p "$1"/{ptx,trace,npy,image,capture,synclog,report,sweep,settings,profile}
 cd "$1"
 
 cp "$source"/tests/{fuzz/hopper,fuzz/warp,cuda/axpy}.ptx ptx
 cp "$source"/tests/debug/*.synclog synclog
 
-cp --backup=numbered "$source"/traces/{blackwell/,bugs/,}*.trace "$source"/tests/trace/*.trace trace
+cp --backup=numbered "$source"/traces/{blackwell/,bugs/,}*.trace "$source"/tests/{insns,trace}/*.trace trace
 # debugged TRACE COMMAND...
 debugged() {
     printf '#> %s\n' "${@:2}" | cat "trace/$1" - >"trace/debugged-$1"
@@ -45,6 +45,9 @@ echo '{"launch": 2, "kernel": "k", "gpu": "none", "outcome": "not-captured"}' >c
 for bug in wrong-swizzle deadlock; do
     "$tcemu" replay --json "report/$bug.json" "trace/$bug.trace" &>/dev/null || test -s "report/$bug.json"
 done
+
+{ printf 'tcemu-profile 1\nbase = h100\n' && sed '1d; s/ *#.*//' "$source/emu/timing/profiles/h100.profile"; } >profile/h100
+printf 'tcemu-profile 1\nbase = h200\nname = slow # its memory is\ndram.latency = 2e3\n' >profile/slow
 
 cp "$source/tests/sweep/raw.sweep" sweep
 { head -n 30 "$source/tests/sweep/slice.sweep" && echo end; } >sweep/slice.sweep

@@ -14,9 +14,9 @@ static const struct {
     const char *name;
     target_fn *run;
 } targets[] = {
-    {"ptx", try_ptx},       {"trace", try_trace},     {"npy", try_npy},
-    {"image", try_image},   {"capture", try_capture}, {"synclog", try_synclog},
-    {"report", try_report}, {"sweep", try_sweep},     {"settings", try_settings},
+    {"ptx", try_ptx},           {"trace", try_trace},     {"npy", try_npy},       {"image", try_image},
+    {"capture", try_capture},   {"synclog", try_synclog}, {"report", try_report}, {"sweep", try_sweep},
+    {"settings", try_settings}, {"profile", try_profile},
 };
 
 target_fn *find_target(const char *name)
@@ -67,6 +67,7 @@ tcemu_status try_input(target_fn *target, struct input input, struct text *shown
     tcemu_set_option(context, "max-steps", MAX_STEPS);
     tcemu_set_option(context, "threads", "1");
     tcemu_set_option(context, "pedantic", "yes");
+    tcemu_set_option(context, "timing", one_in(3, input) ? "yes" : "no");
     char *exact = malloc(input.size + !input.size);
     require_that(context, exact, "there is memory for the input");
     if (input.size)

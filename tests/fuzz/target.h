@@ -14,7 +14,7 @@ struct input {
 typedef tcemu_status target_fn(tcemu_context *context, struct input input);
 
 target_fn try_ptx, try_trace, try_npy, try_image, try_capture, try_synclog, try_report, try_sweep,
-    try_settings;
+    try_settings, try_profile;
 
 /* NULL, after listing them, if there is none of that name. */
 target_fn *find_target(const char *name);

@@ -1,4 +1,5 @@
-/* The targets that have a trace in them: the trace itself, with commands for the debugger, and its .npy file.
+/* The targets that have a trace in them: the trace itself, with commands for the debugger, its timing profile
+ * and its .npy file.
  */
 #include "debug/debugger.h"
 #include "tests/fuzz/target.h"
@@ -76,4 +77,17 @@ tcemu_status try_npy(tcemu_context *context, struct input input)
     tcemu_status status = replay(context, scratch_folder(), (struct input){trace.data, trace.length}, "x");
     text_free(&trace);
     return status;
+}
+
+/* A profile that is accepted must be one that the timing model can work with. */
+tcemu_status try_profile(tcemu_context *context, struct input input)
+{
+    static const char trace[] =
+        "tcemu-trace 1; global A bf16[64,64] zeros; tensormap map A box=[64,64] swizzle=128B\n"
+        "shared tile bytes=8192; mbarrier full count=1; registers word u32[1]\n"
+        "warp 0: mbarrier.arrive.expect_tx full, 8192; cp.async.bulk.tensor.2d tile, map, {0, 0}, full\n"
+        "warps 0-3: mbarrier.try_wait.parity full, 0; ld.shared.u32 word, [tile + 4 * lane]; bar.sync 0\n"
+        "warp 0: st.global.u32 [A + 4 * lane], word";
+    tcemu_status status = tcemu_set_option(context, "profile", scratch_file("input.profile", input));
+    return status == TCEMU_OK ? replay(context, NULL, (struct input){trace, strlen(trace)}, "A") : status;
 }

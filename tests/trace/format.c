@@ -238,8 +238,8 @@ TEST(every_operation_has_a_statement)
 TEST(every_statement_is_exercised)
 {
     bool seen[128] = {0};
-    for (size_t i = 0; i < GOOD_TRACES; i++) {
-        struct text text = read_source(good_traces[i]);
+    for (size_t i = 0; i <= GOOD_TRACES; i++) {
+        struct text text = read_source(i < GOOD_TRACES ? good_traces[i] : "tests/insns/forms.trace");
         struct findings findings = {0};
         struct trace *trace;
         struct trace_source source = {.name = "t", .text = text.data, .size = text.length};
