@@ -238,8 +238,9 @@ TEST(every_operation_has_a_statement)
 TEST(every_statement_is_exercised)
 {
     bool seen[128] = {0};
-    for (size_t i = 0; i <= GOOD_TRACES; i++) {
-        struct text text = read_source(i < GOOD_TRACES ? good_traces[i] : "tests/insns/forms.trace");
+    static const char *const others[] = {"tests/insns/forms.trace", "tests/trace/wmma.trace"};
+    for (size_t i = 0; i < GOOD_TRACES + ARRAY_SIZE(others); i++) {
+        struct text text = read_source(i < GOOD_TRACES ? good_traces[i] : others[i - GOOD_TRACES]);
         struct findings findings = {0};
         struct trace *trace;
         struct trace_source source = {.name = "t", .text = text.data, .size = text.length};

@@ -70,6 +70,9 @@ for name in deadlock swapped-coordinates; do
     has stderr 'is not sent to the GPU'
 done
 
+expect 0 tcemu replay "$TCEMU_SOURCE/tests/trace/wmma.trace"
+has stdout 'bit for bit'
+
 # .npy files: f32 [1.0, 2.0], as numpy.save writes it.
 mkdir data
 npy() {
