@@ -28,8 +28,9 @@ tcemu_status context_find_profile(tcemu_context *context, const struct profile *
         return TCEMU_OK;
     if (!context->profile_is_fixed)
         return profile_load(kept, default_profile_name(context->arch), &context->findings);
-    return report(&context->findings, FINDING_BAD_INPUT, NULL, "the profile %s is of a chip for %s, and cannot time %s",
-                  kept->name, arch_devices[kept->arch].arch, context->device.arch);
+    return report(&context->findings, FINDING_BAD_INPUT, NULL,
+                  "the profile %s is of a chip for %s, and cannot time %s", kept->name,
+                  arch_devices[kept->arch].arch, context->device.arch);
 }
 
 tcemu_context *tcemu_create(void)

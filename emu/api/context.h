@@ -61,7 +61,8 @@ tcemu_status context_load_ptx(tcemu_context *context, const struct ptx_input *in
 /* Reads a trace's file, for the context's architecture if that is fixed. */
 tcemu_status context_load_trace(tcemu_context *context, const char *path, struct trace **trace);
 
-/* The profile for a launch or a trace of the present architecture; NULL with TCEMU_OK if it is not to be timed. */
+/* The profile for a launch or a trace of the present architecture; NULL with TCEMU_OK if it is not to be
+ * timed. */
 tcemu_status context_find_profile(tcemu_context *context, const struct profile **profile);
 
 void context_use_arch(tcemu_context *context, enum arch arch);

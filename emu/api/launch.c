@@ -165,7 +165,8 @@ tcemu_status tcemu_launch_as(tcemu_context *context, const tcemu_kernel *kernel,
     if (status != TCEMU_OK)
         return status;
     const char *name = arena_string(&context->launch_names, kernel->name, strlen(kernel->name));
-    if (!name || !VEC_PUSH(&context->launches, (struct launch_record){name, launch.config, LAUNCH_CHOSEN, NULL}))
+    if (!name ||
+        !VEC_PUSH(&context->launches, (struct launch_record){name, launch.config, LAUNCH_CHOSEN, NULL}))
         return report_out_of_memory(&context->findings);
     context->launch_count++;
     launch.record = recording_for(context, &launch);

@@ -68,9 +68,10 @@ const char *const treatment_names[TREATMENTS] = {
 
 static json_t *launch_json(const struct launch_record *launch)
 {
-    json_t *object = json_pack("{so so so so ss*}", "kernel", json_any_string(launch->kernel), "grid",
-                     dim_json(launch->config.grid), "block", dim_json(launch->config.block), "cluster",
-                     dim_json(launch->config.cluster), "left_out", treatment_names[launch->treatment]);
+    json_t *object =
+        json_pack("{so so so so ss*}", "kernel", json_any_string(launch->kernel), "grid",
+                  dim_json(launch->config.grid), "block", dim_json(launch->config.block), "cluster",
+                  dim_json(launch->config.cluster), "left_out", treatment_names[launch->treatment]);
     json_object_update_missing(object, launch->timing);
     return object;
 }

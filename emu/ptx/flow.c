@@ -121,7 +121,8 @@ bool function_prepare(struct function *function, struct arena *arena)
     struct flow flow = {0};
     if (!function->is_prepared)
         function->is_prepared = build_flow(&flow, function) && rank_instructions(&flow, function) &&
-                                write_recipes(function, &flow) && allocate_registers(function, &flow, arena) &&
+                                write_recipes(function, &flow) &&
+                                allocate_registers(function, &flow, arena) &&
                                 list_register_uses(function, arena);
     arena_free(&flow.arena);
     return function->is_prepared;

@@ -1,5 +1,5 @@
-/* Guesses what ptxas makes of each instruction, for the timing model (see timing/instruction.h). This runs while registers still have the numbers that the PTX gave them, so
- * most are written only once. */
+/* Guesses what ptxas makes of each instruction, for the timing model (see timing/instruction.h). This runs
+ * while registers still have the numbers that the PTX gave them, so most are written only once. */
 #include <fnmatch.h>
 
 #include "ptx/flow.h"
@@ -7,7 +7,16 @@
 #include "ptx/special.h"
 
 /* What the instruction that uses a result can do along with its own work. */
-enum fusion { FUSES_NOT, FUSES_PRODUCT, FUSES_SUM, FUSES_LOGIC, FUSES_FLOAT_PRODUCT, FUSES_FLOAT_SUM, FUSES_SELECT, FUSES_TEST };
+enum fusion {
+    FUSES_NOT,
+    FUSES_PRODUCT,
+    FUSES_SUM,
+    FUSES_LOGIC,
+    FUSES_FLOAT_PRODUCT,
+    FUSES_FLOAT_SUM,
+    FUSES_SELECT,
+    FUSES_TEST
+};
 
 /* The first pattern that matches holds. The longer recipes follow ptxas's code for sm_90a. */
 static const struct row_of_recipes {
@@ -115,14 +124,15 @@ static const struct operand *next_register(struct cursor *at)
     return NULL;
 }
 
-#define FOR_EACH_REGISTER(operand, instruction)          \
+#define FOR_EACH_REGISTER(operand, instruction)                           \
     for (struct cursor at = {instruction, 0, 0}; at.insn; at.insn = NULL) \
         for (const struct operand *operand; (operand = next_register(&at)) != NULL;)
 
 static const struct row_of_recipes *look_up(struct analysis *self, const struct insn *insn)
 {
     static const struct row_of_recipes arithmetic = {"", "a", FUSES_NOT}, other = {"", "i", FUSES_NOT},
-                                       special_register = {"", "h", FUSES_NOT}, inserted = {"", "", FUSES_NOT};
+                                       special_register = {"", "h", FUSES_NOT},
+                                       inserted = {"", "", FUSES_NOT};
     if (!*insn->form->syntax)
         return insn->form == &special_register_form ? &special_register : &inserted;
     const char *text = insn->spelling->text;
@@ -152,10 +162,12 @@ static bool fuses(enum fusion first, enum fusion second)
 /* Lets the instruction take over the work of one that feeds nothing else. */
 static bool fuse(struct analysis *self, const struct insn *insn, enum fusion fusion)
 {
-    FOR_EACH_REGISTER (operand, insn) {
+    FOR_EACH_REGISTER(operand, insn)
+    {
         const struct register_facts *source = &self->registers[operand->row];
-        if (operand->is_read && source->writes == 1 && source->reads == 1 && source->writer >= self->block_start &&
-            !source->has_fused && fuses(source->fusion, fusion) && *source->writer->timed.recipe &&
+        if (operand->is_read && source->writes == 1 && source->reads == 1 &&
+            source->writer >= self->block_start && !source->has_fused && fuses(source->fusion, fusion) &&
+            *source->writer->timed.recipe &&
             (source->fusion != FUSES_SELECT || is_constant(self, &source->writer->operands[1]))) {
             source->writer->timed.recipe = "";
             return true;
@@ -180,8 +192,8 @@ static const char *division_recipe(struct analysis *self, const struct insn *ins
 /* Only integer work can move to the uniform pipe. */
 static bool is_integer_work(const struct insn *insn)
 {
-    return !*insn->form->syntax || strncmp(insn->form->syntax, "mov.", 4) == 0 || strncmp(insn->form->syntax, "cvta", 4) == 0 ||
-           strncmp(insn->form->syntax, "mapa", 4) == 0 ||
+    return !*insn->form->syntax || strncmp(insn->form->syntax, "mov.", 4) == 0 ||
+           strncmp(insn->form->syntax, "cvta", 4) == 0 || strncmp(insn->form->syntax, "mapa", 4) == 0 ||
            (insn->is_scalar && !type_is_float(insn_type(insn, 0)) && !type_is_float(insn_type(insn, 1)));
 }
 
@@ -191,9 +203,9 @@ static bool differs_by_lane(const struct analysis *self, const struct insn *insn
         return special_register_differs_by_lane(insn->operands[1].value);
     if (!is_integer_work(insn))
         return insn_space(insn, 0) != STATE_PARAM && !has(insn, MOD_IDX);
-    FOR_EACH_REGISTER (operand, insn)
-        if (operand->is_read && self->registers[operand->row].is_varying)
-            return true;
+    FOR_EACH_REGISTER(operand, insn)
+    if (operand->is_read && self->registers[operand->row].is_varying)
+        return true;
     return false;
 }
 
@@ -202,9 +214,11 @@ static void find_varying(struct analysis *self, const struct function *function)
 {
     for (bool changed = true; changed;) {
         changed = false;
-        for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count; insn++) {
+        for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count;
+             insn++) {
             const bool differs = differs_by_lane(self, insn);
-            FOR_EACH_REGISTER (operand, insn) {
+            FOR_EACH_REGISTER(operand, insn)
+            {
                 changed |= differs && operand->is_written && !self->registers[operand->row].is_varying;
                 self->registers[operand->row].is_varying |= differs && operand->is_written;
             }
@@ -219,9 +233,11 @@ static void describe(struct analysis *self, struct insn *insn)
     const bool is_move = strncmp(name, "mov.", 4) == 0, is_pure = insn->is_scalar || is_move || !*name;
     bool has_constant_sources = is_pure && !insn->guard && insn->form != &special_register_form;
     bool is_needed = !is_pure, is_written_once = true, is_uniform = true, reads_load = false;
-    FOR_EACH_REGISTER (operand, insn) {
+    FOR_EACH_REGISTER(operand, insn)
+    {
         const struct register_facts *facts = &self->registers[operand->row];
-        const bool adds_offset = row->fusion == FUSES_SUM && is_constant(self, &insn->operands[2]) && facts->writes == 1;
+        const bool adds_offset =
+            row->fusion == FUSES_SUM && is_constant(self, &insn->operands[2]) && facts->writes == 1;
         has_constant_sources &= !operand->is_read || facts->is_constant;
         reads_load |= operand->is_read && facts->is_loaded;
         is_needed |= operand->is_written && facts->reads > (adds_offset ? facts->reads_as_address : 0);
@@ -237,12 +253,15 @@ static void describe(struct analysis *self, struct insn *insn)
     if (!is_needed)
         recipe = "";
     const bool has_fused = *recipe && fuse(self, insn, row->fusion);
-    insn->timed = (struct instruction){recipe, &insn->uses, &insn->place, reads_load, .needs_register = !is_uniform && !(has_constant_sources && is_written_once)};
+    insn->timed =
+        (struct instruction){recipe, &insn->uses, &insn->place, reads_load,
+                             .needs_register = !is_uniform && !(has_constant_sources && is_written_once)};
 
     const enum state_space space = *name ? insn_space(insn, 0) : STATE_CONST;
     const bool loads = (strncmp(name, "ld.", 3) == 0 || strncmp(name, "atom", 4) == 0) &&
                        (space == STATE_GLOBAL || space == STATE_GENERIC);
-    FOR_EACH_REGISTER (operand, insn) {
+    FOR_EACH_REGISTER(operand, insn)
+    {
         struct register_facts *facts = &self->registers[operand->row];
         if (!operand->is_written)
             continue;
@@ -275,7 +294,8 @@ static void count_uses(struct analysis *self, const struct insn *insn)
 {
     if (insn->guard)
         self->registers[insn->guard->row].reads++;
-    FOR_EACH_REGISTER (operand, insn) {
+    FOR_EACH_REGISTER(operand, insn)
+    {
         struct register_facts *facts = &self->registers[operand->row];
         facts->writes += operand->is_written;
         facts->reads += operand->is_read;
@@ -285,7 +305,8 @@ static void count_uses(struct analysis *self, const struct insn *insn)
 
 bool write_recipes(struct function *function, struct flow *flow)
 {
-    struct analysis self = {arena_alloc(&flow->arena, function->register_count + 1, sizeof *self.registers), .rows = {0}};
+    struct analysis self = {arena_alloc(&flow->arena, function->register_count + 1, sizeof *self.registers),
+                            .rows = {0}};
     if (!self.registers)
         return false;
     for (size_t i = 0; i < function->insn_count; i++)

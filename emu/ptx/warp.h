@@ -90,7 +90,7 @@ struct cluster_run {
     struct overlap_watch *overlap; /* NULL unless dependent launches are checked */
     unsigned rounds_to_hold;       /* the warps that are held, if there are any */
     bool lacked_workspace;
-    struct scribe *scribe;   /* NULL unless the launch is timed */
+    struct scribe *scribe; /* NULL unless the launch is timed */
     struct ptx_warp *warps;
     unsigned warp_count;
     struct random schedule;

@@ -199,7 +199,9 @@ static void start_runner(struct chip *chip, struct resident *resident, unsigned 
         sm->first_start = resident->start;
     sm->is_used = true;
     sm->live_warps[runner->scheduler]++;
-    runner->now = fmax(resident->start, sm->first_start + chip->profile->block.start);
+    const double slow_start = chip->profile->block.start +
+                              (chip->launch.shape->cta_count > 1 ? chip->profile->block.cluster_start : 0);
+    runner->now = fmax(resident->start, sm->first_start + slow_start);
     chip_wake(chip, runner);
 }
 

@@ -27,13 +27,13 @@ struct memory_system {
 
 /* NULL or false when out of memory. */
 struct memory_system *memory_create(const struct profile *profile, bool is_cold);
-bool memory_note_extent(struct memory_system *memory, struct extent extent);
-void memory_destroy(struct memory_system *memory);
+bool memory_note_extent(struct memory_system *self, struct extent extent);
+void memory_destroy(struct memory_system *self);
 
 /* Whether the launch finds its data in L2, left there by one like it. */
-bool memory_is_warm(const struct memory_system *memory);
+bool memory_is_warm(const struct memory_system *self);
 
 /* These return when the last byte is in the SM; in another, which a multicast also reaches; or has left. */
-double memory_read(struct memory_system *memory, struct request request);
-double memory_deliver(struct memory_system *memory, struct sm *sm, struct request request);
-double memory_write(struct memory_system *memory, struct request request);
+double memory_read(struct memory_system *self, struct request request);
+double memory_deliver(struct memory_system *self, struct sm *sm, struct request request);
+double memory_write(struct memory_system *self, struct request request);

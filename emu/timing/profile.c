@@ -61,7 +61,8 @@ struct reader {
     bool is_built_in;
 };
 
-static tcemu_status read_built_in(struct profile *profile, const struct built_in *built_in, struct findings *findings);
+static tcemu_status read_built_in(struct profile *profile, const struct built_in *built_in,
+                                  struct findings *findings);
 
 /* The program under `tcemu run` may have chosen a locale with a decimal comma. */
 static bool read_number(const char *text, double *value)
@@ -79,11 +80,12 @@ static tcemu_status read_heading(struct reader *self, const char *key, const cha
     double format = 0;
     self->has_heading = true;
     if (strcasecmp(key, HEADING) != 0 || !read_number(value, &format) || format < 1)
-        return report(self->findings, FINDING_BAD_INPUT, &self->place, "a profile starts with `" HEADING " %d`",
-                      PROFILE_FORMAT);
-    return format <= PROFILE_FORMAT ? TCEMU_OK
-                                    : report(self->findings, FINDING_BAD_INPUT, &self->place,
-                                             "this profile has format %s, and this tcemu reads only %d", value, PROFILE_FORMAT);
+        return report(self->findings, FINDING_BAD_INPUT, &self->place,
+                      "a profile starts with `" HEADING " %d`", PROFILE_FORMAT);
+    return format <= PROFILE_FORMAT
+               ? TCEMU_OK
+               : report(self->findings, FINDING_BAD_INPUT, &self->place,
+                        "this profile has format %s, and this tcemu reads only %d", value, PROFILE_FORMAT);
 }
 
 static tcemu_status read_base(struct reader *self, const char *value)
@@ -92,7 +94,8 @@ static tcemu_status read_base(struct reader *self, const char *value)
     if (self->has_figures)
         return report(self->findings, FINDING_BAD_INPUT, &self->place, "`base` comes once, before all else");
     if (!base)
-        return report(self->findings, FINDING_BAD_INPUT, &self->place, "the base is h100, h200 or b200, not `%s`", value);
+        return report(self->findings, FINDING_BAD_INPUT, &self->place,
+                      "the base is h100, h200 or b200, not `%s`", value);
     const tcemu_status status = read_built_in(self->profile, base, self->findings);
     snprintf(self->profile->name, sizeof self->profile->name, "%s", basename(self->place.file));
     snprintf(self->profile->standing, sizeof self->profile->standing, "based on %s", base->name);
@@ -140,8 +143,9 @@ static tcemu_status read_line(struct reader *self, const char *line, size_t leng
     if (is_base)
         status = read_base(self, value);
     else if (!self->has_figures && !self->is_built_in)
-        status = report(self->findings, FINDING_BAD_INPUT, &self->place,
-                        "first name the profile that has what this one leaves out: `base = h100`, h200 or b200");
+        status =
+            report(self->findings, FINDING_BAD_INPUT, &self->place,
+                   "first name the profile that has what this one leaves out: `base = h100`, h200 or b200");
     else if (strcasecmp(key, "name") == 0)
         snprintf(self->profile->name, sizeof self->profile->name, "%s", value);
     else if (strcasecmp(key, "standing") == 0)
@@ -154,7 +158,8 @@ static tcemu_status read_line(struct reader *self, const char *line, size_t leng
     return status;
 }
 
-static tcemu_status read_built_in(struct profile *profile, const struct built_in *built_in, struct findings *findings)
+static tcemu_status read_built_in(struct profile *profile, const struct built_in *built_in,
+                                  struct findings *findings)
 {
     struct reader reader = {profile, findings, {.file = built_in->name}, .is_built_in = true};
     tcemu_status status = TCEMU_OK;

@@ -21,7 +21,7 @@ struct profile {
         double megahertz, gpcs, share_for_large_clusters, launch_gap;
     } chip;
     struct {
-        double start, gap, constant_miss, more_registers, cancel_latency;
+        double start, cluster_start, gap, constant_miss, more_registers, cancel_latency;
     } block;
     struct speed fma, multiply, logic, uniform, special, f64, shuffle, access;
     struct {

@@ -19,12 +19,12 @@ struct scribe *scribe_attach(struct cluster *cluster, struct repertoire *reperto
 
 /* Before a warp executes an instruction. `lanes` are those of `present` whose guard holds. A trace has no
  * instructions but its operations. */
-void scribe_step(struct scribe *scribe, const struct warp *warp, const struct instruction *instruction,
+void scribe_step(struct scribe *self, const struct warp *warp, const struct instruction *instruction,
                  uint32_t lanes, uint32_t present);
 
 /* For a load of a parameter or a constant that is no operation. */
-void scribe_use_constant(struct scribe *scribe, const struct warp *warp, const struct place *place,
+void scribe_use_constant(struct scribe *self, const struct warp *warp, const struct place *place,
                          uint64_t address);
 
 /* Frees the scribe, which may be NULL, and hands its script over. NULL if memory ran out. */
-struct script *scribe_finish(struct scribe *scribe);
+struct script *scribe_finish(struct scribe *self);

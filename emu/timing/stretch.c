@@ -105,7 +105,7 @@ static unsigned place(struct scheduler *self, enum ingredient work, unsigned rea
     unsigned cycle = MAX(MAX(ready, self->floor), self->end - MIN(self->end, (unsigned)FURTHEST_HOIST));
     cycle = MAX(cycle, hold_of(self->profile, work) > 0 ? self->end : is_ordered ? self->next_access : 0);
     EXTEND(self, &self->slots, MAX(cycle, self->slots.count) + (size_t)interval);
-    if (self->failed)
+    if (self->failed || !self->slots.items)
         return 0;
     while (!has_room(&self->slots.items[cycle], price.pipe, interval))
         cycle++;
@@ -150,7 +150,7 @@ static void schedule_pace(struct scheduler *self, const struct pace *pace)
         const unsigned cycle = place(self, (enum ingredient) * work,
                                      value.ready + (crosses ? (unsigned)self->profile->pipes.crossing : 0));
         value.pipe = pipe;
-        if (self->failed)
+        if (self->failed || !self->slots.items)
             return;
         struct slot *slot = &self->slots.items[cycle];
         slot->awaits_own_loads = value.is_loaded;

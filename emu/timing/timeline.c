@@ -65,7 +65,7 @@ static void add(struct chip *chip, struct track wanted, struct slice slice)
     if (*count == MOST_SLICES)
         return;
     struct track *track = find_track(self, wanted, slice.start);
-    if (!track || !VEC_RESERVE(&self->slices, self->slices.count + 1)) {
+    if (!track || !VEC_RESERVE(&self->slices, self->slices.count + 1) || !self->slices.items) {
         chip->failed = true;
         return;
     }
@@ -105,7 +105,9 @@ void timeline_add_block(struct chip *chip, const struct runner *first, double en
 {
     if (!chip->timeline)
         return;
-    add(chip, (struct track){TRACK_BLOCKS, (unsigned)(first->sm - chip->sms), .layer = first->resident->berth.layer},
+    add(chip,
+        (struct track){TRACK_BLOCKS, (unsigned)(first->sm - chip->sms),
+                       .layer = first->resident->berth.layer},
         (struct slice){0, first->resident->start, end, "block", NULL});
     for (unsigned i = 0; is_shown(chip, first) && i < chip->block_warps; i++)
         add_work_until(chip, &first[i], first[i].now);
@@ -117,14 +119,15 @@ void timeline_add_wait(struct chip *chip, const struct runner *runner, double en
     if (!is_shown(chip, runner) || end - runner->now < SHORTEST_WAIT)
         return;
     add_work_until(chip, runner, runner->now);
-    add(chip, warp_track(runner), (struct slice){0, runner->now, end, wait_name(deed->op, deed->queue), deed->place});
+    add(chip, warp_track(runner),
+        (struct slice){0, runner->now, end, wait_name(deed->op, deed->queue), deed->place});
 }
 
 void timeline_add_work(struct chip *chip, const struct runner *runner, double start, double end)
 {
-    static const char *const warpgroups[] = {"MMAs of warps 0-3",   "MMAs of warps 4-7",   "MMAs of warps 8-11",
-                                             "MMAs of warps 12-15", "MMAs of warps 16-19", "MMAs of warps 20-23",
-                                             "MMAs of warps 24-27", "MMAs of warps 28-31"};
+    static const char *const warpgroups[] = {
+        "MMAs of warps 0-3",   "MMAs of warps 4-7",   "MMAs of warps 8-11",  "MMAs of warps 12-15",
+        "MMAs of warps 16-19", "MMAs of warps 20-23", "MMAs of warps 24-27", "MMAs of warps 28-31"};
     const struct deed *deed = &runner->action->deed;
     if (!is_shown(chip, runner))
         return;
@@ -134,7 +137,11 @@ void timeline_add_work(struct chip *chip, const struct runner *runner, double st
                        : is_load                ? "load"
                                                 : "store";
     FOR_EACH_BIT (rank, 1U << runner->rank | (is_mma ? deed->other_ranks : 0))
-        add(chip, (struct track){is_mma ? TRACK_TENSOR_CORE : is_load ? TRACK_LOADS : TRACK_STORES, .sm = rank},
+        add(chip,
+            (struct track){is_mma    ? TRACK_TENSOR_CORE
+                           : is_load ? TRACK_LOADS
+                                     : TRACK_STORES,
+                           .sm = rank},
             (struct slice){0, start, end, name, deed->place});
 }
 
@@ -145,12 +152,14 @@ static json_t *track_json(const struct track *track)
     if (track->kind == TRACK_BLOCKS)
         text_printf(&name, "SM %u", track->sm);
     else
-        text_printf(&name, track->kind == TRACK_TENSOR_CORE ? "%s" : "%s %u", names[track->kind], track->number);
+        text_printf(&name, track->kind == TRACK_TENSOR_CORE ? "%s" : "%s %u", names[track->kind],
+                    track->number);
     if (track->layer)
         text_printf(&name, ", block %u", track->layer + 1);
-    json_t *json = json_pack("{so ss s[]}", "group",
-                             track->kind == TRACK_BLOCKS ? json_string("blocks") : json_sprintf("SM %u", track->sm),
-                             "name", text_string(&name), "slices");
+    json_t *json =
+        json_pack("{so ss s[]}", "group",
+                  track->kind == TRACK_BLOCKS ? json_string("blocks") : json_sprintf("SM %u", track->sm),
+                  "name", text_string(&name), "slices");
     text_free(&name);
     return json;
 }
@@ -159,7 +168,8 @@ static int compare_tracks(const void *left, const void *right)
 {
     const struct track *a = left, *b = right;
     const long differences[] = {(a->kind == TRACK_BLOCKS) - (b->kind == TRACK_BLOCKS), (long)a->sm - b->sm,
-                                (long)a->kind - b->kind, (long)a->layer - b->layer, (long)a->number - b->number};
+                                (long)a->kind - b->kind, (long)a->layer - b->layer,
+                                (long)a->number - b->number};
     for (size_t i = 0; i < ARRAY_SIZE(differences); i++)
         if (differences[i])
             return differences[i] < 0 ? -1 : 1;

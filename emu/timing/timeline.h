@@ -13,4 +13,4 @@ void timeline_add_wait(struct chip *chip, const struct runner *runner, double en
 void timeline_add_work(struct chip *chip, const struct runner *runner, double start, double end);
 
 /* As docs/timing.md describes it. */
-json_t *timeline_json(const struct timeline *timeline);
+json_t *timeline_json(const struct timeline *self);

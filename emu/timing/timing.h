@@ -15,7 +15,7 @@ struct timed_launch {
     const tcemu_device *device;
     uint64_t clusters;
     unsigned thread_registers;
-    bool is_cold;        /* L2 starts with none of its data */
+    bool is_cold; /* L2 starts with none of its data */
     bool wants_timeline;
 };
 

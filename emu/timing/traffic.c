@@ -72,8 +72,10 @@ struct traffic coalesce(const struct row *addresses, uint32_t lanes, struct l1_l
 
 struct box_traffic box_traffic(const struct cluster *cluster, const struct tensor_op *op)
 {
-    const struct tensor_map map = tensor_map_decode(global_bytes(cluster->shape->global, op->map, TENSOR_MAP_BYTES));
-    struct box_traffic box = {.rows = op->four_rows ? 4 : 1, .address = map.address, .tensor = {map.address, 0}};
+    const struct tensor_map map =
+        tensor_map_decode(global_bytes(cluster->shape->global, op->map, TENSOR_MAP_BYTES));
+    struct box_traffic box = {
+        .rows = op->four_rows ? 4 : 1, .address = map.address, .tensor = {map.address, 0}};
     uint64_t rows_inside = box.rows, row_bytes = 0;
     for (unsigned i = 0; i < map.rank; i++) {
         const int64_t first = MAX(op->coordinates[i], 0);
@@ -91,7 +93,8 @@ struct box_traffic box_traffic(const struct cluster *cluster, const struct tenso
     const uint64_t offset = box.address % LINE_BYTES;
     box.rows *= (uint32_t)divide_up(box_row_chunks(&map) * CHUNK_BYTES, LINE_BYTES);
     if (row_bytes)
-        box.inside = (struct traffic){(uint32_t)(rows_inside * align_up(offset % SECTOR_BYTES + row_bytes, SECTOR_BYTES)),
-                                      (uint32_t)(rows_inside * divide_up(offset + row_bytes, LINE_BYTES))};
+        box.inside = (struct traffic){
+            (uint32_t)(rows_inside * align_up(offset % SECTOR_BYTES + row_bytes, SECTOR_BYTES)),
+            (uint32_t)(rows_inside * divide_up(offset + row_bytes, LINE_BYTES))};
     return box;
 }

@@ -25,7 +25,8 @@ struct l1_line {
 };
 
 /* Of an access to global memory by each lane. With `lines`, what that cache lacks, and then has. */
-struct traffic coalesce(const struct row *addresses, uint32_t lanes, struct l1_line *lines, size_t line_count);
+struct traffic coalesce(const struct row *addresses, uint32_t lanes, struct l1_line *lines,
+                        size_t line_count);
 
 /* A TMA copy. Only what is inside the tensor is traffic, but every row of the box takes the engine's time. */
 struct box_traffic {

@@ -2,8 +2,8 @@
 
 const char *wait_name(enum op_kind op, enum queue queue)
 {
-    static const char *const groups[QUEUES] = {"wgmma.wait_group", "cp.async.bulk.wait_group", "cp.async.wait_group",
-                                               "tcgen05.wait::ld", "tcgen05.wait::st"};
+    static const char *const groups[QUEUES] = {"wgmma.wait_group", "cp.async.bulk.wait_group",
+                                               "cp.async.wait_group", "tcgen05.wait::ld", "tcgen05.wait::st"};
     static const char *const names[OP_KIND_COUNT] = {
         [OP_LOAD] = "the use of a load",
         [OP_MBARRIER_WAIT] = "mbarrier.try_wait",
@@ -21,6 +21,8 @@ const char *wait_name(enum op_kind op, enum queue queue)
 json_t *place_name(const struct place *place)
 {
     const char *file = !place ? NULL : place->source_file ? place->source_file : place->file;
-    json_t *name = file ? json_sprintf("%s:%u", basename(file), place->source_file ? place->source_line : place->line) : NULL;
+    json_t *name =
+        file ? json_sprintf("%s:%u", basename(file), place->source_file ? place->source_line : place->line)
+             : NULL;
     return name ? name : json_string("");
 }

@@ -1,8 +1,8 @@
 """Usage: triton_workload.py compile FOLDER VARIANT...
        triton_workload.py launch FOLDER [VARIANT SIZE...]...
 
-Compiles Triton's kernels with other tiles, stages and warps than tests/external does, and launches them on zeros.
-The sizes are M, N and K, or for attention queries, keys, heads and whether it is causal.
+Compiles Triton's kernels with other tiles, stages and warps than tests/external does, and launches them on
+zeros. The sizes are M, N and K, or for attention queries, keys, heads and whether it is causal.
 """
 
 import itertools
@@ -46,9 +46,7 @@ def by_tma(
     return Case(kernel, grid, [a, b, c, k], c, NOTHING, options={"num_stages": stages, "num_warps": warps})
 
 
-def attention(
-    size: int, tile: tuple[int, int], stages: int, warps: int, *sizes: int, causal: bool
-) -> Case:
+def attention(size: int, tile: tuple[int, int], stages: int, warps: int, *sizes: int, causal: bool) -> Case:
     length, _, heads, *_ = sizes
     heights = (tile[0], tile[1], tile[1], tile[0])
     q, k, v, o = (zeros("fp16", heads * length, size).in_blocks(height, size) for height in heights)
@@ -88,10 +86,11 @@ def any_problem(name: str, _: Problem) -> Case:
 
 
 def compile_variants(folder: Path, names: list[str]) -> None:
-    import compile as compiler  # noqa: PLC0415 (launching needs no Triton)
-    import triton_kernels  # noqa: PLC0415
+    import triton_kernels
 
-    compiler.kernels = triton_kernels
+    import compile as compiler  # launching needs no Triton
+
+    vars(compiler)["kernels"] = triton_kernels
     for name in names or VARIANTS:
         CASES[name] = partial(any_problem, name)
         path = folder / f"sm90_{name}.ptx"
@@ -101,7 +100,7 @@ def compile_variants(folder: Path, names: list[str]) -> None:
 
 
 def launch_variants(folder: Path, words: list[str]) -> None:
-    import launch  # noqa: PLC0415 (compiling needs no driver)
+    import launch  # compiling needs no driver
 
     starts = [index for index, word in enumerate(words) if word in VARIANTS]
     for start, end in itertools.pairwise([*starts, len(words)]):

@@ -15,12 +15,13 @@ static char *zeros(int64_t elements, tck_type type)
 static char **launch_product(const tck_variant *kernel, char **words)
 {
     const int64_t m = read_size(words[0]), n = read_size(words[1]), k = read_size(words[2]);
-    tck_gemm_problem problem =
-        describe_problem(kernel, (int64_t[GEMM_ARGUMENTS]){m, n, k, kernel->a_layout == TCK_ROW_MAJOR ? k : m,
-                                                           kernel->b_layout == TCK_ROW_MAJOR ? n : k,
-                                                           n, [GEMM_BATCH] = 1});
-    char *a = zeros(m * k, kernel->a_type), *b = zeros(n * k, kernel->b_type), *d = zeros(m * n, kernel->d_type);
-    char *a_scales = zeros(problem.a_scales.stride, TCK_U8), *b_scales = zeros(problem.b_scales.stride, TCK_U8);
+    tck_gemm_problem problem = describe_problem(
+        kernel, (int64_t[GEMM_ARGUMENTS]){m, n, k, kernel->a_layout == TCK_ROW_MAJOR ? k : m,
+                                          kernel->b_layout == TCK_ROW_MAJOR ? n : k, n, [GEMM_BATCH] = 1});
+    char *a = zeros(m * k, kernel->a_type), *b = zeros(n * k, kernel->b_type),
+         *d = zeros(m * n, kernel->d_type);
+    char *a_scales = zeros(problem.a_scales.stride, TCK_U8),
+         *b_scales = zeros(problem.b_scales.stride, TCK_U8);
     const bool is_swiglu = strcmp(kernel->operation, "swiglu") == 0;
     problem.alpha = 1;
     problem.a.data = a;
@@ -37,11 +38,13 @@ static char **launch_product(const tck_variant *kernel, char **words)
 static char **launch_heads(const tck_variant *kernel, char **words)
 {
     const int64_t heads = read_size(words[2]), size = kernel->tile_k;
-    tck_attention_problem problem =
-        describe_attention(kernel, (int64_t[ATTENTION_ARGUMENTS]){read_size(words[0]), read_size(words[1]), size,
-                                                                  1, heads, heads, read_size(words[3]), size, size});
-    char *q = zeros(problem.q.batch_stride, problem.q.type), *k = zeros(problem.k.batch_stride, problem.k.type);
-    char *v = zeros(problem.v.batch_stride, problem.v.type), *o = zeros(problem.o.batch_stride, problem.o.type);
+    tck_attention_problem problem = describe_attention(
+        kernel, (int64_t[ATTENTION_ARGUMENTS]){read_size(words[0]), read_size(words[1]), size, 1, heads,
+                                               heads, read_size(words[3]), size, size});
+    char *q = zeros(problem.q.batch_stride, problem.q.type),
+         *k = zeros(problem.k.batch_stride, problem.k.type);
+    char *v = zeros(problem.v.batch_stride, problem.v.type),
+         *o = zeros(problem.o.batch_stride, problem.o.type);
     problem.scale = 1;
     problem.q.data = q;
     problem.k.data = k;

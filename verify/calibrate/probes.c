@@ -105,6 +105,8 @@ const struct probe probes[] = {
     {"tma.issue",                32,  16,  32, .body = COLUMN LOAD("bars", "", ""), EXPECT("bars", "4096"), WAIT("bars", "parity"), .box_bytes = 128, 1},
     {"tma.multicast_latency",    32,  64,  1,  .body = EXPECT("bars", "256") "mad.lo.u32 tile, rank, 1024, tiles; add.u32 row, row, 1;" LOAD("bars", ".multicast::cluster", ", both")
                                                WAIT("bars", "parity") CLUSTER_BARRIER, .flags = PROBE_PAIRED | PROBE_IN_TIME, 128, 1},
+    {"block.cluster_start",      384, 1,   1,  .body = "setp.eq.u32 leader, thread, 0;" EXPECT("bars", "256") "mad.lo.u32 tile, rank, 1024, tiles;"
+                                               LOAD("bars", ".multicast::cluster", ", both") WAIT("bars", "parity"), .flags = PROBE_PAIRED | PROBE_IN_TIME, 128, 1},
     {"tma.cycles_per_row",       32,  8,   8,  .body = LOAD_RING("8192"), "", LAST_LOADS, .box_bytes = 32, 256},
     {"sm.bytes_in",              32,  8,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .box_bytes = 128, 128},
     {"sm.bytes_out",             32,  4,   8,  .body = COLUMN TMA_STORE, "", STORES_READ, .box_bytes = 128, 128},
@@ -113,6 +115,8 @@ const struct probe probes[] = {
     {"cp_async.cycles_per_line", 256, 16,  8,  .body = CP_ASYNC("4096 * #"), "", COPIES_DONE},
 
     {"l2.read_bytes_per_cycle",  32,  3,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 128, 128},
+    {"l2.neighbours",            32,  4,   8,  .body = "mov.u32 row, %ctaid.x; and.b32 tries, #, 1; shl.b32 tries, tries, 2; shr.u32 row, row, tries; mul.lo.u32 row, row, height;"
+                                               LOAD_RING("16384"), "", LAST_LOADS, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 128, 128},
     {"l2.least_request",         32,  2,   8,  .body = LOAD_RING("8192"), "", LAST_LOADS, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 32, 256},
     {"l2.write_bytes_per_cycle", 32,  1,   8,  .body = COLUMN TMA_STORE, "", STORES_READ, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 128, 128},
     {"dram.bytes_per_cycle",     32,  3,   8,  .body = LOAD_RING("16384"), "", "add.u32 row, row, all_rows;" LAST_LOADS,

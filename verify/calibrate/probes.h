@@ -16,10 +16,10 @@ enum probe_flag {
     PROBE_PERIOD = 1 << 5,     /* timed from one launch's start to the next one's */
 };
 
-/* The tensor of the probes has rows of this many bytes. A block has two boxes' height of it to itself. */
+/* The tensor of the probes has rows of this many bytes. A block has a box's height of it to itself. */
 enum { PROBE_PITCH = 1024, PROBE_SHARED_BYTES = 200 * 1024 };
 
-struct probe {
+struct probe { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads well as a table */
     const char *parameter;
     unsigned threads, rounds;
     /* A round is the body, that many times over. In copy i, `#` stands for i % 8 and `^` for (i + 3) % 8.

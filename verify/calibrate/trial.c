@@ -5,7 +5,7 @@
 #include "api/report.h"
 #include "verify/stopwatch/stopwatch.h"
 
-enum { LAUNCHES = 11, WAVES = 4, MOST_TRIES = 6 };
+enum { LAUNCHES = 11, WAVES = 4, MOST_TRIES = 10 };
 
 /* A probe that is ready to launch. */
 struct trial {
@@ -116,7 +116,10 @@ static double tidy(const struct parameter *parameter, double value)
     const bool is_whole = parameter->offset >= offsetof(struct profile, fma) &&
                           parameter->offset < offsetof(struct profile, mma);
     value = fmin(fmax(value, parameter->least), strstr(parameter->name, "share") ? 0.99 : 1e6);
-    const double unit = is_whole || strstr(parameter->name, "queue") || fabs(value) >= 10 ? 1 : 0.01;
+    const double unit = is_whole || strstr(parameter->name, "queue") ||
+                                strstr(parameter->name, "neighbours") || fabs(value) >= 10
+                            ? 1
+                            : 0.01;
     return fmax(round(value / unit) * unit, parameter->least);
 }
 
@@ -143,8 +146,11 @@ tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const 
             least_error = fabs(error);
         }
         const bool has_slope = tries && error != earlier_error;
-        *value = tidy(parameter, has_slope ? tried - error * (tried - earlier) / (error - earlier_error)
-                                           : tried + (fabs(tried) < 1 ? 0.05 : fmax(fabs(tried) / 8, 1)));
+        const double step = has_slope         ? -error * (tried - earlier) / (error - earlier_error)
+                            : fabs(tried) < 1 ? 0.05
+                                              : fmax(fabs(tried) / 8, 1);
+        /* Time goes with the inverse of a rate, so a secant would overshoot towards zero. */
+        *value = tidy(parameter, tried + (strstr(parameter->name, "bytes") ? fmax(step, -tried / 2) : step));
         if (*value == tried || *value == best || least_error < target / 500)
             break;
         earlier = tried;

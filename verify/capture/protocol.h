@@ -10,7 +10,8 @@
 #define SECONDS_VARIABLE "TCEMU_CAPTURE_SECONDS"
 #define PTX_VARIABLE "TCEMU_CAPTURE_PTX"
 
-/* If set, launches are clocked in place of being captured. Each is run that many times, and its file is JSON. */
+/* If set, launches are clocked in place of being captured. Each is run that many times, and its file is JSON.
+ */
 #define ROUNDS_VARIABLE "TCEMU_CAPTURE_ROUNDS"
 
 /* Names the tally: a file to which each launch of each process appends a byte, and so gets its number. A

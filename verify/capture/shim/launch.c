@@ -259,7 +259,8 @@ static CUresult clock_then_launch(struct job *job)
 {
     json_t *entry = NULL;
     if (prepare(job) == TCEMU_OK) {
-        entry = clock_launch(&job->snapshot, job->kernel, setting(ROUNDS_VARIABLE), setting(SECONDS_VARIABLE));
+        entry =
+            clock_launch(&job->snapshot, job->kernel, setting(ROUNDS_VARIABLE), setting(SECONDS_VARIABLE));
         snapshot_restore(&job->snapshot, BEFORE, true);
     }
     save_clocked(&job->capture, job->kernel, entry, context);

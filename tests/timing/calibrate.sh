@@ -1,0 +1,25 @@
+#!/bin/bash
+# A profile is fitted to the microbenchmarks alone.
+# shellcheck source=tests/timing/common.sh
+. "$TCEMU_SOURCE/tests/timing/common.sh"
+
+# A chip on which 1,024 dependent ex2 take 40 cycles each, and a store of 16 KiB takes 1,024.
+cat >slow.json <<END
+{"format": 1, "findings": [], "gpu": "Slow", "sms": 4,
+ "probes": {"special.latency": {"sm_cycles": 41300}, "sm.bytes_out": {"sm_cycles": 33500}}}
+END
+expect 0 tcemu bench --calibrate slow.json
+has stdout 'special.latency = 40' 'sm.bytes_out = 16'
+cp stdout slow.profile
+expect 0 tcemu replay --profile slow.profile "$TCEMU_SOURCE/traces/gemm.trace"
+has stderr 'estimated for the Slow'
+expect 2 tcemu bench --calibrate "$TCEMU_SOURCE/traces/gemm.trace"
+
+# The H100's own measurements give its profile again, but for the little that the starting point matters.
+expect 0 tcemu bench --calibrate "$TCEMU_SOURCE/tests/timing/h100.probes.json"
+awk 'NR == FNR { shipped[$1] = $3; next }
+    $1 ~ /^[a-z0-9_]+\./ {
+        fitted++
+        if (($3 - shipped[$1]) ^ 2 > (0.05 * $3) ^ 2 + ($3 ^ 2 > 100 ? 25 : 0.1)) { print $1, $3, shipped[$1]; wrong++ }
+    }
+    END { exit wrong || fitted < 50 }' "$TCEMU_SOURCE/emu/timing/profiles/h100.profile" stdout || fail "the profile is not what the probes give"
