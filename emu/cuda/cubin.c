@@ -20,6 +20,7 @@ struct section {
 struct sections {
     VEC(struct section) ptx;
     struct section ptx_lines, source_lines;
+    struct section ptx_functions, source_functions; /* a relocation for each sequence of those */
 };
 
 static bool fits(uint64_t offset, uint64_t size, size_t whole)
@@ -56,9 +57,37 @@ static bool find_sections(const char *cubin, size_t size, struct sections *found
             found->ptx_lines = section;
         else if (strcmp(section.name, ".debug_line") == 0)
             found->source_lines = section;
+        else if (strcmp(section.name, ".rela.nv_debug_line_sass") == 0)
+            found->ptx_functions = section;
+        else if (strcmp(section.name, ".rela.debug_line") == 0)
+            found->source_functions = section;
         else if (strncmp(section.name, PTX_SECTION, strlen(PTX_SECTION)) == 0 &&
                  !VEC_PUSH(&found->ptx, section))
             return false;
+    }
+    return true;
+}
+
+/* The symbol of the function that a sequence describes, or 0. */
+static uint64_t function_of(struct section relocations, uint32_t sequence)
+{
+    Elf64_Rela relocation = {0};
+    if (sequence < relocations.size / sizeof relocation)
+        memcpy(&relocation, relocations.bytes + sequence * sizeof relocation, sizeof relocation);
+    return ELF64_R_SYM(relocation.r_info);
+}
+
+/* With -G, a function that has no source, such as sqrtf, has a sequence in the PTX table alone. */
+static bool renumber_sequences(const struct sections *sections, struct line_table *source)
+{
+    uint32_t sequence = 0;
+    VEC_FOR_EACH (row, &source->rows) {
+        uint64_t wanted = function_of(sections->source_functions, row->sequence), function;
+        while ((function = function_of(sections->ptx_functions, sequence)) != 0 && function != wanted)
+            sequence++;
+        if (function == 0)
+            return false;
+        row->sequence = sequence;
     }
     return true;
 }
@@ -143,7 +172,7 @@ static void append_with_sources(struct text *ptx, const struct sections *section
         line_count += copy.bytes[i] == '\0';
     bool agree = line_table_read(sections->ptx_lines.bytes, sections->ptx_lines.size, &ptx_lines) &&
                  line_table_read(sections->source_lines.bytes, sections->source_lines.size, &source) &&
-                 ptx_lines.sequence_count == source.sequence_count;
+                 (ptx_lines.sequence_count == source.sequence_count || renumber_sequences(sections, &source));
     const struct line_row **of_line = agree ? calloc(line_count, sizeof *of_line) : NULL;
     if (of_line)
         match_rows(&ptx_lines, &source, of_line, line_count);

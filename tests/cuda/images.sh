@@ -104,6 +104,10 @@ done
 compile -cubin -DOVERRUN=5000 -o overrun.cubin
 load 1 overrun.cubin
 has stderr "axpy.cu:7: error:" '[out-of-range]'
+# With -G, sqrtf is a function, and has no source lines.
+"$NVCC" -G -arch=sm_90a -cubin -DOVERRUN='(int)sqrtf(x + 25e6f)' axpy.cu -o debug.cubin
+load 1 debug.cubin
+has stderr "store.cuh:1: error:"
 head -c 2000 lines.cubin >short.cubin
 load 2 short.cubin
 has stderr '[no-ptx]'
