@@ -154,6 +154,8 @@ static int run_and_report(struct cli *cli, const char *journal_path)
     }
     json_object_set_new(cli->members, "program_status", json_integer(program_status));
     tcemu_status status = tcemu_verdict(cli->context);
+    if (!status && !program_status && cli->context->launches.count == 0 && !cli_value(cli, "quiet"))
+        fputs("tcemu: the program launched no kernel, so nothing was checked\n", stderr);
     return status ? (int)status : program_status;
 }
 

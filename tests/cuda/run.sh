@@ -25,6 +25,8 @@ expect 2 tcemu run --threads none -- true
 expect 5 tcemu run -- sh -c 'cat; exit 5' <<<'the input'
 [[ $(<stdout) == 'the input' ]] || fail "the program does not own its input and output"
 same stderr /dev/null
+expect 0 tcemu run -- true
+has stderr 'launched no kernel'
 expect 0 tcemu run echo --json
 has stdout --json
 expect 0 tcemu run --sms 7 -- "$program" device
