@@ -215,8 +215,8 @@ static uint64_t release(struct exec *exec, const struct insn *insn, unsigned lan
 const struct builtin builtins[] = {
     {"vprintf", 2, .call = print},
     {"__assertfail", 5, .call = fail_assertion},
-    {"malloc", 1, allocate, .needs_heap = true},
-    {"__cuda_syscall_aligned_malloc", 2, allocate, .needs_heap = true},
+    {"malloc", 1, .needs_heap = true, .call = allocate},
+    {"__cuda_syscall_aligned_malloc", 2, .needs_heap = true, .call = allocate},
     {"free", 1, .call = release},
     {0},
 };

@@ -8,8 +8,8 @@ enum { MAX_BUILTIN_ARGUMENTS = 5 };
 struct builtin {
     const char *name;
     unsigned argument_count;
-    uint64_t (*call)(struct exec *exec, const struct insn *insn, unsigned lane, const uint64_t *arguments);
     bool needs_heap;
+    uint64_t (*call)(struct exec *exec, const struct insn *insn, unsigned lane, const uint64_t *arguments);
 };
 
 /* Ends with a zeroed row. */

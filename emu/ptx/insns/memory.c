@@ -179,7 +179,7 @@ static bool loads_words(const struct insn *insn)
     enum state_space space = insn_space(insn, 0);
     return insn->form->variant == LOAD && order_of(insn, ORDER_WEAK) == ORDER_WEAK && insn->prepared == 1 &&
            type_bits(element_type(insn)) == 32 && !type_is_signed(element_type(insn)) &&
-           !insn->operands[0].items->is_sink &&
+           insn->operands[0].items && !insn->operands[0].items->is_sink &&
            (space == STATE_SHARED || (space == STATE_GLOBAL && insn->operands[1].bits != 32));
 }
 
