@@ -165,21 +165,32 @@ static uint32_t *buffered_row(const struct slice *slice, unsigned lane)
     return &mma->buffers->d[(size_t)(slice->first_row + lane - mma->first_lane) * mma->width];
 }
 
-/* Returns the cells of D, or NULL after a finding. */
-static uint32_t *gather_d(const struct slice *slice)
+/* NULL after a finding. */
+static uint32_t *cells_of_d(const struct slice *slice)
 {
     const struct mma *mma = slice->mma;
-    uint32_t *cells = tmem_at(mma->warp, mma->op,
-                              (struct tmem_span){TMEM_D, slice->rank, slice->quarter, enabled_lanes(slice),
-                                                 tmem_decode(mma->given->d).column, mma->width,
-                                                 mma->given->accumulate ? ACCESS_UPDATE : ACCESS_WRITE});
-    FOR_EACH_LANE (lane, cells && mma->given->accumulate ? slice->lanes : 0) {
+    return tmem_at(mma->warp, mma->op,
+                   (struct tmem_span){TMEM_D, slice->rank, slice->quarter, enabled_lanes(slice),
+                                      tmem_decode(mma->given->d).column, mma->width,
+                                      mma->given->accumulate ? ACCESS_UPDATE : ACCESS_WRITE});
+}
+
+static void gather_d(const struct slice *slice, const uint32_t *cells)
+{
+    const struct mma *mma = slice->mma;
+    FOR_EACH_LANE (lane, mma->given->accumulate ? slice->lanes : 0) {
         uint32_t *row = memcpy(buffered_row(slice, lane), cells + (size_t)lane * TMEM_COLUMNS,
                                mma->width * sizeof *cells);
         for (unsigned n = 0; mma->idesc.arithmetic.d == TYPE_F16 && n < mma->width; n++)
             row[n] &= 0xffff;
     }
-    return cells;
+}
+
+static void scatter_d(const struct slice *slice, uint32_t *cells)
+{
+    FOR_EACH_LANE (lane, enabled_lanes(slice))
+        memcpy(cells + (size_t)lane * TMEM_COLUMNS, buffered_row(slice, lane),
+               slice->mma->width * sizeof *cells);
 }
 
 static bool multiply_alike(const struct mma *mma, unsigned quarter, unsigned other)
@@ -191,7 +202,7 @@ static bool multiply_alike(const struct mma *mma, unsigned quarter, unsigned oth
 }
 
 /* Quarters with the same B go through the arithmetic together, so that it is decoded once. */
-static void compute(const struct mma *mma)
+static void compute(const struct mma *mma, uint32_t *d, size_t pitch)
 {
     struct mma_buffers *buffers = mma->buffers;
     for (unsigned first = 0, end = 0; first < QUARTERS; first = end) {
@@ -207,7 +218,8 @@ static void compute(const struct mma *mma)
                           .b_index = mma->idesc.sparse
                                          ? &buffers->b_index[row * MMA_K_BYTES / mma->element_bytes]
                                          : NULL,
-                          .d = &buffers->d[row * mma->width],
+                          .d = d + row * pitch,
+                          .d_gap = pitch - mma->width,
                           .accumulate = mma->given->accumulate,
                           .a_scales = buffers->a_scales[row],
                           .b_scales = buffers->b_scales[first][0]});
@@ -227,17 +239,23 @@ static tcemu_status multiply_in(const struct mma *mma, unsigned rank)
     }
     struct slice slices[QUARTERS];
     uint32_t *d[QUARTERS];
+    bool is_in_place = mma->idesc.arithmetic.d != TYPE_F16;
     for (unsigned quarter = 0; quarter < QUARTERS; quarter++) {
         slices[quarter] = slice_of(mma, rank, quarter);
-        d[quarter] = gather_operands(&slices[quarter]) ? gather_d(&slices[quarter]) : NULL;
+        d[quarter] = gather_operands(&slices[quarter]) ? cells_of_d(&slices[quarter]) : NULL;
         if (!d[quarter])
             return TCEMU_FAULT;
+        is_in_place &= enabled_lanes(&slices[quarter]) == ALL_LANES;
     }
-    compute(mma);
-    for (unsigned quarter = 0; quarter < QUARTERS; quarter++)
-        FOR_EACH_LANE (lane, enabled_lanes(&slices[quarter]))
-            memcpy(d[quarter] + (size_t)lane * TMEM_COLUMNS, buffered_row(&slices[quarter], lane),
-                   mma->width * sizeof **d);
+    if (is_in_place) {
+        compute(mma, d[0], TMEM_COLUMNS);
+    } else {
+        for (unsigned quarter = 0; quarter < QUARTERS; quarter++)
+            gather_d(&slices[quarter], d[quarter]);
+        compute(mma, buffers->d, mma->width);
+        for (unsigned quarter = 0; quarter < QUARTERS; quarter++)
+            scatter_d(&slices[quarter], d[quarter]);
+    }
     return mma->given->form.shift_a ? tmem_shift(mma->warp, mma->op, rank, tmem_decode(mma->given->a).column)
                                     : TCEMU_OK;
 }

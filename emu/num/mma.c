@@ -22,7 +22,7 @@ void mma_compute_plain(const struct mma_arithmetic *arithmetic, const struct mma
     uint8_t column[MMA_K_BYTES];
     for (unsigned m = 0; m < tile->m; m++) {
         for (unsigned n = 0; n < tile->n; n++) {
-            uint32_t *d = &tile->d[m * tile->n + n];
+            uint32_t *d = mma_d_row(tile, m) + n;
             gather_column(tile, type_bytes(arithmetic->b), m, n, column);
             struct dot_operands operands = {tile->a + m * MMA_K_BYTES, column,
                                             .c = tile->accumulate ? *d : 0};

@@ -34,7 +34,13 @@ struct mma_tile {
     uint32_t *d;                        /* [m][n]; an f16 is in the low half and the high half is zero */
     bool accumulate;                    /* false: the old D is not read */
     const uint8_t *a_scales, *b_scales; /* [m][MMA_MAX_SCALES] and [n][MMA_MAX_SCALES], if block-scaled */
+    size_t d_gap;                       /* elements between the end of a row of D and the next */
 };
+
+static inline uint32_t *mma_d_row(const struct mma_tile *tile, size_t m)
+{
+    return tile->d + m * (tile->n + tile->d_gap);
+}
 
 /* Whether the architecture multiplies these types into that accumulator. */
 bool mma_supports(const struct mma_arithmetic *arithmetic);

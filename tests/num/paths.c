@@ -143,6 +143,25 @@ TEST_ROWS(paths_agree_on_the_largest_tile, 2)
     compare_paths(&largest[row], "the largest tile", false);
 }
 
+TEST_ROWS(rows_of_d_may_lie_apart, ARRAY_SIZE(forms))
+{
+    enum { M = 4, N = 88, GAP = 24, UNTOUCHED = 0x12345678 };
+    sample.tile = (struct mma_tile){.m = M, .n = N, .accumulate = true};
+    fill_tile(&sample, &forms[row], DATA_BELL, false, &(struct random){3});
+    struct mma_tile together = sample.tile, apart = sample.tile;
+    together.d = memcpy(expected, sample.d, sizeof(uint32_t[M][N]));
+    apart.d = computed;
+    apart.d_gap = GAP;
+    for (size_t m = 0; m < M; m++)
+        for (size_t n = 0; n < N + GAP; n++)
+            computed[m * (N + GAP) + n] = n < N ? sample.d[m * N + n] : UNTOUCHED;
+    mma_compute_plain(&forms[row], &together);
+    mma_compute(&forms[row], &apart);
+    for (size_t m = 0; m < M; m++)
+        for (size_t n = 0; n < N + GAP; n++)
+            ck_assert_uint_eq(computed[m * (N + GAP) + n], n < N ? expected[m * N + n] : UNTOUCHED);
+}
+
 TEST(the_callers_environment_is_ignored_and_kept)
 {
     struct mma_arithmetic arithmetic = {ARCH_SM90A, TYPE_BF16, TYPE_BF16, .d = TYPE_F32};

@@ -36,8 +36,8 @@ static void multiply_as_told(struct experiment *self, struct product *product,
 {
     switch (product->change) {
     case CHANGE_OMIT:
-        if (!tile.accumulate)
-            memset(tile.d, 0, (size_t)tile.m * tile.n * sizeof *tile.d);
+        for (size_t m = 0; !tile.accumulate && m < tile.m; m++)
+            memset(mma_d_row(&tile, m), 0, tile.n * sizeof *tile.d);
         return;
     case CHANGE_REPEAT:
         mma_compute(arithmetic, &tile);

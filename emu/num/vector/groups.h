@@ -155,7 +155,7 @@ TARGET __attribute__((noinline)) static void multiply_groups(const struct mma_ar
                 sum_groups(&a[m], &b, NULL, sums);
             UNROLLED
             for (size_t vector = 0; vector < 2; vector++) {
-                uint32_t *d = tile->d + m * tile->n + column + vector * LANES;
+                uint32_t *d = mma_d_row(tile, m) + column + vector * LANES;
                 if (vector * LANES < columns)
                     store_words(d, add_groups(&rule, &a[m], &b, vector, sums,
                                               tile->accumulate ? load_words(d) : (words){0}));

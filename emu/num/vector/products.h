@@ -251,7 +251,7 @@ VECTOR void float_panel(const struct work *work, struct variant variant, const s
                         uint32_t *d)
 {
     shorts products[MMA_MAX_M][PANEL_PAIRS];
-    const size_t rows = tile->m, pitch = tile->n;
+    const size_t rows = tile->m, pitch = tile->n + tile->d_gap;
     for (size_t m = 0; m < rows; m += 2)
         product_exponents(work, variant, m, products + m);
     for (size_t m = 0; m < rows; m++)
@@ -285,7 +285,7 @@ VECTOR void panel_outputs(const struct work *work, bool sparse, unsigned vectors
     enum type accumulator = work->rule->accumulator;
     if (accumulator == TYPE_S32) {
         for (size_t m = 0; m < tile->m; m++)
-            integer_outputs(work, sparse, vectors, m, d + m * tile->n);
+            integer_outputs(work, sparse, vectors, m, d + m * (tile->n + tile->d_gap));
     } else if (work->scaled) {
         float_panel(work, (struct variant){vectors, sparse, accumulator == TYPE_F16, true}, tile, d);
     } else if (accumulator == TYPE_F16) {

@@ -8,7 +8,7 @@ TARGET static void count_common_bits(const struct mma_tile *tile, size_t first, 
 {
     for (size_t m = 0; m < tile->m; m++) {
         for (size_t n = first; n < end; n++) {
-            uint32_t *d = &tile->d[m * tile->n + n], sum = tile->accumulate ? *d : 0;
+            uint32_t *d = mma_d_row(tile, m) + n, sum = tile->accumulate ? *d : 0;
             UNROLLED
             for (size_t at = 0; at < MMA_K_BYTES; at += 8)
                 sum += count_bits(load_bytes(tile->a + m * MMA_K_BYTES + at, 8) &
