@@ -2,7 +2,7 @@
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/emu/include -I$(srcdir)/emu -I$(srcdir)
 # Results are compared bit for bit, so the compiler must not fuse a multiply with an add.
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off $(warnings)
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fno-semantic-interposition $(warnings)
 warnings = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 
 # The PTX is what the emulator runs, so it is always embedded.

@@ -19,6 +19,9 @@ struct row {
     uint64_t lane[WARP_LANES];
 };
 
+/* Part of one, for the host's vector instructions. */
+typedef uint64_t four_lanes __attribute__((vector_size(32), aligned(8), may_alias));
+
 /* An element of memory as a register holds it. */
 static inline uint64_t load_element(const uint8_t *bytes, enum type type)
 {

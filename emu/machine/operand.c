@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/vector_target.h"
 #include "desc/padded.h"
 #include "machine/memory.h"
 
@@ -29,7 +30,7 @@ static tcemu_status report_stray_chunk(struct warp *warp, const struct op *op,
 {
     const struct cluster_shape *shape = warp->cta->cluster->shape;
     const struct matrix_layout layout = matrix_decode(shape->arch, operand->descriptor);
-    unsigned stray = 0, chunks = (unsigned)divide_up(operand_line_bytes(operand), CHUNK_BYTES);
+    unsigned stray = 0, chunks = operand_line_chunks(operand);
     while (owns_shared(shape, offsets[stray], CHUNK_BYTES))
         stray++;
     unsigned line = stray / chunks, byte = stray % chunks * CHUNK_BYTES;
@@ -86,21 +87,45 @@ static void put_chunks(const struct shared_operand *operand, const uint8_t *shar
     }
 }
 
-/* Returns their number. Before the swizzle, an address is the sum of a part for the line and one for the
- * byte. */
-static size_t list_chunks(const struct shared_operand *operand, const struct matrix_layout layout,
-                          uint32_t *offsets)
+struct extent {
+    uint32_t lowest, highest;
+};
+
+/* Before the swizzle, an address is the sum of a part for the line and one for the byte. */
+WITH_VECTORS(list_chunks,
+             (const struct shared_operand *operand, struct matrix_layout layout, uint32_t *offsets,
+              struct extent *extent),
+             (operand, layout, offsets, extent))
 {
+    enum { GROUP = 8 }; /* lines; each group lies as the first does, at one distance from the one before */
     const bool transposed = operand->transposed;
-    const size_t lines = operand_lines(operand), chunks = divide_up(operand_line_bytes(operand), CHUNK_BYTES);
-    for (size_t chunk = 0; chunk < chunks; chunk++) {
-        const uint32_t first =
-            layout.start + matrix_along_line(&layout, transposed, (unsigned)chunk * CHUNK_BYTES);
-        for (size_t line = 0; line < lines; line++)
-            offsets[line * chunks + chunk] =
-                matrix_swizzle(&layout, first + matrix_across_lines(&layout, transposed, (unsigned)line));
+    const size_t chunks = operand_line_chunks(operand), count = operand_lines(operand) * chunks,
+                 in_group = GROUP * chunks;
+    const uint32_t distance = matrix_across_lines(&layout, transposed, GROUP);
+    for (size_t line = 0, i = 0; i < in_group; line++)
+        for (size_t chunk = 0; chunk < chunks; chunk++)
+            offsets[i++] = layout.start + matrix_across_lines(&layout, transposed, (unsigned)line) +
+                           matrix_along_line(&layout, transposed, (unsigned)chunk * CHUNK_BYTES);
+    for (size_t i = in_group; i < count; i += GROUP) {
+        uint32_t next[GROUP];
+        for (size_t j = 0; j < GROUP; j++)
+            next[j] = offsets[i + j - in_group] + distance;
+        memcpy(offsets + i, next, sizeof next);
     }
-    return lines * chunks;
+    for (size_t i = count; i % GROUP; i++)
+        offsets[i] = offsets[0];
+    uint32_t lowest[GROUP], highest[GROUP] = {0};
+    memset(lowest, 0xff, sizeof lowest);
+    for (uint32_t *some = offsets; some < offsets + count; some += GROUP) {
+        for (size_t j = 0; j < GROUP; j++) {
+            some[j] = matrix_swizzle(&layout, some[j]);
+            lowest[j] = MIN(lowest[j], some[j]);
+            highest[j] = MAX(highest[j], some[j]);
+        }
+    }
+    *extent = (struct extent){UINT32_MAX, 0};
+    for (size_t j = 0; j < GROUP; j++)
+        *extent = (struct extent){MIN(extent->lowest, lowest[j]), MAX(extent->highest, highest[j])};
 }
 
 tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct shared_operand *operand,
@@ -110,17 +135,15 @@ tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct 
     struct matrix_layout layout = matrix_decode(cluster->shape->arch, operand->descriptor);
     if (check_descriptor(warp, op, operand, &layout) != TCEMU_OK)
         return TCEMU_FAULT;
-    uint32_t offsets[OPERAND_MAX_BYTES / CHUNK_BYTES], lowest = UINT32_MAX, highest = 0;
-    const size_t count = list_chunks(operand, layout, offsets);
+    uint32_t offsets[OPERAND_MAX_BYTES / CHUNK_BYTES];
+    const size_t count = (size_t)operand_lines(operand) * operand_line_chunks(operand);
+    struct extent extent;
+    list_chunks(operand, layout, offsets, &extent);
     for (struct observer *observer = cluster->observers; observer; observer = observer->next)
         if (observer->fetch)
             observer->fetch(observer, warp, op, operand, offsets);
-
-    for (size_t i = 0; i < count; i++) {
-        lowest = MIN(lowest, offsets[i]);
-        highest = MAX(highest, offsets[i]);
-    }
-    if (count && !owns_shared(cluster->shape, lowest, (uint64_t)highest - lowest + CHUNK_BYTES))
+    if (count &&
+        !owns_shared(cluster->shape, extent.lowest, (uint64_t)extent.highest - extent.lowest + CHUNK_BYTES))
         return report_stray_chunk(warp, op, operand, offsets);
     put_chunks(operand, cluster->ctas[operand->rank].shared, offsets, count, to);
     return TCEMU_OK;

@@ -29,6 +29,11 @@ static inline unsigned operand_line_bytes(const struct shared_operand *operand)
     return operand->transposed ? operand->mn * operand->element_bytes : operand->k_bytes;
 }
 
+static inline unsigned operand_line_chunks(const struct shared_operand *operand)
+{
+    return (unsigned)divide_up(operand_line_bytes(operand), CHUNK_BYTES);
+}
+
 static inline uint32_t operand_offset(const struct matrix_layout *layout, bool transposed, unsigned line,
                                       unsigned byte)
 {

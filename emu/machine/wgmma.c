@@ -1,5 +1,6 @@
 /* wgmma.mma_async. The last of a warpgroup's four warps to issue it multiplies all 64 rows, so that B is
  * fetched and decoded once. */
+#include "base/vector_target.h"
 #include "machine/units.h"
 
 static struct shared_operand describe_operand(const struct warp *warp, const struct wgmma_op *mma, bool is_b)
@@ -38,44 +39,49 @@ static void gather_b_index(const struct wgmma_op *mma, uint8_t *index)
     }
 }
 
-/* A lane holds two neighbouring values of a row, in two registers or in the halves of one, and the next lane
- * holds the two after them. So two lanes move as one vector. */
-typedef uint64_t two_lanes __attribute__((vector_size(16), aligned(4), may_alias));
+/* A lane holds two neighbouring values of a row, in two registers or in the halves of one, and the next three
+ * lanes hold those after them. So four lanes move as one vector. */
+enum { QUAD = 4 };
 
-static two_lanes *in_tile(uint32_t *tile, unsigned n, unsigned lane, unsigned index)
+__attribute__((always_inline)) static inline void move_d(const struct wgmma_op *mma, uint32_t *tile,
+                                                         bool halves, bool to_tile)
 {
-    struct fragment_cell cell = d_fragment_cell(lane, index);
-    return (two_lanes *)&tile[(size_t)cell.row * n + cell.column];
-}
-
-static void gather_d(const struct wgmma_op *mma, uint32_t *tile)
-{
-    unsigned n = mma->form.n;
-    bool halves = mma->form.arithmetic.d == TYPE_F16;
+    const size_t n = mma->form.n;
     for (unsigned index = 0; index < n / 2; index += 2) {
-        const two_lanes *even = (const two_lanes *)mma->d[halves ? index / 2 : index];
-        const two_lanes *odd = (const two_lanes *)mma->d[halves ? index / 2 : index + 1];
-#pragma GCC unroll 16
-        for (unsigned i = 0; i < WARP_LANES / 2; i++)
-            *in_tile(tile, n, 2 * i, index) = halves ? (even[i] & 0xffff) | (odd[i] & 0xffff0000) << 16
-                                                     : (even[i] & 0xffffffff) | odd[i] << 32;
-    }
-}
-
-static void scatter_d(const struct wgmma_op *mma, uint32_t *tile)
-{
-    unsigned n = mma->form.n;
-    bool halves = mma->form.arithmetic.d == TYPE_F16;
-    for (unsigned index = 0; index < n / 2; index += 2) {
-        two_lanes *even = (two_lanes *)mma->d[halves ? index / 2 : index];
-        two_lanes *odd = (two_lanes *)mma->d[halves ? index / 2 : index + 1];
-#pragma GCC unroll 16
-        for (unsigned i = 0; i < WARP_LANES / 2; i++) {
-            two_lanes pairs = *in_tile(tile, n, 2 * i, index);
-            odd[i] = pairs >> 32;
-            even[i] = pairs | (halves ? pairs >> 16 : (two_lanes){0});
+        four_lanes *even = (four_lanes *)mma->d[halves ? index / 2 : index];
+        four_lanes *odd = (four_lanes *)mma->d[halves ? index / 2 : index + 1];
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < WARP_LANES / QUAD; i++) {
+            const struct fragment_cell cell = d_fragment_cell(QUAD * i, index);
+            four_lanes *pairs = (four_lanes *)&tile[cell.row * n + cell.column];
+            if (to_tile) {
+                *pairs = halves ? (even[i] & 0xffff) | (even[i] & 0xffff0000) << 16
+                                : (even[i] & 0xffffffff) | odd[i] << 32;
+            } else if (halves) {
+                even[i] = *pairs | *pairs >> 16;
+            } else {
+                const four_lanes both = *pairs;
+                odd[i] = both >> 32;
+                even[i] = both;
+            }
         }
     }
+}
+
+WITH_VECTORS(gather_d, (const struct wgmma_op *mma, uint32_t *tile), (mma, tile))
+{
+    if (mma->form.arithmetic.d == TYPE_F16)
+        move_d(mma, tile, true, true);
+    else
+        move_d(mma, tile, false, true);
+}
+
+WITH_VECTORS(scatter_d, (const struct wgmma_op *mma, uint32_t *tile), (mma, tile))
+{
+    if (mma->form.arithmetic.d == TYPE_F16)
+        move_d(mma, tile, true, false);
+    else
+        move_d(mma, tile, false, false);
 }
 
 static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_buffers *buffers)

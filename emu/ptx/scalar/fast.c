@@ -17,7 +17,6 @@ INLINE const uint64_t *lanes_of(const struct exec *exec, const struct insn *insn
 VECTOR_TARGET INLINE void put_result(const struct exec *exec, const struct insn *insn,
                                      const struct row *result)
 {
-    typedef uint64_t four_lanes __attribute__((vector_size(32), aligned(8), may_alias));
     if (exec->lanes != ALL_LANES) {
         write_result(exec, insn, 0, result);
         return;
@@ -38,7 +37,8 @@ VECTOR_TARGET INLINE void put_result(const struct exec *exec, const struct insn 
         const uint64_t *cs = lanes_of(exec, insn, (first_source) + 2);                 \
         uint64_t orderings __attribute__((unused)) = insn->prepared, doubts = 0;       \
         struct row result;                                                             \
-        for (unsigned lane = 0; lane < WARP_LANES; lane++) {                           \
+        _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_LANES; lane++)     \
+        {                                                                              \
             __attribute__((unused)) uint64_t a = as[lane], b = bs[lane], c = cs[lane]; \
             uint64_t r = (uint64_t)(value);                                            \
             result.lane[lane] = r;                                                     \
@@ -50,28 +50,32 @@ VECTOR_TARGET INLINE void put_result(const struct exec *exec, const struct insn 
             put_result(exec, insn, &result);                                           \
     }
 
-/* The same for f32x2, where a, b, c and r are the halves of the registers. */
-#define PAIR_HANDLER(name, value, doubtful)                                                              \
-    VECTOR_TARGET static void name(struct exec *exec, const struct insn *insn)                           \
-    {                                                                                                    \
-        const uint8_t *as = (const uint8_t *)lanes_of(exec, insn, 1);                                    \
-        const uint8_t *bs = (const uint8_t *)lanes_of(exec, insn, 2);                                    \
-        const uint8_t *cs = (const uint8_t *)lanes_of(exec, insn, 3);                                    \
-        uint32_t doubts = 0;                                                                             \
-        union {                                                                                          \
-            struct row row;                                                                              \
-            uint32_t halves[2 * WARP_LANES];                                                             \
-        } result;                                                                                        \
-        for (size_t i = 0; i < ARRAY_SIZE(result.halves); i++) {                                         \
-            __attribute__((unused)) uint32_t a = word_at(as, i), b = word_at(bs, i), c = word_at(cs, i); \
-            uint32_t r = (value);                                                                        \
-            result.halves[i] = r;                                                                        \
-            doubts |= (doubtful);                                                                        \
-        }                                                                                                \
-        if (doubts)                                                                                      \
-            insn->form->execute(exec, insn);                                                             \
-        else                                                                                             \
-            put_result(exec, insn, &result.row);                                                         \
+/* The same for f32x2, where a, b, c and r are the halves of the registers. Upper ones are masked with
+ * `upper`. */
+#define PAIR_HANDLER(name, upper, value, doubtful)                                                 \
+    VECTOR_TARGET static void name(struct exec *exec, const struct insn *insn)                     \
+    {                                                                                              \
+        const uint8_t *as = (const uint8_t *)lanes_of(exec, insn, 1);                              \
+        const uint8_t *bs = (const uint8_t *)lanes_of(exec, insn, 2);                              \
+        const uint8_t *cs = (const uint8_t *)lanes_of(exec, insn, 3);                              \
+        uint32_t doubts = 0;                                                                       \
+        union {                                                                                    \
+            struct row row;                                                                        \
+            uint32_t halves[2 * WARP_LANES];                                                       \
+        } result;                                                                                  \
+        _Pragma("GCC unroll 8") for (uint32_t i = 0; i < ARRAY_SIZE(result.halves); i++)           \
+        {                                                                                          \
+            const uint32_t kept = (upper) | (i % 2 - 1);                                           \
+            __attribute__((unused)) uint32_t a = word_at(as, i) & kept, b = word_at(bs, i) & kept, \
+                                             c = word_at(cs, i) & kept;                            \
+            uint32_t r = (value);                                                                  \
+            result.halves[i] = r;                                                                  \
+            doubts |= (doubtful);                                                                  \
+        }                                                                                          \
+        if (doubts)                                                                                \
+            insn->form->execute(exec, insn);                                                       \
+        else                                                                                       \
+            put_result(exec, insn, &result.row);                                                   \
     }
 
 INLINE uint32_t word_at(const uint8_t *bytes, size_t index)
@@ -281,12 +285,14 @@ INLINE bool is_extreme_divisor(uint64_t x)
 #define FLUSHED(name, syntax, value) \
     ENTRY(name, syntax, 1, flush(from_f32(value)), magnitude(r) == F32_LEAST_NORMAL)
 
-#define EXACT_PAIR(name, syntax, value) PAIR_ENTRY(name, syntax, value, 0)
+#define EXACT_PAIR(name, syntax, value) PAIR_ENTRY(name, syntax, UINT32_MAX, value, 0)
+/* For a few host instructions, working on both halves of a lane is quicker than picking out the lower. */
+#define LOWER(name, syntax, value) PAIR_ENTRY(name, syntax, 0, value, 0)
 #define FLUSHED_PAIR(name, syntax, value) \
-    PAIR_ENTRY(name, syntax, flush(from_f32(value)), magnitude(r) == F32_LEAST_NORMAL)
+    PAIR_ENTRY(name, syntax, UINT32_MAX, flush(from_f32(value)), magnitude(r) == F32_LEAST_NORMAL)
 
 #define ENTRY(name, syntax, first_source, value, doubtful) HANDLER(name, first_source, value, doubtful)
-#define PAIR_ENTRY(name, syntax, value, doubtful) PAIR_HANDLER(name, value, doubtful)
+#define PAIR_ENTRY(name, syntax, upper, value, doubtful) PAIR_HANDLER(name, upper, value, doubtful)
 #define OF_THREE(name, syntax, value) HANDLER(name, 1, value, 0)
 #include "ptx/scalar/fast.def"
 #undef ENTRY
@@ -299,7 +305,7 @@ static const struct {
     bool needs_three_sources;
 } fast_handlers[] = {
 #define ENTRY(name, syntax, first_source, value, doubtful) {syntax, name, false},
-#define PAIR_ENTRY(name, syntax, value, doubtful) {syntax, name, false},
+#define PAIR_ENTRY(name, syntax, upper, value, doubtful) {syntax, name, false},
 #define OF_THREE(name, syntax, value) {syntax, name, true},
 #include "ptx/scalar/fast.def"
 };
