@@ -165,10 +165,10 @@ def require_same_bits(a: Cost, b: Cost) -> None:
 
 
 def sgemm_seconds(repeats: int) -> float:
-    a, times = bell((SIZE, SIZE)), []
+    a, b, c, times = bell((SIZE, SIZE)), bell((SIZE, SIZE)), bell((SIZE, SIZE)), []
     for _ in range(3 * repeats):
         start = time.process_time()
-        np.matmul(a, a.copy())
+        np.matmul(a, b, out=c)
         times.append(time.process_time() - start)
     return min(times)
 
