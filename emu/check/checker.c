@@ -38,7 +38,7 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
     }
     order_tick(&checker->order, checker->self->order);
     checker->pieces.count = checker->box_chunks.count = 0;
-    checker->cleared[0] = checker->cleared[1] = checker->cleared[2] = (struct record){0};
+    checker->operations++;
     checker->read_poison = false;
     check_single_issuer(checker);
     sync_issue(checker);
@@ -94,9 +94,9 @@ static void on_touch_lanes(struct observer *observer, const struct warp *warp, c
 }
 
 static void on_touch_box(struct observer *observer, const struct warp *warp, const struct op *op,
-                         const struct span *span, const struct box_chunk *chunk)
+                         const struct box_row *row)
 {
-    shared_touch_box(enter(observer, warp, op), span, chunk);
+    shared_touch_box(enter(observer, warp, op), row);
 }
 
 static void on_fetch(struct observer *observer, const struct warp *warp, const struct op *op,
@@ -157,6 +157,7 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
     if (!checker)
         return NULL;
     checker->cluster = cluster;
+    checker->histories.arena = &checker->arena;
     checker->options = options;
     checker->publications = publications;
     bool built = order_init(&checker->order, cluster) && VEC_PUSH(&checker->taints, (struct taint){0}) &&
@@ -173,9 +174,9 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
         checker_free(checker);
         return NULL;
     }
-    checker->observer =
-        (struct observer){on_issue,     on_complete, on_touch,      cluster->observers, on_touch_lanes,
-                          on_touch_box, on_fetch,    on_touch_tmem, on_signal,          on_compute};
+    checker->observer = (struct observer){
+        on_issue, on_complete,   on_touch,  cluster->observers, on_touch_lanes,        on_touch_box,
+        on_fetch, on_touch_tmem, on_signal, on_compute,         .ignores_loads = false};
     cluster->observers = &checker->observer;
     return checker;
 }

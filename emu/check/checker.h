@@ -28,7 +28,7 @@ typedef uint16_t taint_id;
 enum { UNWRITTEN_REGISTER = 1 }; /* that nothing has read yet, either */
 
 struct chunk {
-    struct history history;
+    struct history *history;
     uint16_t written; /* bytes that are not poison */
     taint_id taint;   /* of the others, if poison was stored there */
     bool has_barrier;
@@ -37,7 +37,7 @@ struct chunk {
 
 /* One column of one quarter. */
 struct tmem_column {
-    struct history history;
+    struct history *history;
     uint32_t written; /* lanes */
     taint_id taint;
     struct scale_use {
@@ -169,6 +169,7 @@ struct checker {
     struct cluster *cluster;
     const struct run_options *options;
     struct arena arena;
+    struct histories histories;
     struct cluster_order order;
     struct watched_warp *warps;
     struct watched_cta *ctas;
@@ -190,11 +191,11 @@ struct checker {
     struct address_range edited; /* around those */
 
     /* The operation under way. */
+    uint64_t operations; /* so far, with it */
     struct watched_warp *self;
     const struct op *op;
     VEC(struct piece) pieces; /* ordinary ones until it completes; others until it signals */
     VEC(uint32_t) box_chunks; /* that a TMA load has written, until it signals */
-    struct record cleared[3]; /* that it has been checked against, and that neighbouring chunks have too */
     struct origin box;
     uint32_t lane_addresses[WARP_LANES];
     bool read_poison;
@@ -332,7 +333,7 @@ void explain_deadlock(struct checker *checker, struct findings *findings);
 
 /* shared.c and races.c */
 void shared_touch(struct checker *checker, uint32_t lanes, const struct span *span);
-void shared_touch_box(struct checker *checker, const struct span *span, const struct box_chunk *box);
+void shared_touch_box(struct checker *checker, const struct box_row *row);
 void shared_complete(struct checker *checker);
 void shared_signalled(struct checker *checker, const struct watched_barrier *barrier);
 void shared_check(struct checker *checker, const struct viewer *viewer, uint32_t address,
@@ -347,8 +348,8 @@ void check_proxies(struct checker *checker, const struct viewer *viewer, uint32_
 /* origins.c */
 void origins_copied(struct checker *checker, uint32_t lanes, const struct span *span);
 void origins_stored(struct checker *checker, unsigned index, const struct register_shadow *shadow);
-void origins_box_loaded(struct checker *checker, uint32_t address, const struct box_chunk *box);
-void origins_box_stored(struct checker *checker, uint32_t address, const struct box_chunk *box);
+void origins_box_loaded(struct checker *checker, const struct box_row *row);
+void origins_box_stored(struct checker *checker, const struct box_row *row);
 void report_off_period(struct checker *checker, uint32_t address, const struct place *copy,
                        const struct place *access, unsigned swizzle_bytes);
 

@@ -20,28 +20,54 @@ static bool stands_in_for(const struct record *added, const struct record *old)
            (added->time != old->time || added->lanes == old->lanes);
 }
 
-bool history_merge(struct history *history, struct arena *arena, const struct record *added)
+static size_t capacity_of(unsigned size_class)
 {
+    return (size_t)3 << size_class;
+}
+
+/* A history with one user and the same records, and with room for one more. NULL when out of memory. */
+static struct history *copy_of(struct histories *histories, const struct history *old)
+{
+    const uint16_t count = old ? old->count : 0;
+    uint8_t size_class = 0;
+    while (capacity_of(size_class) <= count)
+        size_class++;
+    if (size_class == HISTORY_SIZE_CLASSES)
+        return NULL;
+    struct history *copy = histories->spare[size_class];
+    if (copy)
+        histories->spare[size_class] = copy->next;
+    else
+        copy =
+            arena_alloc(histories->arena, 1, sizeof *copy + capacity_of(size_class) * sizeof *copy->records);
+    if (!copy)
+        return NULL;
+    *copy = (struct history){.users = 1, .count = count, .size_class = size_class};
+    for (size_t i = 0; i < count; i++)
+        copy->records[i] = old->records[i];
+    return copy;
+}
+
+bool history_add(struct histories *histories, struct history **history, const struct record *added)
+{
+    struct history *own = *history;
+    if (!own || own->users > 1 || own->count == capacity_of(own->size_class)) {
+        own = copy_of(histories, stands_in_for_all(added) ? NULL : own);
+        if (!own)
+            return false;
+        history_drop(histories, history);
+        *history = own;
+    }
     uint16_t kept = 0;
-    for (uint16_t i = 0; i < history->count; i++) {
-        struct record *old = &history->records[i];
+    for (uint16_t i = 0; i < own->count; i++) {
+        struct record *old = &own->records[i];
         if (old->parts & added->parts && stands_in_for(added, old))
             old->parts &= (uint16_t)~added->parts;
         if (old->parts && kept++ != i)
-            history->records[kept - 1] = *old;
+            own->records[kept - 1] = *old;
     }
-    history->count = kept;
-    if (kept == history->capacity) {
-        size_t capacity = MAX(2 * (size_t)kept, 3U);
-        struct record *records =
-            capacity <= UINT16_MAX ? arena_alloc(arena, capacity, sizeof *records) : NULL;
-        if (!records)
-            return false;
-        if (kept)
-            memcpy(records, history->records, kept * sizeof *records);
-        *history = (struct history){records, kept, (uint16_t)capacity};
-    }
-    history->records[history->count++] = *added;
+    own->records[kept] = *added;
+    own->count = kept + 1;
     return true;
 }
 

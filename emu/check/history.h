@@ -20,36 +20,81 @@ struct record {
 
 _Static_assert(OP_KIND_COUNT <= 64 && CHANNEL_PHASE < 16, "a record has room for every kind and channel");
 
-/* A zeroed one is empty. */
+/* Pieces that copies and MMAs have treated alike, which is most of them, share one. NULL is empty. */
 struct history {
-    struct record *records;
-    uint16_t count, capacity;
+    union {
+        uint64_t checked_by;  /* the number of an operation that need not look at it again */
+        struct history *next; /* while it is spare */
+    };
+    uint32_t users;
+    uint16_t count;
+    uint8_t size_class;
+    struct record records[];
 };
 
-#define FOR_EACH_RECORD(item, history)                   \
-    for (const struct record *item = (history)->records; \
+enum { HISTORY_SIZE_CLASSES = 15 };
+
+/* Where histories come from, and go back to. */
+struct histories {
+    struct arena *arena;
+    struct history *spare[HISTORY_SIZE_CLASSES];
+};
+
+#define FOR_EACH_RECORD(item, history)                                      \
+    for (const struct record *item = (history) ? (history)->records : NULL; \
          item && item < (history)->records + (history)->count; item++)
 
 /* The lanes that had one of the bytes. */
 uint32_t record_lanes_at(const struct record *record, unsigned byte);
 
-bool history_merge(struct history *history, struct arena *arena, const struct record *added);
-
 /* Adds a record that has been checked against the others, and forgets those that it stands in for. False when
- * out of memory. Copies and MMAs, which take whole chunks, have a short way. */
-static inline bool history_add(struct history *history, struct arena *arena, const struct record *added)
+ * out of memory. */
+bool history_add(struct histories *histories, struct history **history, const struct record *added);
+
+/* Makes it empty. */
+static inline void history_drop(struct histories *histories, struct history **history)
 {
-    if (added->parts == UINT16_MAX && added->writes && !added->is_strong && history->capacity) {
-        history->records[0] = *added;
-        history->count = 1;
+    struct history *old = *history;
+    *history = NULL;
+    if (old && --old->users == 0) {
+        old->next = histories->spare[old->size_class];
+        histories->spare[old->size_class] = old;
+    }
+}
+
+/* One record on its way to many pieces. */
+struct addition {
+    struct record record;
+    struct history *before, *after; /* of the latest piece */
+};
+
+static inline bool stands_in_for_all(const struct record *record)
+{
+    return record->parts == UINT16_MAX && record->writes && !record->is_strong;
+}
+
+/* Like history_add, but a piece that ends up like the one before shares its history. */
+static inline bool history_add_alike(struct histories *histories, struct history **history,
+                                     struct addition *addition)
+{
+    if (addition->after && (*history == addition->before || stands_in_for_all(&addition->record))) {
+        addition->after->users++;
+        history_drop(histories, history);
+        *history = addition->after;
         return true;
     }
-    bool is_new_reader = !added->writes && history->count < history->capacity;
-    FOR_EACH_RECORD (old, history)
-        is_new_reader &= old->writes || old->warp != added->warp;
-    if (!is_new_reader)
-        return history_merge(history, arena, added);
-    history->records[history->count++] = *added;
+    addition->before = *history;
+    bool added = history_add(histories, history, &addition->record);
+    addition->after = added ? *history : NULL;
+    return added;
+}
+
+/* True only the first time that an operation asks about a history. */
+static inline bool history_is_new_to(struct history *history, uint64_t operation)
+{
+    if (!history || history->checked_by == operation)
+        return false;
+    history->checked_by = operation;
     return true;
 }
 

@@ -2,8 +2,6 @@
  * how they are laid out first, since a wrong descriptor also reads what others are writing. */
 #include "check/mma.h"
 
-enum { PREFETCH_DISTANCE = 16 }; /* chunks; their histories are too many for the cache */
-
 static struct watched_warp *first_of_group(const struct checker *checker)
 {
     return checker->op->kind == OP_WGMMA ? checker->self - checker->self->order->warp->index % WARPGROUP_WARPS
@@ -145,7 +143,7 @@ static struct record check_chunk(struct checker *checker, const struct fetched *
     struct record copy = {0};
     unsigned row = reading->operand.transposed ? index % reading->chunks * chunk_elements(&reading->operand)
                                                : index / reading->chunks;
-    FOR_EACH_RECORD (record, &chunk_at(checker, fetched->addresses[index])->history)
+    FOR_EACH_RECORD (record, chunk_at(checker, fetched->addresses[index])->history)
         copy = record->writes && record->channel == CHANNEL_PHASE ? *record : copy;
     for (unsigned warp = 0; warp < (read->kind == OP_WGMMA ? WARPGROUP_WARPS : 1); warp++) {
         checker->self = self + warp;
@@ -161,22 +159,22 @@ static struct record check_chunk(struct checker *checker, const struct fetched *
 
 static void check_order(struct checker *checker, const struct fetched *fetched)
 {
-    struct record read = current_record(checker, CHANNEL_MMA, false), cleared = {0};
+    struct addition read = {.record = current_record(checker, CHANNEL_MMA, false)};
+    struct record cleared = {0};
     struct chunk *chunks = checker->ctas[fetched->reading.operand.rank].chunks;
-    read.parts = UINT16_MAX;
-    read.time = read.kind == OP_WGMMA ? checker->self->wgmmas : read.time;
+    bool is_cleared = false; /* the history that the latest chunk had */
+    read.record.parts = UINT16_MAX;
+    read.record.time = checker->op->kind == OP_WGMMA ? checker->self->wgmmas : read.record.time;
     check_written(checker, fetched);
     for (unsigned i = 0, count = fetched->reading.lines * fetched->reading.chunks; i < count; i++) {
-        struct history *history = &chunks[shared_offset(fetched->addresses[i]) / CHUNK_BYTES].history;
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(chunks[shared_offset(fetched->addresses[i + PREFETCH_DISTANCE]) / CHUNK_BYTES]
-                                   .history.records,
-                               1);
+        struct history **history = &chunks[shared_offset(fetched->addresses[i]) / CHUNK_BYTES].history;
         if (fetched->may_pass_tile && is_past_tile(checker, fetched, i))
             continue;
-        if (!has_only(history, &cleared))
-            cleared = check_chunk(checker, fetched, i, &read);
-        have_memory(checker, history_add(history, &checker->arena, &read));
+        is_cleared = (is_cleared && *history == read.before) || has_only(*history, &cleared);
+        if (!is_cleared)
+            cleared = check_chunk(checker, fetched, i, &read.record);
+        if (!history_add_alike(&checker->histories, history, &read))
+            have_memory(checker, false);
     }
 }
 

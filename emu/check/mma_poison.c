@@ -45,7 +45,7 @@ static void mark_poison(struct fetched *fetched, unsigned index, uint16_t bytes,
 static bool is_unawaited(const struct checker *checker, const struct chunk *chunk)
 {
     struct viewer viewer = current_viewer(checker);
-    FOR_EACH_RECORD (record, &chunk->history)
+    FOR_EACH_RECORD (record, chunk->history)
         if (record->writes && !knows(checker, &viewer, record, (enum channel)record->channel))
             return true;
     return false;

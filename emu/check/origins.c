@@ -47,16 +47,16 @@ static bool is_off_period(const struct op *op, const struct tensor_map *map)
            op->tensor.shared % (map->swizzle_bytes * SWIZZLE_ROWS * CHUNK_BYTES / map->atom_bytes) != 0;
 }
 
-static struct origin origin_of_box(struct checker *checker, const struct box_chunk *box)
+static struct origin origin_of_box(struct checker *checker, const struct box_row *row)
 {
     const struct tensor_op *load = &checker->op->tensor;
-    const struct tensor_map *map = box->map;
+    const struct tensor_map *map = row->map;
     return (struct origin){
         .place = checker->op->place,
         .serial = ++checker->copies,
         .known = map->interleave_bytes ? 0 : UINT16_MAX,
         .kind = OP_TENSOR_LOAD,
-        .bytes = (uint8_t)box->bytes,
+        .bytes = (uint8_t)row->chunk_bytes,
         .tensor = map->address,
         .box_origin = {(int32_t)((int64_t)load->coordinates[0] * map->element_bits / 8),
                        load->coordinates[1]},
@@ -70,17 +70,20 @@ static struct origin origin_of_box(struct checker *checker, const struct box_chu
     };
 }
 
-void origins_box_loaded(struct checker *checker, uint32_t address, const struct box_chunk *box)
+void origins_box_loaded(struct checker *checker, const struct box_row *row)
 {
-    struct origin *origin = &chunk_at(checker, address)->origin;
-    if (box->row == 0 && box->index == 0)
-        checker->box = origin_of_box(checker, box);
-    *origin = checker->box;
-    origin->address = box->address;
-    origin->in_box[0] = (uint16_t)(box->index * box->bytes);
-    origin->in_box[1] =
-        (uint16_t)(box->row < checker->box.box_size[1] ? box->row
-                                                       : box->row % MAX(checker->box.box_size[1], 1));
+    if (row->index == 0)
+        checker->box = origin_of_box(checker, row);
+    const uint16_t height = MAX(checker->box.box_size[1], 1),
+                   line = (uint16_t)(row->index < height ? row->index : row->index % height);
+    struct chunk *chunks = checker->ctas[shared_rank(row->shared[0])].chunks;
+    for (size_t i = 0, count = row->chunks, bytes = row->chunk_bytes; i < count; i++) {
+        struct origin *origin = &chunks[shared_offset(row->shared[i]) / CHUNK_BYTES].origin;
+        *origin = checker->box;
+        origin->address = row->start + i * bytes;
+        origin->in_box[0] = (uint16_t)(i * bytes);
+        origin->in_box[1] = line;
+    }
 }
 
 void report_off_period(struct checker *checker, uint32_t address, const struct place *copy,
@@ -99,11 +102,12 @@ void report_off_period(struct checker *checker, uint32_t address, const struct p
     publish(checker);
 }
 
-void origins_box_stored(struct checker *checker, uint32_t address, const struct box_chunk *box)
+void origins_box_stored(struct checker *checker, const struct box_row *row)
 {
-    if (box->row || box->index || !is_off_period(checker->op, box->map))
+    if (row->index || !is_off_period(checker->op, row->map))
         return;
-    FOR_EACH_RECORD (record, &chunk_at(checker, address)->history)
+    FOR_EACH_RECORD (record, chunk_at(checker, row->shared[0])->history)
         if (record->writes && record->channel == CHANNEL_ISSUED)
-            report_off_period(checker, address, checker->op->place, record->place, box->map->swizzle_bytes);
+            report_off_period(checker, row->shared[0], checker->op->place, record->place,
+                              row->map->swizzle_bytes);
 }

@@ -120,12 +120,12 @@ static void touch(struct observer *observer, const struct warp *warp, const stru
         footprint_mark(&watch->footprint, MARK_READ, span->address, span->size, op->place);
 }
 
-/* Most loads are of no interest, and most stores are of one run of bytes. */
+/* Most stores are of one run of bytes. */
 static void touch_lanes(struct observer *observer, const struct warp *warp, const struct op *op,
                         enum access access)
 {
     const struct overlap_watch *watch = (struct overlap_watch *)observer;
-    if (op->access.space != SPACE_GLOBAL || (access == ACCESS_READ && !watch->is_early && !watch->triggered))
+    if (op->access.space != SPACE_GLOBAL || (access == ACCESS_READ && observer->ignores_loads))
         return;
     struct span run = {0};
     FOR_EACH_LANE (lane, op->lanes) {
@@ -152,6 +152,7 @@ struct overlap_watch *overlap_watch_attach(struct cluster *cluster, const struct
                                     options,
                                     .is_early = options->check && earlier->count > 0,
                                     .all_ranks = (uint32_t)low_mask(cluster->shape->cta_count)};
+    watch->observer.ignores_loads = !watch->is_early;
     cluster->observers = &watch->observer;
     return watch;
 }
@@ -160,6 +161,7 @@ struct overlap_watch *overlap_watch_attach(struct cluster *cluster, const struct
 void overlap_watch_trigger(struct overlap_watch *watch, const struct cta *cta)
 {
     watch->triggered |= 1U << cta->rank;
+    watch->observer.ignores_loads = false;
 }
 
 bool overlap_watch_wait(struct overlap_watch *watch)
@@ -173,6 +175,7 @@ bool overlap_watch_wait(struct overlap_watch *watch)
 void overlap_watch_release(struct overlap_watch *watch)
 {
     watch->is_early = false;
+    watch->observer.ignores_loads = !watch->triggered;
     watch->outlasts_earlier |= watch->triggered != watch->all_ranks;
 }
 

@@ -76,7 +76,7 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
 
 static const struct record *copy_into(const struct checker *checker, uint32_t address)
 {
-    FOR_EACH_RECORD (record, &chunk_at(checker, address)->history)
+    FOR_EACH_RECORD (record, chunk_at(checker, address)->history)
         if (record->writes && record->channel == CHANNEL_PHASE)
             return record;
     return NULL;

@@ -359,7 +359,7 @@ static bool has_been_performed(const struct checker *checker, const struct viewe
 {
     if (!earlier->writes)
         return knows(checker, viewer, earlier, CHANNEL_LOAD_USED);
-    FOR_EACH_RECORD (read, &chunk_at(checker, address)->history)
+    FOR_EACH_RECORD (read, chunk_at(checker, address)->history)
         if (later->writes && !read->writes && read->parts & earlier->parts)
             return true;
     return false;

@@ -21,15 +21,22 @@ const struct register_shadow *peek_shadow(const struct watched_warp *warp, const
     return peek_row(warp, register_index(file_of(warp), row));
 }
 
-static struct register_shadow *shadow_of_row(struct checker *checker, struct watched_warp *warp, uint32_t row)
+/* NULL when out of memory. */
+static struct register_shadow *all_shadows(struct checker *checker, struct watched_warp *warp)
 {
     size_t had = warp->registers.count, count = file_of(warp)->count;
-    if (row == NO_ROW || !have_memory(checker, VEC_RESERVE(&warp->registers, count)))
+    if (!have_memory(checker, VEC_RESERVE(&warp->registers, count)))
         return NULL;
     if (had < count)
         memset(warp->registers.items + had, 0, (count - had) * sizeof *warp->registers.items);
     warp->registers.count = count;
-    return &warp->registers.items[row];
+    return warp->registers.items;
+}
+
+static struct register_shadow *shadow_of_row(struct checker *checker, struct watched_warp *warp, uint32_t row)
+{
+    struct register_shadow *shadows = row == NO_ROW ? NULL : all_shadows(checker, warp);
+    return shadows ? &shadows[row] : NULL;
 }
 
 struct register_shadow *shadow_of(struct checker *checker, struct watched_warp *warp, const struct row *row)
@@ -204,29 +211,33 @@ void registers_compute(struct checker *checker, const struct computation *comput
                                                  : &clean);
 }
 
-static void claim(struct checker *checker, const struct row *row, bool is_accumulator)
+static void claim(struct checker *checker, const struct row *const *rows, unsigned count, bool is_accumulator)
 {
     struct watched_warp *self = checker->self;
-    uint32_t index = register_index(file_of(self), row);
-    struct register_shadow *shadow =
-        index < self->registers.count ? &self->registers.items[index] : shadow_of_row(checker, self, index);
-    if (!shadow)
-        return;
-    shadow->is_accumulator = is_accumulator;
-    shadow->wgmma = checker->op->wgmma.is_serialised ? 0 : self->wgmmas;
-    shadow->wgmma_place = checker->op->place;
-    if (is_accumulator) {
-        shadow->loaded = 0;
-        shadow->poisoned = checker->op->wgmma.accumulate ? shadow->poisoned : 0;
+    const struct op *op = checker->op;
+    const struct register_file file = *file_of(self); /* a copy, which no store can change */
+    struct register_shadow *shadows = all_shadows(checker, self);
+    const uint32_t wgmma = op->wgmma.is_serialised ? 0 : self->wgmmas,
+                   stays_poison = is_accumulator && !op->wgmma.accumulate ? 0 : ALL_LANES;
+    const struct place *place = op->place;
+    for (unsigned i = 0; shadows && i < count; i++) {
+        uint32_t index = register_index(&file, rows[i]);
+        if (index == NO_ROW)
+            continue;
+        struct register_shadow *shadow = &shadows[index];
+        shadow->is_accumulator = is_accumulator;
+        shadow->wgmma = wgmma;
+        shadow->wgmma_place = place;
+        shadow->loaded = is_accumulator ? 0 : shadow->loaded;
+        shadow->poisoned &= stays_poison;
+        file.watched[index] |= WATCH_OBSERVER;
     }
-    file_of(self)->watched[index] |= WATCH_OBSERVER;
 }
 
 void claim_registers(struct checker *checker)
 {
     const struct wgmma_op *mma = &checker->op->wgmma;
-    for (unsigned i = 0, count = wgmma_d_registers(&mma->form); i < count; i++)
-        claim(checker, mma->d[i], true);
-    for (unsigned i = 0; mma->form.a_in_registers && i < A_FRAGMENT_REGISTERS; i++)
-        claim(checker, mma->a[i], false);
+    claim(checker, (const struct row *const *)mma->d, wgmma_d_registers(&mma->form), true);
+    if (mma->form.a_in_registers)
+        claim(checker, mma->a, A_FRAGMENT_REGISTERS, false);
 }

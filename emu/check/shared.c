@@ -79,8 +79,8 @@ static bool conflicts(const struct record *earlier, const struct record *later)
 static void check_history(struct checker *checker, const struct viewer *viewer, uint32_t address,
                           const struct record *later, struct piece *piece)
 {
-    const struct history *history = &chunk_at(checker, address)->history;
-    for (size_t newest_first = history->count; newest_first-- > 0;) {
+    const struct history *history = chunk_at(checker, address)->history;
+    for (size_t newest_first = history ? history->count : 0; newest_first-- > 0;) {
         const struct record *earlier = &history->records[newest_first];
         if (!conflicts(earlier, later) ||
             (earlier->is_duplicate && !later->writes && later->channel == CHANNEL_ISSUED))
@@ -106,7 +106,7 @@ void shared_check(struct checker *checker, const struct viewer *viewer, uint32_t
 static void add_record(struct checker *checker, uint32_t address, const struct record *record)
 {
     struct chunk *chunk = chunk_at(checker, address);
-    have_memory(checker, history_add(&chunk->history, &checker->arena, record));
+    have_memory(checker, history_add(&checker->histories, &chunk->history, record));
     if (record->writes && chunk->has_barrier)
         mbarrier_overwritten(checker, address, record->parts);
 }
@@ -181,66 +181,64 @@ void shared_touch(struct checker *checker, uint32_t lanes, const struct span *sp
     origins_copied(checker, lanes, span);
 }
 
-static bool is_cleared(const struct checker *checker, const struct record *record)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(checker->cleared); i++) {
-        const struct record *known = &checker->cleared[i];
-        if (record->time == known->time && record->warp == known->warp && record->channel == known->channel &&
-            record->barrier == known->barrier && record->lanes == known->lanes)
-            return true;
-    }
-    return false;
-}
-
 /* Padding that a load leaves alone is nobody's to read, so it counts as written too. */
-static void load_box_chunk(struct checker *checker, uint32_t address)
+static void load_box_row(struct checker *checker, const struct box_row *row)
 {
-    struct chunk *chunk = chunk_at(checker, address);
-    bool needs_checking = false;
-    FOR_EACH_RECORD (record, &chunk->history)
-        needs_checking |= !is_cleared(checker, record);
-    if (needs_checking) {
-        struct viewer viewer = current_viewer(checker);
-        struct record write = current_record(checker, CHANNEL_PHASE, true);
-        write.parts = UINT16_MAX;
-        shared_check(checker, &viewer, address, &write);
-        memcpy(checker->cleared, chunk->history.records,
-               MIN(chunk->history.count * sizeof write, sizeof checker->cleared));
+    if (!have_memory(checker, VEC_RESERVE(&checker->box_chunks, checker->box_chunks.count + row->chunks)))
+        return;
+    struct chunk *chunks = checker->ctas[shared_rank(row->shared[0])].chunks;
+    uint32_t *written = checker->box_chunks.items + checker->box_chunks.count;
+    checker->box_chunks.count += row->chunks;
+    for (size_t i = 0; i < row->chunks; i++) {
+        struct chunk *chunk = &chunks[shared_offset(row->shared[i]) / CHUNK_BYTES];
+        if (history_is_new_to(chunk->history, checker->operations)) {
+            struct viewer viewer = current_viewer(checker);
+            struct record write = current_record(checker, CHANNEL_PHASE, true);
+            write.parts = UINT16_MAX;
+            shared_check(checker, &viewer, row->shared[i], &write);
+        }
+        chunk->written = UINT16_MAX;
+        written[i] = row->shared[i];
     }
-    chunk->written = UINT16_MAX;
-    have_memory(checker, VEC_PUSH(&checker->box_chunks, address));
 }
 
-void shared_touch_box(struct checker *checker, const struct span *span, const struct box_chunk *box)
+void shared_touch_box(struct checker *checker, const struct box_row *row)
 {
-    uint32_t address = (uint32_t)span->address;
-    if (box->index == 0 && shared_rank(address) != own_cta(checker)->rank)
-        visit_peer(checker, shared_rank(address), false);
-    if (span->access == ACCESS_WRITE) {
-        load_box_chunk(checker, address);
-        origins_box_loaded(checker, address, box);
+    if (shared_rank(row->shared[0]) != own_cta(checker)->rank)
+        visit_peer(checker, shared_rank(row->shared[0]), false);
+    if (checker->op->kind == OP_TENSOR_LOAD) {
+        load_box_row(checker, row);
+        origins_box_loaded(checker, row);
         return;
     }
-    origins_box_stored(checker, address, box);
-    taint_id taint = shared_taint(checker, address, byte_mask(0, box->bytes_inside));
-    if (taint)
-        poison_reaches_output(checker, taint, box->address);
-    add_piece(checker, address, checker->op->lanes, UINT16_MAX, ACCESS_READ);
+    origins_box_stored(checker, row);
+    for (unsigned i = 0; i < row->chunks; i++) {
+        taint_id taint = shared_taint(checker, row->shared[i], byte_mask(0, box_bytes_inside(row, i)));
+        if (taint)
+            poison_reaches_output(checker, taint, row->start + (uint64_t)i * row->chunk_bytes);
+        add_piece(checker, row->shared[i], checker->op->lanes, UINT16_MAX, ACCESS_READ);
+    }
 }
 
 static void box_signalled(struct checker *checker, const struct watched_barrier *barrier)
 {
-    struct record write = current_record(checker, CHANNEL_PHASE, true);
-    unsigned rank = shared_rank(checker->box_chunks.items[0]);
+    struct addition write = {.record = current_record(checker, CHANNEL_PHASE, true)};
+    const unsigned rank = shared_rank(checker->box_chunks.items[0]);
+    struct chunk *chunks = checker->ctas[rank].chunks;
     size_t kept = 0;
-    write.parts = UINT16_MAX;
-    write.barrier = barrier->index;
-    write.time = barrier->base + barrier->phases + 1;
+    write.record.parts = UINT16_MAX;
+    write.record.barrier = barrier->index;
+    write.record.time = barrier->base + barrier->phases + 1;
     VEC_FOR_EACH (address, &checker->box_chunks) {
-        if (shared_rank(*address) == rank)
-            add_record(checker, *address, &write);
-        else
+        if (shared_rank(*address) != rank) {
             checker->box_chunks.items[kept++] = *address;
+            continue;
+        }
+        struct chunk *chunk = &chunks[shared_offset(*address) / CHUNK_BYTES];
+        if (!history_add_alike(&checker->histories, &chunk->history, &write))
+            have_memory(checker, false);
+        if (chunk->has_barrier)
+            mbarrier_overwritten(checker, *address, UINT16_MAX);
     }
     checker->box_chunks.count = kept;
 }

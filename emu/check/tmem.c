@@ -106,9 +106,19 @@ static void check_pair(struct checker *checker, const struct viewer *viewer, con
     }
 }
 
-static bool same_access(const struct record *a, const struct record *b)
+/* `checked` has the latest read and write that were looked at, which are often those of the next column too.
+ */
+static void check_column(struct checker *checker, const struct viewer *viewer, const struct tmem_span *span,
+                         const struct history *history, const struct record *later, struct record checked[2])
 {
-    return a && a->warp == b->warp && a->time == b->time && a->lanes == b->lanes;
+    FOR_EACH_RECORD (earlier, history) {
+        struct record *known = &checked[earlier->writes];
+        if (!(earlier->parts & later->parts) || !(earlier->writes || later->writes) ||
+            (known->warp == earlier->warp && known->time == earlier->time && known->lanes == earlier->lanes))
+            continue;
+        check_pair(checker, viewer, span, history, earlier, later);
+        *known = *earlier;
+    }
 }
 
 void tmem_touch(struct checker *checker, const struct tmem_span *span)
@@ -119,26 +129,24 @@ void tmem_touch(struct checker *checker, const struct tmem_span *span)
     if (span->rank != own_cta(checker)->rank && checker->op->kind != OP_TMEM_DEALLOC)
         visit_peer(checker, span->rank, true);
     struct viewer viewer = current_viewer(checker);
-    struct record later = current_record(checker, channel_of(checker->op), span->access != ACCESS_READ),
-                  checked[2];
-    later.parts = (span->lanes & 0xffff ? 0x00ff : 0) | (span->lanes >> 16 ? 0xff00 : 0);
-    const struct record *latest[2] = {NULL, NULL}; /* neighbouring columns mostly have the same history */
-    for (unsigned i = span->column; i < span->column + span->columns; i++) {
-        struct history *history = &columns[i].history;
-        FOR_EACH_RECORD (earlier, history) {
-            if (!(earlier->parts & later.parts) || !(earlier->writes || later.writes) ||
-                same_access(latest[earlier->writes], earlier))
-                continue;
-            check_pair(checker, &viewer, span, history, earlier, &later);
-            checked[earlier->writes] = *earlier;
-            latest[earlier->writes] = &checked[earlier->writes];
-        }
-        if (later.writes && columns[i].scales.count)
-            scales_overwritten(checker, span->rank, span->quarter, i);
-        if (later.kind != OP_TMEM_DEALLOC)
-            have_memory(checker, history_add(history, &checker->arena, &later));
+    struct addition access = {
+        .record = current_record(checker, channel_of(checker->op), span->access != ACCESS_READ)};
+    const struct record *later = &access.record;
+    const bool frees = later->kind == OP_TMEM_DEALLOC;
+    struct record checked[2] = {0};
+    access.record.parts = (span->lanes & 0xffff ? 0x00ff : 0) | (span->lanes >> 16 ? 0xff00 : 0);
+    const struct history *latest = NULL; /* neighbouring columns mostly have the same */
+    for (struct tmem_column *column = columns + span->column, *end = column + span->columns; column < end;
+         column++) {
+        if (column->history != latest)
+            check_column(checker, &viewer, span, column->history, later, checked);
+        latest = column->history;
+        if (column->scales.count && later->writes)
+            scales_overwritten(checker, span->rank, span->quarter, (unsigned)(column - columns));
+        if (!frees && !history_add_alike(&checker->histories, &column->history, &access))
+            have_memory(checker, false);
     }
-    if (later.kind != OP_TMEM_DEALLOC)
+    if (!frees)
         poison_in_tmem(checker, span, columns);
 }
 
@@ -165,7 +173,8 @@ void tmem_freed(struct checker *checker)
     for (unsigned quarter = 0; cta->tmem && quarter < QUARTERS; quarter++) {
         for (unsigned i = allocation->address; i < allocation->address + allocation->columns; i++) {
             struct tmem_column *column = &cta->tmem[quarter][i];
-            *column = (struct tmem_column){.history = {column->history.records, 0, column->history.capacity}};
+            history_drop(&checker->histories, &column->history);
+            *column = (struct tmem_column){0};
         }
     }
 }

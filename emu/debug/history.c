@@ -129,19 +129,22 @@ static void on_touch(struct observer *observer, const struct warp *warp, const s
 }
 
 static void on_touch_box(struct observer *observer, const struct warp *warp, const struct op *op,
-                         const struct span *span, const struct box_chunk *chunk)
+                         const struct box_row *row)
 {
     struct history *history = (struct history *)observer;
-    struct spot tile = memory_spot(span->space, span->address),
-                tensor = memory_spot(SPACE_GLOBAL, chunk->address);
-    bool loads = op->kind == OP_TENSOR_LOAD;
+    const bool loads = op->kind == OP_TENSOR_LOAD;
     (void)warp;
-    if (loads && chunk->bytes_inside < chunk->bytes)
-        add(history, (struct event){"TMA's fill", op->place, .to = tile, .size = chunk->bytes});
-    if (chunk->map->flip || (chunk->map->padded && !loads)) /* the bytes do not keep their order */
-        add_copy(history, op, loads ? tile : tensor, nowhere, chunk->bytes_inside);
-    else
-        add_exchange(history, op, loads, tile, tensor, chunk->bytes_inside);
+    for (unsigned i = 0; i < row->chunks; i++) {
+        struct spot tile = memory_spot(SPACE_CLUSTER, row->shared[i]),
+                    tensor = memory_spot(SPACE_GLOBAL, row->start + (uint64_t)i * row->chunk_bytes);
+        unsigned inside = box_bytes_inside(row, i);
+        if (loads && inside < row->chunk_bytes)
+            add(history, (struct event){"TMA's fill", op->place, .to = tile, .size = row->chunk_bytes});
+        if (row->map->flip || (row->map->padded && !loads)) /* the bytes do not keep their order */
+            add_copy(history, op, loads ? tile : tensor, nowhere, inside);
+        else
+            add_exchange(history, op, loads, tile, tensor, inside);
+    }
 }
 
 static void on_touch_tmem(struct observer *observer, const struct warp *warp, const struct op *op,

@@ -81,8 +81,46 @@ tcemu_status execute_load(struct warp *warp, struct op *op)
     return TCEMU_OK;
 }
 
-VECTOR_TARGET bool machine_load_words(struct warp *warp, enum space space, const struct row *bases,
-                                      uint64_t offset, struct row *result)
+/* Most often, the lanes of each half of a warp read one word, or words that lie side by side. */
+__attribute__((always_inline)) static inline bool load_coalesced(struct warp *warp, enum space space,
+                                                                 const struct row *bases, uint64_t offset,
+                                                                 struct row *result)
+{
+    enum { HALF = WARP_LANES / 2, FOURS = HALF / 4 };
+    typedef uint32_t four_words __attribute__((vector_size(16), aligned(4), may_alias));
+    const uint64_t mask = space == SPACE_GLOBAL ? UINT64_MAX : UINT32_MAX;
+    const bool is_run = (bases->lane[1] - bases->lane[0]) & mask;
+    const uint64_t step = is_run ? 4 : 0;
+    const uint8_t *starts[2];
+    four_lanes astray = {0};
+#pragma GCC unroll 2
+    for (size_t half = 0; half < 2; half++) {
+        const uint64_t first = bases->lane[half * HALF], address = (first + offset) & mask;
+        four_lanes expected = first + (is_run ? (four_lanes){0, 4, 8, 12} : (four_lanes){0});
+#pragma GCC unroll 4
+        for (size_t i = 0; i < FOURS; i++, expected += 4 * step)
+            astray |= ((const four_lanes *)bases)[half * FOURS + i] ^ expected;
+        starts[half] = address % 4
+                           ? NULL
+                           : find_span(warp, (struct span){space, address, .size = 4 + (HALF - 1) * step});
+    }
+    if (!starts[0] || !starts[1] || (astray[0] | astray[1] | astray[2] | astray[3]) & mask)
+        return false;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < WARP_LANES / 4; i++) {
+        const uint8_t *start = starts[i / FOURS];
+        if (is_run)
+            ((four_lanes *)result)[i] =
+                __builtin_convertvector(((const four_words *)start)[i % FOURS], four_lanes);
+        else
+            ((four_lanes *)result)[i] = (four_lanes){0} + load_bytes(start, 4);
+    }
+    return true;
+}
+
+__attribute__((always_inline)) static inline bool load_scattered(struct warp *warp, enum space space,
+                                                                 const struct row *bases, uint64_t offset,
+                                                                 struct row *result)
 {
     const uint64_t mask = space == SPACE_GLOBAL ? UINT64_MAX : UINT32_MAX;
     uint64_t addresses[WARP_LANES];
@@ -91,10 +129,23 @@ VECTOR_TARGET bool machine_load_words(struct warp *warp, enum space space, const
     const struct window window = window_of_lanes(warp, space, addresses, ALL_LANES, 4);
     if (!window.host)
         return false;
-    warp->cta->cluster->global_reads += space == SPACE_GLOBAL;
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < WARP_LANES; lane++)
         result->lane[lane] = load_bytes(window.host + (addresses[lane] - window.address), 4);
+    return true;
+}
+
+VECTOR_TARGET bool machine_load_words(struct warp *warp, enum space space, const struct row *bases,
+                                      uint64_t offset, struct row *result)
+{
+    struct cluster *cluster = warp->cta->cluster;
+    for (const struct observer *observer = cluster->observers; observer; observer = observer->next)
+        if (!observer->ignores_loads)
+            return false;
+    if (!load_coalesced(warp, space, bases, offset, result) &&
+        !load_scattered(warp, space, bases, offset, result))
+        return false;
+    cluster->global_reads += space == SPACE_GLOBAL;
     return true;
 }
 

@@ -96,14 +96,23 @@ struct cta {
 
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE };
 
-/* What a chunk of shared memory stands for in a TMA copy. */
-struct box_chunk {
+/* One row of a TMA copy's box, in global and in shared memory. */
+struct box_row {
     const struct tensor_map *map;
-    uint32_t row, index; /* in the box, and in that row */
-    uint64_t address;    /* in global memory, even if that is outside the tensor */
-    unsigned bytes;      /* that it has there */
-    unsigned bytes_inside;
+    uint32_t index;               /* in the box */
+    uint64_t start;               /* in global memory, even if that is outside the tensor */
+    uint32_t skipped, inside;     /* the bytes before the tensor, and those in it */
+    unsigned chunks, chunk_bytes; /* the latter in global memory */
+    const uint32_t *shared;       /* the address of each chunk, with its rank */
 };
+
+/* Those of a chunk's bytes that are in the tensor. They come first. */
+static inline unsigned box_bytes_inside(const struct box_row *row, unsigned chunk)
+{
+    uint32_t first = chunk * row->chunk_bytes,
+             end = MIN(first + row->chunk_bytes, row->skipped + row->inside);
+    return first >= row->skipped && end > first ? end - first : 0;
+}
 
 /* Some bytes of global or shared memory. A shared address includes its rank. */
 struct span {
@@ -143,12 +152,13 @@ struct observer {
     void (*touch)(struct observer *observer, const struct warp *warp, const struct op *op, uint32_t lanes,
                   const struct span *span);
     struct observer *next;
-    /* Where they are given, these three are called in place of `touch`: for a load or store whose lanes are
-     * all in range, for a chunk of a TMA tile, and for a matrix with a legal descriptor, in range or not. */
+    /* If given, called in place of `touch` for a load or store whose lanes are all in range. */
     void (*touch_lanes)(struct observer *observer, const struct warp *warp, const struct op *op,
                         enum access access);
+    /* `touch` is not told of these two: the shared side of a TMA copy, and a matrix with a legal descriptor,
+     * in range or not. */
     void (*touch_box)(struct observer *observer, const struct warp *warp, const struct op *op,
-                      const struct span *span, const struct box_chunk *chunk);
+                      const struct box_row *row);
     void (*fetch)(struct observer *observer, const struct warp *warp, const struct op *op,
                   const struct shared_operand *operand,
                   const uint32_t *offsets); /* of its chunks, line by line */
@@ -160,6 +170,7 @@ struct observer {
     /* Before an ordinary instruction with a register that has WATCH_OBSERVER. */
     void (*compute)(struct observer *observer, const struct warp *warp,
                     const struct computation *computation);
+    bool ignores_loads; /* for now, it need not be shown weak ones */
 };
 
 /* Does the arithmetic of a cluster's MMAs in the place of mma_compute, to try out a fault. */
@@ -186,7 +197,7 @@ struct cluster {
     /* If set, called before anything whose outcome depends on the order in which clusters run. */
     void (*wait_turn)(void *user);
     void *wait_turn_user;
-    const tcemu_allocation *recent_allocation;
+    const tcemu_allocation *recent_allocations[2];
     struct mma_buffers *mma_buffers;
     const struct place *first_tcgen05; /* of those that name a cta_group */
     bool paired;                       /* whether it named 2 */
@@ -200,7 +211,7 @@ void cluster_destroy(struct cluster *cluster);
  * afterwards: a blocked operation finishes by itself and is not given again. */
 tcemu_status machine_execute(struct warp *warp, struct op *op);
 
-/* A short way for the commonest operation, in a cluster with no observers: a weak load of 32 bits by every
+/* A short way for the commonest operation, where no observer wants to see it: a weak load of 32 bits by every
  * lane. It needs HAS_VECTOR_TARGET(). False, having done nothing, where the operation itself must be given.
  */
 bool machine_load_words(struct warp *warp, enum space space, const struct row *bases, uint64_t offset,

@@ -76,14 +76,3 @@ void announce_lanes(struct warp *warp, const struct op *op, enum access access)
         }
     }
 }
-
-void announce_box_chunk(struct warp *warp, const struct op *op, struct span span,
-                        const struct box_chunk *chunk)
-{
-    for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next) {
-        if (observer->touch_box)
-            observer->touch_box(observer, warp, op, &span, chunk);
-        else if (observer->touch)
-            observer->touch(observer, warp, op, op->lanes, &span);
-    }
-}

@@ -20,20 +20,24 @@ static inline uint8_t *find_shared(const struct warp *warp, struct span span)
     return cta && owns_shared(warp->cta->cluster->shape, offset, span.size) ? cta->shared + offset : NULL;
 }
 
-static inline uint8_t *find_global(struct cluster *cluster, struct span span)
+/* Its allocation becomes the first of the recent ones. Two are kept, since most loops read two arrays. */
+__attribute__((always_inline)) static inline uint8_t *find_global(struct cluster *cluster, struct span span)
 {
-    const tcemu_allocation *allocation = cluster->recent_allocation;
+    const tcemu_allocation **recent = cluster->recent_allocations, *allocation = recent[0];
     if (!allocation || !allocation_holds(allocation, span.address, span.size)) {
-        allocation = global_at_or_below(cluster->shape->global, span.address);
+        allocation = recent[1];
+        if (!allocation || !allocation_holds(allocation, span.address, span.size))
+            allocation = global_at_or_below(cluster->shape->global, span.address);
         if (!allocation || !allocation_holds(allocation, span.address, span.size))
             return NULL;
-        cluster->recent_allocation = allocation;
+        recent[1] = recent[0];
+        recent[0] = allocation;
     }
     return (uint8_t *)allocation->host + (span.address - allocation->address);
 }
 
 /* NULL if it is out of range. */
-static inline uint8_t *find_span(const struct warp *warp, struct span span)
+__attribute__((always_inline)) static inline uint8_t *find_span(const struct warp *warp, struct span span)
 {
     return span.space == SPACE_GLOBAL ? find_global(warp->cta->cluster, span) : find_shared(warp, span);
 }
@@ -45,15 +49,16 @@ struct window {
 };
 
 /* The allocation, or the block's shared memory, that holds a span. */
-static inline struct window window_around(const struct warp *warp, struct span span)
+__attribute__((always_inline)) static inline struct window window_around(const struct warp *warp,
+                                                                         struct span span)
 {
     const struct cluster *cluster = warp->cta->cluster;
     uint8_t *bytes = find_span(warp, span);
     if (!bytes)
         return (struct window){0};
+    const tcemu_allocation *allocation = cluster->recent_allocations[0];
     if (span.space == SPACE_GLOBAL)
-        return (struct window){cluster->recent_allocation->address, cluster->recent_allocation->size,
-                               cluster->recent_allocation->host};
+        return (struct window){allocation->address, allocation->size, allocation->host};
     uint32_t first = cluster->shape->uses_reserved_shared ? 0 : SHARED_START,
              into = shared_offset((uint32_t)span.address) - first;
     return (struct window){span.address - into, cluster->shape->shared_end - first, bytes - into};
@@ -62,8 +67,6 @@ static inline struct window window_around(const struct warp *warp, struct span s
 void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
 void announce_span(struct warp *warp, const struct op *op, uint32_t lanes, struct span span);
 void announce_lanes(struct warp *warp, const struct op *op, enum access access);
-void announce_box_chunk(struct warp *warp, const struct op *op, struct span span,
-                        const struct box_chunk *chunk);
 
 /* Returns NULL after a finding about `lanes`, which is always a TCEMU_FAULT. */
 __attribute__((always_inline)) static inline uint8_t *memory_at(struct warp *warp, const struct op *op,

@@ -49,10 +49,19 @@ struct row_list op_results(const struct op *op)
     }
 }
 
+/* As opposed to the memory that they touch. */
+static bool are_operations_observed(const struct cluster *cluster)
+{
+    for (const struct observer *observer = cluster->observers; observer; observer = observer->next)
+        if (observer->issue || observer->complete)
+            return true;
+    return false;
+}
+
 bool warp_show_registers(struct warp *warp, const struct row *rows, uint32_t count)
 {
     struct register_file *file = &warp->registers;
-    if (!warp->cta->cluster->observers)
+    if (!file->watched && !are_operations_observed(warp->cta->cluster))
         return true;
     count += LOCAL_ROWS;
     uint8_t *watched = realloc(file->watched, count);

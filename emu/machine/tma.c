@@ -5,7 +5,8 @@
 #include "machine/memory.h"
 #include "machine/tma_rules.h"
 
-enum { MAX_ROW_BYTES = 256 * 8, OUT_OF_BOUNDS_NAN = 0x7ff7 };
+enum { ROWS_AHEAD = 8 };
+enum { MAX_ROW_BYTES = 256 * 8, MAX_ROW_CHUNKS = MAX_ROW_BYTES / CHUNK_BYTES, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 /* The box of one copy. A row is its extent along dimension 0; if the tensor is interleaved, one slice of
  * that. */
@@ -17,14 +18,23 @@ struct box {
     uint32_t extents[MAX_RANK]; /* rows along each of those */
     bool four_rows;             /* `origin` lists them, after the column */
     uint32_t rows, row_bytes;   /* the latter in global memory, and as the mbarrier counts them */
-    uint32_t chunks;            /* of a row, in shared memory */
+    struct box_row along_row;   /* what the rows that are inside the tensor have in common */
 };
 
-/* The part of one row that lies inside the tensor. */
-struct row_part {
-    uint64_t start; /* where the whole row would be */
-    uint32_t skipped, bytes;
-};
+static struct box_row measure_row(const struct box *box)
+{
+    const struct tensor_map *map = &box->map;
+    struct box_row row = {map, .inside = box->row_bytes, .chunks = box_row_chunks(map)};
+    row.chunk_bytes = box->row_bytes / MAX(row.chunks, 1U);
+    if (map->interleave_bytes)
+        return row;
+    const int64_t bits = map->element_bits, first = MAX(box->origin[0], 0),
+                  end = MIN(box->origin[0] + (int64_t)map->box[0], (int64_t)map->dims[0]);
+    row.start = (uint64_t)(box->origin[0] * bits / 8);
+    row.skipped = first < end ? (uint32_t)((first - box->origin[0]) * bits / 8) : 0;
+    row.inside = first < end ? (uint32_t)((end - first) * bits / 8) : 0;
+    return row;
+}
 
 static tcemu_status open_box(struct warp *warp, const struct op *op, struct box *box)
 {
@@ -53,7 +63,7 @@ static tcemu_status open_box(struct warp *warp, const struct op *op, struct box 
     bool interleaved = map->interleave_bytes != 0;
     box->first_outer = interleaved ? 0 : 1;
     box->row_bytes = interleaved ? map->interleave_bytes : map->box[0] * map->element_bits / 8;
-    box->chunks = box_row_chunks(map);
+    box->along_row = measure_row(box);
     uint64_t rows = 1;
     for (unsigned i = box->first_outer; i < map->rank; i++) {
         bool channels = interleaved && i == map->rank - 2;
@@ -72,92 +82,130 @@ static void row_coordinates(const struct box *box, uint32_t row, int64_t at[MAX_
         return;
     }
     for (unsigned i = box->first_outer; i < box->map.rank; i++) {
-        at[i] = box->four_rows ? box->origin[1 + row]
-                               : box->origin[i] + (int64_t)(row % box->extents[i]) * box->map.steps[i];
-        row /= box->extents[i];
+        uint32_t further = row < box->extents[i] ? 0 : row / box->extents[i]; /* mostly, with no division */
+        at[i] = box->four_rows
+                    ? box->origin[1 + row]
+                    : box->origin[i] + (int64_t)(row - further * box->extents[i]) * box->map.steps[i];
+        row = further;
     }
 }
 
-static struct row_part locate_row(const struct box *box, uint32_t row)
+/* Fills in the global side. */
+static void locate_row(const struct box *box, uint32_t index, struct box_row *row)
 {
     const struct tensor_map *map = &box->map;
     uint64_t start = map->address;
     int64_t at[MAX_RANK] = {0};
     bool inside = true;
-    row_coordinates(box, row, at);
+    row_coordinates(box, index, at);
     for (unsigned i = box->first_outer; i < map->rank; i++) {
         inside &= at[i] >= 0 && (uint64_t)at[i] < map->dims[i];
         start += (uint64_t)at[i] * map->strides[i];
     }
-    if (map->interleave_bytes)
-        return (struct row_part){start, 0, inside ? box->row_bytes : 0};
-    unsigned bits = map->element_bits;
-    int64_t first = MAX(box->origin[0], 0);
-    int64_t end = MIN(box->origin[0] + (int64_t)map->box[0], (int64_t)map->dims[0]);
-    start += (uint64_t)(box->origin[0] * (int64_t)bits / 8);
-    if (!inside || first >= end)
-        return (struct row_part){start, 0, 0};
-    return (struct row_part){start, (uint32_t)(first - box->origin[0]) * bits / 8,
-                             (uint32_t)(end - first) * bits / 8};
+    *row = box->along_row;
+    row->index = index;
+    row->start += start;
+    if (!inside)
+        row->skipped = row->inside = 0;
 }
 
-static void copy_chunk(uint8_t *to, const uint8_t *from, const struct box *box, uint32_t address)
+/* Fills in the shared side, for the tile at `tile`, an address in shared::cluster. Returns the shared memory
+ * of that tile's CTA, or NULL after a finding. */
+static uint8_t *place_row(struct warp *warp, const struct op *op, uint32_t tile, struct box_row *row,
+                          uint32_t addresses[MAX_ROW_CHUNKS])
 {
-    unsigned first = box_flips(&box->map, address) ? CHUNK_BYTES / 2 : 0;
+    struct cluster *cluster = warp->cta->cluster;
+    const struct tensor_map map = *row->map; /* a copy, which no store can change */
+    const bool is_load = op->kind == OP_TENSOR_LOAD;
+    const uint32_t first = tile + row->index * box_row_pitch(&map), chunks = row->chunks;
+    for (uint32_t i = 0; i < chunks; i++)
+        addresses[i] = box_swizzle(&map, first + i * CHUNK_BYTES);
+    /* A swizzle keeps a chunk within its line of BOX_ALIGNMENT bytes. */
+    const uint32_t lowest = first - first % BOX_ALIGNMENT;
+    const bool is_in_range = find_shared(
+        warp, (struct span){SPACE_CLUSTER, lowest,
+                            .size = align_up(first - lowest + chunks * CHUNK_BYTES, BOX_ALIGNMENT)});
+    for (uint32_t i = 0; !is_in_range && i < chunks; i++) {
+        struct span span = {SPACE_CLUSTER, addresses[i], is_load ? row->chunk_bytes : CHUNK_BYTES, 1,
+                            .access = is_load ? ACCESS_WRITE : ACCESS_READ};
+        if (!find_shared(warp, span)) {
+            report_bad_span(warp, op, op->lanes, span);
+            return NULL;
+        }
+    }
+    row->shared = addresses;
+    for (struct observer *observer = cluster->observers; observer; observer = observer->next)
+        if (observer->touch_box)
+            observer->touch_box(observer, warp, op, row);
+    return cluster->ctas[shared_rank(tile)].shared;
+}
+
+static void copy_chunk(uint8_t *to, const uint8_t *from, bool flips)
+{
+    unsigned first = flips ? CHUNK_BYTES / 2 : 0;
     memcpy(to, from + first, CHUNK_BYTES / 2);
     memcpy(to + CHUNK_BYTES / 2, from + (CHUNK_BYTES / 2 - first), CHUNK_BYTES / 2);
 }
 
-/* Moves one row between a buffer, where it is as in global memory, and the tile at `tile`, an address in
- * shared::cluster. A load leaves padding as it was; a store of 6-bit elements finds one in each byte. */
-static tcemu_status move_tile_row(struct warp *warp, const struct op *op, const struct box *box,
-                                  uint32_t tile, uint32_t row, uint8_t *buffer, enum access access)
+/* `from` is as in global memory. Padding stays as it was. */
+static void put_row(const struct box_row *row, const uint8_t *from, uint8_t *shared)
 {
-    const struct tensor_map *map = &box->map;
-    struct row_part part = locate_row(box, row);
-    bool is_load = access == ACCESS_WRITE;
-    unsigned packed_bytes = box->row_bytes / box->chunks, size = is_load ? packed_bytes : CHUNK_BYTES;
-    for (uint32_t i = 0; i < box->chunks; i++, buffer += packed_bytes) {
-        uint32_t address = box_chunk_address(map, tile, row, i);
-        struct span span = {SPACE_CLUSTER, address, size, 1, .access = access};
-        uint8_t *chunk = find_shared(warp, span);
-        if (!chunk) {
-            report_bad_span(warp, op, op->lanes, span);
-            return TCEMU_FAULT;
-        }
-        uint32_t first = i * packed_bytes, end = MIN(first + packed_bytes, part.skipped + part.bytes);
-        if (warp->cta->cluster->observers)
-            announce_box_chunk(warp, op, span,
-                               &(struct box_chunk){map, row, i, part.start + first, packed_bytes,
-                                                   first >= part.skipped && end > first ? end - first : 0});
-        if (!map->padded)
-            copy_chunk(is_load ? chunk : buffer, is_load ? buffer : chunk, box, address);
-        else if (is_load)
-            memcpy(chunk, buffer, size);
-        else
-            pack_chunk(buffer, chunk, map->element_bits);
-    }
-    return TCEMU_OK;
+    const struct tensor_map *map = row->map;
+    const uint32_t *addresses = row->shared;
+    const size_t chunks = row->chunks, bytes = row->chunk_bytes;
+    if (map->padded)
+        for (size_t i = 0; i < chunks; i++)
+            memcpy(shared + shared_offset(addresses[i]), from + i * bytes, bytes);
+    else if (map->flip)
+        for (size_t i = 0; i < chunks; i++)
+            copy_chunk(shared + shared_offset(addresses[i]), from + i * bytes, box_flips(map, addresses[i]));
+    else
+        for (size_t i = 0; i < chunks; i++)
+            memcpy(shared + shared_offset(addresses[i]), from + i * CHUNK_BYTES, CHUNK_BYTES);
 }
 
-static tcemu_status fetch_row(struct warp *warp, const struct op *op, const struct box *box, uint32_t row,
-                              uint8_t *buffer)
+/* A store of 6-bit elements finds one in each byte. */
+static void take_row(const struct box_row *row, const uint8_t *shared, uint8_t *to)
 {
-    struct row_part part = locate_row(box, row);
-    for (uint32_t byte = 0; part.bytes < box->row_bytes && byte < box->row_bytes; byte += 2)
+    for (size_t i = 0; i < row->chunks; i++, to += row->chunk_bytes) {
+        const uint8_t *chunk = shared + shared_offset(row->shared[i]);
+        if (row->map->padded)
+            pack_chunk(to, chunk, row->map->element_bits);
+        else
+            copy_chunk(to, chunk, box_flips(row->map, row->shared[i]));
+    }
+}
+
+/* The rows of a large tensor are pages apart, where the host's processor does not look ahead by itself. */
+static void prefetch_row(const struct warp *warp, const struct box *box, uint64_t start)
+{
+    enum { CACHE_LINE = 64 };
+    const uint8_t *bytes = find_span(warp, (struct span){SPACE_GLOBAL, start, .size = box->row_bytes});
+    for (uint32_t at = 0; bytes && at < box->row_bytes; at += CACHE_LINE)
+        __builtin_prefetch(bytes + at);
+}
+
+/* The bytes that a load gives: in global memory if they are all there, else in `buffer`. NULL after a
+ * finding. */
+static const uint8_t *fetch_row(struct warp *warp, const struct op *op, const struct box *box,
+                                const struct box_row *row, uint8_t *buffer)
+{
+    for (uint32_t byte = 0; row->inside < box->row_bytes && byte < box->row_bytes; byte += 2)
         store_bytes(buffer + byte, box->map.fill_nan ? OUT_OF_BOUNDS_NAN : 0, 2);
-    if (part.bytes == 0)
-        return TCEMU_OK;
+    if (row->inside == 0)
+        return buffer;
+    if (row->index + ROWS_AHEAD < box->rows)
+        prefetch_row(warp, box, row->start + ROWS_AHEAD * box->map.strides[1]);
     const uint8_t *from = memory_at(warp, op, op->lanes,
-                                    (struct span){SPACE_GLOBAL, part.start + part.skipped, part.bytes,
+                                    (struct span){SPACE_GLOBAL, row->start + row->skipped, row->inside,
                                                   CHUNK_BYTES, .access = ACCESS_READ});
-    if (!from)
-        return TCEMU_FAULT;
-    uint8_t *to = memcpy(buffer + part.skipped, from, part.bytes);
+    if (!from || (row->inside == box->row_bytes && !box->map.round_to_tf32))
+        return from;
+    uint8_t *to = memcpy(buffer + row->skipped, from, row->inside);
     /* Measured: a load flushes nothing, even through a .ftz map. */
-    for (uint32_t byte = 0; box->map.round_to_tf32 && byte + 4 <= part.bytes; byte += 4)
+    for (uint32_t byte = 0; box->map.round_to_tf32 && byte + 4 <= row->inside; byte += 4)
         store_bytes(to + byte, tma_round_to_tf32((uint32_t)load_bytes(to + byte, 4)), 4);
-    return TCEMU_OK;
+    return buffer;
 }
 
 /* ISA, cp.async.bulk.tensor: under cta_group::2 the mbarrier's address picks one block of each pair. */
@@ -170,14 +218,19 @@ static uint32_t signalled_mbarrier(const struct tensor_op *load, unsigned destin
 static tcemu_status load_box(struct warp *warp, const struct op *op, const struct box *box, uint32_t ranks)
 {
     uint32_t offset = shared_offset(op->tensor.shared);
-    for (uint32_t row = 0; row < box->rows; row++) {
+    for (uint32_t index = 0; index < box->rows; index++) {
         uint8_t buffer[MAX_ROW_BYTES];
-        if (fetch_row(warp, op, box, row, buffer) != TCEMU_OK)
-            return TCEMU_FAULT;
-        FOR_EACH_BIT (rank, ranks)
-            if (move_tile_row(warp, op, box, shared_address(rank, offset), row, buffer, ACCESS_WRITE) !=
-                TCEMU_OK)
+        uint32_t addresses[MAX_ROW_CHUNKS];
+        struct box_row row;
+        locate_row(box, index, &row);
+        const uint8_t *from = fetch_row(warp, op, box, &row, buffer);
+        FOR_EACH_BIT (rank, ranks) {
+            uint8_t *shared =
+                from ? place_row(warp, op, shared_address(rank, offset), &row, addresses) : NULL;
+            if (!shared)
                 return TCEMU_FAULT;
+            put_row(&row, from, shared);
+        }
     }
     FOR_EACH_BIT (rank, ranks)
         if (mbarrier_deliver(warp, op, signalled_mbarrier(&op->tensor, rank), box->rows * box->row_bytes) !=
@@ -191,21 +244,25 @@ static tcemu_status store_box(struct warp *warp, const struct op *op, const stru
     const struct tensor_op *tensor = &op->tensor;
     uint32_t tile = shared_address(lowest_bit(ranks), shared_offset(tensor->shared));
     enum access access = tensor->reduction == REDUCE_NONE ? ACCESS_WRITE : ACCESS_UPDATE;
-    for (uint32_t row = 0; row < box->rows; row++) {
+    for (uint32_t index = 0; index < box->rows; index++) {
         uint8_t buffer[MAX_ROW_BYTES];
-        if (move_tile_row(warp, op, box, tile, row, buffer, ACCESS_READ) != TCEMU_OK)
+        uint32_t addresses[MAX_ROW_CHUNKS];
+        struct box_row row;
+        locate_row(box, index, &row);
+        const uint8_t *shared = place_row(warp, op, tile, &row, addresses);
+        if (!shared)
             return TCEMU_FAULT;
-        struct row_part part = locate_row(box, row);
-        if (part.bytes == 0)
+        if (row.inside == 0)
             continue;
+        take_row(&row, shared, buffer);
         /* Measured: whole chunks are written, even past the end of a row. */
-        part.bytes = (uint32_t)align_up(part.bytes, CHUNK_BYTES);
-        uint8_t *to = memory_at(warp, op, op->lanes,
-                                (struct span){SPACE_GLOBAL, part.start + part.skipped, part.bytes,
-                                              CHUNK_BYTES, .access = access});
+        const uint64_t bytes = align_up(row.inside, CHUNK_BYTES);
+        uint8_t *to = memory_at(
+            warp, op, op->lanes,
+            (struct span){SPACE_GLOBAL, row.start + row.skipped, bytes, CHUNK_BYTES, .access = access});
         if (!to)
             return TCEMU_FAULT;
-        reduce_bytes(to, buffer + part.skipped, part.bytes, tensor->reduction, box->map.type, box->map.flush);
+        reduce_bytes(to, buffer + row.skipped, bytes, tensor->reduction, box->map.type, box->map.flush);
     }
     return TCEMU_OK;
 }

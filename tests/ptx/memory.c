@@ -54,3 +54,44 @@ TEST(one_generic_access_reaches_three_memories)
             "or.pred p, p, q; @!p ld.global.u32 r, [v]; }"});
     assert_out(outcome, 32, i);
 }
+
+/* Lane t reads word `first + t % 16 * step + t / 16 * jump`, and lane 29 one word further if it strays. */
+static const struct {
+    unsigned first, step, jump, strays;
+    const char *finding;
+} patterns[] = {
+    {0, 1, 16, 0, NULL},
+    {3, 1, 0, 0, NULL},
+    {63, 0, 0, 0, NULL},
+    {5, 0, 40, 0, NULL},
+    {0, 2, 32, 0, NULL},
+    {0, 1, 16, 1, NULL},
+    {7, 0, 1, 1, NULL},
+    {32, 1, 16, 0, NULL},
+    {33, 1, 16, 0, "out-of-range"},
+    {63, 0, 1, 0, "out-of-range"},
+    {63, 0, 0, 1, "out-of-range"},
+};
+
+TEST_ROWS(a_warp_loads_words_in_any_pattern, 2 * ARRAY_SIZE(patterns))
+{
+    const unsigned first = patterns[row / 2].first, step = patterns[row / 2].step,
+                   jump = patterns[row / 2].jump, strays = patterns[row / 2].strays;
+    const char *space = row % 2 ? "shared" : "global", *finding = patterns[row / 2].finding;
+    struct text declaration = {0}, body = {0};
+    text_printf(&declaration, ".%s .u32 words[64];", space);
+    text_printf(&body,
+                "mov.u64 u, words; mad.wide.u32 v, t, 8, u; mad.lo.u32 x, t, 2, 100; st.%s.u32 [v], x;"
+                "add.u32 x, x, 1; st.%s.u32 [v+4], x; bar.sync 0;"
+                "and.b32 x, t, 15; mul.lo.u32 x, x, %u; shr.u32 y, t, 4; mad.lo.u32 x, y, %u, x;"
+                "setp.eq.u32 p, t, 29; @p add.u32 x, x, %u; mad.wide.u32 v, x, 4, u; ld.%s.u32 r, [v+%u];",
+                space, space, step, jump, strays, space, 4 * first);
+    const struct outcome *outcome =
+        run((struct program){text_string(&declaration), text_string(&body), .option = "check", .value = "no"});
+    if (finding)
+        ck_assert_msg(strstr(outcome->findings, finding), "%s", outcome->findings);
+    else
+        assert_out(outcome, 32, 100 + first + i % 16 * step + i / 16 * jump + (i == 29) * strays);
+    text_free(&declaration);
+    text_free(&body);
+}

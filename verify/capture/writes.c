@@ -135,18 +135,17 @@ static void on_lanes(struct observer *observer, const struct warp *warp, const s
 }
 
 static void on_box(struct observer *observer, const struct warp *warp, const struct op *op,
-                   const struct span *span, const struct box_chunk *chunk)
+                   const struct box_row *row)
 {
-    (void)warp, (void)span;
-    struct buffer_writes *writes = op->kind == OP_TENSOR_STORE && chunk->index == 0
-                                       ? writes_at((struct writes *)observer, chunk->address)
-                                       : NULL;
-    if (!writes || !chunk->bytes_inside)
+    (void)warp;
+    struct buffer_writes *writes =
+        op->kind == OP_TENSOR_STORE ? writes_at((struct writes *)observer, row->start) : NULL;
+    if (!writes || !box_bytes_inside(row, 0))
         return;
-    if (type_is_float(chunk->map->type))
-        raise_to(&writes->type, chunk->map->type);
-    if (chunk->map->rank > 1)
-        raise_to(&writes->map_pitch, chunk->map->strides[1]);
+    if (type_is_float(row->map->type))
+        raise_to(&writes->type, row->map->type);
+    if (row->map->rank > 1)
+        raise_to(&writes->map_pitch, row->map->strides[1]);
 }
 
 bool writes_init(struct writes *self, const struct rerun *rerun)

@@ -167,7 +167,7 @@ static void load_words(struct exec *exec, const struct insn *insn)
 {
     struct warp *machine = exec->warp->machine;
     const struct operand *address = &insn->operands[1];
-    if (exec->lanes != ALL_LANES || machine->cta->cluster->observers ||
+    if (exec->lanes != ALL_LANES ||
         !machine_load_words(machine, insn_space(insn, 0) == STATE_GLOBAL ? SPACE_GLOBAL : SPACE_SHARED,
                             row_of(exec, address), (uint64_t)address->offset,
                             row_of(exec, insn->operands[0].items)))
