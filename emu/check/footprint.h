@@ -25,7 +25,7 @@ struct footprint {
     bool failed;                 /* for want of memory */
 };
 
-/* `place` must outlive the footprint. */
+/* `place` is not NULL, and must outlive the footprint. */
 void footprint_mark(struct footprint *footprint, enum mark mark, uint64_t address, uint64_t size,
                     const struct place *place);
 

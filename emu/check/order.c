@@ -170,3 +170,11 @@ uint32_t order_group_time(const struct warp_order *warp, unsigned lane, enum gro
     }
     return 0;
 }
+
+unsigned order_groups_since(const struct warp_order *warp, unsigned lane, enum group_kind kind, uint32_t time)
+{
+    unsigned count = 0;
+    while (count < GROUPS_KEPT && order_group_time(warp, lane, kind, count + 1) >= time)
+        count++;
+    return count;
+}

@@ -91,6 +91,10 @@ void order_commit(struct cluster_order *order, struct warp_order *warp, uint32_t
 uint32_t order_group_time(const struct warp_order *warp, unsigned lane, enum group_kind kind,
                           unsigned pending);
 
+/* The most groups that a wait may leave pending, if it is to cover what the lane issued at `time`. */
+unsigned order_groups_since(const struct warp_order *warp, unsigned lane, enum group_kind kind,
+                            uint32_t time);
+
 /* Lanes that have exited do not hold back the rest. */
 static inline uint32_t whole_if_alive(const struct warp_order *warp, uint32_t lanes)
 {

@@ -192,10 +192,7 @@ static void report_store_in_flight(const struct race *race, const struct record 
             checker,
             "follow the store with cp.async.bulk.commit_group, and wait for it with cp.async.bulk.wait_group.read");
     } else {
-        unsigned needed = 0;
-        while (needed < GROUPS_KEPT &&
-               order_group_time(owner->order, lane, GROUP_BULK, needed + 1) >= store->time)
-            needed++;
+        const unsigned needed = order_groups_since(owner->order, lane, GROUP_BULK, store->time);
         if (owner->bulk_wait && !(owner->bulk_wait_lanes & store->lanes))
             note(checker, owner->bulk_wait,
                  "other lanes wait here, but a group belongs to the thread that committed it");

@@ -71,9 +71,6 @@ static void check_not_in_flight(struct checker *checker, const struct register_s
                writes ? "this overwrites a register of A while a wgmma may still be reading it"
                       : "this reads an accumulator while a wgmma may still be writing it"))
         return;
-    unsigned needed = 0;
-    while (needed < GROUPS_KEPT && order_group_time(self->order, 0, GROUP_WGMMA, needed + 1) >= shadow->wgmma)
-        needed++;
     note(checker, shadow->wgmma_place, "the wgmma is here");
     if (self->wgmma_wait)
         note(checker, self->wgmma_wait, "the latest wait, here, leaves %u group%s pending", self->wgmma_depth,
@@ -81,7 +78,8 @@ static void check_not_in_flight(struct checker *checker, const struct register_s
     if (order_group_time(self->order, 0, GROUP_WGMMA, 0) < shadow->wgmma)
         help(checker, "first execute wgmma.commit_group and wgmma.wait_group 0");
     else
-        help(checker, "first execute wgmma.wait_group %u", needed);
+        help(checker, "first execute wgmma.wait_group %u",
+             order_groups_since(self->order, 0, GROUP_WGMMA, shadow->wgmma));
     publish(checker);
 }
 
