@@ -130,7 +130,7 @@ static tcemu_status check_scale_count(tcemu_context *context, const struct mma_a
         return TCEMU_OK;
     return report(&context->findings, FINDING_BAD_INPUT, NULL,
                   "a and b each need %zu scale%s, not %zu: they have %zu element%s in blocks of %u", least,
-                  least == 1 ? "" : "s", scales, products, products == 1 ? "" : "s", block);
+                  plural(least), scales, products, plural(products), block);
 }
 
 /* The elements and scales of a or of b in one instruction. */

@@ -94,7 +94,7 @@ tcemu_status tcemu_derive_descriptor(tcemu_context *context, const tcemu_layout 
     if (!boxes->boxes)
         return report(&context->findings, FINDING_BAD_INPUT, NULL,
                       "a descriptor is derived from TMA boxes alone, such as box=64,128");
-    const unsigned mn_unit = boxes->mn_major ? elements_in_chunk(boxes) : core_lines(boxes);
+    const unsigned mn_unit = descriptor_mn_unit(boxes);
     if (!placement_has(boxes, first) || mn % mn_unit != 0 || k % boxes->step.k != 0)
         return report(
             &context->findings, FINDING_BAD_INPUT, NULL,

@@ -13,49 +13,6 @@ static tcemu_status set_arch(tcemu_context *context, const char *value)
     return status;
 }
 
-static tcemu_status set_switch(tcemu_context *context, const char *name, const char *value, bool *setting)
-{
-    if (strcasecmp(value, "yes") != 0 && strcasecmp(value, "no") != 0)
-        return report(&context->findings, FINDING_BAD_INPUT, NULL, "%s is yes or no, not `%s`", name, value);
-    *setting = strcasecmp(value, "yes") == 0;
-    return TCEMU_OK;
-}
-
-static tcemu_status set_check(tcemu_context *context, const char *value)
-{
-    return set_switch(context, "check", value, &context->options.check);
-}
-
-static tcemu_status set_pedantic(tcemu_context *context, const char *value)
-{
-    return set_switch(context, "pedantic", value, &context->options.pedantic);
-}
-
-static tcemu_status set_werror(tcemu_context *context, const char *value)
-{
-    return set_switch(context, "werror", value, &context->options.werror);
-}
-
-static tcemu_status set_timing(tcemu_context *context, const char *value)
-{
-    return set_switch(context, "timing", value, &context->options.timing);
-}
-
-/* This and the next two would do nothing without timing, so they turn it on. */
-static tcemu_status set_timeline(tcemu_context *context, const char *value)
-{
-    tcemu_status status = set_switch(context, "timeline", value, &context->options.timeline);
-    context->options.timing |= context->options.timeline;
-    return status;
-}
-
-static tcemu_status set_cold_l2(tcemu_context *context, const char *value)
-{
-    tcemu_status status = set_switch(context, "cold-l2", value, &context->options.cold_l2);
-    context->options.timing |= context->options.cold_l2;
-    return status;
-}
-
 static tcemu_status set_profile(tcemu_context *context, const char *value)
 {
     struct profile profile;
@@ -103,11 +60,6 @@ static tcemu_status set_launches(tcemu_context *context, const char *value)
                   "launches is N, FIRST-LAST or FIRST-, counted from 1; not `%s`", value);
 }
 
-static tcemu_status set_once(tcemu_context *context, const char *value)
-{
-    return set_switch(context, "once", value, &context->choice.once);
-}
-
 static tcemu_status allow_files(tcemu_context *context, const char *value)
 {
     char *folder = realpath(value, NULL);
@@ -140,26 +92,28 @@ static tcemu_status set_record_block(tcemu_context *context, const char *value)
                   value);
 }
 
-#define NUMBER(member, low, high)                                                                          \
-    .offset = offsetof(tcemu_context, member), .size = sizeof(((tcemu_context *)0)->member), .least = low, \
-    .most = high
+#define MEMBER(member) .offset = offsetof(tcemu_context, member), .size = sizeof(((tcemu_context *)0)->member)
+#define NUMBER(member, low, high) MEMBER(member), .least = low, .most = high
+#define SWITCH(member) MEMBER(member), .is_switch = true
 
 static const struct option {
     const char *name;
-    tcemu_status (*set)(tcemu_context *context, const char *value); /* NULL for a plain number */
+    tcemu_status (*set)(tcemu_context *context, const char *value); /* NULL for a number or a switch */
     size_t offset, size;
     uint64_t least, most;
+    bool is_switch;
+    bool needs_timing; /* it would do nothing without, so "yes" turns that on */
 } options[] = {
     {"arch", .set = set_arch},
-    {"check", .set = set_check},
-    {"pedantic", .set = set_pedantic},
-    {"werror", .set = set_werror},
+    {"check", SWITCH(options.check)},
+    {"pedantic", SWITCH(options.pedantic)},
+    {"werror", SWITCH(options.werror)},
     {"suppress", .set = add_suppression},
     {"suppressions", .set = read_suppressions},
     {"allow-files", .set = allow_files},
-    {"timing", .set = set_timing},
-    {"timeline", .set = set_timeline},
-    {"cold-l2", .set = set_cold_l2},
+    {"timing", SWITCH(options.timing)},
+    {"timeline", SWITCH(options.timeline), .needs_timing = true},
+    {"cold-l2", SWITCH(options.cold_l2), .needs_timing = true},
     {"profile", .set = set_profile},
     {"threads", NUMBER(options.threads, 1, 1024)},
     {"sms", NUMBER(sms, 1, 1024)},
@@ -168,11 +122,22 @@ static const struct option {
     {"sample", NUMBER(options.sample, 1, INT64_MAX)},
     {"kernel", .set = set_kernel},
     {"launches", .set = set_launches},
-    {"once", .set = set_once},
+    {"once", SWITCH(choice.once)},
     {"record", .set = set_record},
     {"record-launch", NUMBER(options.record_launch, 1, INT64_MAX)},
     {"record-block", .set = set_record_block},
 };
+
+static tcemu_status set_switch(tcemu_context *context, const struct option *option, const char *value)
+{
+    const bool is_on = strcasecmp(value, "yes") == 0;
+    if (!is_on && strcasecmp(value, "no") != 0)
+        return report(&context->findings, FINDING_BAD_INPUT, NULL, "%s is yes or no, not `%s`", option->name,
+                      value);
+    store_bytes((char *)context + option->offset, is_on, option->size);
+    context->options.timing |= is_on && option->needs_timing;
+    return TCEMU_OK;
+}
 
 static tcemu_status set_number(tcemu_context *context, const struct option *option, const char *value)
 {
@@ -190,8 +155,9 @@ tcemu_status tcemu_set_option(tcemu_context *context, const char *name, const ch
     struct suggestion suggestion = suggestion_for(name, strlen(name));
     for (const struct option *option = options; option < options + ARRAY_SIZE(options); option++) {
         if (strcmp(option->name, name) == 0) {
-            tcemu_status status =
-                option->set ? option->set(context, value) : set_number(context, option, value);
+            tcemu_status status = option->set         ? option->set(context, value)
+                                  : option->is_switch ? set_switch(context, option, value)
+                                                      : set_number(context, option, value);
             context_use_arch(context, context->arch);
             return status;
         }

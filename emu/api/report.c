@@ -46,7 +46,7 @@ static json_t *finding_json(const tcemu_finding *finding)
     json_t *object = json_pack("{ss ss si sb sI so}", "id", finding->id, "severity", finding->severity,
                                "status", (int)finding->status, "went_on", finding->went_on, "count",
                                (json_int_t)finding->count, "message", json_any_string(finding->message));
-    with_location(object, finding->source.file ? &finding->source : &finding->where);
+    with_location(object, finding_location(finding));
     if (finding->source.file)
         json_object_set_new(object, "instruction", with_location(json_object(), &finding->where));
     json_object_set_new(object, "notes", notes);

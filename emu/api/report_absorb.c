@@ -1,4 +1,4 @@
-/* Reads back what report.c wrote: in a process below this one, or to a file. */
+/* Reads back a JSON report, from a file or from a child process. */
 #include "api/report.h"
 #include "base/file.h"
 

@@ -142,7 +142,7 @@ static void put_remark(struct text *text, const char *label, const char *remark)
 
 static json_t *result_json(const tcemu_finding *finding, const char *folder)
 {
-    const tcemu_location *main_location = finding->source.file ? &finding->source : &finding->where;
+    const tcemu_location *main_location = finding_location(finding);
     json_t *related = json_array();
     struct text message = {0};
     put_plain(&message, finding->message);

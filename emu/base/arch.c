@@ -5,33 +5,17 @@
 
 #include "base/finding.h"
 
+/* These are the same on both chips. */
+#define SM_LIMITS                                                                       \
+    .max_threads_per_block = 1024, .max_threads_per_sm = 2048, .max_blocks_per_sm = 32, \
+    .max_cluster_blocks = 16, .registers_per_sm = 65536, .shared_per_sm = 233472,       \
+    .max_shared_per_block = 232448, .reserved_shared_per_block = 1024
+
 const tcemu_device arch_devices[ARCH_COUNT] = {
     /* As cudaGetDeviceProperties describes an H100 SXM. */
-    [ARCH_SM90A] = {.arch = "sm_90a",
-                    .major = 9,
-                    .minor = 0,
-                    .sms = 132,
-                    .max_threads_per_block = 1024,
-                    .max_threads_per_sm = 2048,
-                    .max_blocks_per_sm = 32,
-                    .max_cluster_blocks = 16,
-                    .registers_per_sm = 65536,
-                    .shared_per_sm = 233472,
-                    .max_shared_per_block = 232448,
-                    .reserved_shared_per_block = 1024},
+    [ARCH_SM90A] = {.arch = "sm_90a", .major = 9, .minor = 0, .sms = 132, SM_LIMITS},
     /* As NVIDIA's documents describe a B200. */
-    [ARCH_SM100A] = {.arch = "sm_100a",
-                     .major = 10,
-                     .minor = 0,
-                     .sms = 148,
-                     .max_threads_per_block = 1024,
-                     .max_threads_per_sm = 2048,
-                     .max_blocks_per_sm = 32,
-                     .max_cluster_blocks = 16,
-                     .registers_per_sm = 65536,
-                     .shared_per_sm = 233472,
-                     .max_shared_per_block = 232448,
-                     .reserved_shared_per_block = 1024},
+    [ARCH_SM100A] = {.arch = "sm_100a", .major = 10, .minor = 0, .sms = 148, SM_LIMITS},
 };
 
 /* Takes "sm_90a", "SM90", "compute_100f" or "100a", and leaves *rest at the letter. */

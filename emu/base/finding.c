@@ -174,6 +174,14 @@ const tcemu_finding *findings_get(const struct findings *findings, size_t index)
     return index < findings_count(findings) ? &catalogue[FINDING_OUT_OF_MEMORY] : NULL;
 }
 
+const tcemu_finding *findings_find(const struct findings *findings, const char *id)
+{
+    for (size_t i = 0; i < findings_count(findings); i++)
+        if (strcmp(findings_get(findings, i)->id, id) == 0)
+            return findings_get(findings, i);
+    return NULL;
+}
+
 tcemu_status findings_status(const struct findings *findings)
 {
     for (size_t i = 0; i < findings_count(findings); i++)

@@ -36,6 +36,12 @@ static inline bool same_instruction(const struct place *a, const struct place *b
     return a == b || (a && b && a->instruction && a->instruction == b->instruction);
 }
 
+/* Where a person is sent first: the source, if that is known. */
+static inline const tcemu_location *finding_location(const tcemu_finding *finding)
+{
+    return finding->source.file ? &finding->source : &finding->where;
+}
+
 /* A zeroed list is empty. */
 struct findings {
     VEC(tcemu_finding) list;
@@ -68,6 +74,8 @@ void findings_drop_last(struct findings *findings);
 size_t findings_count(const struct findings *findings);
 const tcemu_finding *findings_get(const struct findings *findings, size_t index);
 
+/* The first with that id, or NULL. */
+const tcemu_finding *findings_find(const struct findings *findings, const char *id);
 /* The status of the first finding that is not a mere warning. */
 tcemu_status findings_status(const struct findings *findings);
 
@@ -84,8 +92,7 @@ bool findings_have_like(const struct findings *findings, const tcemu_finding *fi
 /* Copies all the findings of another list, but for warnings that are there already. Returns how many. */
 size_t findings_merge(struct findings *to, const struct findings *from);
 
-/* Adds the findings of a later launch or call. One with the id and place of an earlier one adds to its count.
- */
+/* Adds those of a later launch or call. One with the id and place of an earlier one adds to its count. */
 void findings_fold(struct findings *earlier, const struct findings *later);
 
 /* Leaves the list empty and usable. */

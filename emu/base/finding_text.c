@@ -147,7 +147,7 @@ static void put_remark(struct printer *printer, const tcemu_location *where, con
 char *tcemu_finding_text(const tcemu_finding *finding, bool colour)
 {
     struct printer printer = {.colour = colour};
-    const tcemu_location *main_location = finding->source.file ? &finding->source : &finding->where;
+    const tcemu_location *main_location = finding_location(finding);
 
     if (!main_location->file)
         text_puts(&printer.text, "tcemu: ");

@@ -2,7 +2,8 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <time.h>
+
+#include "base/clock.h"
 
 /* `timeout` signals a process and then its group, which must not count as twice. */
 enum { ECHO_MILLISECONDS = 1000 };
@@ -11,27 +12,20 @@ static const int signals[] = {SIGINT, SIGTERM};
 
 static struct sigaction earlier[ARRAY_SIZE(signals)];
 static bool is_catching;
-static atomic_int caught, heir;
-static atomic_llong caught_at;
-
-static long long milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
+static atomic_int caught, waited_child;
+static _Atomic uint64_t caught_at;
 
 static void on_signal(int signal_number, siginfo_t *received, void *unused)
 {
     (void)unused;
     const int interrupted_errno = errno;
-    const pid_t child = heir;
+    const pid_t child = waited_child;
     if (child && received->si_code != SI_KERNEL) /* what comes from the terminal has reached it too */
         kill(child, signal_number);
     if (!caught) {
-        caught_at = milliseconds();
+        caught_at = clock_milliseconds();
         caught = signal_number;
-    } else if (milliseconds() - caught_at >= ECHO_MILLISECONDS) {
+    } else if (clock_milliseconds() - caught_at >= ECHO_MILLISECONDS) {
         signal(signal_number, SIG_DFL);
         raise(signal_number);
     }
@@ -73,7 +67,7 @@ void interrupt_note(int signal_number)
     for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
         if (signals[i] == signal_number && !caught && sigaction(signal_number, NULL, &action) == 0 &&
             action.sa_handler != SIG_IGN) {
-            caught_at = milliseconds();
+            caught_at = clock_milliseconds();
             caught = signal_number;
         }
     }
@@ -81,15 +75,13 @@ void interrupt_note(int signal_number)
 
 void interrupt_pass_to(pid_t child)
 {
-    heir = child;
+    waited_child = child;
     if (child && caught)
         kill(child, caught);
 }
 
 tcemu_status interrupt_report(struct findings *findings)
 {
-    for (size_t i = 0; i < findings_count(findings); i++)
-        if (strcmp(findings_get(findings, i)->id, "interrupted") == 0)
-            return findings_get(findings, i)->status;
-    return report(findings, FINDING_INTERRUPTED, NULL, "the run was interrupted");
+    const tcemu_finding *known = findings_find(findings, "interrupted");
+    return known ? known->status : report(findings, FINDING_INTERRUPTED, NULL, "the run was interrupted");
 }

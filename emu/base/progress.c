@@ -2,12 +2,11 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 
@@ -21,6 +20,7 @@ enum { FIRST_TICK_MILLISECONDS = 500, TICK_MILLISECONDS = 200 };
 static struct {
     pthread_mutex_t lock;
     _Atomic uint64_t next_at;
+    const char *subject;
     uint64_t started_at, most_done;
     bool is_shown;
 } ticker = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -63,13 +63,6 @@ void progress_erase(void)
     bar_is_shown = false;
 }
 
-static uint64_t milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 static void show_tick(const char *subject, uint64_t done, uint64_t total, uint64_t elapsed)
 {
     struct text name = {0};
@@ -81,12 +74,13 @@ static void show_tick(const char *subject, uint64_t done, uint64_t total, uint64
 
 bool progress_tick(const char *subject, uint64_t done, uint64_t total)
 {
-    const uint64_t now = milliseconds();
+    const uint64_t now = clock_milliseconds();
     if (now >= ticker.next_at && pthread_mutex_trylock(&ticker.lock) == 0) {
         const bool is_first = ticker.next_at == 0;
         ticker.next_at = now + (is_first ? FIRST_TICK_MILLISECONDS : TICK_MILLISECONDS);
         ticker.started_at = is_first ? now : ticker.started_at;
-        ticker.most_done = is_first ? done : MAX(ticker.most_done, done);
+        ticker.most_done = is_first || subject != ticker.subject ? done : MAX(ticker.most_done, done);
+        ticker.subject = subject;
         if (!is_first && terminal_columns()) {
             show_tick(subject, ticker.most_done, total, now - ticker.started_at);
             ticker.is_shown = true;

@@ -33,7 +33,7 @@ static const struct shared_option {
      {"schedule", "SEED", "interleave warps in another legal order"},
      .setting = "schedule"},
     {OPTIONS_GRID, {"threads", "N", "host threads (default: one for each processor)"}, .setting = "threads"},
-    {OPTIONS_GRID, {"sms", "N", "multiprocessors of the emulated chip (default: 132)"}, .setting = "sms"},
+    {OPTIONS_GRID, {"sms", "N", "multiprocessors (default: 132; 148 for sm_100a)"}, .setting = "sms"},
     {OPTIONS_GRID, {"max-steps", "N", "stop a cluster after N instructions"}, .setting = "max-steps"},
     {OPTIONS_GRID,
      {"sample", "N", "emulate only N clusters of each launch, and so only their tiles"},

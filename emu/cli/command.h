@@ -40,10 +40,10 @@ struct cli {
     VEC(struct cli_setting) given;    /* every option, in order; a flag has the value "" */
     VEC(struct cli_setting) settings; /* those passed to tcemu_set_option */
     json_t *members;                  /* the command's own members of the JSON report */
-    bool wrote_json;                  /* --json is not to be written */
+    bool skips_json;                  /* --json is not written, as it may name an input */
     size_t told;                      /* findings that another process has shown, or that are not to be */
     bool sums_up;                     /* the findings are counted in a last line */
-    bool misused;
+    bool misused;                     /* the command line was wrong */
 };
 
 struct command {

@@ -35,12 +35,9 @@ static bool ends_line(const char *at)
     return *at == '\0' || *at == '\n' || *at == '#' || (at[0] == '/' && at[1] == '/');
 }
 
-/* Also skips the no-break spaces that come with text copied from a web page. */
 static const char *skip_blanks(const char *at)
 {
-    for (at += strspn(at, BLANKS); strncmp(at, "\xc2\xa0", 2) == 0; at += strspn(at, BLANKS))
-        at += 2;
-    return at;
+    return at + strspn(at, BLANKS);
 }
 
 static size_t word_length(const char *word)
@@ -232,6 +229,10 @@ static int dot(struct cli *cli)
 {
     if (cli->operand_count > 1)
         return cli_usage_error(cli, "give one file, or none to read standard input");
+    const char *json = cli_value(cli, "json");
+    cli->skips_json = json && cli->operand_count && file_is_same(json, cli->operands[0]);
+    if (cli->skips_json)
+        return cli_usage_error(cli, "--json would overwrite the input %s", json);
     struct reader reader = {.cli = cli, .form.saturate = cli_value(cli, "satfinite") != NULL};
     struct text input = {0};
     char *names = strdup(cli_value(cli, "types") ? cli_value(cli, "types") : "");

@@ -41,7 +41,7 @@ static tcemu_status draw_report(struct cli *cli, struct picture *picture, const 
     report_read_findings(document, &findings);
     for (size_t i = 0; i < findings_count(&findings) && status != TCEMU_BAD_INPUT; i++) {
         const tcemu_finding *finding = findings_get(&findings, i);
-        const tcemu_location *where = finding->source.file ? &finding->source : &finding->where;
+        const tcemu_location *where = finding_location(finding);
         if (!finding->written_layout || !finding->read_layout)
             continue;
         if (picture->parts.count > 0)

@@ -27,7 +27,7 @@ static const struct form {
 
 static tcemu_status write_form(struct cli *cli, const struct form *form, int status)
 {
-    bool is_wanted = form->render == report_text ? !cli->wrote_json : !cli->misused;
+    bool is_wanted = form->render == report_text ? !cli->skips_json : !cli->misused;
     if (!cli_value(cli, form->option) || !is_wanted)
         return TCEMU_OK;
     json_t *document = report_document(cli->context);

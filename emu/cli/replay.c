@@ -70,7 +70,7 @@ static tcemu_status protect_traces(struct cli *cli)
         const char *output = cli_value(cli, outputs[i]);
         for (char **path = cli->operands; output && *path; path++) {
             if (file_is_same(output, *path)) {
-                cli->wrote_json = true;
+                cli->skips_json = true;
                 return cli_usage_error(cli, "--%s would overwrite the trace %s", outputs[i], *path);
             }
         }
@@ -81,7 +81,7 @@ static tcemu_status protect_traces(struct cli *cli)
 static int run_replay(struct cli *cli)
 {
     if (cli->operand_count == 0) {
-        cli->wrote_json = true; /* in `replay --json my.trace`, the trace is not meant for the report */
+        cli->skips_json = true; /* in `replay --json my.trace`, the trace is not meant for the report */
         return cli_usage_error(cli, "replay needs a trace file");
     }
     if (protect_traces(cli) != TCEMU_OK)

@@ -106,7 +106,7 @@ static void show_findings(struct cli *cli, const json_t *joined)
 static int run_report(struct cli *cli)
 {
     if (protect_inputs(cli) != TCEMU_OK) {
-        cli->wrote_json = true;
+        cli->skips_json = true;
         return TCEMU_BAD_INPUT;
     }
     json_t *joined = reports_join(cli->operands, cli->operand_count, cli->findings);

@@ -55,7 +55,7 @@ static int run_synclog(struct cli *cli)
     bool is_log = cli->operand_count == 0; /* as in `synclog --json my.log` */
     for (char **path = cli->operands; json && *path; path++)
         is_log |= file_is_same(json, *path);
-    cli->wrote_json = is_log;
+    cli->skips_json = is_log;
     if (is_log)
         return cli_usage_error(cli,
                                cli->operand_count ? "--json would overwrite a log" : "synclog needs a file");

@@ -5,6 +5,7 @@
 #include "debug/statement.h"
 #include "debug/table.h"
 #include "debug/view.h"
+#include "desc/idesc.h"
 
 static struct turn current_turn(const struct debugger *debugger)
 {

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "debug/session.h"
+#include "desc/idesc.h"
 
 enum { MOST_CHANGES = 16 };
 
@@ -22,7 +23,7 @@ struct changes {
 
 static bool can_transpose(const struct op *op)
 {
-    return op->kind == OP_WGMMA && type_bits(op->wgmma.form.arithmetic.a) == 16;
+    return op->kind == OP_WGMMA && wgmma_has_transposes(&op->wgmma.form);
 }
 
 static tcemu_status take_major(struct debugger *debugger, const char **words, const struct product *product,

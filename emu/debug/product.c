@@ -1,5 +1,6 @@
 #include "debug/product.h"
 
+#include "desc/idesc.h"
 #include "desc/zero_columns.h"
 
 const char *const matrix_role_names[MATRIX_ROLES] = {"A", "B", "SFA", "SFB", "D"};
@@ -115,17 +116,16 @@ static struct spot in_shared(const struct product *product, enum matrix_role rol
                       along % per_chunk * type_bits(matrix->type));
 }
 
-/* The inverses of a_fragment_cell and d_fragment_cell. */
 static struct spot in_registers(const struct product *product, enum matrix_role role, unsigned m,
                                 unsigned column)
 {
     unsigned bits = type_bits(product->matrices[role].type), row = m % FRAGMENT_ROWS;
-    unsigned word = column * bits / 32, value = 4 * (column / 8) + 2 * (row / 8) + column % 2;
-    unsigned lane = 4 * (row % 8) + (role == MATRIX_A ? word % 4 : column % 8 / 2);
-    struct spot spot = role == MATRIX_A ? product->a_registers[row / 8 + 2 * (word / 4)]
-                                        : product->d_registers[value * bits / 32];
+    struct fragment_holder holder =
+        role == MATRIX_A ? a_fragment_holder(row, column * bits / 32) : d_fragment_holder(row, column);
+    struct spot spot = role == MATRIX_A ? product->a_registers[holder.index]
+                                        : product->d_registers[holder.index * bits / 32];
     spot.address += ((uint64_t)m / FRAGMENT_ROWS - product->warp) * product->warp_bytes;
-    return spot_after(spot, 64 * lane + column * bits % 32);
+    return spot_after(spot, 64 * holder.lane + column * bits % 32);
 }
 
 static struct spot in_tmem(const struct product *product, enum matrix_role role, unsigned m, unsigned n,

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "debug/spot.h"
-#include "desc/idesc.h"
 
 enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_A_SCALES, MATRIX_B_SCALES, MATRIX_D, MATRIX_ROLES };
 

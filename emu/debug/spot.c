@@ -65,7 +65,8 @@ void spot_put_value(struct text *text, const struct replay *replay, struct spot 
         text_puts(text, bits == low_mask(type_bits(type)) ? "poison" : "NaN");
 }
 
-const uint8_t *declared_tensor_map(const struct trace *trace, const struct buffer *map)
+/* The bytes that a tensor map starts with. */
+static const uint8_t *declared_tensor_map(const struct trace *trace, const struct buffer *map)
 {
     const uint8_t *latest = NULL;
     VEC_FOR_EACH (contents, &trace->contents)

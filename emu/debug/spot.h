@@ -63,6 +63,3 @@ struct stretch stretch_at(const struct trace *trace, struct spot spot);
 
 /* Appends "A[3,16:32]". */
 void stretch_put(struct text *text, const struct stretch *stretch);
-
-/* The bytes that a tensor map starts with. */
-const uint8_t *declared_tensor_map(const struct trace *trace, const struct buffer *map);

@@ -35,16 +35,15 @@ static struct spot in_registers(const struct view *view, const uint64_t *indices
     return in_thread(view, (unsigned)indices[0] / WARP_LANES, indices[0] % WARP_LANES, indices[1]);
 }
 
-/* Each warp that holds it has the next 16 rows. The rest is the inverse of d_fragment_cell. */
+/* Each warp that holds it has the next 16 rows. */
 static struct spot in_accumulator(const struct view *view, const uint64_t *indices)
 {
     const struct register_array *array = view->subject;
     uint32_t warps = array->result_warps;
-    unsigned row = indices[0] % FRAGMENT_ROWS, column = (unsigned)indices[1];
+    struct fragment_holder holder = d_fragment_holder(indices[0] % FRAGMENT_ROWS, (unsigned)indices[1]);
     for (uint64_t i = 0; i < indices[0] / FRAGMENT_ROWS; i++)
         warps &= warps - 1;
-    return in_thread(view, lowest_bit(warps), 4 * (row % 8) + column % 8 / 2,
-                     4 * (column / 8) + 2 * (row / 8) + column % 2);
+    return in_thread(view, lowest_bit(warps), holder.lane, holder.index);
 }
 
 static struct shape rows_of_bits(enum type type, uint64_t rows, uint64_t bits)

@@ -22,6 +22,22 @@ static inline struct fragment_cell d_fragment_cell(unsigned lane, unsigned index
                                   8 * (index / 4) + 2 * (lane % 4) + index % 2};
 }
 
+struct fragment_holder {
+    unsigned lane, index;
+};
+
+/* The inverses of those two. */
+static inline struct fragment_holder a_fragment_holder(unsigned row, unsigned column)
+{
+    return (struct fragment_holder){4 * (row % 8) + column % 4, row / 8 + 2 * (column / 4)};
+}
+
+static inline struct fragment_holder d_fragment_holder(unsigned row, unsigned column)
+{
+    return (struct fragment_holder){4 * (row % 8) + column % 8 / 2,
+                                    4 * (column / 8) + 2 * (row / 8) + column % 2};
+}
+
 struct metadata_nibble {
     unsigned lane, nibble;
 };

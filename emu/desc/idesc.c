@@ -1,7 +1,5 @@
 #include "desc/idesc.h"
 
-#include <inttypes.h>
-
 #define NAMES(...)                 \
     .names = (const char *const[]) \
     {                              \

@@ -42,12 +42,3 @@ const char *tcgen05_form_problem(const struct tcgen05_form *form)
         return "scale-input-d is 0 to 15";
     return scaling_problem(form);
 }
-
-void tcgen05_put_name(struct text *text, const struct tcgen05_form *form)
-{
-    text_printf(text, "tcgen05.mma%s%s.cta_group::%d.kind::%s", form->weight_stationary ? ".ws" : "",
-                form->sparse ? ".sp" : "", 1 + form->paired, mma_kind_names[form->kind]);
-    if (form->scale_count)
-        text_printf(text, ".block_scale.scale_vec::%uX", form->scale_count);
-    text_puts(text, form->shift_a ? ".ashift" : "");
-}

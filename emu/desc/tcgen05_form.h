@@ -42,6 +42,3 @@ unsigned tcgen05_scale_count(enum mma_kind kind, unsigned block);
 
 /* NULL if the hardware has this form; else the rule that it breaks. */
 const char *tcgen05_form_problem(const struct tcgen05_form *form);
-
-/* Appends the instruction's name as ptxas takes it. */
-void tcgen05_put_name(struct text *text, const struct tcgen05_form *form);

@@ -39,6 +39,17 @@ enum { MAP_CHANNELS = MAP_BOX, MAP_PIXELS, MAP_CORNERS };
 
 extern const struct format tensor_map_format;
 
+/* One of tensor_map_format's fields. A value keeps the bits that fit. */
+static inline uint64_t map_field_get(const uint8_t *bytes, unsigned field)
+{
+    return field_get(&tensor_map_format.fields[field], bytes);
+}
+
+static inline void map_field_put(uint8_t *bytes, unsigned field, uint64_t value)
+{
+    field_put_truncated(&tensor_map_format.fields[field], bytes, value);
+}
+
 /* The W, H and D of a corner share a halfword, and so do an instruction's offsets. */
 static inline unsigned im2col_corner_bits(unsigned rank)
 {

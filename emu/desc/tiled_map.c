@@ -97,15 +97,10 @@ static tcemu_status check_sizes(const tcemu_tiled_map *map, const struct tensor_
     return TCEMU_OK;
 }
 
-static void put(uint8_t *bytes, unsigned field, uint64_t value)
-{
-    field_put_truncated(&tensor_map_format.fields[field], bytes, value);
-}
-
 static void put_swizzle(uint8_t *bytes, unsigned swizzle)
 {
-    put(bytes, MAP_SWIZZLE, MIN(swizzle, (unsigned)SWIZZLE_128B));
-    put(bytes, MAP_ATOMICITY, MAX(swizzle, (unsigned)SWIZZLE_128B) - SWIZZLE_128B);
+    map_field_put(bytes, MAP_SWIZZLE, MIN(swizzle, (unsigned)SWIZZLE_128B));
+    map_field_put(bytes, MAP_ATOMICITY, MAX(swizzle, (unsigned)SWIZZLE_128B) - SWIZZLE_128B);
 }
 
 tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
@@ -126,25 +121,25 @@ tcemu_status tensor_map_encode_tiled(enum arch arch, const tcemu_tiled_map *map,
     if (status != TCEMU_OK)
         return status;
 
-    put(encoded, MAP_ADDRESS, map->address);
-    put(encoded, MAP_RANK, map->rank);
-    put(encoded, MAP_INTERLEAVE, map->interleave);
-    put(encoded, MAP_FILL, map->oob_fill);
-    put(encoded, MAP_L2_PROMOTION, map->l2_promotion);
+    map_field_put(encoded, MAP_ADDRESS, map->address);
+    map_field_put(encoded, MAP_RANK, map->rank);
+    map_field_put(encoded, MAP_INTERLEAVE, map->interleave);
+    map_field_put(encoded, MAP_FILL, map->oob_fill);
+    map_field_put(encoded, MAP_L2_PROMOTION, map->l2_promotion);
     uint64_t box_bits = bits_in_shared(&modes);
     for (unsigned i = 0; i < map->rank; i++) {
         if (i > 0)
-            put(encoded, MAP_STRIDE + i - 1, map->strides[i - 1]);
-        put(encoded, MAP_DIM + i, map->dims[i]);
-        put(encoded, MAP_STEP + i, map->element_strides[i]);
-        put(encoded, MAP_BOX + i, map->box[i]);
+            map_field_put(encoded, MAP_STRIDE + i - 1, map->strides[i - 1]);
+        map_field_put(encoded, MAP_DIM + i, map->dims[i]);
+        map_field_put(encoded, MAP_STEP + i, map->element_strides[i]);
+        map_field_put(encoded, MAP_BOX + i, map->box[i]);
         box_bits *= map->box[i] / map->element_strides[i]; /* the driver rounds down where TMA rounds up */
     }
     uint64_t box_bytes = box_bits / 8;
     REQUIRE(box_bytes <= MAX_BOX_BYTES, "the box has %" PRIu64 " bytes, more than the %d of shared memory",
             box_bytes, MAX_BOX_BYTES);
-    put(encoded, MAP_BOX_BYTES, box_bytes);
-    put(encoded, MAP_PATTERN_BYTES, map->swizzle ? 8 * modes.swizzle_bytes : NO_SWIZZLE);
+    map_field_put(encoded, MAP_BOX_BYTES, box_bytes);
+    map_field_put(encoded, MAP_PATTERN_BYTES, map->swizzle ? 8 * modes.swizzle_bytes : NO_SWIZZLE);
     memcpy(bytes, encoded, sizeof encoded);
     return TCEMU_OK;
 }
@@ -194,8 +189,8 @@ tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *ma
     uint32_t column_bytes = pixel.box[0] * bits_in_shared(&modes) / 8 * map->tensor.box[1];
     REQUIRE(column_bytes <= MAX_BOX_BYTES, "the column has %u bytes, more than the %d of shared memory",
             column_bytes, MAX_BOX_BYTES);
-    put(encoded, MAP_MODE, true);
-    put(encoded, MAP_BOX_BYTES, column_bytes);
+    map_field_put(encoded, MAP_MODE, true);
+    map_field_put(encoded, MAP_BOX_BYTES, column_bytes);
     const struct field *own = format_variant(&tensor_map_format, encoded)->fields;
     field_put_truncated(&own[MAP_PIXELS], encoded, map->tensor.box[1]);
     for (unsigned i = 0; i < (map->is_wide ? 1 : pixel.rank - 2); i++) {
@@ -206,17 +201,13 @@ tcemu_status tensor_map_encode_im2col(enum arch arch, const tcemu_im2col_map *ma
     return TCEMU_OK;
 }
 
-static unsigned get(const uint8_t *bytes, unsigned field)
-{
-    return (unsigned)field_get(&tensor_map_format.fields[field], bytes);
-}
-
 unsigned tensor_map_driver_type(const uint8_t bytes[TENSOR_MAP_BYTES])
 {
     for (unsigned type = 0; type < ARRAY_SIZE(replace_codes); type++) {
         uint8_t encoded[TENSOR_MAP_BYTES] = {0};
         tensor_map_replace(encoded, MAP_TYPE, replace_codes[type]);
-        if (get(encoded, MAP_TYPE) == get(bytes, MAP_TYPE) && get(encoded, MAP_TF32) == get(bytes, MAP_TF32))
+        if (map_field_get(encoded, MAP_TYPE) == map_field_get(bytes, MAP_TYPE) &&
+            map_field_get(encoded, MAP_TF32) == map_field_get(bytes, MAP_TF32))
             return type;
     }
     return UINT_MAX;
@@ -224,6 +215,6 @@ unsigned tensor_map_driver_type(const uint8_t bytes[TENSOR_MAP_BYTES])
 
 unsigned tensor_map_driver_swizzle(const uint8_t bytes[TENSOR_MAP_BYTES])
 {
-    unsigned width = get(bytes, MAP_SWIZZLE), atomicity = get(bytes, MAP_ATOMICITY);
+    unsigned width = map_field_get(bytes, MAP_SWIZZLE), atomicity = map_field_get(bytes, MAP_ATOMICITY);
     return width == SWIZZLE_128B || !atomicity ? width + atomicity : UINT_MAX;
 }

@@ -81,6 +81,12 @@ bool element_at(const struct placement *placement, uint32_t bit, struct element 
 /* The lines of one core matrix: 8, or 4 with 32-byte atoms. */
 unsigned core_lines(const struct placement *placement);
 
+/* Within boxes, a descriptor starts at a multiple of this along M or N. */
+static inline unsigned descriptor_mn_unit(const struct placement *boxes)
+{
+    return boxes->mn_major ? elements_in_chunk(boxes) : core_lines(boxes);
+}
+
 /* placement_settings.c: reads one placement, or two with `vs` between them, and counts them. */
 tcemu_status placements_read(struct placement placements[2], unsigned *count, char *const *words,
                              struct findings *findings);

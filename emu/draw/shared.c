@@ -171,7 +171,7 @@ static struct element origin_within(const struct placement *boxes, const struct 
     struct element found;
     if (!element_at(boxes, element_bit(read, read->origin), &found))
         return boxes->origin;
-    const unsigned mn_unit = boxes->mn_major ? elements_in_chunk(boxes) : core_lines(boxes);
+    const unsigned mn_unit = descriptor_mn_unit(boxes);
     return (struct element){found.mn - found.mn % mn_unit, found.k - found.k % read->step.k};
 }
 

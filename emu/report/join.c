@@ -190,7 +190,7 @@ static void add_cases(struct joined *joined, const json_t *document)
     json_decref(new_indices);
 }
 
-/* The library writes no status, and nor did the first `run` and `replay`. */
+/* The library's reports have no status, and nor do some stored ones of `run` and `replay`. */
 static int status_of(const json_t *document)
 {
     const bool has_status = json_is_integer(json_object_get(document, "status"));

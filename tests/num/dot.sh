@@ -64,3 +64,7 @@ expect 2 tcemu dot --types bf16,f16,f32 compared
 has stderr 'bf16,bf16,f32'
 expect 2 tcemu dot --types f16,f16,f32 --satfinite compared
 expect 3 tcemu dot --arch sm_80 --types bf16,bf16,f32 compared
+cp compared kept
+expect 2 tcemu dot --types bf16,bf16,f32 --json compared ./compared
+has stderr 'would overwrite'
+same compared kept
