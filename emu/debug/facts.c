@@ -66,17 +66,10 @@ static const char *without_article(const char *name)
     return name;
 }
 
-static uint32_t lanes_with_address(const struct op *op)
-{
-    if (op->kind != OP_LDMATRIX && op->kind != OP_STMATRIX)
-        return op->lanes;
-    return (uint32_t)low_mask(op->matrix.count * (op->matrix.shape == MATRIX_16X16 ? 16 : 8));
-}
-
 static void put_lane_addresses(const struct fact_sheet *sheet, const struct operand *operand)
 {
     const struct row *row = operand_row(operand, sheet->op, 0);
-    FOR_EACH_LANE (lane, row ? lanes_with_address(sheet->op) : 0) {
+    FOR_EACH_LANE (lane, row ? addressing_lanes(sheet->op) : 0) {
         text_printf(sheet->text, "%s in lane %u\t", without_article(operand->name), lane);
         put_address(sheet, operand_space(operand, sheet->op), row->lane[lane]);
         text_puts(sheet->text, "\n");

@@ -3,11 +3,18 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "trace/trace.h"
+
 static bool starts_with_word(const char *text, const char *word)
 {
     size_t length = strlen(word);
     return strncasecmp(text, word, length) == 0 && !isalnum((unsigned char)text[length]) &&
            text[length] != '_' && text[length] != '.';
+}
+
+bool piece_starts_with(const struct piece *piece, const char *word)
+{
+    return starts_with_word(piece->text, word);
 }
 
 static int kind_of(const char *text)
@@ -34,11 +41,10 @@ static bool starts_comment(const char *at)
     return at[0] == '#' || (at[0] == '/' && at[1] == '/');
 }
 
-static const char *skip_string(const char *at)
+/* In 1'000 the quote only groups digits. */
+static bool starts_string(const struct piece *piece, const char *at)
 {
-    for (at++; *at && *at != '"'; at++)
-        at += at[0] == '\\' && at[1];
-    return *at ? at + 1 : at;
+    return *at == '"' || (*at == '\'' && (at == piece->text || !isalnum((unsigned char)at[-1])));
 }
 
 /* A piece ends with its line or `;`, a heading with its colon, and neither while a bracket is open. */
@@ -54,7 +60,7 @@ static const char *read_piece(struct piece *piece)
         }
         if (!depth && at > piece->text && strchr(" =", at[-1]) && strncasecmp(at, "hex(", 4) == 0)
             piece->hex = at;
-        at = c == '"' ? skip_string(at) : at + 1;
+        at += starts_string(piece, at) ? trace_string_length(at) : 1;
         depth += strchr("([{", c) != NULL;
         depth -= depth && strchr(")]}", c);
         piece->last_line += c == '\n';
@@ -102,7 +108,7 @@ static void put_zeroed(struct text *text, const struct piece *piece)
     for (; at < end && *at != ')'; at++)
         digits += isxdigit((unsigned char)*at) != 0;
     text_append(text, piece->text, (size_t)(piece->hex - piece->text));
-    if (starts_with_word(piece->text, "data") || starts_with_word(piece->text, "write"))
+    if (piece_starts_with(piece, "data") || piece_starts_with(piece, "write"))
         text_printf(text, "bytes=%zu ", digits / 2);
     text_puts(text, "zeros");
     if (at < end)
@@ -156,7 +162,7 @@ static bool close_loop(struct headings *headings)
 /* What belongs to no warp needs no section. */
 static bool is_memory_content(const struct piece *piece)
 {
-    return starts_with_word(piece->text, "data");
+    return piece_starts_with(piece, "data");
 }
 
 void outline_write(const struct outline *outline, const char *comment, struct written_outline *written)

@@ -20,6 +20,9 @@ struct outline {
     VEC(struct piece) pieces;
 };
 
+/* In either case, and as a whole word. */
+bool piece_starts_with(const struct piece *piece, const char *word);
+
 /* The text must outlive the outline. False when out of memory. */
 bool outline_read(struct outline *outline, const char *text);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/map.h"
 #include "debug/outline.h"
 #include "trace/replay.h"
 

@@ -45,7 +45,7 @@ const char *locate_data_file(struct parser *parser, struct cursor at, const char
         report(parser->findings, FINDING_FILE_ERROR, &place, "%s is outside the trace's folder", name);
         report_help(parser->findings, "if you trust the trace, add --allow-files %.*s",
                     (int)MAX(strrchr(path, '/') - path, 1), path);
-        require(parser, TCEMU_BAD_INPUT);
+        abandon_parse(parser, parser->cursor);
     }
     if (!S_ISREG(file.st_mode) || (uint64_t)file.st_size > MAX_PARSER_BYTES)
         reject_trace(parser, FINDING_FILE_ERROR, at, "%s is not an ordinary file of at most %u GiB", name,

@@ -113,19 +113,28 @@ static const struct expr *parse_guard(struct parser *parser)
     return new_expr(parser, (struct expr){.kind = EXPR_BY_LANE, .uses = USES_LANE, .lanes = lanes});
 }
 
+/* How many times what has just been read counts towards the limits. If it used a name of a loop's, the next
+ * pass may read it otherwise, so it counts for itself alone. */
+static uint64_t weight_since(const struct parser *parser, uint64_t loop_names_read)
+{
+    return parser->loop_names_read == loop_names_read ? parser->weight : 1;
+}
+
 /* statement = [guard] (instruction | set | write | expect | spin | would_copy | stop) [source line] */
 static void parse_statement(struct parser *parser)
 {
+    const uint64_t loop_names_read = parser->loop_names_read;
     const struct expr *guard = accept_mark(parser, "@") ? parse_guard(parser) : NULL;
+    const uint64_t weight = weight_since(parser, loop_names_read);
     struct cursor at = here(parser);
     const struct statement *statement = statements;
     while (statement->keyword && !accept_keyword(parser, statement->keyword))
         statement++;
-    bool homeless = !parser->warps && !(parser->in_finally && statement->parse == parse_expect);
+    bool lacks_section = !parser->warps && !(parser->in_finally && statement->parse == parse_expect);
     struct step *step = new_step(parser, statement->kind, at);
-    if (statement->parse && (!homeless || !statement->keyword))
+    if (statement->parse && (!lacks_section || !statement->keyword))
         statement->parse(parser, step);
-    if (homeless)
+    if (lacks_section)
         fail(parser, at,
              parser->in_finally ? "`finally:` holds only expect lines"
                                 : "a statement needs a section, such as `warp 0:`, above it");
@@ -135,12 +144,13 @@ static void parse_statement(struct parser *parser)
     step->guard = guard;
     accept_source_line(parser, &step->place);
 
-    struct trace *trace = parser->trace;
-    if (trace->steps.count + trace->final_checks.count >= MAX_STEPS)
-        reject_trace(parser, FINDING_BAD_INPUT, at,
-                     "with its loops unrolled the trace has more than %d statements", MAX_STEPS);
     if (guard && !guard->uses && !guard->value)
         return;
+    parser->statements += weight;
+    if (parser->statements > MAX_STEPS)
+        reject_trace(parser, FINDING_BAD_INPUT, at,
+                     "with its loops unrolled the trace has more than %d statements", MAX_STEPS);
+    struct trace *trace = parser->trace;
     require_memory(parser,
                    parser->in_finally ? VEC_PUSH(&trace->final_checks, step) : VEC_PUSH(&trace->steps, step));
 }
@@ -178,26 +188,21 @@ static void parse_let(struct parser *parser)
 
 static bool parse_lines(struct parser *parser);
 
-/* Passes over the body of a loop that runs no times, whose indices need not make sense. */
+/* Passes over a loop's body unread: if it runs no times, its indices need not make sense. */
 static bool skip_lines(struct parser *parser)
 {
     for (unsigned open = 1; peek(parser); finish_line(parser)) {
         if (accept_keyword(parser, "end") && --open == 0)
             return true;
-        while (!at_line_end(parser)) {
-            struct word word = read_word(parser, "");
-            open += word_is(word, "for");
-            if (!word.length && peek(parser) == '"')
-                read_string(parser);
-            else
-                parser->cursor.at += !word.length;
-        }
+        while (!at_line_end(parser))
+            open += word_is(skip_token(parser), "for");
     }
     return false;
 }
 
 struct range {
-    int64_t start, stop, step;
+    int64_t start, step;
+    uint64_t passes;
 };
 
 /* "range" "(" [start ","] stop ["," step] ")" */
@@ -216,37 +221,48 @@ static struct range parse_range(struct parser *parser)
     expect_mark(parser, ")");
     if (numbers[2] == 0)
         fail(parser, at, "a loop's step cannot be 0");
-    return count == 1 ? (struct range){0, numbers[0], 1} : (struct range){numbers[0], numbers[1], numbers[2]};
+    const int64_t start = count == 1 ? 0 : numbers[0], stop = numbers[count > 1], step = numbers[2];
+    const int64_t distance = step > 0 ? stop - start : start - stop;
+    return (struct range){start, step, divide_up((uint64_t)MAX(distance, 0), (uint64_t)imaxabs(step))};
+}
+
+static void count_passes(struct parser *parser, struct cursor at, uint64_t passes, uint64_t body_bytes)
+{
+    parser->passes += passes;
+    parser->bytes_reread += passes * body_bytes;
+    if (parser->passes > MAX_STEPS || parser->bytes_reread > MAX_PARSER_BYTES)
+        reject_trace(
+            parser, FINDING_BAD_INPUT, at,
+            "this loop makes the trace too long to unroll: loops may make %d passes, over %u GiB of text",
+            MAX_STEPS, (unsigned)(MAX_PARSER_BYTES >> 30));
 }
 
 /* loop = "for" name "in" range ":" line* "end". Every pass starts in the section that the loop is in. */
 static void parse_loop(struct parser *parser)
 {
     struct word name = expect_name(parser, "the loop's variable");
-    struct range range = parse_range(parser);
+    const uint64_t loop_names_read = parser->loop_names_read;
+    const struct range range = parse_range(parser);
+    const uint64_t passes = range.passes * weight_since(parser, loop_names_read);
     expect_mark(parser, ":");
     if (++parser->loops > MAX_NESTING)
         fail(parser, name.start, "loops are nested more than %d deep", MAX_NESTING);
     const struct parser outside = *parser;
     bool ended = skip_lines(parser);
-    for (int64_t i = range.start; ended && (range.step > 0 ? i < range.stop : i > range.stop);
-         i += range.step) {
-        const int64_t later_passes = (range.stop - i + (range.step > 0 ? -1 : 1)) / range.step;
-        if (++parser->passes + (uint64_t)later_passes > MAX_STEPS ||
-            (parser->bytes_reread += (uint64_t)(parser->cursor.at - outside.cursor.at)) > MAX_PARSER_BYTES)
-            reject_trace(
-                parser, FINDING_BAD_INPUT, name.start,
-                "this loop makes the trace too long to unroll: loops may make %d passes, over %u GiB of text",
-                MAX_STEPS, (unsigned)(MAX_PARSER_BYTES >> 30));
+    if (ended)
+        count_passes(parser, name.start, passes, (uint64_t)(parser->cursor.at - outside.cursor.at));
+    for (uint64_t pass = 0; ended && pass < range.passes; pass++) {
         parser->cursor = outside.cursor;
+        parser->weight = pass == 0 ? passes : 0;
         declare_symbol(parser, name)->value =
-            new_expr(parser, (struct expr){.kind = EXPR_NUMBER, .value = (uint64_t)i});
+            new_number(parser, (uint64_t)(range.start + (int64_t)pass * range.step));
         ended = parse_lines(parser);
         forget_symbols(parser, outside.symbols.count);
         parser->ctas = outside.ctas;
         parser->warps = outside.warps;
         parser->in_finally = outside.in_finally;
     }
+    parser->weight = outside.weight;
     if (!ended)
         fail(parser, name.start, "this loop has no `end`");
     parser->loops--;
@@ -387,6 +403,7 @@ tcemu_status trace_parse(const struct trace_source *source, struct findings *fin
     struct parser parser = {.trace = *trace,
                             .source = source,
                             .findings = findings,
+                            .weight = 1,
                             .next_global = FIRST_GLOBAL_ADDRESS,
                             .next_shared = SHARED_START};
     bool parsed = parse_all(&parser);

@@ -58,7 +58,7 @@ static void look_ahead(struct parser *parser)
             return;
         }
         while (!at_line_end(parser)) {
-            struct word word = read_word(parser, "");
+            struct word word = skip_token(parser);
             if (word.length && word.text[word.length] == '.')
                 word.length += read_word(parser, ".:").length;
             enum arch arch = memchr(word.text, '.', word.length) ? arch_of_name(word) : ARCH_COUNT;
@@ -67,8 +67,6 @@ static void look_ahead(struct parser *parser)
                 parser->arch_chosen_at = word.start;
                 return;
             }
-            if (!word.length)
-                parser->cursor.at += peek(parser) == '"' ? strcspn(parser->cursor.at, "\n") : 1;
         }
     }
 }
@@ -94,8 +92,7 @@ static _Noreturn void fail_arch(struct parser *parser, struct word word, enum ar
         place = place_at(parser, parser->arch_chosen_at);
         report_note(parser->findings, &place, "this line makes it so");
     }
-    parser->error_at = word.start;
-    longjmp(*parser->on_error, 1);
+    abandon_parse(parser, word.start);
 }
 
 void parse_arch_name(struct parser *parser)

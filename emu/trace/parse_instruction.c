@@ -362,5 +362,5 @@ void parse_instruction(struct parser *parser, struct step *step)
         fail_name(parser, name);
     findings_copy(parser->findings, findings_get(&nearest, 0));
     findings_free(&nearest);
-    require(parser, TCEMU_BAD_INPUT);
+    abandon_parse(parser, parser->cursor);
 }

@@ -1,15 +1,6 @@
 /* What a recording says of the run that it comes from: source lines and findings. */
 #include "trace/parser.h"
 
-static const struct {
-    const char *id;
-    tcemu_status status;
-} finding_kinds[] = {
-#define FINDING(name, id, severity, status) [FINDING_##name] = {id, status},
-#include "base/findings.def"
-#undef FINDING
-};
-
 /* "at" file ":" constant ["copy" "=" constant] */
 void accept_source_line(struct parser *parser, struct place *place)
 {
@@ -31,12 +22,13 @@ static enum finding_id parse_finding_id(struct parser *parser, bool must_be_erro
 {
     struct word id = read_word(parser, "-");
     struct suggestion suggestion = suggestion_for(id.text, id.length);
-    for (size_t i = 0; i < ARRAY_SIZE(finding_kinds); i++) {
-        if (must_be_error && finding_kinds[i].status == TCEMU_OK)
+    const tcemu_finding_kind *kind;
+    for (size_t i = 0; (kind = tcemu_get_finding_kind(i)) != NULL; i++) {
+        if (must_be_error && kind->status == TCEMU_OK)
             continue;
-        if (word_is(id, finding_kinds[i].id))
+        if (word_is(id, kind->id))
             return (enum finding_id)i;
-        suggestion_offer(&suggestion, finding_kinds[i].id, strlen(finding_kinds[i].id));
+        suggestion_offer(&suggestion, kind->id, strlen(kind->id));
     }
     fail_unknown(parser, id, must_be_error ? "the id of an error" : "the id of a finding", &suggestion);
 }

@@ -18,16 +18,6 @@ static const char *map_type_for(enum type type)
     return by_width[type_bits(type)];
 }
 
-static uint64_t get(const uint8_t *bytes, unsigned field)
-{
-    return field_get(&tensor_map_format.fields[field], bytes);
-}
-
-static void put(uint8_t *bytes, unsigned field, uint64_t value)
-{
-    field_put_truncated(&tensor_map_format.fields[field], bytes, value);
-}
-
 static void describe_buffer(struct parser *parser, const struct buffer *buffer, uint64_t address,
                             uint8_t *bytes)
 {
@@ -36,10 +26,10 @@ static void describe_buffer(struct parser *parser, const struct buffer *buffer, 
         fail(parser, here(parser), "a tensor map has no type of %u bits; declare `%s` as b8",
              type_bits(buffer->type), buffer->name);
     require(parser, format_assign(&tensor_map_format, bytes, "type", type, parser->findings, NULL));
-    put(bytes, MAP_ADDRESS, address);
-    put(bytes, MAP_RANK, buffer->rank);
+    map_field_put(bytes, MAP_ADDRESS, address);
+    map_field_put(bytes, MAP_RANK, buffer->rank);
     for (unsigned i = 0; i < buffer->rank; i++)
-        put(bytes, MAP_DIM + i, buffer->dims[buffer->rank - 1 - i]);
+        map_field_put(bytes, MAP_DIM + i, buffer->dims[buffer->rank - 1 - i]);
 }
 
 /* value = value name | constant | "[" constant ("," constant)* "]" */
@@ -73,13 +63,13 @@ static void encode_as_driver(struct parser *parser, struct cursor at, const stru
                              uint8_t *bytes)
 {
     struct tensor_map fields = tensor_map_decode(bytes);
-    put(bytes, MAP_TF32, fields.round_to_tf32 && fields.type == TYPE_F32);
+    map_field_put(bytes, MAP_TF32, fields.round_to_tf32 && fields.type == TYPE_F32);
     tcemu_tiled_map map = {.data_type = tensor_map_driver_type(bytes),
                            .rank = fields.rank,
                            .address = fields.address,
-                           .interleave = (unsigned)get(bytes, MAP_INTERLEAVE),
+                           .interleave = (unsigned)map_field_get(bytes, MAP_INTERLEAVE),
                            .swizzle = tensor_map_driver_swizzle(bytes),
-                           .l2_promotion = (unsigned)get(bytes, MAP_L2_PROMOTION),
+                           .l2_promotion = (unsigned)map_field_get(bytes, MAP_L2_PROMOTION),
                            .oob_fill = fields.fill_nan};
     if (map.swizzle == UINT_MAX)
         reject_trace(parser, FINDING_INVALID_TENSOR_MAP, at, "this atomicity needs swizzle=128B");

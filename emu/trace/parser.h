@@ -5,6 +5,7 @@
 
 #include <setjmp.h>
 
+#include "base/map.h"
 #include "base/suggest.h"
 #include "trace/syntax.h"
 
@@ -19,8 +20,8 @@ enum {
     MAX_NESTING = 64,
     MAX_EXPRESSION_NODES = 4096,
 };
-#define MAX_PARSER_BYTES \
-    ((UINT64_C(2) << 30) / LIMIT_DIVISOR) /* of memory, and of text with loops unrolled */
+/* Of memory, and of text with loops unrolled. */
+#define MAX_PARSER_BYTES ((UINT64_C(2) << 30) / LIMIT_DIVISOR)
 #define MAX_GLOBAL_BYTES (UINT64_C(16) << 30)
 
 struct cursor {
@@ -39,6 +40,7 @@ struct word {
 struct symbol {
     const char *name;
     unsigned line;
+    bool is_in_loop;
     const struct buffer *buffer;
     struct register_array *array;
     const struct expr *value;
@@ -58,7 +60,10 @@ struct parser {
     struct map names;             /* to symbols */
     VEC(struct symbol *) symbols; /* those in scope, oldest first */
     unsigned nesting, loops;
-    uint64_t passes, bytes_reread; /* of loops */
+    /* So that a trace which is too long is refused at once, a loop's first pass counts for all of them: what
+     * it reads has the weight of every pass of the loops around it, and what later passes read has none. */
+    uint64_t weight, loop_names_read;
+    uint64_t statements, passes, bytes_reread;
     uint64_t bytes_allocated, global_bytes;
 
     struct cursor arch_chosen_at; /* no line if it is the option's or the default */
@@ -73,6 +78,8 @@ struct parser {
 
 /* scan.c */
 struct place place_at(const struct parser *parser, struct cursor cursor);
+/* After the error has been reported. */
+_Noreturn void abandon_parse(struct parser *parser, struct cursor at);
 PRINTF_LIKE(4)
 _Noreturn void reject_trace(struct parser *parser, enum finding_id id, struct cursor at, const char *format,
                             ...);
@@ -100,6 +107,8 @@ bool accept_keyword(struct parser *parser, const char *keyword);
 bool accept_setting(struct parser *parser, const char *name); /* name = */
 bool is_setting_next(struct parser *parser);
 const char *read_string(struct parser *parser);
+/* For looking ahead within a line: passes a word, which it returns, or a string or a mark. */
+struct word skip_token(struct parser *parser);
 bool at_line_end(struct parser *parser);
 void finish_line(struct parser *parser);
 
@@ -112,11 +121,13 @@ void parse_arch_name(struct parser *parser);
 /* Gives up unless the trace's architecture has the instruction. */
 void require_arch(struct parser *parser, const struct op *op, struct word name);
 
-/* parse_expr.c */
-bool is_reserved(struct word word);
+/* symbols.c */
 struct symbol *find_symbol(const struct parser *parser, struct word word);
 struct symbol *declare_symbol(struct parser *parser, struct word word);
 void forget_symbols(struct parser *parser, size_t kept);
+
+/* parse_expr.c */
+bool is_reserved(struct word word);
 const struct expr *new_expr(struct parser *parser, struct expr expr);
 const struct expr *new_number(struct parser *parser, uint64_t value);
 /* Completes a node with two operands. What is the same in every thread is computed, or checked, at once. */

@@ -150,7 +150,7 @@ static void on_issue(struct observer *observer, const struct warp *warp, const s
         recorder->gave_up = true;
         return;
     }
-    recorder->sets_registers |= op->kind == OP_SETMAXNREG;
+    recorder->has_setmaxnreg |= op->kind == OP_SETMAXNREG;
     if (op->kind == OP_TENSOR_LOAD || op->kind == OP_TENSOR_STORE)
         record_tensor_map(recorder, op->tensor.map);
     if (op->kind == OP_MBARRIER_WAIT) {

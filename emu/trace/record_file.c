@@ -43,7 +43,7 @@ static void put_stop(struct recorder *recorder, struct text *text)
 {
     const struct cluster *cluster = recorder->cluster;
     const tcemu_finding *finding = recorder->stop;
-    const tcemu_location *where = finding->source.file ? &finding->source : &finding->where;
+    const tcemu_location *where = finding_location(finding);
     for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + cluster->shape->cta_count; cta++) {
         FOR_EACH_BIT (index, cta->live_warps) {
             if (recorded_warp(recorder, &cta->warps[index])->blocked_line)
@@ -102,7 +102,7 @@ static void put_declarations(struct recorder *recorder, struct text *text)
     const struct cluster_shape *shape = cluster->shape;
     text_printf(text, "\n\narch %s\ncluster %u\nthreads %u\n", arch_devices[shape->arch].arch,
                 shape->cta_count, shape->cta_threads);
-    if (shape->thread_registers && recorder->sets_registers)
+    if (shape->thread_registers && recorder->has_setmaxnreg)
         text_printf(text, "thread_registers %u\n", shape->thread_registers);
     for (const struct cta *cta = cluster->ctas; cta < cluster->ctas + shape->cta_count; cta++)
         text_printf(text, "block %u = (%u, %u, %u)\n", cta->rank, cta->id.x, cta->id.y, cta->id.z);
@@ -131,14 +131,6 @@ static void replay_text(const struct text *text, struct run_options *options, st
     trace_free(trace);
 }
 
-static bool has_id(const struct findings *findings, const char *id)
-{
-    VEC_FOR_EACH (finding, &findings->list)
-        if (strcmp(finding->id, id) == 0)
-            return true;
-    return false;
-}
-
 /* The checker follows values through instructions that a trace leaves out, and flags from cluster to cluster.
  * What it found that way is restated. */
 static void put_lost_findings(struct recorder *recorder, struct text *lost, const struct text *recording,
@@ -152,8 +144,8 @@ static void put_lost_findings(struct recorder *recorder, struct text *lost, cons
                                       .max_steps = UINT64_MAX},
                 &again);
     VEC_FOR_EACH (finding, &found->list) {
-        const tcemu_location *where = finding->source.file ? &finding->source : &finding->where;
-        if (has_id(&again, finding->id) || strcmp(finding->id, "mismatch") == 0)
+        const tcemu_location *where = finding_location(finding);
+        if (findings_find(&again, finding->id) || strcmp(finding->id, "mismatch") == 0)
             continue;
         text_printf(lost, "found %s ", finding->id);
         put_string(lost, finding->message);

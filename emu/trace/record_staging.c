@@ -18,7 +18,7 @@ const char *staging_array(enum type type)
 void put_staging_declarations(const struct recorder *recorder, struct text *text)
 {
     for (unsigned wide = 0; wide < ARRAY_SIZE(arrays); wide++)
-        if (recorder->stages[wide])
+        if (recorder->uses_staging[wide])
             text_printf(text, "registers %s b%u[%u]\n", arrays[wide], 32U << wide, (unsigned)MAX_VECTOR);
 }
 
@@ -64,8 +64,8 @@ static void record_load(struct recorder *recorder, const struct warp *warp, enum
     record_line(recorder, warp, &text, EFFECT_READS);
 }
 
-static void record_others(struct recorder *recorder, const struct warp *warp, const struct op *store,
-                          unsigned index, uint32_t lanes)
+static void record_unloaded_lanes(struct recorder *recorder, const struct warp *warp, const struct op *store,
+                                  unsigned index, uint32_t lanes)
 {
     struct text text = {0};
     put_guard(&text, lanes, warp->alive);
@@ -85,13 +85,13 @@ unsigned record_staging(struct recorder *recorder, const struct warp *warp, cons
         loaded[i] = loaded_lanes_of(warp, op, i);
         staged |= (unsigned)(loaded[i].lanes != 0) << i;
         if (loaded[i].lanes && loaded[i].lanes != op->lanes)
-            record_others(recorder, warp, op, i, op->lanes & ~loaded[i].lanes);
+            record_unloaded_lanes(recorder, warp, op, i, op->lanes & ~loaded[i].lanes);
     }
     if (is_one_vector(loaded, store->count, type_bytes(store->type)))
         record_load(recorder, warp, store->type, 0, store->count, loaded[0]);
     else
         FOR_EACH_BIT (i, staged)
             record_load(recorder, warp, store->type, i, 1, loaded[i]);
-    recorder->stages[is_wide(store->type)] |= staged != 0;
+    recorder->uses_staging[is_wide(store->type)] |= staged != 0;
     return staged;
 }

@@ -1,6 +1,7 @@
 /* What the parts of the recorder share. */
 #pragma once
 
+#include "base/map.h"
 #include "trace/bind.h"
 #include "trace/record.h"
 
@@ -79,7 +80,8 @@ struct recorder {
     struct region_names *regions;
     VEC(const char *) files;
     VEC(const struct place *) signallers; /* the instructions that have signalled an mbarrier, or waited */
-    bool sets_registers, stages[2];       /* the second for each of the two staging arrays */
+    bool has_setmaxnreg;
+    bool uses_staging[2]; /* the arrays of 32 and of 64 bits */
 
     VEC(struct line) lines;
     struct line pending;        /* issued, but not yet complete; no text if there is none */
@@ -116,17 +118,24 @@ unsigned record_staging(struct recorder *recorder, const struct warp *warp, cons
 const char *staging_array(enum type type);
 void put_staging_declarations(const struct recorder *recorder, struct text *text);
 
-/* record_memory.c */
+/* record_names.c */
 bool name_regions(struct recorder *recorder);
-void record_shared_contents(struct recorder *recorder);
 size_t record_allocation(struct recorder *recorder, uint64_t address);
+/* From 1; 0 if no tensor map is declared there. */
+size_t map_number(const struct recorder *recorder, uint64_t address);
+void put_address(struct recorder *recorder, struct text *text, const struct warp *warp, enum space space,
+                 uint64_t address);
+void put_in_allocation(struct recorder *recorder, struct text *text, uint64_t address);
+void put_offset_in_cta(const struct recorder *recorder, struct text *text, uint32_t offset);
+
+/* record_memory.c */
+/* Appends hex(...), over several lines if it is long. */
+void put_hex(struct text *text, const uint8_t *bytes, size_t size, const char *indent);
+void record_shared_contents(struct recorder *recorder);
 void record_tensor_map(struct recorder *recorder, uint64_t address);
 void record_global_touch(struct recorder *recorder, const struct warp *warp, uint64_t address, uint64_t size,
                          enum access access);
 void record_global_writes(struct recorder *recorder);
-void put_address(struct recorder *recorder, struct text *text, const struct warp *warp, enum space space,
-                 uint64_t address);
-void put_offset_in_cta(const struct recorder *recorder, struct text *text, uint32_t offset);
 void put_memory_declarations(struct recorder *recorder, struct text *text);
 void put_memory_contents(struct recorder *recorder, struct text *text);
 
@@ -134,14 +143,20 @@ void put_memory_contents(struct recorder *recorder, struct text *text);
 void put_fields(const struct recorder *recorder, struct text *text, const struct op *op, enum role role,
                 uint64_t bits);
 
+/* record_registers.c */
+/* Whether the operand's registers get a name, which put_array appends after any `set` that they need. */
+bool has_array(const struct operand *operand, const struct op *op);
+void put_array(struct recorder *recorder, struct text *text, const struct warp *warp, const struct op *op,
+               const struct operand *operand);
+/* False, with nothing appended, unless a named register has the row's values in these lanes. */
+bool put_named_register(const struct recorder *recorder, struct text *text, const struct warp *warp,
+                        uint32_t lanes, const struct row *row, unsigned bits);
+void record_results(struct recorder *recorder, const struct warp *warp, const struct op *op);
+
 /* record_operands.c */
 void put_statement(struct recorder *recorder, struct text *text, const struct warp *warp,
                    const struct op *op);
-void record_results(struct recorder *recorder, const struct warp *warp, const struct op *op);
 void put_lane_values(struct text *text, const uint64_t *values, uint32_t lanes, unsigned bits);
 void put_lane_addresses(struct recorder *recorder, struct text *text, const struct warp *warp,
                         enum space space, const uint64_t *addresses, uint32_t lanes);
 void put_guard(struct text *text, uint32_t lanes, uint32_t usual_lanes);
-
-/* Appends hex(...), over several lines if it is long. */
-void put_hex(struct text *text, const uint8_t *bytes, size_t size, const char *indent);

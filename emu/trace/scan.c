@@ -12,6 +12,12 @@ struct place place_at(const struct parser *parser, struct cursor cursor)
                           .column = (unsigned)(cursor.at - cursor.line_start) + 1};
 }
 
+void abandon_parse(struct parser *parser, struct cursor at)
+{
+    parser->error_at = at;
+    longjmp(*parser->on_error, 1);
+}
+
 void reject_trace(struct parser *parser, enum finding_id id, struct cursor at, const char *format, ...)
 {
     struct place place = place_at(parser, at);
@@ -19,8 +25,7 @@ void reject_trace(struct parser *parser, enum finding_id id, struct cursor at, c
     va_start(arguments, format);
     vreport(parser->findings, id, &place, format, arguments);
     va_end(arguments);
-    parser->error_at = at;
-    longjmp(*parser->on_error, 1);
+    abandon_parse(parser, at);
 }
 
 void fail_expected(struct parser *parser, const char *what)
@@ -41,23 +46,19 @@ void fail_unknown(struct parser *parser, struct word word, const char *what,
     report(parser->findings, FINDING_SYNTAX, &place, "`%.*s` is not %s", (int)MIN(word.length, 80U),
            word.text, what);
     suggestion_help(suggestion, parser->findings);
-    parser->error_at = word.start;
-    longjmp(*parser->on_error, 1);
+    abandon_parse(parser, word.start);
 }
 
 void require(struct parser *parser, tcemu_status status)
 {
-    if (status == TCEMU_OK)
-        return;
-    parser->error_at = parser->cursor;
-    longjmp(*parser->on_error, 1);
+    if (status != TCEMU_OK)
+        abandon_parse(parser, parser->cursor);
 }
 
 void fail_out_of_memory(struct parser *parser)
 {
     report_out_of_memory(parser->findings);
-    parser->error_at = parser->cursor;
-    longjmp(*parser->on_error, 1);
+    abandon_parse(parser, parser->cursor);
 }
 
 void *parser_alloc(struct parser *parser, uint64_t count, size_t size)
@@ -206,6 +207,23 @@ const char *read_string(struct parser *parser)
     }
     parser->cursor.at = at + 1;
     return string;
+}
+
+size_t trace_string_length(const char *quote)
+{
+    const char *at = quote + 1;
+    for (; *at && *at != '\n' && *at != *quote; at++)
+        at += at[0] == '\\' && (at[1] == '\\' || at[1] == *quote);
+    return (size_t)(at - quote) + (*at == *quote);
+}
+
+struct word skip_token(struct parser *parser)
+{
+    const char first = peek(parser);
+    struct word word = read_word(parser, isdigit((unsigned char)first) ? "'" : "");
+    if (!word.length)
+        parser->cursor.at += first == '"' || first == '\'' ? trace_string_length(word.text) : 1;
+    return word;
 }
 
 bool at_line_end(struct parser *parser)

@@ -2,7 +2,6 @@
  * docs/traces.md defines the format. */
 #pragma once
 
-#include "base/map.h"
 #include "machine/machine.h"
 #include "trace/expr.h"
 
@@ -148,6 +147,8 @@ bool trace_declares(const struct trace *trace, const char *name, size_t length);
 /* The names that it declares, in order. NULL after the last. */
 const char *trace_name(const struct trace *trace, size_t index);
 
+/* Of the string that starts here, with its quotes. One that is not closed ends with its line. */
+size_t trace_string_length(const char *quote);
 /* The folder of a trace's file, for the caller to free(). NULL when out of memory. */
 char *trace_folder(const char *path);
 

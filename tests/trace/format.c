@@ -57,6 +57,10 @@ static const char *const holds[] = {
     "for i in range(0):\n st.global.b32 [x[9]], 1\nend\nfinally: expect x values(0, 32, 0, 96)",
     "cluster 2\nshared s u32\ncta 1 warp 0: st.shared.b32 [s], 5\nfinally: expect mapa(s, 1) values(5)\n expect mapa(s, 0) poison",
     "global x u32 zeros\nwarps 0-1: @(lane < 3 && warp) red.global.add.u32 [x], 1\nfinally: expect x values(3)",
+    /* Looking ahead, for a loop's end or for the chip, passes over strings and no more. */
+    "global x u32\nwarp 0:\nfor i in range(1):\n @0 stop trap 'waiting for data'\n st.global.b32 [x], 1'000; end\nfinally: expect x values(1000)",
+    "file f 'tcgen05.wait::ld'\n" STORE("desc(swizzle=64B)", "0x8000000000000000"),
+    STORE("desc(swizzle=128B)", "0x4000400000000000") "\nfile f \"a\"; warp 0: tcgen05.wait::ld",
     /* The order of the file decides a race. */
     "global x u32\nwarp 1: st.global.b32 [x], 1\nwarp 0: st.global.b32 [x], 2\nfinally: expect x values(2)",
     /* A wait is tried again, and `full` needs only the one arrival of lane 0. */
@@ -128,6 +132,17 @@ static const struct {
     {HEADER "cta 1 warp 0:", 2, "there is no CTA 1", ""},
     {HEADER "warp 0:\nfor k in range(2):\n bar.sync 0\n", 2, "t:3:5:", "has no `end`"},
     {HEADER "for k in range(2000000000):\nend", 2, "too long to unroll", ""},
+    /* Each is refused in its first pass, which would otherwise go on to the mistake. */
+    {HEADER "for i in range(2000):\nfor j in range(1000):\nmistake\nend\nend", 2,
+     "t:3:5:", "too long to unroll"},
+    {HEADER
+     "warp 0:\nfor i in range(1000):\nfor j in range(0, -2000, -2):\nexit\nexit\n@lanes(0) exit\nmistake\nend\nend",
+     2, "t:7:11:", "more than 2000000 statements"},
+    /* What the first pass does in these says nothing of the others. */
+    {HEADER "for i in range(3000):\nlet n = 3000 * (i == 0)\nfor j in range(n):\nend\nend\nmistake", 2,
+     "t:7:1:", "not a statement"},
+    {HEADER "warp 0:\nfor i in range(1000000):\n@(i == 0) exit\n@(i == 0) exit\n@(i == 0) exit\nmistake\nend",
+     2, "t:7:1:", "not a statement"},
     {HEADER "let a = 1 +", 2, "before the end of the trace", ""},
     {HEADER "let a = 99999999999999999999", 2, "not an integer of at most 64 bits", ""},
     {HEADER "let a = -------------------------------------------------------------------1", 2,

@@ -3,6 +3,7 @@
  * names. */
 #pragma once
 
+#include "base/map.h"
 #include "trace/replay.h"
 
 /* A zeroed one moves nothing. */

@@ -2,6 +2,7 @@
  * strong accesses take turns, in the order of the replay, and flags then order what they did in the run. */
 #pragma once
 
+#include "base/map.h"
 #include "trace/replay.h"
 
 /* A zeroed one has none. */
