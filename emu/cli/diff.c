@@ -1,6 +1,8 @@
 /* tcemu diff */
 #include <stdio.h>
 
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "cli/commands.h"
 #include "debug/diff.h"
 
@@ -8,13 +10,16 @@ static int run_diff(struct cli *cli)
 {
     if (cli->operand_count != 2)
         return cli_usage_error(cli, "diff takes two traces");
+    interrupt_catch();
+    cli->context->options.keeps_going = progress_tick;
     struct trace *first, *second = NULL;
     struct text text = {0};
     tcemu_status status = context_load_trace(cli->context, cli->operands[0], &first);
     if (status == TCEMU_OK)
         status = context_load_trace(cli->context, cli->operands[1], &second);
     if (status == TCEMU_OK)
-        status = diff_traces(first, second, &text, cli->findings);
+        status = diff_traces(first, second, &cli->context->options, &text, cli->findings);
+    progress_end();
     fputs(text_string(&text), stdout);
     text_free(&text);
     trace_free(first);

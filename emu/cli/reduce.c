@@ -2,8 +2,17 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "cli/commands.h"
 #include "debug/reduce.h"
+
+/* How far one of its many replays has got is not worth showing. */
+static bool keeps_replaying(const char *subject, uint64_t done, uint64_t total)
+{
+    (void)subject, (void)done, (void)total;
+    return !interrupt_is_caught();
+}
 
 static int run_reduce(struct cli *cli)
 {
@@ -13,14 +22,17 @@ static int run_reduce(struct cli *cli)
         return cli_usage_error(cli, "reduce takes one trace");
     if (output && file_is_same(output, cli->operands[0]))
         return cli_usage_error(cli, "--output would overwrite the trace %s", output);
-    if (cli_value(cli, "sarif") ||
-        cli_value(cli, "html")) /* they come with the options that choose findings */
+    if (cli_value(cli, "sarif")) /* it comes with the options that choose findings */
         return cli_usage_error(cli, "reduce writes no report; replay the small trace for one");
+    interrupt_catch();
+    cli->context->options.keeps_going = keeps_replaying;
+    const struct reduction_request request = {cli_value(cli, "keep"), &cli->context->options, progress_tick};
     struct trace *trace;
     struct reduction_result result = {0};
     tcemu_status status = context_load_trace(cli->context, cli->operands[0], &trace);
     if (status == TCEMU_OK)
-        status = reduce_trace(trace, cli_value(cli, "keep"), &cli->context->options, &result, cli->findings);
+        status = reduce_trace(trace, &request, &result, cli->findings);
+    progress_end();
     if (status == TCEMU_OK && output)
         status = file_write(output, result.text.data, result.text.length, cli->findings);
     else if (status == TCEMU_OK)
@@ -30,6 +42,9 @@ static int run_reduce(struct cli *cli)
         fprintf(stderr,
                 "tcemu: %zu of %zu statements and declarations keep the finding %s; it took %zu replays\n",
                 result.statements_after, result.statements_before, result.id, result.replays);
+    if (status == TCEMU_OK && result.is_unfinished)
+        status = report(cli->findings, FINDING_INTERRUPTED, NULL,
+                        "the cutting was interrupted; the trace that was written is the smallest so far");
     text_free(&result.text);
     trace_free(trace);
     return status;

@@ -1,20 +1,16 @@
 #include "debug/diff.h"
 
-#include <inttypes.h>
-
 #include "debug/statement.h"
 #include "debug/table.h"
 #include "debug/transcript.h"
 
 enum { MOST_FACTS = 8 };
 
-static const struct run_options unchecked = {.max_steps = UINT64_MAX};
-
 /* Most telling first: one replay may stop early, or get other data, because of another's operands. */
-enum kind { OTHER_OPERANDS, NO_OPERATION, OTHER_DATA, NO_DIFFERENCE };
+enum difference_kind { OTHER_OPERANDS, NO_OPERATION, OTHER_DATA, NO_DIFFERENCE };
 
 struct difference {
-    enum kind kind;
+    enum difference_kind kind;
     uint64_t time;
     size_t warp, number;
     const struct deed *deeds[2]; /* NULL on the side that has none */
@@ -23,6 +19,7 @@ struct difference {
 struct comparison {
     const struct trace *traces[2];
     struct transcript *transcripts[2];
+    struct run_options options;
     struct text *text;
     struct findings *findings;
 };
@@ -90,15 +87,28 @@ static void put_changed_facts(struct text *text, const char *first, const char *
         text_printf(text, "  and %u more\n", count - MOST_FACTS);
 }
 
+/* Keeps the facts of the deeds at those times. False after a finding. */
+static bool transcribe_both(const struct comparison *comparison, const uint64_t times[2],
+                            struct transcript *transcripts[2])
+{
+    for (size_t side = 0; side < 2; side++) {
+        transcripts[side] = transcribe(comparison->traces[side], comparison->traces[0], times[side],
+                                       &comparison->options, comparison->findings);
+        if (!transcripts[side])
+            return false;
+    }
+    return true;
+}
+
 static tcemu_status put_operands(const struct comparison *comparison, const struct difference *difference)
 {
-    struct transcript *again[2];
-    for (size_t side = 0; side < 2; side++)
-        again[side] = transcribe(comparison->traces[side], comparison->traces[0],
-                                 difference->deeds[side]->time, &unchecked, comparison->findings);
-    tcemu_status status = again[0] && again[1] ? TCEMU_FAULT : TCEMU_BAD_INPUT;
-    if (status == TCEMU_FAULT)
+    const uint64_t times[2] = {difference->deeds[0]->time, difference->deeds[1]->time};
+    struct transcript *again[2] = {NULL, NULL};
+    tcemu_status status = TCEMU_FAULT;
+    if (transcribe_both(comparison, times, again))
         put_changed_facts(comparison->text, text_string(&again[0]->facts), text_string(&again[1]->facts));
+    else
+        status = findings_status(comparison->findings);
     transcript_free(again[0]);
     transcript_free(again[1]);
     return status;
@@ -159,8 +169,8 @@ static tcemu_status put_verdict(const struct comparison *comparison)
     return TCEMU_OK;
 }
 
-tcemu_status diff_traces(const struct trace *first, const struct trace *second, struct text *text,
-                         struct findings *findings)
+tcemu_status diff_traces(const struct trace *first, const struct trace *second,
+                         const struct run_options *options, struct text *text, struct findings *findings)
 {
     if (first->arch != second->arch || first->cta_count != second->cta_count) {
         text_printf(text,
@@ -169,12 +179,14 @@ tcemu_status diff_traces(const struct trace *first, const struct trace *second, 
                     second->cta_count);
         return TCEMU_FAULT;
     }
-    struct comparison comparison = {{first, second}, .text = text, .findings = findings};
-    for (size_t side = 0; side < 2; side++)
-        comparison.transcripts[side] =
-            transcribe(comparison.traces[side], first, UINT64_MAX, &unchecked, findings);
-    tcemu_status status =
-        comparison.transcripts[0] && comparison.transcripts[1] ? put_verdict(&comparison) : TCEMU_BAD_INPUT;
+    struct comparison comparison = {{first, second},
+                                    .options = {.max_steps = UINT64_MAX, .keeps_going = options->keeps_going},
+                                    text,
+                                    findings};
+    const uint64_t never[2] = {UINT64_MAX, UINT64_MAX};
+    tcemu_status status = transcribe_both(&comparison, never, comparison.transcripts)
+                              ? put_verdict(&comparison)
+                              : findings_status(findings);
     transcript_free(comparison.transcripts[0]);
     transcript_free(comparison.transcripts[1]);
     return text->failed ? report_out_of_memory(findings) : status;

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/map.h"
 #include "debug/outline.h"
@@ -19,13 +18,14 @@ struct outcome {
 
 struct reducer {
     const struct trace *trace;
-    const struct run_options *options;
+    const struct reduction_request *request;
     char *folder;
     struct outline outline;
     struct outcome original;
     const tcemu_finding *finding;
     VEC(struct piece *) live; /* the plain pieces that are not out */
-    size_t replays;
+    size_t cuttable, replays;
+    bool is_interrupted;
 };
 
 static void run_outline(struct reducer *reducer, struct outcome *outcome)
@@ -36,15 +36,16 @@ static void run_outline(struct reducer *reducer, struct outcome *outcome)
     outline_write(&reducer->outline, NULL, &outcome->written);
     struct trace_source source = {
         reducer->trace->name,         reducer->folder,       text_string(&outcome->written.text),
-        outcome->written.text.length, &reducer->trace->arch, reducer->options->allowed_folder};
+        outcome->written.text.length, &reducer->trace->arch, reducer->request->options->allowed_folder};
     if (trace_parse(&source, &outcome->findings, &trace) != TCEMU_OK)
         return;
     if (replay_create(trace, &outcome->findings, &replay) == TCEMU_OK) {
         reducer->replays++;
-        replay_run(replay, reducer->options, &outcome->findings);
+        replay_run(replay, reducer->request->options, &outcome->findings);
         const tcemu_finding *last = findings_last(&replay->cluster->findings);
         outcome->stop = last && !replay->finished ? last->id : "";
         outcome->wrong_values = replay->wrong_values;
+        reducer->is_interrupted = findings_find(&outcome->findings, "interrupted");
         replay_destroy(replay);
     }
     trace_free(trace);
@@ -106,24 +107,20 @@ static bool is_the_finding(const struct reducer *reducer, const struct outcome *
            (strcmp(wanted->id, "mismatch") != 0 || outcome->wrong_values == original->wrong_values);
 }
 
-static const tcemu_finding *find_id(const struct findings *findings, const char *id)
-{
-    for (size_t i = 0; i < findings_count(findings); i++)
-        if (strcmp(findings_get(findings, i)->id, id) == 0)
-            return findings_get(findings, i);
-    return NULL;
-}
-
 /* Nothing new may go wrong. */
 static bool keeps_finding(struct reducer *reducer)
 {
+    reducer->is_interrupted |= !reducer->request->keeps_cutting(
+        reducer->trace->name, reducer->cuttable - reducer->live.count, reducer->cuttable);
+    if (reducer->is_interrupted)
+        return false;
     struct outcome outcome;
     run_outline(reducer, &outcome);
     bool keeps = false, adds = *outcome.stop && strcmp(outcome.stop, reducer->original.stop) != 0;
     for (size_t i = 0; i < findings_count(&outcome.findings); i++) {
         const tcemu_finding *found = findings_get(&outcome.findings, i);
         keeps |= is_the_finding(reducer, &outcome, found);
-        adds |= !find_id(&reducer->original.findings, found->id);
+        adds |= !findings_find(&reducer->original.findings, found->id);
     }
     adds |= outcome.wrong_values && !reducer->original.wrong_values;
     outcome_free(&outcome);
@@ -180,7 +177,7 @@ static void try_kinds(struct reducer *reducer)
 static bool try_runs(struct reducer *reducer, size_t size, size_t stride)
 {
     bool has_cut = false;
-    for (size_t end = reducer->live.count; end > 0;) {
+    for (size_t end = reducer->live.count; end > 0 && !reducer->is_interrupted;) {
         size_t first = end - MIN(size, end);
         bool is_cut = try_without(reducer, first, end, "", 0);
         end = is_cut ? first : end - MIN(stride, end);
@@ -196,9 +193,10 @@ enum {
 
 static void cut(struct reducer *reducer)
 {
+    reducer->cuttable = reducer->live.count;
     try_kinds(reducer);
     try_zeros(reducer, 0, reducer->live.count);
-    for (bool has_cut = true; has_cut;) {
+    for (bool has_cut = true; has_cut && !reducer->is_interrupted;) {
         has_cut = false;
         for (size_t size = reducer->live.count / 2; size > 1; size /= 2)
             has_cut |= try_runs(reducer, size, size);
@@ -223,7 +221,10 @@ static tcemu_status choose_finding(struct reducer *reducer, const char *id, stru
 {
     const struct findings *found = &reducer->original.findings;
     run_outline(reducer, &reducer->original);
-    reducer->finding = id ? find_id(found, id) : first_error_or_warning(found);
+    if (reducer->is_interrupted)
+        return report(findings, FINDING_INTERRUPTED, NULL,
+                      "the first replay was interrupted, so nothing was cut");
+    reducer->finding = id ? findings_find(found, id) : first_error_or_warning(found);
     VEC_FOR_EACH (carried, &reducer->trace->carried)
         if (reducer->finding && strcmp(carried->message, reducer->finding->message) == 0)
             return report(findings, FINDING_BAD_INPUT, &carried->place,
@@ -241,28 +242,30 @@ static tcemu_status choose_finding(struct reducer *reducer, const char *id, stru
 static bool list_pieces(struct reducer *reducer)
 {
     VEC_FOR_EACH (piece, &reducer->outline.pieces)
-        if (piece->kind == PIECE_PLAIN && strncasecmp(piece->text, "arch ", strlen("arch ")) != 0 &&
+        if (piece->kind == PIECE_PLAIN && !piece_starts_with(piece, "arch") &&
             !VEC_PUSH(&reducer->live, piece))
             return false;
     return true;
 }
 
-tcemu_status reduce_trace(const struct trace *trace, const char *id, const struct run_options *options,
+tcemu_status reduce_trace(const struct trace *trace, const struct reduction_request *request,
                           struct reduction_result *result, struct findings *findings)
 {
-    struct reducer reducer = {trace, options, .folder = trace_folder(trace->name)};
+    struct reducer reducer = {trace, request, .folder = trace_folder(trace->name)};
     tcemu_status status =
         reducer.folder && outline_read(&reducer.outline, trace->text) && list_pieces(&reducer)
-            ? choose_finding(&reducer, id, findings)
+            ? choose_finding(&reducer, request->id, findings)
             : report_out_of_memory(findings);
     if (status == TCEMU_OK && reducer.finding) {
         struct written_outline written = {0};
         struct text comment = {0};
         cut(&reducer);
         text_printf(&comment, "# Cut down by `tcemu reduce` to keep the finding %s.\n", reducer.finding->id);
+        text_puts(&comment, reducer.is_interrupted ? "# It was interrupted, so more may go.\n" : "");
         outline_write(&reducer.outline, text_string(&comment), &written);
         *result = (struct reduction_result){written.text, reducer.original.written.plain_pieces,
-                                            written.plain_pieces, .replays = reducer.replays};
+                                            written.plain_pieces, .replays = reducer.replays,
+                                            .is_unfinished = reducer.is_interrupted};
         snprintf(result->id, sizeof result->id, "%s", reducer.finding->id);
         status = written.text.failed ? report_out_of_memory(findings) : TCEMU_OK;
         VEC_FREE(&written.origins);

@@ -8,9 +8,16 @@
 struct reduction_result {
     struct text text;
     size_t statements_before, statements_after, replays;
-    char id[64]; /* of the finding */
+    char id[64];        /* of the finding */
+    bool is_unfinished; /* it was interrupted, and this is the smallest trace so far */
 };
 
-/* `id` chooses the finding; NULL takes the first error, or else the first warning. */
-tcemu_status reduce_trace(const struct trace *trace, const char *id, const struct run_options *options,
+struct reduction_request {
+    const char *id; /* of the finding to keep; NULL for the first error, or else the first warning */
+    const struct run_options *options;
+    /* Asked before each cut is tried, with how many statements have gone. */
+    bool (*keeps_cutting)(const char *subject, uint64_t cut, uint64_t total);
+};
+
+tcemu_status reduce_trace(const struct trace *trace, const struct reduction_request *request,
                           struct reduction_result *result, struct findings *findings);

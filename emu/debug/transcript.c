@@ -97,13 +97,19 @@ struct transcript *transcribe(const struct trace *trace, const struct trace *nam
     transcript->wanted = wanted;
     if (replay_create(trace, findings, &transcript->replay) == TCEMU_OK) {
         transcript->replay->cluster->observers = &transcript->observer;
-        for (replay_start(transcript->replay, options); transcript->replay->upcoming;)
-            replay_move(transcript->replay);
+        struct findings found = {0};
+        replay_run(transcript->replay, options, &found);
         transcript->finished = transcript->replay->finished;
         replay_destroy(transcript->replay);
-        if (!transcript->out_of_memory)
+        const tcemu_finding *interruption = findings_find(&found, "interrupted");
+        const bool is_whole = !interruption && !transcript->out_of_memory;
+        if (interruption)
+            findings_copy(findings, interruption);
+        else if (transcript->out_of_memory)
+            report_out_of_memory(findings);
+        findings_free(&found);
+        if (is_whole)
             return transcript;
-        report_out_of_memory(findings);
     }
     transcript_free(transcript);
     return NULL;

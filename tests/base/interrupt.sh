@@ -15,7 +15,7 @@ on_terminal() {
         until grep -qF 'ended with' stdout; do sleep 0.2; done
     } | env --default-signal=INT SHELL="$BASH" script -qfc "trap : INT; $2; echo ended with \$?" /dev/null >stdout
     has stdout "$1" 'ended with 130' '[interrupted]'
-    has report.json '"interrupted": true' '"id": "interrupted"'
+    [[ $2 != *report.json* ]] || has report.json '"interrupted": true' '"id": "interrupted"'
 }
 
 # Minutes of work.
@@ -53,6 +53,31 @@ kill $!
 wait $! && fail "it passed"
 has report.json '"interrupted": true'
 lacks stderr $'\033'
+
+on_terminal ' s: long.trace' 'tcemu diff long.trace long.trace'
+has stdout 'long.trace:8:9' 'the replay was interrupted at statement'
+lacks stdout 'the traces'
+
+# Half of this goes at once. Each addition is needed for the wrong sum, and it takes minutes to try them all.
+{
+    printf 'tcemu-trace 1\nglobal sum u32 zeros\nwarp 0:\n'
+    printf 'bar.warp.sync\n%.0s' {1..4002}
+    printf 'red.global.add.u32 [sum], 1\n%.0s' {1..4000}
+    echo 'finally: expect sum zeros'
+} >sum.trace
+on_terminal '50%' 'tcemu reduce --output small.trace sum.trace'
+has stdout '4002 of 8004 statements' 'the smallest so far'
+has small.trace 'It was interrupted'
+expect 1 tcemu replay small.trace
+has stderr 'sum[0] is 128000,'
+
+# Before its first replay has ended, it does not know what to keep.
+timeout 600 tcemu reduce --output none.trace pipe >stdout 2>stderr &
+cat long.trace >pipe
+kill $!
+wait $! && fail "it passed"
+has stderr '[interrupted]'
+[[ ! -e none.trace ]] || fail "a file was written"
 
 [[ -z $TCEMU_CUDA_ABSENT ]] || exit 0
 

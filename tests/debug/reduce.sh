@@ -25,9 +25,10 @@ done
 {
     cat <<'END'
 tcemu-trace 1
-arch sm_90a # NEEDED
+arch	sm_90a # NEEDED
 global out u32[64]; global in u32[4]    // a ; or ( in a comment
 file source "a#b;c(.cu"
+file other 'a(.cu'
 shared tile u32[32]
 mbarrier full count=1
 shared slot u32 # NEEDED
