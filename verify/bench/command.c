@@ -2,13 +2,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/interrupt.h"
 #include "verify/bench/cycles.h"
 #include "verify/bench/figures.h"
 #include "verify/calibrate/command.h"
 #include "verify/commands.h"
 #include "verify/tiles/plan.h"
 
-enum { DEFAULT_ROUNDS = 31, MOST_ROUNDS = 100000 };
+enum { MOST_ROUNDS = 100000 };
 
 /* Cubes, and the feed-forward layers of common language models. Attention gets 16,384 tokens of 2,048
  * elements, as is customary. */
@@ -89,7 +90,7 @@ static tcemu_status time_cases(struct bench *bench)
     tcemu_status status = catalogue_time(&bench->catalogue, cases, count, bench->rounds, &lines);
     tcemu_status verdict = print_figures(cases, count, lines.data, &printed, findings);
     text_free(&lines);
-    if (verdict == TCEMU_OK && printed < count)
+    if (verdict == TCEMU_OK && printed < count && !interrupt_is_caught())
         verdict = report(findings, FINDING_GPU_ERROR, NULL, "the timings end before %s, %s",
                          cases[printed].kernel->name, name_shape(cases[printed].shape).text);
     return status != TCEMU_OK ? status : verdict;
@@ -99,6 +100,7 @@ static int run_bench(struct cli *cli)
 {
     if (cli_value(cli, "calibrate"))
         return calibrate(cli);
+    interrupt_catch();
     if (cli_value(cli, "cycles"))
         return measure_cycles(cli);
     struct bench bench = {.cli = cli, .rounds = DEFAULT_ROUNDS};

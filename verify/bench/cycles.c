@@ -3,36 +3,11 @@
 #include <stdio.h>
 
 #include "api/report.h"
-#include "cli/spawn.h"
+#include "base/interrupt.h"
 #include "verify/capture/collection.h"
-#include "verify/capture/protocol.h"
-#include "verify/device/device.h"
+#include "verify/device/gpu_side.h"
 
 enum { MOST_ROUNDS = 1000 };
-
-static tcemu_status run_program(struct cli *cli, struct collection *collection, int *program_status)
-{
-    struct device *gpu = NULL;
-    tcemu_status status =
-        cli_value(cli, "gpu-runner") ? TCEMU_OK : device_open_gpu_of(ARCH_COUNT, cli->findings, &gpu);
-    device_close(gpu);
-    if (status == TCEMU_OK)
-        status = collection_open(collection, NULL, cli);
-    if (status != TCEMU_OK)
-        return status;
-    const char *rounds = cli_value(cli, "rounds");
-    char *const shell[] = {(char *)"sh", (char *)"-c", collection->script.data, (char *)"tcemu"};
-    char **argv = calloc(ARRAY_SIZE(shell) + cli->operand_count + 1, sizeof *argv);
-    if (!argv || setenv(ROUNDS_VARIABLE, rounds ? rounds : "31", true) != 0) {
-        free(argv);
-        return report_out_of_memory(cli->findings);
-    }
-    memcpy(argv, shell, sizeof shell);
-    memcpy(argv + ARRAY_SIZE(shell), cli->operands, cli->operand_count * sizeof *argv);
-    const bool started = spawn_and_wait(argv, program_status, cli->findings);
-    free(argv);
-    return started ? TCEMU_OK : TCEMU_BAD_INPUT;
-}
 
 static void print_launch(size_t number, json_t *launch)
 {
@@ -60,7 +35,7 @@ static tcemu_status gather(struct cli *cli, const struct paths *paths)
             print_launch(i + 1, launch);
             json_array_append(launches, launch);
             json_object_set(cli->members, "gpu", json_object_get(report_of_one, "gpu"));
-        } else {
+        } else if (report_of_one || !interrupt_is_caught()) {
             json_t *why = json_array_get(json_object_get(report_of_one, "findings"), 0);
             const char *message = json_string_value(json_object_get(why, "message"));
             report(cli->findings, FINDING_GPU_ERROR, NULL, "launch %zu was not measured: %s", i + 1,
@@ -78,16 +53,17 @@ int measure_cycles(struct cli *cli)
         return cli_usage_error(cli, "a program is missing: tcemu bench --cycles -- PROGRAM [ARGS]");
     struct collection collection = {0};
     struct paths paths = {0};
-    uint64_t launches = 0;
+    uint64_t rounds = DEFAULT_ROUNDS;
     int program_status = 0;
-    tcemu_status status = cli_number(cli, "rounds", 1, MOST_ROUNDS, &(uint64_t){0});
+    tcemu_status status = cli_number(cli, "rounds", 1, MOST_ROUNDS, &rounds);
     if (status == TCEMU_OK)
-        status = run_program(cli, &collection, &program_status);
+        status = gpu_side_require(cli);
     if (status == TCEMU_OK)
-        status = collection_list(&collection, &paths, &launches, cli->findings);
-    if (status == TCEMU_OK && !launches)
-        status = report(cli->findings, FINDING_BAD_INPUT, NULL,
-                        "%s ended with status %d, and no launch was seen", cli->operands[0], program_status);
+        status = collection_open(&collection, NULL, cli);
+    if (status == TCEMU_OK)
+        status = collection_set_rounds(rounds, cli->findings);
+    if (status == TCEMU_OK)
+        status = collection_run_program(&collection, cli, &paths, &program_status);
     if (status == TCEMU_OK)
         status = gather(cli, &paths);
     paths_free(&paths);

@@ -3,4 +3,6 @@
 
 #include "cli/command.h"
 
+enum { DEFAULT_ROUNDS = 31 };
+
 int measure_cycles(struct cli *cli);

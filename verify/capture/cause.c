@@ -1,5 +1,6 @@
 #include "verify/capture/cause.h"
 
+#include "base/interrupt.h"
 #include "verify/compare/pattern.h"
 
 enum { OTHER_SCHEDULES = 2, MOST_BLOCKS_TO_REPEAT = 64 };
@@ -89,6 +90,8 @@ void cause_find(struct cause *self, struct hearing *hearing, const struct view *
             trace_test_run(&self->trace_test, &experiment);
     }
     experiment_end(&experiment);
+    if (interrupt_is_caught()) /* an experiment that was cut short looks like one that found nothing */
+        self->k_fault.id = NULL;
     weigh(self, hearing, view, vote);
 }
 

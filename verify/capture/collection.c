@@ -2,17 +2,21 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/number.h"
 #include "cli/companion.h"
+#include "cli/spawn.h"
 #include "verify/capture/capture.h"
 #include "verify/capture/protocol.h"
+#include "verify/device/gpu_side.h"
 
 #define MODULE_VARIABLE "TCEMU_CAPTURE_MODULE"
 
-enum { DEFAULT_RUNS = 3, MOST_RUNS = 10000, DEFAULT_SECONDS = 60, MOST_SECONDS = 1000000 };
+enum { DEFAULT_RUNS = 3, MOST_RUNS = 10000 };
 
 tcemu_status launch_choice_read(struct launch_choice *self, struct cli *cli)
 {
@@ -38,10 +42,10 @@ static bool set_number(const char *variable, uint64_t value)
 static tcemu_status export_options(struct cli *cli)
 {
     struct launch_choice choice;
-    uint64_t runs = DEFAULT_RUNS, seconds = DEFAULT_SECONDS;
+    uint64_t runs = DEFAULT_RUNS, seconds = 0;
     if (launch_choice_read(&choice, cli) != TCEMU_OK ||
         cli_number(cli, "runs", 1, MOST_RUNS, &runs) != TCEMU_OK ||
-        cli_number(cli, "gpu-timeout", 0, MOST_SECONDS, &seconds) != TCEMU_OK)
+        gpu_side_timeout(cli, &seconds) != TCEMU_OK)
         return TCEMU_BAD_INPUT;
     const char *given = cli_value(cli, "ptx");
     char *ptx = given ? realpath(given, NULL) : NULL;
@@ -84,24 +88,12 @@ static tcemu_status export_folder(const struct collection *self, struct findings
     return status;
 }
 
-static void put_runner(struct text *script, const struct cli *cli)
-{
-    const char *runner = cli_value(cli, "gpu-runner");
-    text_printf(script, "%s ", runner ? runner : "exec");
-}
-
-void put_gpu_script(struct text *script, const struct cli *cli)
-{
-    put_runner(script, cli);
-    text_puts(script, "\"$@\"");
-}
-
 tcemu_status collection_open(struct collection *self, const char *save_in, struct cli *cli)
 {
     /* The module is added last, so that it has the driver that any other has chosen, and the runner has no
      * shim. */
     *self = (struct collection){0};
-    put_runner(&self->script, cli);
+    gpu_side_put_runner(&self->script, cli);
     text_puts(&self->script,
               "/bin/sh -c 'LD_AUDIT=${LD_AUDIT:+$LD_AUDIT:}$" MODULE_VARIABLE " exec \"$@\"' tcemu \"$@\"");
     tcemu_status status = self->script.failed ? report_out_of_memory(cli->findings) : export_options(cli);
@@ -121,6 +113,11 @@ void collection_close(struct collection *self)
     text_free(&self->script);
 }
 
+tcemu_status collection_set_rounds(uint64_t rounds, struct findings *findings)
+{
+    return set_number(ROUNDS_VARIABLE, rounds) ? TCEMU_OK : report_out_of_memory(findings);
+}
+
 tcemu_status collection_list(const struct collection *self, struct paths *paths, uint64_t *launches,
                              struct findings *findings)
 {
@@ -138,5 +135,39 @@ tcemu_status collection_list(const struct collection *self, struct paths *paths,
         }
     }
     text_free(&tally);
+    return status;
+}
+
+static tcemu_status spawn_program(const struct collection *self, struct cli *cli, int *exit_status)
+{
+    char *const shell[] = {(char *)"sh", (char *)"-c", self->script.data, (char *)"tcemu"};
+    char **argv = calloc(ARRAY_SIZE(shell) + cli->operand_count + 1, sizeof *argv);
+    if (!argv)
+        return report_out_of_memory(cli->findings);
+    memcpy(argv, shell, sizeof shell);
+    memcpy(argv + ARRAY_SIZE(shell), cli->operands, cli->operand_count * sizeof *argv);
+    sigset_t signals;
+    sigprocmask(SIG_BLOCK, NULL, &signals);
+    const bool started = spawn_and_wait(argv, exit_status, cli->findings);
+    sigprocmask(SIG_SETMASK, &signals, NULL); /* it leaves them blocked, and what follows may be long */
+    free(argv);
+    json_object_set_new(cli->members, "program_status", json_integer(*exit_status));
+    return started ? TCEMU_OK : TCEMU_BAD_INPUT;
+}
+
+tcemu_status collection_run_program(const struct collection *self, struct cli *cli, struct paths *paths,
+                                    int *exit_status)
+{
+    uint64_t launches = 0;
+    tcemu_status status = spawn_program(self, cli, exit_status);
+    if (status == TCEMU_OK)
+        status = collection_list(self, paths, &launches, cli->findings);
+    if (status != TCEMU_OK || launches || interrupt_is_caught())
+        return status;
+    status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s ended with status %d, and no launch was seen",
+                    cli->operands[0], *exit_status);
+    if (*exit_status == 0)
+        report_help(cli->findings,
+                    "it and any runner must pass the environment on, and share $TMPDIR with tcemu");
     return status;
 }

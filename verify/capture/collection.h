@@ -21,6 +21,9 @@ struct collection {
 tcemu_status collection_open(struct collection *self, const char *save_in, struct cli *cli);
 void collection_close(struct collection *self);
 
+/* Has each launch clocked that many times, in place of being captured. */
+tcemu_status collection_set_rounds(uint64_t rounds, struct findings *findings);
+
 static inline const char *collection_folder(const struct collection *self)
 {
     return self->saved.path ? self->saved.path : self->scratch.path;
@@ -31,5 +34,7 @@ static inline const char *collection_folder(const struct collection *self)
 tcemu_status collection_list(const struct collection *self, struct paths *paths, uint64_t *launches,
                              struct findings *findings);
 
-/* Appends a script that runs its arguments on the GPU. */
-void put_gpu_script(struct text *script, const struct cli *cli);
+/* Runs the command's operands under the script, and lists their launches. It is an error if there is none,
+ * unless the run was interrupted. */
+tcemu_status collection_run_program(const struct collection *self, struct cli *cli, struct paths *paths,
+                                    int *exit_status);

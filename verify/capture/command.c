@@ -1,19 +1,16 @@
 #include "verify/capture/command.h"
 
 #include <dlfcn.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 
 #include "api/report.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "cli/spawn.h"
 #include "verify/capture/collection.h"
 #include "verify/capture/inquiry.h"
 #include "verify/capture/ledger.h"
-#include "verify/device/device.h"
+#include "verify/device/gpu_side.h"
 
 struct job {
     struct cli *cli;
@@ -82,56 +79,27 @@ static tcemu_status read_options(struct job *job)
     return status;
 }
 
-/* A runner may lead to a GPU that this machine does not have. */
 static tcemu_status require_gpu(struct cli *cli)
 {
-    struct device *device = NULL;
-    tcemu_status status =
-        cli_value(cli, "gpu-runner") ? TCEMU_OK : device_open_gpu_of(ARCH_COUNT, cli->findings, &device);
+    tcemu_status status = gpu_side_require(cli);
     if (status == TCEMU_NO_GPU)
         report_help(cli->findings, "`tcemu run` needs no GPU, and nor does `tcemu verify --load`");
-    device_close(device);
     return status;
-}
-
-static tcemu_status spawn_program(struct job *job)
-{
-    struct cli *cli = job->cli;
-    char *const shell[] = {(char *)"sh", (char *)"-c", job->collection.script.data, (char *)"tcemu"};
-    char **argv = calloc(ARRAY_SIZE(shell) + cli->operand_count + 1, sizeof *argv);
-    if (!argv)
-        return report_out_of_memory(cli->findings);
-    memcpy(argv, shell, sizeof shell);
-    memcpy(argv + ARRAY_SIZE(shell), cli->operands, cli->operand_count * sizeof *argv);
-    sigset_t signals;
-    sigprocmask(SIG_BLOCK, NULL, &signals);
-    bool started = spawn_and_wait(argv, &job->program_status, cli->findings);
-    sigprocmask(SIG_SETMASK, &signals, NULL); /* the emulator's part may be long */
-    free(argv);
-    json_object_set_new(cli->members, "program_status", json_integer(job->program_status));
-    return started ? TCEMU_OK : TCEMU_BAD_INPUT;
 }
 
 static tcemu_status capture_program(struct job *job)
 {
     struct cli *cli = job->cli;
-    uint64_t launches = 0;
     tcemu_status status = require_gpu(cli);
     if (status == TCEMU_OK)
         status = collection_open(&job->collection, cli_value(cli, "save"), cli);
     if (status == TCEMU_OK)
-        status = spawn_program(job);
-    if (status == TCEMU_OK)
-        status = collection_list(&job->collection, &job->paths, &launches, cli->findings);
-    if (status == TCEMU_OK && interrupt_is_caught())
-        return interrupt_report(cli->findings);
-    if (status != TCEMU_OK || launches)
+        status = collection_run_program(&job->collection, cli, &job->paths, &job->program_status);
+    if (status != TCEMU_OK || !interrupt_is_caught())
         return status;
-    status = report(cli->findings, FINDING_BAD_INPUT, NULL, "%s ended with status %d, and no launch was seen",
-                    cli->operands[0], job->program_status);
-    if (job->program_status == 0)
-        report_help(cli->findings,
-                    "it and any runner must pass the environment on, and share $TMPDIR with tcemu");
+    status = interrupt_report(cli->findings);
+    if (cli_value(cli, "save") && job->paths.list.count)
+        report_help(cli->findings, "--load checks the launches that were saved so far");
     return status;
 }
 

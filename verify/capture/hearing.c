@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/report.h"
+#include "base/interrupt.h"
 
 /* Takes the document over. */
 static tcemu_status absorb(struct cli *cli, json_t *document)
@@ -103,17 +104,20 @@ static bool compare_views(struct hearing *self, bool *differs)
     return true;
 }
 
-/* Leeway costs more runs, so it is measured only if the bits differ. */
-static bool compare(struct hearing *self, enum type type)
+/* Leeway costs more runs, so it is measured only if the bits differ. Without all of them, a result that is
+ * within its bound could seem wrong. */
+static tcemu_status compare(struct hearing *self, enum type type, struct findings *findings)
 {
     bool differs = false;
     if (!gather_views(self, type) || !compare_views(self, &differs))
-        return false;
+        return report_out_of_memory(findings);
     if (!differs || !has_leeway(&self->fusable, &self->writes))
-        return true;
-    return leeway_measure(&self->fusable, &self->writes, &self->rerun, self->views.items,
-                          self->views.count) &&
-           compare_views(self, &differs);
+        return TCEMU_OK;
+    if (!leeway_measure(&self->fusable, &self->writes, &self->rerun, self->views.items, self->views.count))
+        return report_out_of_memory(findings);
+    if (interrupt_is_caught())
+        return interrupt_report(findings);
+    return compare_views(self, &differs) ? TCEMU_OK : report_out_of_memory(findings);
 }
 
 /* If the GPU faulted or hung, the emulator may well say why. */
@@ -124,8 +128,8 @@ void hearing_open(struct hearing *self, const struct capture *capture, enum type
     self->stopped = hear_gpu(self, cli);
     tcemu_status emulated = capture->outcome == OUTCOME_NOT_CAPTURED ? TCEMU_OK : hear_emulator(self, cli);
     self->stopped = self->stopped != TCEMU_OK ? self->stopped : emulated;
-    if (self->stopped == TCEMU_OK && !compare(self, type))
-        self->stopped = report_out_of_memory(cli->findings);
+    if (self->stopped == TCEMU_OK)
+        self->stopped = compare(self, type, cli->findings);
 }
 
 void hearing_close(struct hearing *self)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "api/report.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "verify/common/command_line.h"
@@ -16,9 +15,10 @@ static void put_verdict(struct text *text, const struct account *account)
     const struct difference *difference = account->view ? &account->view->difference : NULL;
     if (hearing->capture->outcome == OUTCOME_NOT_CAPTURED)
         text_puts(text, "NOT CAPTURED");
+    else if (hearing->stopped == TCEMU_NOT_MODELLED)
+        text_puts(text, interrupt_is_caught() ? "INTERRUPTED" : "NOT MODELLED");
     else if (hearing->stopped != TCEMU_OK)
-        text_puts(text, hearing->stopped == TCEMU_NOT_MODELLED && !interrupt_is_caught() ? "NOT MODELLED"
-                                                                                         : "STOPPED");
+        text_puts(text, "STOPPED");
     else if (!difference)
         text_puts(text, "neither wrote anything");
     else if (difference->differing.count)
@@ -34,19 +34,22 @@ static void put_verdict(struct text *text, const struct account *account)
         text_puts(text, "; FAULTY");
 }
 
+static void print_heading(const char *gpu)
+{
+    struct text name = {0};
+    text_puts_escaped(&name, gpu);
+    printf("GPU: %s\n\n" ROW_FORMAT "kernel\n", text_string(&name), "launch", "output", "GPU vs emulator");
+    text_free(&name);
+}
+
 static void print_row(struct ledger *self, const struct account *account)
 {
     const struct capture *capture = account->hearing->capture;
-    struct text line = {0}, output = {0}, verdict = {0};
+    struct text line = {0}, shown = {0}, output = {0}, verdict = {0};
     progress_erase();
-    if (!self->has_heading) {
-        text_puts(&line, "GPU: ");
-        text_puts_escaped(&line, capture->gpu);
-        text_printf(&line, "\n\n" ROW_FORMAT "kernel\n", "launch", "output", "GPU vs emulator");
-        self->has_heading = true;
-    }
-    fputs(text_string(&line), stdout);
-    text_free(&line);
+    if (!self->has_heading)
+        print_heading(capture->gpu);
+    self->has_heading = true;
     if (account->view)
         account_put_output(&output, account);
     put_verdict(&verdict, account);
@@ -57,11 +60,11 @@ static void print_row(struct ledger *self, const struct account *account)
     const struct sample sample = account->hearing->sample;
     if (sample.total)
         text_printf(&line, " (%" PRIu64 " of %" PRIu64 " clusters)", sample.clusters, sample.total);
-    text_free(&output);
-    text_puts_escaped(&output, text_string(&line));
-    puts(text_string(&output));
+    text_puts_escaped(&shown, text_string(&line));
+    puts(text_string(&shown));
     fflush(stdout);
     text_free(&line);
+    text_free(&shown);
     text_free(&output);
     text_free(&verdict);
 }

@@ -6,8 +6,8 @@
 #include "api/report.h"
 #include "base/file.h"
 #include "cli/companion.h"
-#include "verify/capture/collection.h"
 #include "verify/common/child.h"
+#include "verify/device/gpu_side.h"
 
 static bool record(struct trace_test *self, struct experiment *experiment)
 {
@@ -54,7 +54,7 @@ void trace_test_run(struct trace_test *self, struct experiment *experiment)
     self->outcome = TRACE_NOT_REPLAYED;
     char *tcemu = record(self, experiment) ? companion_program("tcemu", &self->replay->findings) : NULL;
     struct text script = {0}, report_path = {0};
-    put_gpu_script(&script, self->cli);
+    gpu_side_put_script(&script, self->cli);
     text_printf(&report_path, "%s.json", text_string(&self->path));
     if (tcemu && !script.failed && !report_path.failed)
         self->outcome = replay(self, tcemu, script.data, report_path.data);

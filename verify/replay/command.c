@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "cli/replay_options.h"
 #include "verify/commands.h"
 #include "verify/replay/halving.h"
@@ -80,7 +82,7 @@ static tcemu_status run_job(struct job *job)
     if (status != TCEMU_OK)
         return status;
     status = comparison_judge(comparison);
-    if (status == TCEMU_BAD_INPUT)
+    if (status != TCEMU_OK && status != TCEMU_FAULT)
         return status;
     if (comparison->differences && comparison->additions.count)
         find_first_addition(comparison, *job->device);
@@ -129,10 +131,14 @@ static int run_gpu_replay(struct cli *cli)
         if (strcmp(*path, "-") == 0 && cli_value(cli, "write-expect"))
             return cli_usage_error(cli, "--write-expect needs a file to write to, not standard input");
     struct device *device = NULL;
-    tcemu_status first_failure = TCEMU_OK, status = TCEMU_OK;
-    for (char **path = cli->operands; *path && status != TCEMU_NO_GPU && !(device && device->lost); path++) {
-        status = replay_file(cli, &device, *path);
+    tcemu_status first_failure = TCEMU_OK;
+    interrupt_catch();
+    cli->context->options.keeps_going = progress_tick;
+    for (char **path = cli->operands; *path && !interrupt_is_caught(); path++) {
+        tcemu_status status = replay_file(cli, &device, *path);
         first_failure = first_failure != TCEMU_OK ? first_failure : status;
+        if (status == TCEMU_NO_GPU || (device && device->lost))
+            break;
     }
     device_close(device);
     return first_failure;

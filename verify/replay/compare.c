@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/interrupt.h"
+#include "base/progress.h"
 #include "desc/mbarrier_word.h"
 
 enum { DEVICE_ALIGNMENT = 256, SCRATCH_HALF = WARP_LANES * sizeof(uint64_t) * TRACE_MAX_REGISTERS };
 
-static const struct run_options in_file_order = {.max_steps = UINT64_MAX};
+const struct run_options in_file_order = {.max_steps = UINT64_MAX, .keeps_going = progress_tick};
 
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options)
 {
@@ -22,6 +24,9 @@ tcemu_status comparison_rehearse(struct comparison *self, const struct run_optio
     relocation_watch(&self->relocation, self->rehearsal);
     turns_watch(&self->turns, self->rehearsal);
     status = self->verdict = replay_run(self->rehearsal, options, self->findings);
+    progress_end();
+    if (interrupt_is_caught())
+        return interrupt_report(self->findings);
     if (!self->rehearsal->finished)
         report_note(self->findings, NULL,
                     "a trace that does not run to its end in the emulator is not sent to the GPU");
@@ -287,7 +292,10 @@ tcemu_status comparison_judge(struct comparison *self)
     self->end->cluster->observers = self->each_mma ? &self->observer : NULL;
     struct findings known = {0}; /* the rehearsal has reported the expect lines */
     replay_run(self->end, &in_file_order, &known);
+    progress_end();
     findings_free(&known);
+    if (interrupt_is_caught())
+        return interrupt_report(self->findings);
     struct place whole_file = {.file = self->trace->name};
     compare_registers(self, &whole_file);
     compare_memory(self, &whole_file);

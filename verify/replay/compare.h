@@ -36,6 +36,9 @@ struct comparison {
     uint8_t *scratch;               /* room for all of a warp's registers, twice */
 };
 
+/* For a replay that only works out the emulator's results. */
+extern const struct run_options in_file_order;
+
 /* Parses and replays. A trace that faults or deadlocks must not reach a GPU; one whose expect lines do not
  * hold may, and leaves a finding and TCEMU_OK. */
 tcemu_status comparison_rehearse(struct comparison *self, const struct run_options *options);
@@ -46,7 +49,8 @@ tcemu_status comparison_put_ptx(const struct comparison *self, struct text *ptx)
 /* Runs the trace on the device and fetches what it left. */
 tcemu_status comparison_launch(struct comparison *self, struct device *device);
 
-/* Compares that with the emulator's results, and reports the first difference. */
+/* Compares that with the emulator's results, and reports the first difference. Any status but TCEMU_OK
+ * and TCEMU_FAULT means that the comparison was not finished. */
 tcemu_status comparison_judge(struct comparison *self);
 
 /* Adds the mismatch of an MMA at that position. */

@@ -9,7 +9,7 @@ static tcemu_status try_first(const struct comparison *whole, size_t kept, struc
                               .omitted = whole->additions.items + kept,
                               .omitted_count = whole->additions.count - kept};
     device_reset(device);
-    bool has_run = comparison_rehearse(&part, &(struct run_options){.max_steps = UINT64_MAX}) == TCEMU_OK &&
+    bool has_run = comparison_rehearse(&part, &in_file_order) == TCEMU_OK &&
                    comparison_launch(&part, device) == TCEMU_OK;
     tcemu_status status = has_run ? comparison_judge(&part) : TCEMU_BAD_INPUT;
     comparison_free(&part);

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/suggest.h"
 #include "verify/commands.h"
@@ -150,10 +151,11 @@ static tcemu_status compare(struct cli *cli, const struct request *request, cons
     return status;
 }
 
-/* What the GPU did measure is saved and compared even if some batches failed. */
+/* What the GPU did measure is saved and compared even after a failure or an interrupt. */
 static tcemu_status carry_out(struct cli *cli, const struct request *request, struct agenda *agenda)
 {
     const char *folder = request->comparison.ptx_folder;
+    interrupt_catch();
     if (folder && mkdir(folder, 0777) != 0 && errno != EEXIST)
         return report(cli->findings, FINDING_FILE_ERROR, NULL, "cannot make the folder %s: %s", folder,
                       strerror(errno));

@@ -4,9 +4,17 @@
 
 #include "api/context.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 
-enum verdict { UNJUDGED, REHEARSED, SAME, DIFFERENT };
+enum verdict {
+    UNTRIED, /* the GPU did not run it, or the sweep was interrupted */
+    STOPPED, /* the emulator could not run it */
+    REHEARSED,
+    SAME,
+    DIFFERENT
+};
 
 struct outcome {
     enum verdict verdict;
@@ -19,6 +27,7 @@ struct comparison {
     const struct comparison_options *options;
     struct outcome *outcomes; /* one for each entry */
     struct text *modules;     /* one for each batch, if they are to be saved */
+    bool outlasts_interrupt;  /* that came before it, and was meant for the GPU's half */
 };
 
 /* What an emulator of its own made of a batch. */
@@ -100,6 +109,8 @@ static void judge_emulation(const struct comparison *comparison, struct emulatio
         *outcome = judge(&comparison->agenda->entries.items[batch.first + i], &run->cases[i]);
         outcome->assumptions = assumptions.length ? strdup(assumptions.data) : NULL;
     }
+    if (!is_clear && batch.count == 1)
+        comparison->outcomes[batch.first].verdict = STOPPED;
     text_free(&assumptions);
     emulation_free(run);
     for (size_t i = 0; !is_clear && batch.count > 1 && i < batch.count; i += piece) {
@@ -116,6 +127,8 @@ static void judge_nth_batch(void *user, size_t index, struct parallel *loop)
     const struct agenda *agenda = comparison->agenda;
     struct batch batch = agenda->batches.items[index];
     if (!agenda->rehearsal && !agenda->entries.items[batch.first + batch.count - 1].measured)
+        return;
+    if (!progress_tick("the sweep", index, agenda->batches.count) && !comparison->outlasts_interrupt)
         return;
     struct emulation run = emulate(agenda, batch);
     if (comparison->modules) {
@@ -228,7 +241,7 @@ static void tally_case(struct tally *tally, const struct outcome *outcome, bool 
     tally->assumed += outcome->assumptions != NULL;
     tally->different += outcome->verdict == DIFFERENT;
     tally->different_assumed += outcome->verdict == DIFFERENT && outcome->assumptions;
-    tally->unjudged += outcome->verdict == UNJUDGED;
+    tally->unjudged += outcome->verdict == UNTRIED || outcome->verdict == STOPPED;
 }
 
 /* Cases that rest on an assumption have reports of their own, so that they cannot crowd out the others. */
@@ -247,8 +260,7 @@ static void tally_part(const struct comparison *comparison, const struct sweep_p
         tally_case(&summary->total, outcome, starts_form);
         if (!tally_assumptions(summary, outcome->assumptions, outcome->verdict))
             report_out_of_memory(findings);
-        bool is_bad = outcome->verdict == DIFFERENT ||
-                      (outcome->verdict == UNJUDGED && (entry->measured || agenda->rehearsal));
+        bool is_bad = outcome->verdict == DIFFERENT || outcome->verdict == STOPPED;
         if (is_bad && reports[outcome->assumptions != NULL]++ < comparison->options->max_reports)
             report_bad_case(agenda, i, findings);
     }
@@ -260,13 +272,15 @@ tcemu_status compare_with_emulator(const struct agenda *agenda, const struct sel
 {
     struct comparison comparison = {
         agenda, options, calloc(agenda->entries.count, sizeof *comparison.outcomes),
-        options->ptx_folder ? calloc(agenda->batches.count, sizeof(struct text)) : NULL};
+        options->ptx_folder ? calloc(agenda->batches.count, sizeof(struct text)) : NULL,
+        interrupt_is_caught()};
     if (!comparison.outcomes || (options->ptx_folder && !comparison.modules)) {
         free(comparison.outcomes);
         free(comparison.modules);
         return report_out_of_memory(findings);
     }
     parallel_for((unsigned)options->threads, agenda->batches.count, judge_nth_batch, &comparison);
+    progress_end();
     if (comparison.modules)
         save_modules(&comparison, findings);
     for (size_t i = 0; i < selection->part_count; i++)
@@ -275,6 +289,8 @@ tcemu_status compare_with_emulator(const struct agenda *agenda, const struct sel
         free(comparison.outcomes[i].assumptions);
     free(comparison.outcomes);
     free(comparison.modules);
+    if (interrupt_is_caught())
+        interrupt_report(findings);
     if (summary->total.unjudged > 0 && findings_status(findings) == TCEMU_OK)
         report(findings, FINDING_NOT_MODELLED, NULL, "%" PRIu64 " cases were not compared",
                summary->total.unjudged);

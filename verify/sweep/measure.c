@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
+
 /* Each has a CUDA context of its own, and so half a gigabyte of GPU memory. */
 enum { MAX_PROCESSES = 16 };
 
@@ -108,24 +110,11 @@ static int work(const struct crew *crew, FILE *to)
     return fflush(to) == 0 && !ferror(to) ? TCEMU_OK : TCEMU_BAD_INPUT;
 }
 
-/* Without SA_RESTART, a handler that does nothing still makes wait() return. */
-static void wake(int signal_number)
-{
-    (void)signal_number;
-}
-
-static void on_interrupt(void (*handler)(int))
-{
-    struct sigaction action = {.sa_handler = handler};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
 static void start_child(struct crew *crew, size_t slot)
 {
     crew->children[slot] = fork();
     if (crew->children[slot] == 0) {
-        on_interrupt(SIG_DFL);
+        interrupt_release();
         _exit(work(crew, crew->files[slot]));
     }
 }
@@ -141,6 +130,8 @@ static void stop_children(const struct crew *crew)
 static void child_ended(struct crew *crew, size_t slot, int status, struct findings *findings)
 {
     crew->children[slot] = 0;
+    if (interrupt_is_caught()) /* Ctrl-C reaches the children too */
+        return;
     if (status == 0 && *crew->next_batch < crew->agenda->batches.count)
         start_child(crew, slot);
     else if (WIFSIGNALED(status))
@@ -153,22 +144,20 @@ static void child_ended(struct crew *crew, size_t slot, int status, struct findi
                WEXITSTATUS(status));
 }
 
-/* After an interrupt, what has been measured so far is still saved and compared. */
+/* An interrupt makes wait() return. It does not wait for a kernel, which may be the reason for it. */
 static void supervise(struct crew *crew, struct findings *findings)
 {
-    on_interrupt(wake);
     for (size_t slot = 0; slot < crew->count; slot++)
         start_child(crew, slot);
     int status;
-    for (pid_t child; (child = wait(&status)) > 0;)
+    for (pid_t child; !interrupt_is_caught() && (child = wait(&status)) > 0;)
         for (size_t slot = 0; slot < crew->count; slot++)
             if (crew->children[slot] == child)
                 child_ended(crew, slot, status, findings);
-    if (errno == EINTR) {
+    if (interrupt_is_caught()) {
         stop_children(crew);
-        report(findings, FINDING_GPU_ERROR, NULL, "interrupted before the GPU had run every case");
+        interrupt_report(findings);
     }
-    on_interrupt(SIG_DFL);
 }
 
 static void report_failure(const struct agenda *agenda, struct batch batch, const char *why,

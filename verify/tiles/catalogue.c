@@ -8,10 +8,11 @@
 #include "base/interrupt.h"
 #include "cli/companion.h"
 #include "verify/common/child.h"
+#include "verify/device/gpu_side.h"
 #include "verify/tiles/listing.h"
 #include "verify/tiles/protocol.h"
 
-enum { DEFAULT_GPU_SECONDS = 60, MOST_ERROR_LINES = 20 };
+enum { MOST_ERROR_LINES = 20 };
 
 static const char *const side_phrases[SIDES] = {"in the emulator", "on the GPU"};
 
@@ -156,8 +157,8 @@ static tcemu_status read_list(struct catalogue *catalogue)
 
 tcemu_status catalogue_open(struct catalogue *catalogue, struct cli *cli)
 {
-    *catalogue = (struct catalogue){.cli = cli, .gpu_seconds = DEFAULT_GPU_SECONDS};
-    if (cli_number(cli, "gpu-timeout", 0, 1000000, &catalogue->gpu_seconds) != TCEMU_OK)
+    *catalogue = (struct catalogue){.cli = cli};
+    if (gpu_side_timeout(cli, &catalogue->gpu_seconds) != TCEMU_OK)
         return TCEMU_BAD_INPUT;
     if (CUDA_ABSENT[0]) {
         tcemu_status status = report(cli->findings, FINDING_BAD_INPUT, NULL,
@@ -167,9 +168,9 @@ tcemu_status catalogue_open(struct catalogue *catalogue, struct cli *cli)
                     "no GPU is needed");
         return status;
     }
-    const char *program = cli_value(cli, "program"), *runner = cli_value(cli, "gpu-runner");
-    if (runner)
-        text_printf(&catalogue->gpu_script, "%s \"$@\"", runner);
+    const char *program = cli_value(cli, "program");
+    if (cli_value(cli, "gpu-runner"))
+        gpu_side_put_script(&catalogue->gpu_script, cli);
     catalogue->tcemu = companion_program("tcemu", cli->findings);
     catalogue->program = program ? strdup(program) : companion_program("tcemu-catalogue", cli->findings);
     if ((program && !catalogue->program) || catalogue->gpu_script.failed)
