@@ -5,11 +5,6 @@
 
 #include "kernels/call.h"
 
-/* TMA takes signed 32-bit coordinates, which run a tile past the edge, and strides below 2^40 bytes. */
-#define MOST_ELEMENTS (INT64_C(1) << 30)
-#define MOST_STRIDE_BITS (INT64_C(8) << 40)
-/* The kernels count tiles in 32 bits. */
-#define MOST_TILES (INT64_C(1) << 30)
 #define SMALLEST_TILE 64
 #define LARGEST_HEAD 256
 
@@ -162,22 +157,20 @@ static tck_status check_problem(const tck_attention_problem *problem, tck_error 
 static bool suits(const struct tck_row *row, const tck_attention_problem *problem)
 {
     const tck_variant *variant = &row->variant;
-    return (problem->variant ? strcmp(variant->name, problem->variant) == 0 : !row->only_by_name) &&
-           strcmp(variant->operation, "attention") == 0 && variant->a_type == problem->q.type &&
-           variant->d_type == problem->o.type && variant->tile_k >= problem->head_size;
+    return tck_may_choose(row, problem->variant) && strcmp(variant->operation, "attention") == 0 &&
+           variant->a_type == problem->q.type && variant->d_type == problem->o.type &&
+           variant->tile_k >= problem->head_size;
 }
 
 static tck_status check_catalogue(const tck_attention_problem *problem, tck_error *error)
 {
-    bool name_is_known = !problem->variant;
+    tck_status status = tck_check_variant(problem->variant, error);
+    if (status != TCK_OK)
+        return status;
     const struct tck_row *row;
-    for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++) {
+    for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++)
         if (suits(row, problem))
             return TCK_OK;
-        name_is_known = name_is_known || strcmp(row->variant.name, problem->variant) == 0;
-    }
-    if (!name_is_known)
-        return tck_fail(error, TCK_UNSUPPORTED, "the catalogue has no variant `%s`", problem->variant);
     return tck_fail(error, TCK_UNSUPPORTED, "%s has no attention from %s to %s with a head size of %" PRId64,
                     problem->variant ? problem->variant : "the library", tck_type_name(problem->q.type),
                     tck_type_name(problem->o.type), problem->head_size);
@@ -188,7 +181,7 @@ static const struct tck_row *choose_row(const tck_attention_problem *problem, co
 {
     const struct tck_row *row, *best = NULL;
     for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++)
-        if (suits(row, problem) && row->variant.compute_capability == device->major * 10 + device->minor &&
+        if (suits(row, problem) && tck_runs_on(row, device) &&
             (!best || row->variant.tile_k < best->variant.tile_k))
             best = row;
     return best;

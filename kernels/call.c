@@ -17,6 +17,22 @@ tck_status tck_read_problem(const char *type, size_t first_size, size_t size, co
     return TCK_OK;
 }
 
+bool tck_may_choose(const struct tck_row *row, const char *variant)
+{
+    return variant ? strcmp(row->variant.name, variant) == 0 : !row->only_by_name;
+}
+
+tck_status tck_check_variant(const char *variant, tck_error *error)
+{
+    if (!variant)
+        return TCK_OK;
+    const struct tck_row *row;
+    for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++)
+        if (tck_may_choose(row, variant))
+            return TCK_OK;
+    return tck_fail(error, TCK_UNSUPPORTED, "the catalogue has no variant `%s`", variant);
+}
+
 tck_status tck_query_device(struct tck_device *device, tck_error *error)
 {
     int id = 0;

@@ -47,12 +47,12 @@ static bool suits(const struct tck_row *row, const struct tck_work *work)
 {
     const tck_variant *variant = &row->variant;
     const tck_gemm_problem *problem = &work->gemm;
-    return (problem->variant ? strcmp(variant->name, problem->variant) == 0 : !row->only_by_name) &&
-           strcmp(variant->operation, work->operation) == 0 && accumulates(variant, problem->accumulation) &&
-           (variant->takes_alpha || !has_alpha(problem)) && variant->scale_type == problem->a_scales.type &&
-           variant->a_type == problem->a.type && variant->a_layout == problem->a.layout &&
-           variant->b_type == problem->b.type && variant->b_layout == problem->b.layout &&
-           variant->d_type == problem->d.type && variant->d_layout == problem->d.layout;
+    return tck_may_choose(row, problem->variant) && strcmp(variant->operation, work->operation) == 0 &&
+           accumulates(variant, problem->accumulation) && (variant->takes_alpha || !has_alpha(problem)) &&
+           variant->scale_type == problem->a_scales.type && variant->a_type == problem->a.type &&
+           variant->a_layout == problem->a.layout && variant->b_type == problem->b.type &&
+           variant->b_layout == problem->b.layout && variant->d_type == problem->d.type &&
+           variant->d_layout == problem->d.layout;
 }
 
 static const char *layout_name(tck_layout layout)
@@ -92,15 +92,13 @@ static tck_status refuse(const char *subject, const struct tck_work *work, const
 static tck_status check_catalogue(const struct tck_work *work, const tck_gemm_problem *problem,
                                   tck_error *error)
 {
-    bool name_is_known = !problem->variant;
+    tck_status status = tck_check_variant(problem->variant, error);
+    if (status != TCK_OK)
+        return status;
     const struct tck_row *row;
-    for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++) {
+    for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++)
         if (suits(row, work))
             return TCK_OK;
-        name_is_known = name_is_known || strcmp(row->variant.name, problem->variant) == 0;
-    }
-    if (!name_is_known)
-        return tck_fail(error, TCK_UNSUPPORTED, "the catalogue has no variant `%s`", problem->variant);
     return refuse(problem->variant ? problem->variant : "the library", work, problem, TCK_UNSUPPORTED, error);
 }
 
@@ -127,7 +125,7 @@ static const struct tck_row *choose_row(const struct tck_work *work, const struc
 {
     const struct tck_row *row, *best = NULL;
     for (size_t i = 0; (row = tck_get_row(i)) != NULL; i++) {
-        if (!suits(row, work) || row->variant.compute_capability != device->major * 10 + device->minor)
+        if (!suits(row, work) || !tck_runs_on(row, device))
             continue;
         if (!best || estimate_time(row, &work->gemm, device) < estimate_time(best, &work->gemm, device))
             best = row;

@@ -1,17 +1,12 @@
 /* tck_gemm and tck_swiglu: each checks that its problem makes sense. */
 #include <inttypes.h>
 #include <stdbool.h>
-#include <string.h>
 
 #include "kernels/call.h"
 #include "kernels/dispatch.h"
 
-/* TMA takes signed 32-bit coordinates, which run a tile past the edge, and strides below 2^40 bytes. */
-#define MOST_ELEMENTS (INT64_C(1) << 30)
-#define MOST_LEADING_BITS (INT64_C(8) << 40)
-/* The kernels count tiles in 32 bits. */
+/* These keep the number of tiles within MOST_TILES. */
 #define MOST_OUTPUTS (INT64_C(1) << 41)
-#define MOST_TILES (INT64_C(1) << 30)
 #define FEWEST_TILE_ROWS 64
 #define FEWEST_TILE_COLUMNS 32
 
@@ -52,7 +47,7 @@ static tck_status check_matrix(const char *name, tck_input matrix, int64_t rows,
         return tck_fail(error, TCK_INVALID_ARGUMENT,
                         "%s.leading is %" PRId64 ", but a %s has %" PRId64 " elements", name, matrix.leading,
                         by_rows ? "row" : "column", length);
-    if (matrix.leading >= MOST_LEADING_BITS / bits)
+    if (matrix.leading >= MOST_STRIDE_BITS / bits)
         return tck_fail(error, TCK_UNSUPPORTED, "%s.leading is %" PRId64 "; it must be under 2^40 bytes",
                         name, matrix.leading);
     if (matrix.leading % multiple != 0)
@@ -118,7 +113,7 @@ static tck_status check_operands(const tck_gemm_problem *problem, tck_error *err
 static tck_status check_stride(const char *name, int64_t stride, tck_type type, tck_error *error)
 {
     int bits = tck_type_bits(type), multiple = TCK_ALIGNMENT * 8 / bits;
-    if (stride < 0 || stride >= MOST_LEADING_BITS / bits)
+    if (stride < 0 || stride >= MOST_STRIDE_BITS / bits)
         return tck_fail(error, TCK_UNSUPPORTED, "%s is %" PRId64 "; it must be from 0 to under 2^40 bytes",
                         name, stride);
     if (stride % multiple != 0)

@@ -90,7 +90,9 @@ static tcemu_status time_cases(struct bench *bench)
     tcemu_status status = catalogue_time(&bench->catalogue, cases, count, bench->rounds, &lines);
     tcemu_status verdict = print_figures(cases, count, lines.data, &printed, findings);
     text_free(&lines);
-    if (verdict == TCEMU_OK && printed < count && !interrupt_is_caught())
+    if (interrupt_is_caught())
+        return verdict;
+    if (verdict == TCEMU_OK && printed < count)
         verdict = report(findings, FINDING_GPU_ERROR, NULL, "the timings end before %s, %s",
                          cases[printed].kernel->name, name_shape(cases[printed].shape).text);
     return status != TCEMU_OK ? status : verdict;

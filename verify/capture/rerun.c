@@ -1,4 +1,5 @@
 #include "verify/capture/rerun.h"
+
 #include "base/progress.h"
 
 /* The module's variables go this far into the emulator's heap, clear of any address that a capture has. */

@@ -1,7 +1,5 @@
 #include "verify/capture/view.h"
 
-#include <math.h>
-
 #include "verify/compare/value.h"
 
 enum { MOST_SAMPLED_BYTES = 1 << 20, LEAST_PITCH_BYTES = 32, LEAST_TILE_ELEMENTS = 64, WORD_BYTES = 4 };

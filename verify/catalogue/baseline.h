@@ -2,8 +2,6 @@
  * them. */
 #pragma once
 
-#include <dlfcn.h>
-
 #include "verify/catalogue/program.h"
 
 struct baseline {
@@ -16,9 +14,27 @@ struct baseline {
 struct baseline *cublas_prepare(const tck_gemm_problem *problem);
 struct baseline *cudnn_prepare(const tck_attention_problem *problem);
 
+/* Gives that reason, and returns NULL. */
+__attribute__((format(printf, 2, 3))) struct baseline *no_baseline(const char *variant, const char *format,
+                                                                   ...);
+
+struct vendor_function {
+    const char *name;
+    void *pointer; /* to the variable that gets its address */
+};
+
+struct vendor_library {
+    const char *soname;
+    const struct vendor_function *functions; /* ends with a zeroed one */
+    const char *(*start)(void);              /* returns why it failed, or NULL */
+    bool was_tried, is_ready;
+};
+
+/* The first call loads and starts the library, or says on standard error why it cannot. */
+bool vendor_library_is_ready(struct vendor_library *library);
+
 #define QUOTE(text) #text
 #define SONAME(library, version) library ".so." QUOTE(version)
 
-/* For a list of functions: the members of a table, and whether `library` fills `table` with them. */
+/* A member that points to a function, under the function's own name. */
 #define DECLARE_FUNCTION(name) __typeof__(name) *(name);
-#define FIND_FUNCTION(name) &&(table->name = (__typeof__(name) *)dlsym(library, #name)) != NULL

@@ -32,13 +32,12 @@
 /* What cuBLAS's manual recommends for Hopper. */
 static const size_t workspace_bytes = (size_t)32 << 20;
 
-static struct library {
+static struct {
     FUNCTIONS(DECLARE_FUNCTION)
     cublasHandle_t handle;
     cublasLtHandle_t lt_handle;
     cublasLtMatmulPreference_t preference;
     void *workspace;
-    bool tried, ready;
 } blas;
 
 static const float one = 1, zero = 0;
@@ -78,27 +77,25 @@ static void require(cublasStatus_t status)
         quit(KERNEL_FAILED, "cuBLAS failed: %s", blas.cublasGetStatusString(status));
 }
 
-/* libcublas brings libcublasLt with it. */
-static bool load(struct library *table)
+static const char *start_library(void)
 {
-    void *library = dlopen(SONAME("libcublas", CUBLAS_VER_MAJOR), RTLD_LAZY);
-    if (!(library FUNCTIONS(FIND_FUNCTION))) {
-        fprintf(stderr, "no baseline: %s\n", dlerror());
-        return false;
-    }
     cublasStatus_t status = blas.cublasCreate_v2(&blas.handle);
-    if (status != CUBLAS_STATUS_SUCCESS) {
-        fprintf(stderr, "no baseline: cuBLAS does not start: %s\n", blas.cublasGetStatusString(status));
-        return false;
-    }
+    if (status != CUBLAS_STATUS_SUCCESS)
+        return blas.cublasGetStatusString(status);
     blas.workspace = allocate_on_device(workspace_bytes);
     require(blas.cublasSetWorkspace_v2(blas.handle, blas.workspace, workspace_bytes));
     require(blas.cublasLtCreate(&blas.lt_handle));
     require(blas.cublasLtMatmulPreferenceCreate(&blas.preference));
     require(blas.cublasLtMatmulPreferenceSetAttribute(
         blas.preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes, sizeof workspace_bytes));
-    return true;
+    return NULL;
 }
+
+/* libcublas brings libcublasLt with it. */
+#define FUNCTION_ROW(name) {#name, &blas.name},
+static const struct vendor_function functions[] = {FUNCTIONS(FUNCTION_ROW){0}};
+static struct vendor_library library = {SONAME("libcublas", CUBLAS_VER_MAJOR), functions,
+                                        .start = start_library};
 
 /* `lines` are the rows or columns that lie `leading` apart, each `length` long. */
 static cublasLtMatrixLayout_t describe(tck_type type, int64_t length, int64_t lines, int64_t leading,
@@ -205,14 +202,9 @@ static bool has_type(tck_type type)
 
 struct baseline *cublas_prepare(const tck_gemm_problem *problem)
 {
-    if (!has_type(problem->a.type) || !has_type(problem->d.type)) {
-        fprintf(stderr, "no baseline for %s: cuBLAS lacks its types\n", problem->variant);
-        return NULL;
-    }
-    if (!blas.tried)
-        blas.ready = load(&blas);
-    blas.tried = true;
-    if (!blas.ready)
+    if (!has_type(problem->a.type) || !has_type(problem->d.type))
+        return no_baseline(problem->variant, "cuBLAS lacks its types");
+    if (!vendor_library_is_ready(&library))
         return NULL;
 
     struct vendor_gemm *gemm = allocate_on_host(sizeof *gemm);
@@ -226,18 +218,16 @@ struct baseline *cublas_prepare(const tck_gemm_problem *problem)
         status = start(gemm);
     if (status == CUBLAS_STATUS_SUCCESS)
         return &gemm->baseline;
-    fprintf(stderr, "no baseline for %s at %lldx%lldx%lld: %s\n", problem->variant, (long long)problem->m,
-            (long long)problem->n, (long long)problem->k, blas.cublasGetStatusString(status));
     free_gemm(&gemm->baseline);
-    return NULL;
+    return no_baseline(problem->variant, "%s, at %lldx%lldx%lld", blas.cublasGetStatusString(status),
+                       (long long)problem->m, (long long)problem->n, (long long)problem->k);
 }
 
 #else
 
 struct baseline *cublas_prepare(const tck_gemm_problem *problem)
 {
-    fprintf(stderr, "no baseline for %s: tcemu was built without cuBLAS's headers\n", problem->variant);
-    return NULL;
+    return no_baseline(problem->variant, "tcemu was built without cuBLAS's headers");
 }
 
 #endif

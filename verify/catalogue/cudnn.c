@@ -20,10 +20,9 @@
     X(cudnnBackendExecute)
 // clang-format on
 
-static struct library {
+static struct {
     FUNCTIONS(DECLARE_FUNCTION)
     cudnnHandle_t handle;
-    bool tried, ready;
 } dnn;
 
 enum {
@@ -282,31 +281,22 @@ static void free_graph(struct baseline *baseline)
     free(graph);
 }
 
-static bool load(struct library *table)
+static const char *start_library(void)
 {
-    void *library = dlopen(SONAME("libcudnn", CUDNN_MAJOR), RTLD_LAZY);
-    if (!(library FUNCTIONS(FIND_FUNCTION))) {
-        fprintf(stderr, "no baseline: %s\n", dlerror());
-        return false;
-    }
-    cudnnStatus_t status = table->cudnnCreate(&table->handle);
-    if (status)
-        fprintf(stderr, "no baseline: cuDNN does not start: %s\n", table->cudnnGetErrorString(status));
-    return !status;
+    cudnnStatus_t status = dnn.cudnnCreate(&dnn.handle);
+    return status ? dnn.cudnnGetErrorString(status) : NULL;
 }
+
+#define FUNCTION_ROW(name) {#name, &dnn.name},
+static const struct vendor_function functions[] = {FUNCTIONS(FUNCTION_ROW){0}};
+static struct vendor_library library = {SONAME("libcudnn", CUDNN_MAJOR), functions, .start = start_library};
 
 struct baseline *cudnn_prepare(const tck_attention_problem *problem)
 {
     if (tck_type_bits(problem->q.type) != 16 ||
-        (problem->mask == TCK_MASK_CAUSAL && problem->q_length != problem->kv_length)) {
-        fprintf(stderr, "no baseline for %s: there is one for 16-bit types, with the mask at the top left\n",
-                problem->variant);
-        return NULL;
-    }
-    if (!dnn.tried)
-        dnn.ready = load(&dnn);
-    dnn.tried = true;
-    if (!dnn.ready)
+        (problem->mask == TCK_MASK_CAUSAL && problem->q_length != problem->kv_length))
+        return no_baseline(problem->variant, "there is one for 16-bit types, with the mask at the top left");
+    if (!vendor_library_is_ready(&library))
         return NULL;
 
     struct graph *graph = allocate_on_host(sizeof *graph);
@@ -315,17 +305,16 @@ struct baseline *cudnn_prepare(const tck_attention_problem *problem)
     bind_arguments(graph);
     if (!graph->status)
         return &graph->baseline;
-    fprintf(stderr, "no baseline for %s: %s\n", problem->variant, dnn.cudnnGetErrorString(graph->status));
+    const char *why = dnn.cudnnGetErrorString(graph->status);
     free_graph(&graph->baseline);
-    return NULL;
+    return no_baseline(problem->variant, "%s", why);
 }
 
 #else
 
 struct baseline *cudnn_prepare(const tck_attention_problem *problem)
 {
-    fprintf(stderr, "no baseline for %s: tcemu was built without cuDNN's headers\n", problem->variant);
-    return NULL;
+    return no_baseline(problem->variant, "tcemu was built without cuDNN's headers");
 }
 
 #endif

@@ -1,9 +1,7 @@
 /* A tile in which two witnesses disagree, and how a JSON report has it. */
 #pragma once
 
-#include <jansson.h>
-
-#include "base/text.h"
+#include "verify/common/json_values.h"
 #include "verify/compare/tiling.h"
 
 /* A report details its first few; beyond those it would mostly grow. */
@@ -26,15 +24,3 @@ json_t *bad_tile_json(const struct bad_tile *bad, const struct witnesses *witnes
 
 /* The members of a case that tell which tiles were compared. `sample` is NULL unless some were left out. */
 json_t *coverage_json(struct tiling tiling, size_t count, const struct tiles *sample);
-
-json_t *pair_json(json_int_t first, json_int_t second);
-
-/* JSON has no NaN or infinity, so they are null. */
-json_t *number_json(double value);
-json_t *element_json(uint64_t bits, size_t bytes, double value);
-
-/* Frees the text. */
-json_t *text_json(struct text *text);
-
-/* The numbers from `first` up to `end`. */
-json_t *indices_json(size_t first, size_t end);

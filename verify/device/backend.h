@@ -3,9 +3,6 @@
 
 #include "verify/device/device.h"
 
-/* The byte that new memory holds: the emulator's poison. */
-enum { FRESH_BYTE = 0xff };
-
 struct device_backend {
     tcemu_status (*load)(struct device *device, const char *name, const char *ptx,
                          struct device_module **module);
@@ -14,7 +11,7 @@ struct device_backend {
     void (*free)(struct device *device, uint64_t address);
     tcemu_status (*write)(struct device *device, uint64_t to, const void *bytes, size_t size);
     tcemu_status (*read)(struct device *device, void *to, uint64_t from, size_t size);
-    tcemu_status (*encode)(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes);
+    tcemu_status (*encode_tiled)(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes);
     tcemu_status (*encode_im2col)(struct device *device, const tcemu_im2col_map *map, uint8_t *bytes);
     tcemu_status (*launch)(struct device *device, struct device_module *module, const char *kernel,
                            const tcemu_launch_config *config, void *const *arguments);

@@ -22,10 +22,10 @@ void device_close(struct device *device)
     free(device);
 }
 
-void device_put_ptx_header(const struct device *device, struct text *ptx)
+void put_ptx_header(struct text *ptx, enum arch arch)
 {
     /* The oldest version that has every instruction in use, so that older drivers can compile it. */
-    text_printf(ptx, ".version 8.7\n.target %s\n.address_size 64\n", arch_devices[device->arch].arch);
+    text_printf(ptx, ".version 8.7\n.target %s\n.address_size 64\n", arch_devices[arch].arch);
 }
 
 struct device_module *device_load_ptx(struct device *device, const char *name, const char *ptx)
@@ -76,7 +76,7 @@ tcemu_status device_encode_tiled_map(struct device *device, const tcemu_tiled_ma
                                      uint8_t bytes[TCEMU_TENSOR_MAP_BYTES])
 {
     if (device->status == TCEMU_OK)
-        device->status = device->backend->encode(device, map, bytes);
+        device->status = device->backend->encode_tiled(device, map, bytes);
     return device->status;
 }
 

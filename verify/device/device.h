@@ -37,8 +37,8 @@ void device_reset(struct device *device);
 /* Takes NULL too. */
 void device_close(struct device *device);
 
-/* Appends the directives with which a module for this device starts. */
-void device_put_ptx_header(const struct device *device, struct text *ptx);
+/* Appends the directives with which a module for a device starts. */
+void put_ptx_header(struct text *ptx, enum arch arch);
 
 /* `name` stands for the text in findings. NULL on failure. */
 struct device_module *device_load_ptx(struct device *device, const char *name, const char *ptx);

@@ -63,7 +63,7 @@ static tcemu_status copy_out(struct device *device, void *to, uint64_t from, siz
     return TCEMU_OK;
 }
 
-static tcemu_status encode(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes)
+static tcemu_status encode_tiled(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes)
 {
     return tcemu_encode_tiled_map(context_of(device), map, bytes);
 }
@@ -89,8 +89,8 @@ static const struct device_backend backend = {
     .free = release,
     .write = copy_in,
     .read = copy_out,
-    .encode = encode,
-    encode_im2col,
+    .encode_tiled = encode_tiled,
+    .encode_im2col = encode_im2col,
     .launch = launch,
 };
 

@@ -4,6 +4,9 @@
 
 enum { PORTABLE_CLUSTER_BLOCKS = 8 };
 
+/* The byte that new memory holds: the emulator's poison. */
+enum { FRESH_BYTE = 0xff };
+
 struct gpu {
     struct device device;
     struct driver driver;
@@ -77,7 +80,7 @@ static tcemu_status take_map(struct device *device, int result, const uint8_t *e
                         device->findings);
 }
 
-static tcemu_status encode(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes)
+static tcemu_status encode_tiled(struct device *device, const tcemu_tiled_map *map, uint8_t *bytes)
 {
     _Alignas(TCEMU_TENSOR_MAP_BYTES) uint8_t aligned[TCEMU_TENSOR_MAP_BYTES] = {0};
     int result = enter(device)->cuTensorMapEncodeTiled(
@@ -89,6 +92,10 @@ static tcemu_status encode(struct device *device, const tcemu_tiled_map *map, ui
 static tcemu_status encode_im2col(struct device *device, const tcemu_im2col_map *im2col, uint8_t *bytes)
 {
     const struct driver *driver = enter(device);
+    if (im2col->is_wide && !driver->cuTensorMapEncodeIm2colWide)
+        return report(
+            device->findings, FINDING_GPU_ERROR, NULL,
+            "the NVIDIA driver has no cuTensorMapEncodeIm2colWide; one for CUDA 12.8 or later is needed");
     const tcemu_tiled_map *map = &im2col->tensor;
     _Alignas(TCEMU_TENSOR_MAP_BYTES) uint8_t aligned[TCEMU_TENSOR_MAP_BYTES] = {0};
     int result =
@@ -148,8 +155,8 @@ static const struct device_backend backend = {
     .free = release,
     .write = copy_in,
     .read = copy_out,
-    .encode = encode,
-    encode_im2col,
+    .encode_tiled = encode_tiled,
+    .encode_im2col = encode_im2col,
     .launch = launch,
     .close = close_gpu,
 };

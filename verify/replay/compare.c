@@ -93,14 +93,14 @@ static tcemu_status launch(struct comparison *self, struct device *device)
     return device->status;
 }
 
-const uint8_t *device_buffer(const struct comparison *self, size_t index, unsigned cta)
+const uint8_t *comparison_real_buffer(const struct comparison *self, size_t index, unsigned cta)
 {
     const struct buffer *buffer = self->trace->buffers.items[index];
     return buffer->space == SPACE_GLOBAL ? self->global[index]
                                          : translation_shared(&self->translation, cta, buffer->address);
 }
 
-void device_registers(const struct comparison *self, const struct site *site, uint8_t *bytes)
+void comparison_real_registers(const struct comparison *self, const struct site *site, uint8_t *bytes)
 {
     const struct translation *translation = &self->translation;
     size_t first = site->array->first + site->first;
@@ -203,7 +203,7 @@ static void compare_registers(struct comparison *self, const struct place *place
         for (site.cta = 0; site.cta < trace->cta_count; site.cta++) {
             for (site.warp = 0; site.warp < trace_warps(trace); site.warp++) {
                 replay_read_registers(self->end, &site, emulated);
-                device_registers(self, &site, real);
+                comparison_real_registers(self, &site, real);
                 compare(self, &site, emulated, real, site_register_bytes(&site), place);
                 self->register_bytes += site_register_bytes(&site);
             }
@@ -252,7 +252,8 @@ static void compare_memory(struct comparison *self, const struct place *place)
         unsigned before = self->differences;
         for (size_t i = 0; i < trace->buffers.count; i++)
             if (trace->buffers.items[i]->space != SPACE_GLOBAL)
-                compare_buffer(self, trace->buffers.items[i], cta, device_buffer(self, i, cta), place);
+                compare_buffer(self, trace->buffers.items[i], cta, comparison_real_buffer(self, i, cta),
+                               place);
         if (self->differences == before)
             compare(self, &(struct site){trace, cta, &all_shared, .offset = SHARED_START},
                     self->end->cluster->ctas[cta].shared + SHARED_START,

@@ -59,5 +59,5 @@ void report_first_mma(struct findings *findings, const struct place *place, stru
 void comparison_free(struct comparison *self);
 
 /* What the device left. The index is into the trace's buffers. */
-const uint8_t *device_buffer(const struct comparison *self, size_t index, unsigned cta);
-void device_registers(const struct comparison *self, const struct site *site, uint8_t *bytes);
+const uint8_t *comparison_real_buffer(const struct comparison *self, size_t index, unsigned cta);
+void comparison_real_registers(const struct comparison *self, const struct site *site, uint8_t *bytes);

@@ -1,6 +1,4 @@
 /* The frame of the kernel, and the guards around its statements. */
-#include <inttypes.h>
-
 #include "verify/device/device.h"
 #include "verify/replay/emitter.h"
 
@@ -99,7 +97,7 @@ size_t add_rows(struct translation *translation, size_t count)
 static void emit_declarations(struct emitter *self)
 {
     const struct trace *trace = self->translation->trace;
-    device_put_ptx_header(&(struct device){.arch = trace->arch}, self->ptx);
+    put_ptx_header(self->ptx, trace->arch);
     text_printf(self->ptx,
                 "\n.extern .shared .align 1024 .b8 shared_memory[];\n\n"
                 ".visible .entry " TRANSLATION_KERNEL "(.param .u64 work_area)\n"

@@ -70,7 +70,7 @@ static void put_array(struct text *block, const struct comparison *comparison,
         FOR_EACH_BIT (warp, array->result_warps) {
             site.cta = cta;
             site.warp = warp;
-            device_registers(comparison, &site, comparison->scratch);
+            comparison_real_registers(comparison, &site, comparison->scratch);
             text_append(&all, (const char *)comparison->scratch, site_register_bytes(&site));
         }
     }
@@ -92,7 +92,7 @@ static void put_array(struct text *block, const struct comparison *comparison,
 static void put_buffer(struct text *block, const struct comparison *comparison, size_t index, unsigned cta)
 {
     const struct buffer *buffer = comparison->trace->buffers.items[index];
-    const uint8_t *real = device_buffer(comparison, index, cta),
+    const uint8_t *real = comparison_real_buffer(comparison, index, cta),
                   *emulated = replay_buffer(comparison->end, buffer, cta);
     const uint8_t *rehearsed = replay_buffer(comparison->rehearsal, buffer, cta);
     /* The second test leaves out a buffer with an mbarrier in it, whose bits the comparison has hidden. */

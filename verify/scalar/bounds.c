@@ -85,9 +85,10 @@ static bool is_excused(const struct scalar_form *form, struct bound bound, uint6
         return false;
     if (!bound.function && scalar_form_has(form, "approx")) {
         long double divisor = fabsl(value_of(mode, b));
-        if (divisor < 0x1p-126 || divisor > 0x1p126)
-            return divisor <
-                   1; /* the ISA says nothing of a subnormal divisor, and gives zero for a huge one */
+        if (divisor < 0x1p-126) /* the ISA says nothing of a subnormal divisor */
+            return true;
+        if (divisor > 0x1p126) /* and gives zero for a huge one */
+            return false;
     }
     return is_within(bound, mode, a, b, result);
 }

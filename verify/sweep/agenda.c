@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "verify/common/command_line.h"
+
 const struct sweep_part *const sweep_parts[PART_COUNT] = {
     &wgmma_part,     &mma_part,     &ldst_part,   &tmem_ops_part, &warp_mma_part,
     &wmma_move_part, &tma_part,     &tma100_part, &im2col_part,   &bulk_part,
@@ -104,7 +106,7 @@ tcemu_status agenda_select(struct agenda *agenda, const struct selection *select
 }
 
 /* Records depend on this function, so it must never change. */
-struct sweep_case agenda_case(const struct agenda *agenda, const struct entry *entry)
+static struct sweep_case case_of(const struct agenda *agenda, const struct entry *entry)
 {
     uint64_t seed = hash_bytes(HASH_START, &agenda->seed, sizeof agenda->seed);
     seed = hash_bytes(seed, entry->form_name, strlen(entry->form_name));
@@ -120,7 +122,7 @@ tcemu_status agenda_run(const struct agenda *agenda, struct batch batch, struct 
     if (!*cases)
         return report_out_of_memory(device->findings);
     for (size_t i = 0; i < batch.count; i++)
-        (*cases)[i] = agenda_case(agenda, &entries[i]);
+        (*cases)[i] = case_of(agenda, &entries[i]);
     tcemu_status status = entries->part->run(device, *cases, batch.count);
     for (size_t i = 0; i < batch.count && status == TCEMU_OK; i++)
         if ((*cases)[i].outputs.failed)
@@ -134,14 +136,6 @@ void agenda_free_cases(struct sweep_case *cases, size_t count)
     for (size_t i = 0; cases && i < count; i++)
         text_free(&cases[i].outputs);
     free(cases);
-}
-
-static void put_shell_word(struct text *text, const char *word)
-{
-    text_puts(text, " '");
-    for (; *word; word++)
-        text_append(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    text_puts(text, "'");
 }
 
 void agenda_help_rerun(const struct agenda *agenda, const struct entry *entry, struct findings *findings)

@@ -58,8 +58,6 @@ tcemu_status agenda_generate(struct agenda *agenda, const struct selection *sele
 tcemu_status agenda_select(struct agenda *agenda, const struct selection *selection,
                            struct findings *findings);
 
-struct sweep_case agenda_case(const struct agenda *agenda, const struct entry *entry);
-
 /* Runs a batch. `*cases` gets one case for each entry, and is for agenda_free_cases even after a failure. */
 tcemu_status agenda_run(const struct agenda *agenda, struct batch batch, struct device *device,
                         struct sweep_case **cases);

@@ -28,7 +28,7 @@ static struct device_module *load_kernels(const struct rig *rig, struct device *
                                           const struct sweep_case *cases, size_t count)
 {
     struct text ptx = {0};
-    device_put_ptx_header(device, &ptx);
+    put_ptx_header(&ptx, device->arch);
     text_puts(&ptx, ".extern .shared .align 1024 .b8 memory[];\n");
     for (size_t i = 0; i < count; i++)
         if (i == 0 || cases[i].form != cases[i - 1].form)

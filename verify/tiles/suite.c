@@ -1,8 +1,8 @@
 #include "verify/tiles/suite.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "verify/common/command_line.h"
 
 /* Larger than any kernel's, so each gets its own. */
@@ -63,8 +63,8 @@ static bool gate_sizing(const struct kernel *kernel, size_t n, struct sizing *si
 static tcemu_status check_memory(struct shape shape, const struct plan *plan, struct findings *findings)
 {
     double needed = problem_bytes(shape, plan->takes_sample);
-    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (present <= 0 || needed <= present)
+    double present = (double)host_memory_bytes();
+    if (needed <= present)
         return TCEMU_OK;
     return report(findings, FINDING_OUT_OF_MEMORY, NULL,
                   "the shape %s needs about %.0f GiB of memory, and this machine has %.0f",

@@ -1,4 +1,5 @@
 #include "verify/tiles/trial_json.h"
+
 #include "base/interrupt.h"
 
 static json_t *strays_json(const struct trial *trial)
