@@ -24,6 +24,13 @@ has stdout '2       totals' '5       totals' 'Passed 2 launches' 'the program en
 LD_LIBRARY_PATH=$TCEMU_BUILD/emu/cuda expect 0 tcemu verify --launches 2- -- "$subject"
 has stdout 'Passed 2 launches'
 
+# Only the sweep needs the youngest of the driver's functions.
+mkdir old-driver
+LC_ALL=C sed s/cuTensorMapEncodeIm2colWide/cuTensorMapEncodeIm2colNone/g "$TCEMU_BUILD/emu/cuda/libcuda.so.1" >old-driver/libcuda.so.1
+LD_LIBRARY_PATH=$PWD/old-driver:$TCEMU_BUILD/emu/cuda expect 0 tcemu verify --launches 3 -- "$subject"
+LD_LIBRARY_PATH=$PWD/old-driver expect 1 tcemu sweep encoder --form 'wide: valid' --cases 1
+has stderr 'CUDA 12.8 or later is needed'
+
 # A graph's kernels are launches too. Its last element is 63 times the amount, doubled by the cluster's size.
 expect 0 "${verify[@]}" -- "$TCEMU_BUILD/tests/capture/graphs"
 has stdout 'last 126' 'last 1260' 'Passed 4 launches'

@@ -19,7 +19,7 @@ tcemu_status driver_load(struct driver *driver, struct findings *findings)
         return report(findings, FINDING_NO_GPU, NULL, "there is no NVIDIA driver: %s", dlerror());
     for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
         void *function = dlsym(library, calls[i].name);
-        if (!function)
+        if (!function && calls[i].offset != offsetof(struct driver, cuTensorMapEncodeIm2colWide))
             return report(findings, FINDING_NO_GPU, NULL,
                           "the NVIDIA driver has no %s; one for CUDA 12.0 or later is needed", calls[i].name);
         memcpy((char *)driver + calls[i].offset, &function, sizeof function);

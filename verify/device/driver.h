@@ -73,6 +73,7 @@ struct driver_launch {
                                        unsigned oob_fill))
 /* clang-format on */
 
+/* cuTensorMapEncodeIm2colWide is NULL in a driver older than CUDA 12.8. Only the sweep needs it. */
 struct driver {
 #define DECLARE(name, parameters) int(*name) parameters;
     DRIVER_CALLS(DECLARE)
