@@ -147,7 +147,7 @@ static void shift_a(struct slab *slab)
 static void check_outputs(const struct sweep_case *sweep_case, const char *name)
 {
     struct slab slab;
-    ck_assert(slab_create(&slab, &mma_rig, sweep_case));
+    ck_assert(slab_create(&slab, mma_part.rig, sweep_case));
     struct mma_case mma =
         mma_case_draw(sweep_case->form, sweep_case->number, &(struct random){sweep_case->seed});
     size_t threads = (size_t)slab.shape.ctas * RIG_LANES, columns = slab.shape.tmem_columns;
@@ -178,7 +178,7 @@ TEST_ROWS(the_emulator_multiplies_what_was_put_in_place, ROWS)
         struct text name = {0};
         mma_put_form_name(&name, form);
         struct sweep_case sweep_case = {.form = form, .seed = form};
-        mma_part.run(emulator, &sweep_case, 1);
+        sweep_run(&mma_part, emulator, &sweep_case, 1);
         for (size_t i = 0; i < tcemu_finding_count(context); i++) {
             const tcemu_finding *finding = tcemu_get_finding(context, i);
             ck_assert_msg(strcmp(finding->id, "assumed") == 0, "%s: %s", name.data, finding->message);

@@ -123,7 +123,7 @@ tcemu_status agenda_run(const struct agenda *agenda, struct batch batch, struct 
         return report_out_of_memory(device->findings);
     for (size_t i = 0; i < batch.count; i++)
         (*cases)[i] = case_of(agenda, &entries[i]);
-    tcemu_status status = entries->part->run(device, *cases, batch.count);
+    tcemu_status status = sweep_run(entries->part, device, *cases, batch.count);
     for (size_t i = 0; i < batch.count && status == TCEMU_OK; i++)
         if ((*cases)[i].outputs.failed)
             status = report_out_of_memory(device->findings);

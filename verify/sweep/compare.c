@@ -190,7 +190,7 @@ static void report_difference(const struct entry *entry, const struct emulation 
     report(findings, FINDING_MISMATCH, NULL, "%s: the emulator and the GPU differ in case %u of `%s`",
            entry->part->name, entry->number, entry->form_name);
     struct text notes = list_assumptions(run);
-    entry->part->describe(&notes, emulated, note_outputs(entry, emulated, findings));
+    sweep_describe(entry->part, &notes, emulated, note_outputs(entry, emulated, findings));
     for (char *rest = notes.data; rest && *rest;)
         report_note(findings, NULL, "%s", strsep(&rest, "\n"));
     text_free(&notes);

@@ -76,10 +76,10 @@ struct rig {
     void (*prepare)(struct slab *slab, const struct sweep_case *sweep_case, struct random *random);
 };
 
-/* A sweep part's `run`. */
+/* What a part with a rig does unless it has a `run` of its own. */
 tcemu_status rig_run(const struct rig *rig, struct device *device, struct sweep_case *cases, size_t count);
 
-/* A sweep part's `describe`: the place of the output, what was there before, the arguments and the map. */
+/* Likewise for `describe`: the place of the output, what was there before, the arguments and the map. */
 void rig_describe(const struct rig *rig, struct text *text, const struct sweep_case *sweep_case,
                   size_t output);
 
@@ -114,17 +114,6 @@ static inline uint32_t *slab_register(const struct slab *slab, unsigned index)
 {
     return slab->registers + (size_t)index * slab->shape.ctas * slab->shape.threads;
 }
-
-/* Defines `run` and `describe` for a part that needs nothing more than its rig. */
-#define RIG_FUNCTIONS(rig)                                                                      \
-    static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)      \
-    {                                                                                           \
-        return rig_run(&(rig), device, cases, count);                                           \
-    }                                                                                           \
-    static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output) \
-    {                                                                                           \
-        rig_describe(&(rig), text, sweep_case, output);                                         \
-    }
 
 /* Defines `form_count` and `put_form_name` for forms that are the rows of a table, each with a `name`. */
 #define RIG_TABLE_FUNCTIONS(table)                            \

@@ -1,5 +1,7 @@
 #include "verify/sweep/sweep.h"
 
+#include "verify/sweep/rig.h"
+
 bool sweep_on_sm90a(enum arch arch, size_t form)
 {
     (void)form;
@@ -20,6 +22,21 @@ bool sweep_has_form(const struct sweep_part *part, enum arch arch, size_t form)
 bool sweep_is_risky(const struct sweep_part *part, size_t form)
 {
     return part->is_risky && part->is_risky(form);
+}
+
+tcemu_status sweep_run(const struct sweep_part *part, struct device *device, struct sweep_case *cases,
+                       size_t count)
+{
+    return part->run ? part->run(device, cases, count) : rig_run(part->rig, device, cases, count);
+}
+
+void sweep_describe(const struct sweep_part *part, struct text *text, const struct sweep_case *sweep_case,
+                    size_t output)
+{
+    if (part->describe)
+        part->describe(text, sweep_case, output);
+    else
+        rig_describe(part->rig, text, sweep_case, output);
 }
 
 bool sweep_has_part(const struct sweep_part *part, enum arch arch)

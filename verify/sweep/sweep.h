@@ -37,6 +37,9 @@ struct sweep_part {
     /* Appends a name that no other form has, on one line. */
     void (*put_form_name)(struct text *text, size_t form);
 
+    /* If there is one (rig.h), it stands in for whichever of the next two is NULL. */
+    const struct rig *rig;
+
     /* Runs the cases, which are sorted by form, and appends to their outputs. Several threads or processes
      * call this at once, each with a device of its own, which is reset afterwards. */
     tcemu_status (*run)(struct device *device, struct sweep_case *cases, size_t count);
@@ -55,6 +58,11 @@ bool sweep_on_sm100a(enum arch arch, size_t form);
 
 bool sweep_has_form(const struct sweep_part *part, enum arch arch, size_t form);
 bool sweep_is_risky(const struct sweep_part *part, size_t form);
+
+tcemu_status sweep_run(const struct sweep_part *part, struct device *device, struct sweep_case *cases,
+                       size_t count);
+void sweep_describe(const struct sweep_part *part, struct text *text, const struct sweep_case *sweep_case,
+                    size_t output);
 
 /* Whether the architecture has any of the part's forms. */
 bool sweep_has_part(const struct sweep_part *part, enum arch arch);

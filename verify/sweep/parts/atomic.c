@@ -161,11 +161,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 
 static const struct rig rig = {shape, put_body, prepare};
 
-static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
-{
-    return rig_run(&rig, device, cases, count);
-}
-
 /* An output in memory also needs the operand, which is in the registers of the cell's thread. */
 static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output)
 {
@@ -191,5 +186,5 @@ const struct sweep_part atomic_part = {.name = "atomic",
                                        .batch_cases = 256,
                                        .form_count = form_count,
                                        .put_form_name = put_form_name,
-                                       .run = run,
+                                       .rig = &rig,
                                        .describe = describe};

@@ -147,7 +147,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part bulk_part = {.name = "bulk",
                                      .revision = 1,
@@ -156,5 +155,4 @@ const struct sweep_part bulk_part = {.name = "bulk",
                                      .has_form = has_form,
                                      .form_count = form_count,
                                      .put_form_name = put_form_name,
-                                     .run = run,
-                                     .describe = describe};
+                                     .rig = &rig};

@@ -1,11 +1,10 @@
 /* im2col copies: loads, multicasts, stores and reductions, and on sm_100a the wide modes. */
-#include "verify/sweep/parts/tensor_types.h"
-#include "verify/sweep/rig.h"
+#include "verify/sweep/parts/tensor_copy.h"
 
 enum { COLUMN_BYTES = 20 * 1024, TENSOR_BYTES = 32768, MULTICAST_CTAS = 2, UNTOUCHED = 0xa5 };
 
-/* The arguments of a case; the first five are its coordinates. */
-enum { SHARED_OFFSET = 5, EXPECTED_BYTES, RECEIVERS, SENDER, OFFSETS };
+/* The first of three more arguments. */
+enum { OFFSETS = COPY_ARGUMENTS };
 
 enum action { LOAD, MULTICAST, STORE, REDUCE, LOAD_W, LOAD_W128, ACTIONS };
 static const struct {
@@ -85,31 +84,30 @@ static struct rig_shape shape(size_t index)
 
 static void put_body(struct text *ptx, size_t index)
 {
+    static const char *const offset_lists[] = {[1] = "%h1", [2] = "%h1, %h2", [3] = "%h1, %h2, %h3"};
     struct form form = nth_form(index);
-    const char *mode = actions[form.action].mode, *coordinates = "%a0, %a1, %a2, %a3, %a4";
-    int length = 5 * (int)form.rank - 2, offsets = is_wide(&form) ? 8 : length - 10;
-    text_puts(ptx, "@!%first bra DONE;\n"
-                   "fence.proxy.tensormap::generic.acquire.sys [%map], 128;\n"
-                   "add.u32 %t1, %shared, %a5;\n");
+    const char *mode = actions[form.action].mode, *coordinates = coordinate_list(form.rank);
+    const char *offsets = offset_lists[is_wide(&form) ? 2 : form.rank - 2];
+    text_puts(ptx, "@!%first bra DONE;\n" COPY_BEGIN);
     if (is_store(&form)) {
-        text_printf(
-            ptx, "cp.%sasync.bulk.tensor.%ud.global.shared::cta%s.%s.bulk_group [%%map, {%.*s}], [%%t1];\n",
-            form.action == REDUCE ? "reduce." : "", form.rank, form.action == REDUCE ? ".add" : "", mode,
-            length, coordinates);
+        text_printf(ptx,
+                    "cp.%sasync.bulk.tensor.%ud.global.shared::cta%s.%s.bulk_group [%%map, {%s}], [%%t1];\n",
+                    form.action == REDUCE ? "reduce." : "", form.rank, form.action == REDUCE ? ".add" : "",
+                    mode, coordinates);
         text_puts(ptx, RIG_AWAIT_GROUP);
         return;
     }
     bool multicast = form.action == MULTICAST;
-    text_puts(ptx, "setp.eq.u32 %p2, %rank, %a8;\ncvt.u16.u32 %h0, %a7;\n"
-                   "cvt.u16.u32 %h1, %a9;\ncvt.u16.u32 %h2, %a10;\ncvt.u16.u32 %h3, %a11;\n");
-    text_printf(ptx, "cp.async.bulk.prefetch.tensor.%ud.L2.global.%s [%%map, {%.*s}], {%.*s};\n", form.rank,
-                mode, length, coordinates, offsets, "%h1, %h2, %h3");
+    text_puts(ptx,
+              COPY_CHOOSE_SENDER "cvt.u16.u32 %h1, %a9;\ncvt.u16.u32 %h2, %a10;\ncvt.u16.u32 %h3, %a11;\n");
+    text_printf(ptx, "cp.async.bulk.prefetch.tensor.%ud.L2.global.%s [%%map, {%s}], {%s};\n", form.rank, mode,
+                coordinates, offsets);
     text_printf(ptx,
                 "@%%p2 cp.async.bulk.tensor.%ud.shared::cluster.global.%s.mbarrier::complete_tx::bytes%s "
-                "[%%t1], [%%map, {%.*s}], [%%bar], {%.*s}%s;\n",
-                form.rank, mode, multicast ? ".multicast::cluster" : "", length, coordinates, offsets,
-                "%h1, %h2, %h3", multicast ? ", %h0" : "");
-    text_puts(ptx, "bfe.u32 %t0, %a7, %rank, 1;\nmul.lo.u32 %t0, %t0, %a6;\n" RIG_AWAIT_BYTES);
+                "[%%t1], [%%map, {%s}], [%%bar], {%s}%s;\n",
+                form.rank, mode, multicast ? ".multicast::cluster" : "", coordinates, offsets,
+                multicast ? ", %h0" : "");
+    text_puts(ptx, COPY_AWAIT_BOX);
 }
 
 /* Returns the bytes of one pixel. */
@@ -210,7 +208,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part im2col_part = {.name = "im2col",
                                        .revision = 1,
@@ -219,5 +216,4 @@ const struct sweep_part im2col_part = {.name = "im2col",
                                        .has_form = has_form,
                                        .form_count = form_count,
                                        .put_form_name = put_form_name,
-                                       .run = run,
-                                       .describe = describe};
+                                       .rig = &rig};

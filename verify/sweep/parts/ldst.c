@@ -141,7 +141,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part ldst_part = {.name = "ldst",
                                      .revision = 1,
@@ -150,5 +149,4 @@ const struct sweep_part ldst_part = {.name = "ldst",
                                      .has_form = sweep_on_sm100a,
                                      .form_count = form_count,
                                      .put_form_name = put_form_name,
-                                     .run = run,
-                                     .describe = describe};
+                                     .rig = &rig};

@@ -136,11 +136,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 
 static const struct rig rig = {shape, put_body, prepare};
 
-static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
-{
-    return rig_run(&rig, device, cases, count);
-}
-
 static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output)
 {
     struct slab slab;
@@ -165,5 +160,5 @@ const struct sweep_part mbarrier_part = {.name = "mbarrier",
                                          .batch_cases = 256,
                                          .form_count = form_count,
                                          .put_form_name = put_form_name,
-                                         .run = run,
+                                         .rig = &rig,
                                          .describe = describe};

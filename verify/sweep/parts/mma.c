@@ -60,12 +60,7 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
     mma_lay_out(slab, &mma, random);
 }
 
-const struct rig mma_rig = {shape, put_body, prepare};
-
-static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
-{
-    return rig_run(&mma_rig, device, cases, count);
-}
+static const struct rig rig = {shape, put_body, prepare};
 
 static void put_row(struct text *text, const char *label, const struct mma_case *mma, enum mma_matrix matrix,
                     unsigned row, unsigned count, unsigned bits)
@@ -93,7 +88,7 @@ static void describe_element(struct text *text, const struct mma_case *mma, unsi
 static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output)
 {
     struct slab slab;
-    if (!slab_create(&slab, &mma_rig, sweep_case))
+    if (!slab_create(&slab, &rig, sweep_case))
         return;
     struct mma_case mma =
         mma_case_draw(sweep_case->form, sweep_case->number, &(struct random){sweep_case->seed});
@@ -125,5 +120,5 @@ const struct sweep_part mma_part = {.name = "mma",
                                     .is_risky = is_risky,
                                     .form_count = mma_form_count,
                                     .put_form_name = mma_put_form_name,
-                                    .run = run,
+                                    .rig = &rig,
                                     .describe = describe};

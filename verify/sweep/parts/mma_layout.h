@@ -26,9 +26,6 @@ struct rig_shape mma_rig_shape(const struct mma_form *form);
 /* Fills both memories with noise, then puts the matrices at random places in them. */
 void mma_lay_out(struct slab *slab, const struct mma_case *mma, struct random *random);
 
-/* The rig of the part. */
-extern const struct rig mma_rig;
-
 /* Finds the element of D that a cell of tensor memory holds. False if it holds none. */
 bool mma_find_element(const struct slab *slab, const struct mma_form *form, const uint32_t *cell,
                       unsigned *row, unsigned *column);

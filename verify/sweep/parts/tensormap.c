@@ -99,7 +99,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part tensormap_part = {.name = "tensormap",
                                           .revision = 1,
@@ -108,5 +107,4 @@ const struct sweep_part tensormap_part = {.name = "tensormap",
                                           .has_form = has_form,
                                           .form_count = form_count,
                                           .put_form_name = put_form_name,
-                                          .run = run,
-                                          .describe = describe};
+                                          .rig = &rig};

@@ -1,12 +1,8 @@
 /* Tensor copies: loads, multicasts, stores and reductions through random tensor maps. */
 #include "num/reduce.h"
-#include "verify/sweep/parts/tensor_types.h"
-#include "verify/sweep/rig.h"
+#include "verify/sweep/parts/tensor_copy.h"
 
 enum { BOX_BYTES = 8192, TENSOR_BYTES = 32768, MULTICAST_CTAS = 4, UNTOUCHED = 0xa5 };
-
-/* The arguments of a case; the first five are its coordinates. */
-enum { SHARED_OFFSET = 5, EXPECTED_BYTES, RECEIVERS, SENDER };
 
 enum action { LOAD, MULTICAST, STORE, ACTIONS };
 static const char *const action_names[ACTIONS] = {"load", "multicast", "store"};
@@ -120,28 +116,23 @@ static struct rig_shape shape(size_t index)
 static void put_body(struct text *ptx, size_t index)
 {
     struct form form = nth_form(index);
-    int coordinates = 5 * (int)form.rank - 2;
-    const char *all = "%a0, %a1, %a2, %a3, %a4";
-    text_puts(ptx, "@!%first bra DONE;\n"
-                   "fence.proxy.tensormap::generic.acquire.sys [%map], 128;\n"
-                   "add.u32 %t1, %shared, %a5;\n");
+    const char *coordinates = coordinate_list(form.rank);
+    text_puts(ptx, "@!%first bra DONE;\n" COPY_BEGIN);
     if (form.action == STORE) {
         text_printf(
-            ptx,
-            "cp.%sasync.bulk.tensor.%ud.global.shared::cta%s%s.tile.bulk_group [%%map, {%.*s}], [%%t1];\n",
+            ptx, "cp.%sasync.bulk.tensor.%ud.global.shared::cta%s%s.tile.bulk_group [%%map, {%s}], [%%t1];\n",
             form.reduction ? "reduce." : "", form.rank, form.reduction ? "." : "",
-            form.reduction ? reduction_names[form.reduction] : "", coordinates, all);
+            form.reduction ? reduction_names[form.reduction] : "", coordinates);
         text_puts(ptx, RIG_AWAIT_GROUP);
         return;
     }
     bool multicast = form.action == MULTICAST;
-    text_puts(ptx, "setp.eq.u32 %p2, %rank, %a8;\ncvt.u16.u32 %h0, %a7;\n");
+    text_puts(ptx, COPY_CHOOSE_SENDER);
     text_printf(ptx,
                 "@%%p2 cp.async.bulk.tensor.%ud.shared::cluster.global.tile.mbarrier::complete_tx::bytes%s "
-                "[%%t1], [%%map, {%.*s}], [%%bar]%s;\n",
-                form.rank, multicast ? ".multicast::cluster" : "", coordinates, all,
-                multicast ? ", %h0" : "");
-    text_puts(ptx, "bfe.u32 %t0, %a7, %rank, 1;\nmul.lo.u32 %t0, %t0, %a6;\n" RIG_AWAIT_BYTES);
+                "[%%t1], [%%map, {%s}], [%%bar]%s;\n",
+                form.rank, multicast ? ".multicast::cluster" : "", coordinates, multicast ? ", %h0" : "");
+    text_puts(ptx, COPY_AWAIT_BOX);
 }
 
 /* What one index of dimension 0 stands for: an element, or an interleaved slice. */
@@ -279,7 +270,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part tma_part = {.name = "tma",
                                     .revision = 1,
@@ -288,5 +278,4 @@ const struct sweep_part tma_part = {.name = "tma",
                                     .has_form = has_form,
                                     .form_count = form_count,
                                     .put_form_name = put_form_name,
-                                    .run = run,
-                                    .describe = describe};
+                                    .rig = &rig};

@@ -1,14 +1,12 @@
 /* The tensor copies that Blackwell adds: sub-byte types, swizzles with larger atoms, gathers and scatters,
  * and loads that signal the other CTA of a pair. */
-#include "verify/sweep/parts/tensor_types.h"
-#include "verify/sweep/rig.h"
+#include "verify/sweep/parts/tensor_copy.h"
 
 enum { BOX_BYTES = 8192, TENSOR_BYTES = 32768, CLUSTER_CTAS = 4, GATHERED_ROWS = 4, CHUNK = 16 };
 
-/* The arguments of a case; the first five are its coordinates. Each CTA has the bytes to expect in a
- * register. */
-enum { SHARED_OFFSET = 5, SIGNALLED, RECEIVERS, SENDER };
-enum { EXPECTED_REGISTER = 3 };
+/* Each CTA has the bytes to expect in a register, so their argument is free to name the CTA that is
+ * signalled. */
+enum { EXPECTED_REGISTER = 3, SIGNALLED = EXPECTED_BYTES };
 
 static const struct action {
     const char *name;
@@ -120,28 +118,26 @@ static void put_body(struct text *ptx, size_t index)
 {
     struct form form = nth_form(index);
     const struct action *action = form.action;
-    int coordinates = 5 * (action->has_rows ? 1 + GATHERED_ROWS : (int)form.rank) - 2;
-    const char *all = "%a0, %a1, %a2, %a3, %a4";
+    const char *coordinates = coordinate_list(action->has_rows ? 1 + GATHERED_ROWS : form.rank);
     bool wipes = form.packing->padded && !action->stores;
     text_printf(ptx, "@!%%first bra %s;\n", wipes ? "LOADED" : "DONE");
-    text_puts(ptx, "fence.proxy.tensormap::generic.acquire.sys [%map], 128;\nadd.u32 %t1, %shared, %a5;\n");
+    text_puts(ptx, COPY_BEGIN);
     if (action->stores) {
-        text_printf(
-            ptx, "cp.async.bulk.tensor.%ud.global.shared::cta.tile%s.bulk_group [%%map, {%.*s}], [%%t1];\n",
-            form.rank, action->has_rows ? "::scatter4" : "", coordinates, all);
+        text_printf(ptx,
+                    "cp.async.bulk.tensor.%ud.global.shared::cta.tile%s.bulk_group [%%map, {%s}], [%%t1];\n",
+                    form.rank, action->has_rows ? "::scatter4" : "", coordinates);
         text_puts(ptx, RIG_AWAIT_GROUP);
         return;
     }
     text_puts(ptx, action->clears_peer_bit ? "and.b32 %t2, %bar, 0xfeffffff;\n"
                                            : "mapa.shared::cluster.u32 %t2, %bar, %a6;\n");
-    text_puts(ptx, "setp.eq.u32 %p2, %rank, %a8;\ncvt.u16.u32 %h0, %a7;\n");
+    text_puts(ptx, COPY_CHOOSE_SENDER);
     text_printf(
         ptx, "@%%p2 cp.async.bulk.tensor.%ud.shared::cluster.global.tile%s.mbarrier::complete_tx::bytes%s",
         form.rank, action->has_rows ? "::gather4" : "", action->multicasts ? ".multicast::cluster" : "");
     if (action->group)
         text_printf(ptx, ".cta_group::%u", action->group);
-    text_printf(ptx, " [%%t1], [%%map, {%.*s}], [%%t2]%s;\n", coordinates, all,
-                action->multicasts ? ", %h0" : "");
+    text_printf(ptx, " [%%t1], [%%map, {%s}], [%%t2]%s;\n", coordinates, action->multicasts ? ", %h0" : "");
     text_puts(ptx, "mov.u32 %t0, %r3;\n" RIG_AWAIT_BYTES);
     if (wipes)
         put_padding_wipe(ptx, index, form.packing->bits);
@@ -240,7 +236,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part tma100_part = {.name = "tma100",
                                        .revision = 1,
@@ -250,5 +245,4 @@ const struct sweep_part tma100_part = {.name = "tma100",
                                        .is_risky = is_risky,
                                        .form_count = form_count,
                                        .put_form_name = put_form_name,
-                                       .run = run,
-                                       .describe = describe};
+                                       .rig = &rig};

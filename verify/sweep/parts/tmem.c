@@ -194,7 +194,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part tmem_ops_part = {.name = "tmem",
                                          .revision = 1,
@@ -204,5 +203,4 @@ const struct sweep_part tmem_ops_part = {.name = "tmem",
                                          .is_risky = is_risky,
                                          .form_count = form_count,
                                          .put_form_name = put_form_name,
-                                         .run = run,
-                                         .describe = describe};
+                                         .rig = &rig};

@@ -107,12 +107,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 
 static const struct rig rig = {shape, put_body, prepare};
 
-static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
-{
-    form_count();
-    return rig_run(&rig, device, cases, count);
-}
-
 static void describe(struct text *text, const struct sweep_case *sweep_case, size_t output)
 {
     rig_describe(&rig, text, sweep_case, output);
@@ -125,5 +119,5 @@ const struct sweep_part video_part = {.name = "video",
                                       .batch_cases = 512,
                                       .form_count = form_count,
                                       .put_form_name = put_form_name,
-                                      .run = run,
+                                      .rig = &rig,
                                       .describe = describe};

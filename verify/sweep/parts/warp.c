@@ -176,7 +176,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part warp_part = {.name = "warp",
                                      .revision = 1,
@@ -185,5 +184,4 @@ const struct sweep_part warp_part = {.name = "warp",
                                      .has_form = has_form,
                                      .form_count = form_count,
                                      .put_form_name = put_form_name,
-                                     .run = run,
-                                     .describe = describe};
+                                     .rig = &rig};

@@ -103,11 +103,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 
 static const struct rig rig = {shape, put_body, prepare};
 
-static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
-{
-    return rig_run(&rig, device, cases, count);
-}
-
 static void put_element(struct text *text, const struct slab *slab, const struct warp_mma_form *form,
                         enum fragment fragment, struct fragment_cell wanted)
 {
@@ -161,5 +156,5 @@ const struct sweep_part warp_mma_part = {.name = "mma.sync",
                                          .batch_cases = 2048,
                                          .form_count = form_count,
                                          .put_form_name = put_form_name,
-                                         .run = run,
+                                         .rig = &rig,
                                          .describe = describe};

@@ -49,9 +49,7 @@ static size_t find_form(size_t index, struct wgmma_form *form)
         bool every_n = type_is_float(instruction.arithmetic.d);
         size_t sizes = every_n ? 32 : 18, nth = index - before;
         if (nth < sizes) {
-            instruction.n = (unsigned)(nth == sizes         ? 16
-                                       : every_n || nth < 4 ? 8 * (nth + 1)
-                                                            : 16 * (nth - 1));
+            instruction.n = (unsigned)(every_n || nth < 4 ? 8 * (nth + 1) : 16 * (nth - 1));
             *form = instruction;
             return index;
         }
@@ -170,11 +168,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 
 static const struct rig rig = {shape, put_body, prepare};
 
-static tcemu_status run(struct device *device, struct sweep_case *cases, size_t count)
-{
-    return rig_run(&rig, device, cases, count);
-}
-
 static void put_shared_row(struct text *text, const struct slab *slab, unsigned argument, bool mn_major,
                            unsigned row, unsigned k_bytes, unsigned size)
 {
@@ -250,5 +243,5 @@ const struct sweep_part wgmma_part = {.name = "wgmma",
                                       .has_form = sweep_on_sm90a,
                                       .form_count = form_count,
                                       .put_form_name = put_form_name,
-                                      .run = run,
+                                      .rig = &rig,
                                       .describe = describe};

@@ -90,7 +90,6 @@ static void prepare(struct slab *slab, const struct sweep_case *sweep_case, stru
 }
 
 static const struct rig rig = {shape, put_body, prepare};
-RIG_FUNCTIONS(rig)
 
 const struct sweep_part wmma_move_part = {.name = "wmma",
                                           .revision = 1,
@@ -98,5 +97,4 @@ const struct sweep_part wmma_move_part = {.name = "wmma",
                                           .batch_cases = 256,
                                           .form_count = form_count,
                                           .put_form_name = put_form_name,
-                                          .run = run,
-                                          .describe = describe};
+                                          .rig = &rig};
