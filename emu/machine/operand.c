@@ -98,6 +98,7 @@ WITH_VECTORS(list_chunks,
              (operand, layout, offsets, extent))
 {
     enum { GROUP = 8 }; /* lines; each group lies as the first does, at one distance from the one before */
+    typedef uint32_t some_offsets __attribute__((vector_size(4 * GROUP), aligned(4), may_alias));
     const bool transposed = operand->transposed;
     const size_t chunks = operand_line_chunks(operand), count = operand_lines(operand) * chunks,
                  in_group = GROUP * chunks;
@@ -106,22 +107,17 @@ WITH_VECTORS(list_chunks,
         for (size_t chunk = 0; chunk < chunks; chunk++)
             offsets[i++] = layout.start + matrix_across_lines(&layout, transposed, (unsigned)line) +
                            matrix_along_line(&layout, transposed, (unsigned)chunk * CHUNK_BYTES);
-    for (size_t i = in_group; i < count; i += GROUP) {
-        uint32_t next[GROUP];
-        for (size_t j = 0; j < GROUP; j++)
-            next[j] = offsets[i + j - in_group] + distance;
-        memcpy(offsets + i, next, sizeof next);
-    }
+    some_offsets *vectors = (some_offsets *)offsets, lowest = ~(some_offsets){0}, highest = {0};
+    const size_t vector_count = divide_up(count, GROUP);
+    for (size_t i = chunks; i < vector_count; i++)
+        vectors[i] = vectors[i - chunks] + distance;
     for (size_t i = count; i % GROUP; i++)
         offsets[i] = offsets[0];
-    uint32_t lowest[GROUP], highest[GROUP] = {0};
-    memset(lowest, 0xff, sizeof lowest);
-    for (uint32_t *some = offsets; some < offsets + count; some += GROUP) {
-        for (size_t j = 0; j < GROUP; j++) {
-            some[j] = matrix_swizzle(&layout, some[j]);
-            lowest[j] = MIN(lowest[j], some[j]);
-            highest[j] = MAX(highest[j], some[j]);
-        }
+    for (size_t i = 0; i < vector_count; i++) {
+        const some_offsets swizzled = vectors[i] = SWIZZLE(
+            vectors[i], layout.row_bytes, (unsigned)CHUNK_BYTES << layout.wide_atoms, layout.base_offset);
+        lowest ^= (lowest ^ swizzled) & (some_offsets)(swizzled < lowest);
+        highest ^= (highest ^ swizzled) & (some_offsets)(swizzled > highest);
     }
     *extent = (struct extent){UINT32_MAX, 0};
     for (size_t j = 0; j < GROUP; j++)

@@ -12,7 +12,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # NumPy reads it as it loads
+# NumPy reads these as it loads. On a processor that it does not know, OpenBLAS would leave AVX-512 unused.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+if "avx512vl" in Path("/proc/cpuinfo").read_text():
+    os.environ.setdefault("OPENBLAS_CORETYPE", "SkylakeX")
 
 import numpy as np
 from numpy.typing import NDArray

@@ -40,14 +40,40 @@ struct decoded_panel {
     doubles scales[2 * PANEL_VECTORS];
 };
 
-/* The stored exponents of floats of one type, each at the top of its lane with zeros below. */
-VECTOR ints exponents_of(enum type type, words top)
+/* What decoding needs to know of a type, where no store of its results can change it. */
+struct decoder {
+    enum type type;
+    bool is_float;
+    unsigned bits;       /* that an element takes up */
+    unsigned spare_bits; /* of those, above a 4-bit or 6-bit element */
+    uint32_t used_bits;  /* of an element at the top of its lane */
+    int32_t largest;     /* likewise */
+    int exponent_bits, bias;
+};
+
+VECTOR struct decoder decoder_for(enum type type)
 {
-    int32_t largest = (int32_t)(float_largest(type) << (32 - type_bits(type)));
+    const bool is_float = type_is_float(type);
+    const unsigned used = type_bits(type) - (is_float ? float_padding(type) : 0), bits = 8 * type_bytes(type);
+    return (struct decoder){type,
+                            is_float,
+                            bits,
+                            bits - type_bits(type),
+                            UINT32_MAX << (32 - used),
+                            is_float ? (int32_t)(float_largest(type) << (32 - type_bits(type))) : 0,
+                            (int)type_table[type].exponent_bits,
+                            is_float ? float_bias(type) : 0};
+}
+
+#define F32_DECODER ((struct decoder){TYPE_F32, true, 32, 0, UINT32_MAX, F32_INFINITY - 1, 8, F32_BIAS})
+
+/* The stored exponents of floats, each at the top of its lane with zeros below. */
+VECTOR ints exponents_of(struct decoder decoder, words top)
+{
     ints magnitude = (ints)top & INT32_MAX;
-    ints field = max_ints(magnitude >> (31 - (int)type_table[type].exponent_bits), splat(1));
-    return field - float_bias(type) +
-           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude > largest) & EXPONENT_OF_SPECIAL));
+    ints field = max_ints(magnitude >> (31 - decoder.exponent_bits), splat(1));
+    return field - decoder.bias +
+           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude > decoder.largest) & EXPONENT_OF_SPECIAL));
 }
 
 /* ue4m3 ignores its top bit. */
@@ -72,33 +98,19 @@ VECTOR struct decoded_scale scale_of(const struct mma_arithmetic *arithmetic, co
                                    : (struct decoded_scale){1, 0};
 }
 
-struct decoder {
-    enum type type;
-    unsigned bits;       /* that an element takes up */
-    unsigned spare_bits; /* of those, above a 4-bit or 6-bit element */
-    uint32_t used_bits;  /* of an element at the top of its lane */
-};
-
-VECTOR struct decoder decoder_for(enum type type)
-{
-    unsigned used = type_bits(type) - (type_is_float(type) ? float_padding(type) : 0),
-             bits = 8 * type_bytes(type);
-    return (struct decoder){type, bits, bits - type_bits(type), UINT32_MAX << (32 - used)};
-}
-
 /* In the low bits of an f16's exponent field, a narrower float's is off by the difference in bias. */
-VECTOR floats widen_narrow(enum type type, words top)
+VECTOR floats widen_narrow(struct decoder decoder, words top)
 {
     words magnitude = top & INT32_MAX;
-    words as_f16 = (top ^ magnitude) | magnitude >> (5 - type_table[type].exponent_bits);
-    if (type == TYPE_E4M3)
+    words as_f16 = (top ^ magnitude) | magnitude >> (5 - decoder.exponent_bits);
+    if (decoder.type == TYPE_E4M3)
         as_f16 |= (words)(magnitude == 0x7f000000);
-    return widen_f16(as_f16 >> 16) * (float)(1 << (15 - float_bias(type)));
+    return widen_f16(as_f16 >> 16) * (float)(1 << (15 - decoder.bias));
 }
 
-VECTOR floats values_of(enum type type, words top)
+VECTOR floats values_of(struct decoder decoder, words top)
 {
-    switch (type) {
+    switch (decoder.type) {
     case TYPE_S8:
         return CONVERT((ints)top >> 24, floats);
     case TYPE_U8:
@@ -107,7 +119,7 @@ VECTOR floats values_of(enum type type, words top)
     case TYPE_E2M3:
     case TYPE_E3M2:
     case TYPE_E4M3:
-        return widen_narrow(type, top);
+        return widen_narrow(decoder, top);
     case TYPE_E5M2:
     case TYPE_F16:
         return widen_f16(top >> 16);
@@ -132,10 +144,10 @@ TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struc
     for (size_t i = 0, count = (size_t)tile->m * dot_length(arithmetic); i < count; i += LANES) {
         words top = load_elements(decoder.bits, tile->a + i * decoder.bits / 8) << decoder.spare_bits;
         top = (top ^ negation) & decoder.used_bits;
-        store_words(rows->values + i, (words)values_of(decoder.type, top));
-        if (!type_is_float(decoder.type))
+        store_words(rows->values + i, (words)values_of(decoder, top));
+        if (!decoder.is_float)
             continue;
-        words exponents = (words)(exponents_of(decoder.type, top) + F32_BIAS);
+        words exponents = (words)(exponents_of(decoder, top) + F32_BIAS);
         store_words(rows->exponents + i, (words)splice(exponents, exponents << 16));
     }
 }
@@ -143,10 +155,10 @@ TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struc
 VECTOR void put_vector(struct decoder decoder, words top, unsigned vector, struct panel_row *row)
 {
     top &= decoder.used_bits;
-    row->values[vector] = values_of(decoder.type, top);
-    if (!type_is_float(decoder.type))
+    row->values[vector] = values_of(decoder, top);
+    if (!decoder.is_float)
         return;
-    words exponents = (words)exponents_of(decoder.type, top);
+    words exponents = (words)exponents_of(decoder, top);
     shorts *pair = &row->exponents[vector / 2];
     *pair = splice(vector % 2 ? (words)*pair : exponents, exponents << 16);
 }
