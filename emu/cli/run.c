@@ -1,11 +1,14 @@
 /* tcemu run: starts a program with the CUDA stand-ins in place, and gathers what they report. */
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/report.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/companion.h"
 #include "cli/spawn.h"
@@ -80,6 +83,33 @@ static tcemu_status create_journal(struct text *path, struct findings *findings)
     return setenv(JOURNAL_VARIABLE, path->data, true) == 0 ? TCEMU_OK : report_out_of_memory(findings);
 }
 
+static bool journal_is_held(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_held = file >= 0 && flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (file >= 0)
+        close(file);
+    return is_held;
+}
+
+/* What the program has left running is waited for while it uses CUDA. Anything else may be about to, or may
+ * be a server that never ends, so it gets only a moment. False if a signal ends the wait. */
+static bool await_orphans(const char *journal_path, bool quiet)
+{
+    enum { PAUSE_MILLISECONDS = 20, PATIENT_PAUSES = 100 };
+    for (unsigned idle_pauses = 0, busy_pauses = 0; idle_pauses < PATIENT_PAUSES;) {
+        bool is_held = journal_is_held(journal_path);
+        if (!is_held && !has_children())
+            break;
+        idle_pauses = is_held ? 0 : idle_pauses + 1;
+        if (is_held && ++busy_pauses == PATIENT_PAUSES && !quiet)
+            fputs("tcemu: waiting for a process that the program left running, which uses CUDA\n", stderr);
+        if (!pause_for_children(PAUSE_MILLISECONDS))
+            return false;
+    }
+    return true;
+}
+
 static void absorb_journal(tcemu_context *context, const char *path, struct findings *findings)
 {
     struct text journal = {0};
@@ -132,12 +162,20 @@ static int run_and_report(struct cli *cli, const char *journal_path)
     const char *recording = cli_value(cli, "record");
     uint64_t old_recording = file_version(recording);
     struct findings own = {0}; /* they follow the program's */
+    bool quiet = cli_value(cli, "quiet");
+    bool had_children = has_children(); /* such as the tee of a shell's `> >(tee log)` */
     int program_status;
+    adopt_orphans();
     if (!spawn_and_wait(cli->operands, &program_status, &own)) {
         findings_merge(cli->findings, &own);
         findings_free(&own);
         return TCEMU_BAD_INPUT;
     }
+    if (program_status == 0 && !interrupt_is_caught() && !await_orphans(journal_path, quiet))
+        interrupt_report(&own);
+    if (has_children() && !had_children && !quiet)
+        fputs("tcemu: the program has left processes running, and what they go on to launch is not checked\n",
+              stderr);
     if (recording && old_recording != UINT64_MAX && file_version(recording) == old_recording) {
         report(&own, FINDING_NOTHING_RECORDED, NULL, "no launch was recorded in %s", recording);
         report_help(&own, "choose one with --record-launch");
@@ -148,13 +186,13 @@ static int run_and_report(struct cli *cli, const char *journal_path)
     cli->told = findings_count(cli->findings);
     findings_merge(cli->findings, &own);
     findings_free(&own);
-    if (cli_value(cli, "quiet")) {
+    if (quiet) {
         cli->told = findings_count(cli->findings);
         cli->sums_up = false;
     }
     json_object_set_new(cli->members, "program_status", json_integer(program_status));
     tcemu_status status = tcemu_verdict(cli->context);
-    if (!status && !program_status && cli->context->launches.count == 0 && !cli_value(cli, "quiet"))
+    if (!status && !program_status && cli->context->launches.count == 0 && !quiet)
         fputs("tcemu: the program launched no kernel, so nothing was checked\n", stderr);
     return status ? (int)status : program_status;
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,10 +37,30 @@ static void announce_death(const char *program, int signal_number)
     text_free(&name);
 }
 
+/* Adopted orphans are reaped on the way. */
+static bool has_ended(pid_t child, int *status)
+{
+    pid_t ended;
+    do
+        ended = waitpid(-1, status, WNOHANG);
+    while (ended > 0 && ended != child);
+    return ended != 0;
+}
+
+static sigset_t awaited_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < ARRAY_SIZE(passed_signals); i++)
+        sigaddset(&signals, passed_signals[i]);
+    return signals;
+}
+
 static int wait_passing_signals(pid_t child, const sigset_t *blocked)
 {
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    while (!has_ended(child, &status)) {
         siginfo_t received;
         if (sigwaitinfo(blocked, &received) <= 0 || received.si_signo == SIGCHLD)
             continue;
@@ -56,11 +77,7 @@ static int wait_passing_signals(pid_t child, const sigset_t *blocked)
 bool spawn_and_wait(char *const *argv, int *exit_status, struct findings *findings)
 {
     /* The signals stay blocked, so that a second Ctrl-C cannot cost the report. */
-    sigset_t blocked, original;
-    sigemptyset(&blocked);
-    sigaddset(&blocked, SIGCHLD);
-    for (size_t i = 0; i < ARRAY_SIZE(passed_signals); i++)
-        sigaddset(&blocked, passed_signals[i]);
+    sigset_t blocked = awaited_signals(), original;
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &blocked, &original);
 
@@ -80,4 +97,23 @@ bool spawn_and_wait(char *const *argv, int *exit_status, struct findings *findin
         announce_death(argv[0], WTERMSIG(status));
     *exit_status = WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status);
     return true;
+}
+
+void adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+bool has_children(void)
+{
+    return !has_ended(0, NULL);
+}
+
+bool pause_for_children(long milliseconds)
+{
+    sigset_t signals = awaited_signals();
+    int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000});
+    if (received > 0)
+        interrupt_note(received);
+    return received <= 0 || received == SIGCHLD;
 }

@@ -7,3 +7,12 @@
  * if it cannot be started. Otherwise `exit_status` is the program's own, or 128 and the signal that killed
  * it. */
 bool spawn_and_wait(char *const *argv, int *exit_status, struct findings *findings);
+
+/* Before that: makes this process the parent of whatever the program leaves running. */
+void adopt_orphans(void);
+
+/* Whether this process has a child that still runs. */
+bool has_children(void);
+
+/* After it: sleeps for a moment. False if a signal to stop has come. */
+bool pause_for_children(long milliseconds);

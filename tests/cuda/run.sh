@@ -49,6 +49,13 @@ launches 2
 has report.json '"id": "trap"' '"program_status": 0'
 expect 2 tcemu run --json absent/report.json -- true
 
+# What outlives the program counts if it uses CUDA, but a server is not waited for.
+expect 1 tcemu run -- sh -c "'$program' linger trap &"
+has stderr '[trap]'
+expect 0 tcemu run -- sh -c 'sleep 600 & echo $! >server'
+kill "$(<server)"
+has stderr 'left processes running'
+
 # A signal to tcemu reaches the program, and the report is still written.
 expect 143 tcemu run --json report.json -- sh -c "'$program' one_launch; kill \$PPID; exec sleep 60"
 launches 1

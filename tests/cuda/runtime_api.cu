@@ -457,6 +457,29 @@ static void stale_stream()
     idle<<<1, 1, 0, stream>>>();
 }
 
+static void freed_memory()
+{
+    int *buffer, host;
+    OK(cudaMalloc(&buffer, 64));
+    OK(cudaFree(buffer));
+    SHOW(cudaMemcpy(&host, buffer, sizeof host, cudaMemcpyDeviceToHost));
+    store<<<1, 1>>>(buffer + 2);
+}
+
+static void freed_managed_memory()
+{
+    int *buffer;
+    OK(cudaMallocManaged(&buffer, 32));
+    OK(cudaFree(buffer));
+    store<<<1, 1>>>(buffer);
+}
+
+// Longer than `tcemu run` waits for a process that has not used CUDA.
+static void linger()
+{
+    sleep(3);
+}
+
 static void unmodelled_call()
 {
     cudaIpcMemHandle_t handle;
@@ -537,6 +560,9 @@ int main(int argc, char **argv)
         CASE(trap),
         CASE(unchecked_launches),
         CASE(stale_stream),
+        CASE(freed_memory),
+        CASE(freed_managed_memory),
+        CASE(linger),
         CASE(unmodelled_call),
         CASE(one_launch),
         CASE(children),

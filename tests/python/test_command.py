@@ -90,6 +90,37 @@ def test_a_forked_child_that_exits_takes_no_findings_away(python, tmp_path):
     assert not list(tmp_path.glob("tmp/tcemu-*"))
 
 
+LATER = PROLOGUE + "def launch():\n    gpu_kernels.negate(tile, tile, False)\n"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "launch(); os._exit(0)",
+        "launch(); sys.stdout.close()",
+        "atexit.register(launch)",
+        "threading.Thread(target=lambda: (threading.main_thread().join(), launch())).start()",
+    ],
+)
+def test_a_finding_counts_however_the_program_ends(python, tmp_path, ending):
+    done = emulated(python, f"{LATER}import atexit, os, sys, threading\n{ending}", "--json", "report.json")
+    assert done.returncode == 1
+    assert done.stderr.endswith("tcemu: 1 launch on an emulated sm_90a: 1 error\n")
+    assert "missing-wait" in (tmp_path / "report.json").read_text()
+
+
+def test_a_finding_that_the_disk_has_no_room_for_is_no_pass(python):
+    text = """import contextlib, os, resource
+launch()
+resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize(os.environ["TCEMU_JOURNAL"]),) * 2)
+with contextlib.suppress(OSError):
+    launch()
+"""
+    done = emulated(python, LATER.replace("False", "True") + text)
+    assert done.returncode == 2
+    assert "some launches or findings are lost" in done.stderr
+
+
 def test_a_recording_replays_to_the_same_finding(python, tmp_path):
     emulated(python, RACY, "--record", "tile.trace")
     assert [finding.id for finding in tcemu.replay(tmp_path / "tile.trace", raises=False).findings] == [

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "api/context.h"
@@ -18,6 +19,9 @@ bool journal_open(void)
     const char *path = getenv(JOURNAL_VARIABLE);
     journal_path = path ? strdup(path) : NULL;
     quiet = path && getenv(QUIET_VARIABLE);
+    int held = path ? open(path, O_RDONLY | O_CLOEXEC) : -1; /* until the process ends */
+    if (held >= 0)
+        flock(held, LOCK_SH);
     return journal_path || !path;
 }
 

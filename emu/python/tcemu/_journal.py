@@ -1,15 +1,18 @@
 """How the processes of one run tell the first of them what they found. emu/cuda/protocol.h defines it."""
 
+import fcntl
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ._context import Context, Option, option_text
 from .emulation import Emulation, emulate
-from .findings import Finding, Report
+from .findings import Finding, Report, report_here
 
 JOURNAL = "TCEMU_JOURNAL"
 QUIET = "TCEMU_QUIET"
@@ -26,8 +29,21 @@ def _show(findings: Iterable[Finding]) -> None:
 
 def _append(path: str, record: str) -> None:
     """One appending write keeps the records of different processes apart."""
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as journal:
-        journal.write(record.encode() + b"\0")
+    data = record.encode() + b"\0"
+    try:
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as journal:
+            if journal.write(data) < len(data):
+                raise OSError(f"the disk of {path} is full")
+    except OSError:  # which the program may catch
+        with suppress(OSError):
+            Path(path).chmod(stat.S_IRWXU)
+        raise
+
+
+def hold(path: str) -> None:
+    """Until this process ends, `tcemu run` waits for it."""
+    with suppress(OSError):
+        fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_SH)
 
 
 def _inherited_options() -> dict[str, Any]:
@@ -45,11 +61,13 @@ def join() -> Emulation:
     shown: set[object] = set()
 
     def publish(report: Report) -> None:
-        _append(path, report.to_json())
         causes = {(finding.id, finding.location, finding.instruction): finding for finding in report.findings}
-        if not quiet:
-            _show(finding for cause, finding in causes.items() if cause not in shown)
-        shown.update(causes)
+        try:
+            _append(path, report.to_json())
+        finally:
+            if not quiet:
+                _show(finding for cause, finding in causes.items() if cause not in shown)
+            shown.update(causes)
 
     options = _inherited_options()
     options["benchmarks"] = options.get("benchmarks") == "yes"
@@ -104,7 +122,14 @@ class Journal:
     def news(self) -> Report:
         """What was written since the last call. A finding that repeats is counted."""
         *whole, self._unfinished = (self._unfinished + self._file.read()).split(b"\0")
-        records = [record.decode() for record in whole]
+        records = [record.decode(errors="replace") for record in whole]
+        if os.fstat(self._file.fileno()).st_mode & stat.S_IXUSR:
+            os.fchmod(self._file.fileno(), stat.S_IRUSR | stat.S_IWUSR)
+            message = f"some launches or findings are lost: they could not be written to {self._path}"
+            lost = report_here("file-error", message, "make room on that disk, or set TMPDIR")
+            if QUIET not in os.environ:
+                _show(lost.findings)
+            records.append(lost.to_json())
         self._records += records
         if outer_path := self._outer_variables[JOURNAL]:
             for record in records:

@@ -42,7 +42,10 @@ def _interruptibly(context: Context, call: Callable[[], object]) -> None:
         finally:
             ended.set()
 
-    _thread.start_new_thread(work, ())
+    try:
+        _thread.start_new_thread(work, ())
+    except RuntimeError:  # Python is exiting, and starts no more
+        work()
     try:
         ended.wait()
     except BaseException:

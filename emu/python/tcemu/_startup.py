@@ -5,10 +5,13 @@ import sys
 
 from ._patches import Patches
 
+_INHERITED_JOURNAL = os.environ.get("TCEMU_JOURNAL", "")  # this process may yet start one of its own
+
 
 def _join() -> None:
     from . import Emulation, Error, LibraryError, _journal
 
+    _journal.hold(_INHERITED_JOURNAL)
     try:
         if not Emulation.started and _journal.JOURNAL in os.environ:
             _journal.join()
