@@ -1,11 +1,13 @@
 #include "machine/global.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/bits.h"
 
 enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64 };
 
-/* The rest of a larger allocation stays the kernel's zero pages, which cost nothing until they are used. */
-enum { MOST_POISONED_BYTES = 1 << 30 };
+enum { MOST_FREED_RANGES = 1 << 12 };
 
 /* Past this many, the gap before a new range counts as filled too. */
 enum { MOST_FILLED_RANGES = 1 << 14 };
@@ -65,7 +67,25 @@ bool global_map(struct global_memory *memory, uint64_t address, void *host, uint
     return insert(memory, (tcemu_allocation){address, size, host, .mapped = true});
 }
 
-bool global_alloc_at(struct global_memory *memory, uint64_t address, uint64_t size)
+typedef void fill_fn(uint8_t *bytes, size_t size);
+
+static void fill_with_poison(uint8_t *bytes, size_t size)
+{
+    memset(bytes, POISON_BYTE, MIN(size, (size_t)MOST_POISONED_BYTES));
+}
+
+/* Whole pages are given back to the kernel, which zeroes one when it is first used. */
+static void fill_with_zeros(uint8_t *bytes, size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    size_t head = MIN(-(uintptr_t)bytes % page, size), whole = (size - head) / page * page;
+    if (whole && madvise(bytes + head, whole, MADV_DONTNEED) != 0)
+        whole = 0;
+    memset(bytes, 0, head);
+    memset(bytes + head + whole, 0, size - head - whole);
+}
+
+static bool allocate_at(struct global_memory *memory, uint64_t address, uint64_t size, fill_fn *fill)
 {
     void *host;
     if (posix_memalign(&host, HOST_ALIGNMENT, MAX(size, 1U)) != 0)
@@ -74,18 +94,74 @@ bool global_alloc_at(struct global_memory *memory, uint64_t address, uint64_t si
         free(host);
         return false;
     }
-    memset(host, POISON_BYTE, MIN(size, (uint64_t)MOST_POISONED_BYTES));
+    fill(host, size);
     return true;
+}
+
+static uint64_t allocate(struct global_memory *memory, enum heap heap, uint64_t size, uint64_t alignment,
+                         fill_fn *fill)
+{
+    uint64_t offset = align_up(memory->used[heap], MAX(alignment, (uint64_t)ALLOCATION_ALIGNMENT));
+    if (offset > heaps[heap].size || size > heaps[heap].size - offset ||
+        !allocate_at(memory, heaps[heap].start + offset, size, fill))
+        return 0;
+    memory->used[heap] = offset + size + GUARD_BYTES;
+    return heaps[heap].start + offset;
+}
+
+bool global_alloc_at(struct global_memory *memory, uint64_t address, uint64_t size)
+{
+    return allocate_at(memory, address, size, fill_with_poison);
 }
 
 uint64_t global_alloc(struct global_memory *memory, enum heap heap, uint64_t size, uint64_t alignment)
 {
-    uint64_t offset = align_up(memory->used[heap], MAX(alignment, (uint64_t)ALLOCATION_ALIGNMENT));
-    if (offset > heaps[heap].size || size > heaps[heap].size - offset ||
-        !global_alloc_at(memory, heaps[heap].start + offset, size))
+    return allocate(memory, heap, size, alignment, fill_with_poison);
+}
+
+uint64_t global_alloc_variable(struct global_memory *memory, enum heap heap, uint64_t size,
+                               uint64_t alignment, const char *name)
+{
+    if (!VEC_RESERVE(&memory->variables, memory->variables.count + 1))
         return 0;
-    memory->used[heap] = offset + size + GUARD_BYTES;
-    return heaps[heap].start + offset;
+    uint64_t address = allocate(memory, heap, size, alignment, fill_with_zeros);
+    if (address)
+        memory->variables.items[memory->variables.count++] = (struct variable_name){address, name};
+    return address;
+}
+
+static struct variable_name *find_variable(const struct global_memory *memory, uint64_t address)
+{
+    VEC_FOR_EACH (variable, &memory->variables)
+        if (variable->address == address)
+            return variable;
+    return NULL;
+}
+
+const char *global_variable_name(const struct global_memory *memory, uint64_t address)
+{
+    const struct variable_name *variable = find_variable(memory, address);
+    return variable ? variable->name : NULL;
+}
+
+void global_note_freed(struct global_memory *memory, uint64_t address, uint64_t size)
+{
+    struct address_range range = {address, address + size};
+    if (memory->freed.count == MOST_FREED_RANGES)
+        memory->freed.items[memory->free_count++ % MOST_FREED_RANGES] = range;
+    else
+        memory->free_count += VEC_PUSH(&memory->freed, range);
+}
+
+/* The host and graphs use their addresses again, and a range that is in use again no longer counts. */
+const struct address_range *global_freed_at(const struct global_memory *memory, uint64_t address)
+{
+    const tcemu_allocation *live = global_at_or_below(memory, address);
+    VEC_FOR_EACH (range, &memory->freed)
+        if (address >= range->start && address < range->end &&
+            !(live && live->address + live->size > range->start))
+            return range;
+    return NULL;
 }
 
 bool global_free(struct global_memory *memory, uint64_t address)
@@ -94,6 +170,11 @@ bool global_free(struct global_memory *memory, uint64_t address)
     if (count == 0 || memory->allocations.items[count - 1].address != address)
         return false;
     tcemu_allocation *slot = &memory->allocations.items[count - 1];
+    struct variable_name *variable = find_variable(memory, address);
+    if (variable)
+        *variable = memory->variables.items[--memory->variables.count];
+    if (!slot->mapped && address >= heaps[HEAP_GLOBAL].start) /* not each launch's parameters */
+        global_note_freed(memory, address, slot->size);
     if (!slot->mapped)
         free(slot->host);
     memmove(slot, slot + 1, (memory->allocations.count-- - count) * sizeof *slot);
@@ -107,6 +188,8 @@ void global_free_all(struct global_memory *memory)
             free(allocation->host);
     VEC_FREE(&memory->allocations);
     VEC_FREE(&memory->filled);
+    VEC_FREE(&memory->variables);
+    VEC_FREE(&memory->freed);
     VEC_FREE(&memory->device_heap.blocks);
 }
 

@@ -2,19 +2,45 @@
 
 #include <inttypes.h>
 
-/* An address further than this past an allocation has probably nothing to do with it. */
-enum { NEARBY_BYTES = 1 << 20 };
+#include "base/text.h"
+
+/* An address further than this past an allocation, or before one, has probably nothing to do with it. */
+enum { FURTHEST_OVERRUN = 1 << 20, FURTHEST_UNDERRUN = 256 };
+
+/* The allocation that an access has most likely run out of, or NULL. */
+static const tcemu_allocation *nearest_allocation(const struct global_memory *global, uint64_t address)
+{
+    const tcemu_allocation *below = global_at_or_below(global, address);
+    uint64_t overrun = below ? address - MIN(address, below->address + below->size) : UINT64_MAX;
+    const tcemu_allocation *ahead =
+        global_at_or_below(global, address + MIN(overrun / 2, (uint64_t)FURTHEST_UNDERRUN));
+    if (ahead && ahead->address > address)
+        return below ? below + 1 : global->allocations.items;
+    return overrun < FURTHEST_OVERRUN ? below : NULL;
+}
 
 static void explain_global(struct cluster *cluster, uint64_t address)
 {
-    const tcemu_allocation *below = global_at_or_below(cluster->shape->global, address);
-    if (below && address - below->address < below->size + NEARBY_BYTES)
-        report_note(&cluster->findings, NULL,
-                    "that is offset %" PRIu64 " of an allocation of %" PRIu64 " bytes at 0x%" PRIx64,
-                    address - below->address, below->size, below->address);
-    else
-        report_note(&cluster->findings, NULL,
-                    "no allocation is near: it may be a null, freed or host pointer");
+    const struct global_memory *global = cluster->shape->global;
+    const struct address_range *freed = global_freed_at(global, address);
+    const tcemu_allocation *near = nearest_allocation(global, address);
+    struct text note = {0};
+    if (freed) {
+        text_printf(&note, "that is offset %" PRIu64 " of an allocation of %" PRIu64 " bytes that was freed",
+                    address - freed->start, freed->end - freed->start);
+    } else if (near) {
+        const char *name = global_variable_name(global, near->address);
+        if (address < near->address)
+            text_printf(&note, "that is offset -%" PRIu64, near->address - address);
+        else
+            text_printf(&note, "that is offset %" PRIu64, address - near->address);
+        text_printf(&note, name ? " of `%s`, a variable" : " of an allocation", name);
+        text_printf(&note, " of %" PRIu64 " bytes at 0x%" PRIx64, near->size, near->address);
+    } else {
+        text_puts(&note, "no allocation is near: it may be a null, freed or host pointer");
+    }
+    report_note(&cluster->findings, NULL, "%s", text_string(&note));
+    text_free(&note);
 }
 
 static void explain_shared(struct warp *warp, struct span span)

@@ -114,3 +114,6 @@ bool function_prepare(struct function *function, struct arena *arena);
  * Templates make names thousands of characters long, so it is cut short. The name itself if memory runs out.
  */
 const char *readable_name(struct arena *arena, const char *name, bool drop_scopes);
+
+/* Whether a source file is the CUDA Toolkit's, and so no place to look for a mistake. */
+bool is_toolkit_header(const char *file);

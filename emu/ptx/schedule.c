@@ -7,10 +7,9 @@
 #include <inttypes.h>
 
 enum {
-    SLICE = 4096,        /* instructions */
-    SHUFFLED_SLICE = 64, /* at most, under --schedule */
-    IDLE_BEFORE_SUSPICION =
-        2, /* rounds, after which lanes stop waiting for polling lanes of their own warp */
+    SLICE = 4096,                /* instructions */
+    SHUFFLED_SLICE = 64,         /* at most, under --schedule */
+    IDLE_BEFORE_SUSPICION = 2,   /* rounds, after which lanes stop waiting for their warp's polling ones */
     POLLING_BEFORE_OTHERS = 256, /* slices, after which they stop even though the cluster is busy */
     IDLE_BEFORE_HANDOVER = 64,   /* rounds, after which a cluster that polls global memory lets others run */
     BUSY_BEFORE_HANDOVER = 4096, /* the same, if it changes memory as it polls */
@@ -121,6 +120,26 @@ static void report_interruption(const struct cluster_run *run)
         report(&run->cluster->findings, FINDING_INTERRUPTED, NULL, "the launch was interrupted");
 }
 
+/* -G inlines nothing, so a fault may be in a function of the toolkit's. The program's call then heads it. */
+static void blame_caller(const struct ptx_warp *warp)
+{
+    tcemu_finding *finding = findings_last(warp_findings(warp));
+    if (!finding || finding->went_on || !warp->strand || warp->strand >= warp->strands + warp->strand_count ||
+        (finding->source.file && !is_toolkit_header(finding->source.file)))
+        return;
+    const struct frame *frame = warp->strand->frame;
+    const struct insn *first = frame->function->insns, *last = first + frame->function->insn_count - 1;
+    if (finding->where.line < first->place.line || finding->where.line > last->place.line)
+        return;
+    for (; frame->call; frame = frame->caller) {
+        const struct place *call = &frame->call->place;
+        if (call->source_file && !is_toolkit_header(call->source_file)) {
+            finding->source = (tcemu_location){.file = call->source_file, .line = call->source_line};
+            return;
+        }
+    }
+}
+
 /* What the warps that could run did in a round. */
 struct round {
     tcemu_status status;
@@ -151,6 +170,8 @@ static struct round run_round(struct cluster_run *run)
         unsigned slice = shuffled ? 1 + random_below(&run->schedule, SHUFFLED_SLICE) : SLICE;
         round.status =
             warp_run(warp, (unsigned)MIN(slice, max_steps + 1 - MIN(steps, max_steps)), fairness_for(warp));
+        if (round.status != TCEMU_OK)
+            blame_caller(warp);
         warp->slices_polling =
             warp->yielded != POLL_NONE && warp->strand_count > 1 ? warp->slices_polling + 1 : 0;
         round.some_polled |= warp->yielded != POLL_NONE;

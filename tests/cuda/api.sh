@@ -46,6 +46,11 @@ faults trap trap cudaErrorLaunchFailure
 faults wild_store out-of-range cudaErrorIllegalAddress
 has stdout 'cudaMalloc(&buffer, 4): cudaErrorIllegalAddress'
 
+expect 1 tcemu run -- "$programs/runtime_api" freed_memory
+has stderr 'was freed [api-error]' 'offset 8 of an allocation of 64 bytes that was freed'
+expect 1 tcemu run -- "$programs/runtime_api" freed_managed_memory
+has stderr 'offset 0 of an allocation of 32 bytes that was freed'
+
 if [[ -e $programs/graphs ]]; then
     expect 2 tcemu run -- "$programs/graphs" spoilt_capture
     has stderr 'cudaDeviceSynchronize spoilt the capture' 'its work does not run [invalid-launch]'

@@ -49,7 +49,7 @@ for options in '--threads 1' '--threads 3 --schedule 3' '--sms 2'; do
     same stderr /dev/null
 done
 expect 2 tcemu run --sms 4 -- "$programs/cooperative" limits
-has stderr 'launched cooperatively with 9 blocks, but only 8 can run at once [invalid-launch]'
+has stderr ') is launched cooperatively with 9 blocks, but only 8 can run at once [invalid-launch]'
 expect 1 tcemu run -- "$programs/cooperative" ordinary_launch
 has stderr '[trap]' cudaLaunchCooperativeKernel
 expect 1 tcemu run -- "$programs/cooperative" absent_block

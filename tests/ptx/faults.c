@@ -18,6 +18,12 @@ static const struct {
     {"out-of-range",
      "offset 262144 of an allocation of 262144 bytes",
      {"", "ld.global.u32 r, [out+262144];", .threads = 1}},
+    {"out-of-range",
+     "offset 16 of `table`, a variable of 16 bytes",
+     {".const .u32 table[4];", "ld.const.u32 r, [table+16];", .threads = 1}},
+    {"out-of-range",
+     "offset -4 of `second`, a variable of 8 bytes",
+     {".global .u32 first[4], second[2];", "st.global.u32 [second-4], r;", .threads = 1}},
     {"out-of-range", "null, freed or host pointer", {"", "mov.u64 v, 0; st.u32 [v], r;", .threads = 1}},
     {"out-of-range",
      "lane 16",
@@ -116,6 +122,31 @@ TEST(a_finding_stays_in_an_inlined_function_that_is_no_wrapper)
         .threads = 64});
     assert_contains(outcome->findings, "gemm.cu:42: error:");
     assert_contains(outcome->findings, "gemm.cu:88: note: inlined here");
+}
+
+#define MMA_HPP "/opt/cuda/include/crt/mma.hpp"
+#define THREE_BARRIERS_INLINED                                   \
+    ".loc 1 88 5\n.loc 2 40 1, inlined_at 1 88 5\nbar.sync 0;\n" \
+    ".loc 2 41 1, inlined_at 1 88 5\nbar.sync 0;\n.loc 2 42 1, inlined_at 1 88 5\nbar.sync 1, 48;"
+#define CALLED_THROUGH_TWO ".func g() { .loc 2 42 1\nbar.sync 1, 48; }\n.func f() { .loc 2 7 1\ncall g; }"
+
+static const struct {
+    const char *declarations, *body, *heading;
+} headers[] = {
+    {".file 1 \"gemm.cu\" .file 2 \"" MMA_HPP "\"", THREE_BARRIERS_INLINED, "gemm.cu:88: error:"},
+    {".file 1 \"/opt/cuda/include/cccl/cub/sort.cuh\" .file 2 \"" MMA_HPP "\"", THREE_BARRIERS_INLINED,
+     "mma.hpp:42: error:"},
+    {".file 1 \"gemm.cu\" .file 2 \"" MMA_HPP "\"" CALLED_THROUGH_TWO, ".loc 1 88 5\ncall f;",
+     "gemm.cu:88: error:"},
+    {".file 1 \"gemm.cu\" .file 2 \"own.cuh\"" CALLED_THROUGH_TWO, ".loc 1 88 5\ncall f;",
+     "own.cuh:42: error:"},
+};
+
+TEST_ROWS(a_finding_leaves_the_toolkits_headers_for_the_programs_line, ARRAY_SIZE(headers))
+{
+    assert_contains(
+        run((struct program){headers[row].declarations, headers[row].body, .threads = 64})->findings,
+        headers[row].heading);
 }
 
 TEST(overloads_that_other_functions_call_do_not_make_a_wrapper_substantial)

@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "api/context.h"
 #include "cuda/driver/memory.h"
 #include "cuda/driver/stream.h"
-#include "machine/global.h"
 
 struct extent {
     size_t width, height, depth; /* the width is in bytes */
@@ -31,6 +31,8 @@ static char *refuse_region(const tcemu_allocation *allocation, CUdeviceptr addre
         refuse(CUDA_ERROR_INVALID_VALUE,
                "the %s is %zu bytes at offset %llu of an allocation that has only %" PRIu64, role, size,
                address - allocation->address, allocation->size);
+    else if (global_freed_at(&gpu.emulator->global, address))
+        refuse(CUDA_ERROR_INVALID_VALUE, "the %s, 0x%llx, was freed", role, address);
     else if (host_has_pages(address, size))
         refuse(CUDA_ERROR_INVALID_VALUE, "the %s is host memory, not device memory", role);
     else

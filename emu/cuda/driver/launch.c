@@ -26,6 +26,11 @@ static const struct {
     {"step-limit", CUDA_ERROR_LAUNCH_TIMEOUT},
 };
 
+static const char *shown_name(const tcemu_kernel *kernel)
+{
+    return ((const struct kernel *)kernel)->shown_name;
+}
+
 static bool was_found(const char *id)
 {
     for (size_t i = 0; i < findings_count(gpu.findings); i++)
@@ -73,8 +78,8 @@ static CUresult check_opt_ins(CUfunction function, const tcemu_launch_config *co
     if (shared > (size_t)shared_limit &&
         shared + kernel->static_shared_bytes <= gpu.device->max_shared_per_block) {
         report(gpu.findings, FINDING_INVALID_LAUNCH, NULL,
-               "%s is launched with %zu bytes of dynamic shared memory, but its limit is %d", kernel->name,
-               shared, shared_limit);
+               "%s is launched with %zu bytes of dynamic shared memory, but its limit is %d",
+               shown_name(kernel), shared, shared_limit);
         report_help(
             gpu.findings,
             "first call cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %zu)",
@@ -84,8 +89,8 @@ static CUresult check_opt_ins(CUfunction function, const tcemu_launch_config *co
     uint64_t blocks = dim_volume(config->cluster);
     if (blocks > largest_cluster(function) && blocks <= gpu.device->max_cluster_blocks) {
         report(gpu.findings, FINDING_INVALID_LAUNCH, NULL,
-               "%s is launched with clusters of %u blocks, but more than %d are not portable", kernel->name,
-               (unsigned)blocks, PORTABLE_CLUSTER_BLOCKS);
+               "%s is launched with clusters of %u blocks, but more than %d are not portable",
+               shown_name(kernel), (unsigned)blocks, PORTABLE_CLUSTER_BLOCKS);
         report_help(
             gpu.findings,
             "first call cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1)");
@@ -118,7 +123,7 @@ static CUresult prefer_cluster(const CUlaunchConfig *request, CUfunction functio
         report(
             gpu.findings, FINDING_INVALID_LAUNCH, NULL,
             "%s is launched with a preferred cluster of (%u,%u,%u), which must be a multiple of its cluster and divide its grid",
-            function->kernel->name, preferred.x, preferred.y, preferred.z);
+            shown_name(function->kernel), preferred.x, preferred.y, preferred.z);
         return CUDA_ERROR_INVALID_CLUSTER_SIZE;
     }
     bool fits = dim_volume(preferred) <= MIN(largest_cluster(function), gpu.device->sms) &&
@@ -152,7 +157,7 @@ static CUresult check_shape(const struct kernel_work *work)
         return CUDA_SUCCESS;
     report(gpu.findings, FINDING_INVALID_LAUNCH, NULL,
            "%s is launched cooperatively with %" PRIu64 " blocks, but only %" PRIu64 " can run at once",
-           kernel->name, blocks, resident_blocks(work->function, &work->config));
+           shown_name(kernel), blocks, resident_blocks(work->function, &work->config));
     report_help(gpu.findings,
                 "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor, or for clusters with "
                 "cudaOccupancyMaxActiveClusters");
@@ -190,7 +195,7 @@ CUresult kernel_run(const struct kernel_work *work, bool is_dependent)
 
 static CUresult refuse_arguments(const tcemu_kernel *kernel, const char *fault)
 {
-    report(gpu.findings, FINDING_INVALID_LAUNCH, NULL, "%s is launched with %s", kernel->name, fault);
+    report(gpu.findings, FINDING_INVALID_LAUNCH, NULL, "%s is launched with %s", shown_name(kernel), fault);
     return CUDA_ERROR_INVALID_VALUE;
 }
 
@@ -215,8 +220,8 @@ static CUresult read_buffer(const struct kernel_work *work, void **extra)
     bool too_long = *size > align_up(wanted, sizeof(uint64_t));
     if (too_long || *size < wanted)
         report(gpu.findings, too_long ? FINDING_INVALID_LAUNCH : FINDING_API_ERROR, NULL,
-               "%s is launched with %zu bytes of arguments, but its parameters end at %zu", kernel->name,
-               *size, wanted);
+               "%s is launched with %zu bytes of arguments, but its parameters end at %zu",
+               shown_name(kernel), *size, wanted);
     if (too_long)
         return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
     /* The driver takes a buffer that is too short. */

@@ -14,7 +14,8 @@
 
 enum block_kind { DEVICE = 1, MANAGED = 2, PINNED = 4, REGISTERED = 8, MANAGED_VARIABLE = 16, VIRTUAL = 32 };
 
-/* These follow the emulator's own heap, and are as free of the host's. */
+/* Addresses for memory_reserve. They follow the emulator's own heap, and Linux uses them no more than that.
+ */
 #define RESERVED_START UINT64_C(0x400000000000)
 #define RESERVED_END UINT64_C(0x500000000000)
 
@@ -85,8 +86,10 @@ static void release_block(struct block *block)
         memory_count_freed(block->size);
     if (block->pool)
         pool_give_back(block->pool, block->size);
-    if (block->kind & (MANAGED | PINNED))
+    if (block->kind & (MANAGED | PINNED)) {
+        global_note_freed(&gpu.emulator->global, block->address, block->size);
         free((void *)block->address);
+    }
     *block = blocks.items[--blocks.count];
 }
 

@@ -140,7 +140,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CU
         memory_count_freed(size);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    memset(bytes, POISON_BYTE, MIN(size, (size_t)1 << 30));
+    memset(bytes, POISON_BYTE, MIN(size, (size_t)MOST_POISONED_BYTES));
     *memory = (struct physical){bytes, size, *properties, .handles = 1};
     return GIVE(handle, (uintptr_t)memory);
 }

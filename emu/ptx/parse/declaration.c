@@ -119,7 +119,8 @@ static uint64_t parse_initial_address(struct parser *parser)
     return variable->location + offset;
 }
 
-/* initialiser: { initialiser, ... } | address | literal | mask(address) */
+/* initialiser: { initialiser, ... } | address | literal | mask(address)
+ * Against the ISA, ptxas 13.0 does not pad a short row: inner braces mean nothing. */
 static void parse_initialiser(struct parser *parser, enum type type)
 {
     if (consume(parser, "{")) {
@@ -149,12 +150,10 @@ static void allocate_global(struct parser *parser, struct variable *variable)
 {
     tcemu_module *module = parser->module;
     need_memory(parser, VEC_RESERVE(&module->variables, module->variables.count + 1));
-    variable->location =
-        global_alloc(module->global, variable->space == STATE_CONST ? HEAP_CONSTANT : HEAP_GLOBAL,
-                     variable->size, variable->alignment);
+    variable->location = global_alloc_variable(
+        module->global, variable->space == STATE_CONST ? HEAP_CONSTANT : HEAP_GLOBAL, variable->size,
+        variable->alignment, readable_name(&module->arena, variable->name, true));
     need_memory(parser, variable->location != 0 && VEC_PUSH(&module->variables, variable));
-    if (variable->size)
-        memset(global_bytes(module->global, variable->location, variable->size), 0, variable->size);
 }
 
 static void define_global(struct parser *parser, struct variable *variable, enum type type)
@@ -172,9 +171,10 @@ static void define_global(struct parser *parser, struct variable *variable, enum
     }
     if (size > variable->size)
         fail(parser, &equals, "the initialiser has %zu bytes, more than `%s`", size, variable->name);
-    if (size)
-        memcpy(global_bytes(parser->module->global, variable->location, size), parser->initialiser.items,
-               size);
+    if (size == 0)
+        return;
+    memcpy(global_bytes(parser->module->global, variable->location, size), parser->initialiser.items, size);
+    global_note_filled(parser->module->global, variable->location, size);
 }
 
 static void place_in_frame(struct parser *parser, struct variable *variable, const struct token *name)

@@ -90,13 +90,29 @@ static const char *file_of(const struct parser *parser, const struct source_fram
     return NULL;
 }
 
-/* In Python the wrappers are Triton's own functions, and a program's are not, however short. */
-static bool is_wrapper(const struct parser *parser, const struct source_frame *frame)
+/* NVIDIA's installers and conda give the toolkit a folder of its own. Elsewhere its headers are among others.
+ */
+bool is_toolkit_header(const char *file)
+{
+    static const char *const marks[] = {
+        "-linux/include/",    "/include/crt/",    "/include/cooperative_groups",
+        "/include/cccl/",     "/include/cuda/__", "/include/cuda_fp",
+        "/include/cuda_bf16", "/include/sm_",     "/include/device_atomic"};
+    for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+        if (strstr(file, marks[i]))
+            return true;
+    return false;
+}
+
+/* The toolkit's functions are wrappers in a program's kernel, however long; in one of CUB's, they are not. In
+ * Python the wrappers are Triton's own functions, and a program's are not, however short. */
+static bool is_wrapper(const struct parser *parser, const struct source_frame *frame, bool in_own_code)
 {
     const char *file = file_of(parser, frame), *suffix = file ? strrchr(file, '.') : NULL;
     if (suffix && strcmp(suffix, ".py") == 0)
         return strstr(file, "/triton/language/") || strstr(file, "/triton/experimental/");
-    return frame->key.caller->callee_line_count < SUBSTANTIAL_LINES;
+    return frame->key.caller->callee_line_count < SUBSTANTIAL_LINES ||
+           (in_own_code && file && is_toolkit_header(file));
 }
 
 void name_source_lines(const struct parser *parser, struct function *function)
@@ -107,14 +123,16 @@ void name_source_lines(const struct parser *parser, struct function *function)
         insn->source = NULL;
         if (!frame)
             continue;
-        while (frame->key.caller && is_wrapper(parser, frame))
-            frame = frame->key.caller;
         for (outermost = frame; outermost->key.caller;)
             outermost = outermost->key.caller;
+        const char *outermost_file = file_of(parser, outermost);
+        bool in_own_code = outermost_file && !is_toolkit_header(outermost_file);
+        while (frame->key.caller && is_wrapper(parser, frame, in_own_code))
+            frame = frame->key.caller;
         insn->place.source_file = file_of(parser, frame);
         insn->place.source_line = frame->key.position.line;
         if (outermost != frame) {
-            insn->place.caller_file = file_of(parser, outermost);
+            insn->place.caller_file = outermost_file;
             insn->place.caller_line = outermost->key.position.line;
         }
     }
