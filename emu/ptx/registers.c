@@ -10,8 +10,7 @@ struct lifetime {
     uint32_t written_in;  /* the block being scanned, once it has overwritten the register */
     uint32_t bit;         /* in the liveness sets, for a register that is live into some block; else NONE */
     uint32_t row;
-    unsigned
-        words; /* of a GPU's registers: none for a predicate, or a constant that is made where it is used */
+    unsigned words; /* of a GPU's registers: none for a predicate, or a constant made where it is used */
     uint32_t next_starting, next_ending; /* lists of the registers that start or end at one instruction */
 };
 

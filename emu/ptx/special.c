@@ -19,7 +19,8 @@
 enum special { SPECIALS(ENUMERATOR) SPECIAL_COUNT };
 static const char *const names[SPECIAL_COUNT] = {SPECIALS(NAME)};
 
-/* Those before LANEID are vectors. Those from ENVREG on are not modelled, and their names may go on. */
+/* Those before laneid are vectors. Those from envreg on are not modelled, and stand for all names that begin
+ * so. An id is four times the register's number, plus its axis. */
 int64_t special_register_id(const char *name, size_t length, char component)
 {
     for (enum special special = 0; special < SPECIAL_COUNT; special++) {

@@ -3,8 +3,10 @@
 #include <ctype.h>
 #include <stdio.h>
 
-enum { MAX_WORDS = 24, MAX_GROUPS = 24, SCALAR_TABLES = 7 };
+enum { MAX_WORDS = 24, MAX_GROUPS = 24 };
 
+/* The first row that accepts a spelling gets it. The tables of scalar/ come first. */
+enum { SCALAR_TABLES = 7 };
 static const struct form *const tables[] = {
     integer_forms, bit_forms,    float_forms,    approximate_forms, compare_forms,
     convert_forms, video_forms,  move_forms,     memory_forms,      control_forms,

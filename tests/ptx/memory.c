@@ -1,4 +1,6 @@
 /* Addresses, variables and moves. */
+#include <sys/resource.h>
+
 #include "tests/ptx/harness.h"
 
 static const struct {
@@ -86,12 +88,40 @@ TEST_ROWS(a_warp_loads_words_in_any_pattern, 2 * ARRAY_SIZE(patterns))
                 "and.b32 x, t, 15; mul.lo.u32 x, x, %u; shr.u32 y, t, 4; mad.lo.u32 x, y, %u, x;"
                 "setp.eq.u32 p, t, 29; @p add.u32 x, x, %u; mad.wide.u32 v, x, 4, u; ld.%s.u32 r, [v+%u];",
                 space, space, step, jump, strays, space, 4 * first);
-    const struct outcome *outcome =
-        run((struct program){text_string(&declaration), text_string(&body), .option = "check", .value = "no"});
+    const struct outcome *outcome = run(
+        (struct program){text_string(&declaration), text_string(&body), .option = "check", .value = "no"});
     if (finding)
         ck_assert_msg(strstr(outcome->findings, finding), "%s", outcome->findings);
     else
         assert_out(outcome, 32, 100 + first + i % 16 * step + i / 16 * jump + (i == 29) * strays);
     text_free(&declaration);
     text_free(&body);
+}
+
+TEST(a_move_of_a_vector_reads_all_before_it_writes)
+{
+    assert_out(run_clean((struct program){.body = "mov.u32 x, 5; mov.v2.u32 {x, r}, {t, x};"}), 32, 5);
+}
+
+/* The second may well get the host memory that the first has dirtied. */
+TEST(a_variable_of_many_pages_starts_as_zeros)
+{
+    for (int round = 0; round < 2; round++)
+        assert_out(run_clean((struct program){
+                       ".global .u32 big[20000];",
+                       "mov.u64 v, big; mad.wide.u32 v, i, 4, v; atom.global.exch.b32 r, [v], 7;",
+                       .threads = 1000, .blocks = 20}),
+                   20000, 0);
+}
+
+TEST(a_huge_variable_takes_only_the_memory_that_is_used)
+{
+    enum { HALF_OF_IT_IN_KB = 1 << 19 };
+    struct rusage before, after;
+    getrusage(RUSAGE_SELF, &before);
+    assert_out(run_clean((struct program){".global .align 4 .b8 huge[1 << 30];",
+                                          .body = "ld.global.u32 r, [huge + (1 << 29)];"}),
+               32, 0);
+    getrusage(RUSAGE_SELF, &after);
+    ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, HALF_OF_IT_IN_KB);
 }

@@ -34,6 +34,33 @@ TEST_ROWS(a_misuse_is_named, ARRAY_SIZE(misuses))
     assert_contains(run((struct program){.body = misuses[row].body})->findings, misuses[row].finding);
 }
 
+#define LOAD_F16 \
+    "{ .reg .b32 a<8>; wmma.load.a.sync.aligned.row.m16n16k16.f16 {a0, a1, a2, a3, a4, a5, a6, a7}, "
+#define LOAD_S8 "{ wmma.load.a.sync.aligned.row.m16n16k16.s8 {x, y}, "
+
+/* By the ISA, both start and stride are multiples of 32 bytes for f16 and of 8 for s8. By CUDA's programming
+ * guide, the start is one of 32 and the stride of 16. */
+static const struct {
+    const char *body, *finding;
+} storages[] = {
+    {LOAD_F16 "[out+32], 24; }", NULL},
+    {LOAD_S8 "[out+8], 24; }", NULL},
+    {LOAD_F16 "[out+16], 16; }", "[wmma-storage]"},
+    {LOAD_F16 "[out], 20; }", "[wmma-storage]"},
+    {LOAD_F16 "[out], 8; }", "at least 16 elements"},
+    {LOAD_S8 "[out+4], 16; }", "[wmma-storage]"},
+    {LOAD_F16 "[out], 17; }", "[misaligned]"},
+};
+
+TEST_ROWS(a_wmma_matrix_is_stored_as_the_isa_or_the_guide_says, ARRAY_SIZE(storages))
+{
+    const struct outcome *outcome = run((struct program){.body = storages[row].body});
+    if (storages[row].finding)
+        assert_contains(outcome->findings, storages[row].finding);
+    else
+        ck_assert_str_eq(outcome->findings, "");
+}
+
 /* x is unwritten in lane 5 alone: there it is part of row 1 of A, of column 1 of B, or of C[1][2..3]. */
 #define IN_LANE_5 "setp.ne.u32 p, t, 5; mov.u32 x, 0; @!p ld.shared.u32 x, [junk];"
 #define FROM_LANE(lane, from) "setp.eq.u32 p, t, " #lane "; @p st.global.u32 [out], " #from "; exit;"

@@ -33,6 +33,7 @@ enum needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
     __attribute__((cleanup(call_leave))) const CUresult admission = call_enter(__func__, NEEDS_CONTEXT); \
     return report_refused_launch(admission == CUDA_SUCCESS ? (launch) : admission)
 
+/* For those two. */
 CUresult report_refused_launch(CUresult result);
 CUresult call_enter(const char *name, enum needs needs);
 void call_leave(const CUresult *admission);

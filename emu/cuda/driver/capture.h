@@ -22,10 +22,10 @@ CUresult capture_check(const struct capture *capture);
 /* Returns `error`, with a warning that says why, and makes the capture fail. */
 CUresult capture_spoil(struct capture *capture, CUresult error, const char *why);
 
-/* For streams that are capturing, but for the last, which makes one so. */
+/* Makes a stream part of a capture. The other two are for a stream that is. */
+CUresult capture_enter(CUstream stream, struct capture *capture);
 CUresult capture_add(CUstream stream, const struct work *work);
 void capture_leave(CUstream stream);
-CUresult capture_enter(CUstream stream, struct capture *capture);
 
 /* Each fails, and spoils the captures that it offends. Unsafe calls are those that may wait for the device;
  * the modes of a capture and of a thread say whether they are allowed. */

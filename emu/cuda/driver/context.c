@@ -1,8 +1,8 @@
 /* Contexts are names for the one device: they share its memory, and it is reset when the last of them goes.
  */
 #include "cuda/driver/context.h"
-#include "api/context.h"
 
+#include "api/context.h"
 #include "cuda/driver/device.h"
 #include "cuda/driver/handle.h"
 #include "cuda/driver/memory.h"

@@ -78,6 +78,7 @@ CUresult cuTensorMapEncodeIm2col(CUtensorMap *map, CUtensorMapDataType type, cuu
     return verdict(tcemu_encode_im2col_map(gpu.emulator, &im2col, (uint8_t *)map), &im2col.tensor);
 }
 
+#if CUDA_VERSION >= 12080
 CUresult cuTensorMapEncodeIm2colWide(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank,
                                      void *address, const cuuint64_t *dims, const cuuint64_t *strides,
                                      int lower_corner, int upper_corner, cuuint32_t channels,
@@ -96,6 +97,7 @@ CUresult cuTensorMapEncodeIm2colWide(CUtensorMap *map, CUtensorMapDataType type,
     REQUIRE(read_tensor(&im2col.tensor, dims, strides, element_strides, map) == CUDA_SUCCESS);
     return verdict(tcemu_encode_im2col_map(gpu.emulator, &im2col, (uint8_t *)map), &im2col.tensor);
 }
+#endif
 
 CUresult cuTensorMapReplaceAddress(CUtensorMap *map, void *address)
 {

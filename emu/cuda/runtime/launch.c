@@ -19,9 +19,9 @@ static _Thread_local unsigned pushed_count;
 /* These are declared only in headers that nvcc alone can read. */
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream);
 cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, cudaStream_t *stream);
-cudaError_t __cudaGetKernel(cudaKernel_t *handle, const void *kernel);
-cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments,
-                               size_t shared_bytes, cudaStream_t stream);
+cudaError_t __cudaGetKernel(CUkernel *handle, const void *kernel);
+cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                               cudaStream_t stream);
 
 static const CUlaunchConfig *convert(const cudaLaunchConfig_t *config, CUlaunchConfig *converted)
 {
@@ -95,14 +95,14 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_b
 }
 
 /* Only __cudaLaunchKernel sees this handle, so it can be the kernel's own address. */
-cudaError_t __cudaGetKernel(cudaKernel_t *handle, const void *kernel)
+cudaError_t __cudaGetKernel(CUkernel *handle, const void *kernel)
 {
-    *handle = (cudaKernel_t)kernel;
+    *handle = (CUkernel)kernel;
     return cudaSuccess;
 }
 
-cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments,
-                               size_t shared_bytes, cudaStream_t stream)
+cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                               cudaStream_t stream)
 {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }

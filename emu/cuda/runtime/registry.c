@@ -78,6 +78,7 @@ CUresult registry_function(const void *kernel, CUfunction *function)
     return CUDA_SUCCESS;
 }
 
+/* Turns `*kernel` from a handle into the address that the host knows it by. */
 static void match_function(const void *node, VISIT visit UNUSED, void *kernel)
 {
     const struct registered *entry = *(struct registered *const *)node;

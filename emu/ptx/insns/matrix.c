@@ -15,9 +15,7 @@ static void move_matrices(struct exec *exec, const struct insn *insn)
     struct row addresses;
     struct op op = {(enum op_kind)insn->form->variant,
                     .matrix = {.shape = (enum matrix_shape)which_of(insn, MOD_M8N8, MOD_M16N8, MATRIX_8X8),
-                               .padded_bits = has(insn, MOD_PADDED_4)   ? 4
-                                              : has(insn, MOD_PADDED_6) ? 6
-                                                                        : 0,
+                               .padded_bits = padded_bits_of(insn),
                                .count = matrix_count(insn),
                                .transpose = has(insn, MOD_TRANS),
                                .address = &addresses}};

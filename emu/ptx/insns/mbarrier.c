@@ -12,8 +12,8 @@ static bool start_op(struct exec *exec, const struct insn *insn, unsigned addres
     return uniform_shared_address(exec, insn, address, insn_space(insn, 0), &op->mbarrier.address);
 }
 
-/* init [a], count    expect_tx [a], bytes    complete_tx [a], bytes    inval [a]    cp.async.mbarrier.arrive
- * [a] */
+/* init [a], count    expect_tx [a], bytes    complete_tx [a], bytes
+ * inval [a]          cp.async.mbarrier.arrive [a] */
 UNIFORM_HANDLER(update)
 {
     struct op op;

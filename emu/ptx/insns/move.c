@@ -1,12 +1,24 @@
 /* mov, and the conversions between address spaces. */
 #include "ptx/insns/operands.h"
 
-static void move_parts(struct exec *exec, const struct insn *insn)
+enum { MOST_PARTS = 4 };
+
+static void move_one(struct exec *exec, const struct insn *insn)
+{
+    const struct operand *to = insn->operands[0].items, *from = insn->operands[1].items;
+    if (row_of(exec, to) != row_of(exec, from))
+        write_row(exec, to, row_of(exec, from));
+}
+
+/* The two vectors may name the same registers in another order. */
+static void move_vector(struct exec *exec, const struct insn *insn)
 {
     const struct operand *to = &insn->operands[0], *from = &insn->operands[1];
+    struct row values[MOST_PARTS];
     for (uint32_t i = 0; i < to->count; i++)
-        if (row_of(exec, &to->items[i]) != row_of(exec, &from->items[i]))
-            write_row(exec, &to->items[i], row_of(exec, &from->items[i]));
+        values[i] = *row_of(exec, &from->items[i]);
+    for (uint32_t i = 0; i < to->count; i++)
+        write_row(exec, &to->items[i], &values[i]);
 }
 
 /* Packs and unpacks: both sides are one run of bits, cut into equal parts. */
@@ -35,7 +47,7 @@ static const char *prepare_move(struct insn *insn)
     unsigned vector = 1U << (which_of(insn, MOD_V2, MOD_V4, -1) + 1),
              bits = type_bits(insn_type(insn, 0)) * vector;
     for (const struct operand *side = to; side <= from; side++)
-        if (!is_power_of_two(side->count) || side->count > 4 || bits / side->count > 64 ||
+        if (!is_power_of_two(side->count) || side->count > MOST_PARTS || bits / side->count > 64 ||
             (side->count > 1 && bits / side->count < 8))
             return "its operands do not divide the type into 1, 2 or 4 registers";
     for (const struct operand *side = to; side <= from; side++)
@@ -47,6 +59,8 @@ static const char *prepare_move(struct insn *insn)
         return "both operands must be vectors of that length";
     if (to->count != from->count || (to->count > 1 && vector == 1))
         insn->execute = move_repacked;
+    else if (to->count > 1)
+        insn->execute = move_vector;
     return NULL;
 }
 
@@ -144,7 +158,7 @@ const struct form negation_form = {"", "ds", .execute = negate};
 #define PARAM "param|param::entry"
 
 const struct form move_forms[] = {
-    {"mov.[v2|v4].pred|b16|b32|b64|b128|u16|u32|u64|s16|s32|s64|f32|f64", "DS", move_parts,
+    {"mov.[v2|v4].pred|b16|b32|b64|b128|u16|u32|u64|s16|s32|s64|f32|f64", "DS", move_one,
      .prepare = prepare_move},
     {"cvta." SHARED ".u32|u64", "ds", .execute = shared_to_generic},
     {"cvta.global|local|const|shared::cluster|" PARAM ".u32|u64", "ds", .execute = to_generic},

@@ -29,6 +29,12 @@ static inline enum reduction reduction_of(const struct insn *insn)
     return (enum reduction)which_of(insn, MOD_EXCH, MOD_XOR, REDUCE_NONE);
 }
 
+/* How wide the packed elements are that it pads to a byte each; 0 if it does not. */
+static inline unsigned padded_bits_of(const struct insn *insn)
+{
+    return has(insn, MOD_PADDED_4) ? 4 : has(insn, MOD_PADDED_6) ? 6 : 0;
+}
+
 /* The bits of an operand that count. */
 static inline uint64_t operand_mask(const struct operand *operand)
 {

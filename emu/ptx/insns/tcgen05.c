@@ -82,19 +82,17 @@ static const char *prepare_access(struct insn *insn)
 /* cp [address], descriptor    shift [address] */
 UNIFORM_HANDLER(copy_or_shift)
 {
-    warp_issue(exec, insn,
-               &(struct op){(enum op_kind)insn->form->variant,
-                            .tmem_copy = {has(insn, MOD_PAIRED), tmem_operand(exec, insn, 0),
-                                          (enum tmem_copy_shape)which_of(insn, MOD_128X256B, MOD_4X256B, 0),
-                                          has(insn, MOD_PADDED_4)   ? 4
-                                          : has(insn, MOD_PADDED_6) ? 6
-                                                                    : 0,
-                                          is_given(insn, 1) ? uniform(exec, insn, 1) : 0}});
+    warp_issue(
+        exec, insn,
+        &(struct op){(enum op_kind)insn->form->variant,
+                     .tmem_copy = {has(insn, MOD_PAIRED), tmem_operand(exec, insn, 0),
+                                   (enum tmem_copy_shape)which_of(insn, MOD_128X256B, MOD_4X256B, 0),
+                                   padded_bits_of(insn), is_given(insn, 1) ? uniform(exec, insn, 1) : 0}});
 }
 
 static const char *prepare_copy(struct insn *insn)
 {
-    bool has_source = has(insn, MOD_PADDED_4) || has(insn, MOD_PADDED_6);
+    bool has_source = padded_bits_of(insn) != 0;
     return has_source == (strstr(insn->spelling->text, ".b8x16") != NULL)
                ? NULL
                : "it decompresses with .b8x16 and one of .b4x16_p64 and .b6x16_p32";
@@ -131,9 +129,8 @@ static const struct operand *scalar_operand(const struct insn *insn, unsigned in
 
 static struct tcgen05_form read_form(const struct insn *insn)
 {
-    unsigned last = accumulate_index(insn) + 1, block = has(insn, MOD_BLOCK16)   ? 16
-                                                        : has(insn, MOD_BLOCK32) ? 32
-                                                                                 : 0;
+    unsigned last = accumulate_index(insn) + 1;
+    unsigned block = has(insn, MOD_BLOCK16) ? 16 : has(insn, MOD_BLOCK32) ? 32 : 0;
     enum mma_kind kind = (enum mma_kind)which_of(insn, MOD_KIND_F16, MOD_KIND_MXF4NVF4, 0);
     int vector = which_of(insn, MOD_SCALES_1, MOD_SCALES_4, -1);
     return (struct tcgen05_form){

@@ -1,4 +1,6 @@
 /* mma.sync and wmma. As in ptxas, a wmma.load or wmma.store is a few ordinary accesses. */
+#include <inttypes.h>
+
 #include "ptx/insns/operands.h"
 
 /* mma {d}, {a}, {b}, {c} [, metadata, selector] */
@@ -201,6 +203,40 @@ static void transfer_fragment(const struct transfer *transfer)
         *register_at(transfer, i) = *register_at(transfer, i - count);
 }
 
+/* How many elements a row has in memory, or a column if that is what is contiguous. */
+static unsigned line_length(const struct wmma_move *move)
+{
+    struct fragment_cell extent = fragment_extent(&move->form, move->fragment);
+    return move->by_columns ? extent.row : extent.column;
+}
+
+/* ISA, "Matrix Storage for WMMA": each line starts at a multiple of the bytes of a lane's fragment. CUDA's
+ * programming guide asks instead for 32 bytes of the start, and 16 of the stride. Either will do. */
+static void check_storage(const struct transfer *transfer)
+{
+    enum { GUIDE_START = 32, GUIDE_STRIDE = 16 };
+    const struct ptx_warp *warp = transfer->exec->warp;
+    const struct place *place = &transfer->insn->place;
+    struct findings *findings = warp_findings(warp);
+    unsigned bits = type_bits(transfer->type),
+             fragment_bytes = transfer->registers->count * MAX(bits, 32U) / 8;
+    bool is_allowed = transfer->start % MIN(fragment_bytes, GUIDE_START) == 0 &&
+                      transfer->stride * bits % (8 * MIN(fragment_bytes, GUIDE_STRIDE)) == 0 &&
+                      transfer->stride >= line_length(&transfer->move);
+    bool warns = !is_allowed && warp->status == TCEMU_OK && warp->run->grid->options->check &&
+                 !findings_have(findings, FINDING_WMMA_STORAGE, place);
+    if (warns)
+        warp_report(warp->machine, ALL_LANES, FINDING_WMMA_STORAGE, place,
+                    "a wmma matrix starts at 0x%" PRIx64 " with a stride of %" PRIu64
+                    " elements, which the ISA does not allow",
+                    transfer->start, transfer->stride);
+    if (warns || findings_have(findings, FINDING_MISALIGNED, place))
+        report_help(
+            findings,
+            "start the matrix at a multiple of %d bytes; its stride is a multiple of %d bytes, and at least %u elements",
+            GUIDE_START, GUIDE_STRIDE, line_length(&transfer->move));
+}
+
 static void move_fragment(struct exec *exec, const struct insn *insn)
 {
     struct transfer transfer = {exec, insn, .type = insn_type(insn, 0)};
@@ -213,19 +249,14 @@ static void move_fragment(struct exec *exec, const struct insn *insn)
                   "`%s` needs all 32 lanes of a warp, with one address and one stride", insn->spelling->text);
         return;
     }
-    struct fragment_cell extent = fragment_extent(&transfer.move.form, transfer.move.fragment);
     transfer.registers = &insn->operands[!address];
     transfer.start = uniform_address(exec, insn, address);
-    transfer.stride = is_given(insn, STRIDE)     ? (uint32_t)uniform(exec, insn, STRIDE)
-                      : transfer.move.by_columns ? extent.row
-                                                 : extent.column;
+    transfer.stride =
+        is_given(insn, STRIDE) ? (uint32_t)uniform(exec, insn, STRIDE) : line_length(&transfer.move);
     if (!exec->warp->is_synchronised)
         warp_issue(exec, insn, &(struct op){.kind = OP_WARP_SYNC});
     transfer_fragment(&transfer);
-    if (findings_have(warp_findings(exec->warp), FINDING_MISALIGNED, &insn->place))
-        report_help(
-            warp_findings(exec->warp),
-            "a wmma's matrix starts at a multiple of 32 bytes, and its stride is a multiple of 16 bytes");
+    check_storage(&transfer);
 }
 
 #define ACCUMULATOR "f16|f32|s32|f64"
