@@ -92,8 +92,10 @@ static int run_replay(struct cli *cli)
         return debug_at_prompt(cli);
     if (cli_value(cli, "gpu"))
         return hand_over_to_verify(cli);
-    if (cli_value(cli, "write-expect") || cli_value(cli, "ptx"))
-        return cli_usage_error(cli, "--%s needs --gpu", cli_value(cli, "ptx") ? "ptx" : "write-expect");
+    static const char *const gpu_options[] = {"each-mma", "write-expect", "ptx"};
+    for (size_t i = 0; i < ARRAY_SIZE(gpu_options); i++)
+        if (cli_value(cli, gpu_options[i]))
+            return cli_usage_error(cli, "--%s needs --gpu", gpu_options[i]);
     tcemu_status first_failure = TCEMU_OK;
     interrupt_catch();
     cli->context->options.keeps_going = progress_tick;

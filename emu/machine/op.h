@@ -2,6 +2,7 @@
  * produce these, and the machine alone gives them meaning. */
 #pragma once
 
+#include "base/bits.h"
 #include "desc/fragment.h"
 #include "desc/im2col.h"
 #include "desc/tmem.h"
@@ -376,4 +377,12 @@ static inline bool op_loads_shared(const struct op *op)
 {
     return op->kind == OP_LDMATRIX ||
            ((op->kind == OP_LOAD || op->kind == OP_ATOMIC) && op->access.space != SPACE_GLOBAL);
+}
+
+/* The lanes whose address counts: in ldmatrix and stmatrix, one that gives no row may hold anything. */
+static inline uint32_t addressing_lanes(const struct op *op)
+{
+    if (op->kind != OP_LDMATRIX && op->kind != OP_STMATRIX)
+        return op->lanes;
+    return op->lanes & (uint32_t)low_mask((op->matrix.shape == MATRIX_16X16 ? 16 : 8) * op->matrix.count);
 }

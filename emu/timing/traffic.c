@@ -26,11 +26,10 @@ static unsigned conflicts(const struct row *addresses, uint32_t lanes, unsigned 
 unsigned shared_wavefronts(const struct op *op)
 {
     const struct row *addresses = op->access.address;
-    uint32_t lanes = op->lanes;
+    const uint32_t lanes = addressing_lanes(op);
     unsigned size = 16;
     if (op->kind == OP_LDMATRIX || op->kind == OP_STMATRIX) {
         addresses = op->matrix.address;
-        lanes = (uint32_t)low_mask(op->matrix.count * (op->matrix.shape == MATRIX_16X16 ? 16 : 8));
     } else if (op->kind == OP_CP_ASYNC) {
         addresses = op->cp_async.to;
         size = op->cp_async.bytes;

@@ -44,13 +44,6 @@ enum space operand_space(const struct operand *operand, const struct op *op)
     return operand->space_member.size ? (enum space)member_get(op, operand->space_member, 0) : operand->space;
 }
 
-uint32_t addressing_lanes(const struct op *op)
-{
-    if (op->kind != OP_LDMATRIX && op->kind != OP_STMATRIX)
-        return op->lanes;
-    return op->lanes & (uint32_t)low_mask((op->matrix.shape == MATRIX_16X16 ? 16 : 8) * op->matrix.count);
-}
-
 bool operand_is_vector(const struct operand *operand, const struct op *op)
 {
     return operand->count || (operand->count_member.size && op->kind >= OP_LDMATRIX);

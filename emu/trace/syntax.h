@@ -116,8 +116,6 @@ unsigned operand_count(const struct operand *operand, const struct op *op);
 unsigned operand_bits(const struct operand *operand, const struct op *op);
 enum space operand_space(const struct operand *operand, const struct op *op);
 
-/* The lanes whose address counts: in ldmatrix and stmatrix, one that gives no row may hold anything. */
-uint32_t addressing_lanes(const struct op *op);
 /* Whether PTX writes it in braces even if it has one item. */
 bool operand_is_vector(const struct operand *operand, const struct op *op);
 

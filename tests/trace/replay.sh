@@ -49,6 +49,8 @@ has stderr "did you mean \`acc\`?"
 expect 2 tcemu replay
 expect 2 tcemu replay absent.trace
 expect 2 tcemu replay "$TCEMU_BUILD/tcemu"
+expect 2 tcemu replay --each-mma fixed.trace
+has stderr '--each-mma needs --gpu'
 expect 2 tcemu replay --write-expect fixed.trace
 expect 1 tcemu replay --max-steps 5 fixed.trace
 
