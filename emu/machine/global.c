@@ -5,7 +5,7 @@
 
 #include "base/bits.h"
 
-enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64 };
+enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
 enum { MOST_FREED_RANGES = 1 << 12 };
 
@@ -69,20 +69,30 @@ bool global_map(struct global_memory *memory, uint64_t address, void *host, uint
 
 typedef void fill_fn(uint8_t *bytes, size_t size);
 
+/* Advises the kernel about the whole pages among some bytes. Returns the offsets that it took advice on. */
+static struct address_range advise(uint8_t *bytes, size_t size, int advice)
+{
+    const size_t page = (size_t)getpagesize();
+    const size_t head = MIN(-(uintptr_t)bytes % page, size), whole = (size - head) / page * page;
+    return (struct address_range){head,
+                                  whole && madvise(bytes + head, whole, advice) == 0 ? head + whole : head};
+}
+
+/* With small pages, the faults would take several times as long as the filling. */
 static void fill_with_poison(uint8_t *bytes, size_t size)
 {
-    memset(bytes, POISON_BYTE, MIN(size, (size_t)MOST_POISONED_BYTES));
+    size = MIN(size, (size_t)MOST_POISONED_BYTES);
+    if (size >= HUGE_PAGE_BYTES)
+        advise(bytes, size, MADV_HUGEPAGE);
+    memset(bytes, POISON_BYTE, size);
 }
 
 /* Whole pages are given back to the kernel, which zeroes one when it is first used. */
 static void fill_with_zeros(uint8_t *bytes, size_t size)
 {
-    size_t page = (size_t)getpagesize();
-    size_t head = MIN(-(uintptr_t)bytes % page, size), whole = (size - head) / page * page;
-    if (whole && madvise(bytes + head, whole, MADV_DONTNEED) != 0)
-        whole = 0;
-    memset(bytes, 0, head);
-    memset(bytes + head + whole, 0, size - head - whole);
+    const struct address_range given = advise(bytes, size, MADV_DONTNEED);
+    memset(bytes, 0, given.start);
+    memset(bytes + given.end, 0, size - given.end);
 }
 
 static bool allocate_at(struct global_memory *memory, uint64_t address, uint64_t size, fill_fn *fill)

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/bits.h"
+
 _Noreturn void quit(int status, const char *format, ...)
 {
     va_list arguments;
@@ -87,24 +89,31 @@ void free_on_device(char *const *buffers, size_t count)
         check(cudaFree(buffers[i]), "cudaFree");
 }
 
+/* Operands pass through this, so that the host never holds a second copy of one. */
+static char staging[1 << 20];
+
 char *upload(size_t bytes, FILE *from)
 {
-    void *host = allocate_on_host(bytes);
-    if (fread(host, 1, bytes, from) != bytes)
-        quit(BAD_USAGE, "the input ends early");
     char *device = allocate_on_device(bytes);
-    check(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice), "cudaMemcpy");
-    free(host);
+    for (size_t done = 0; done < bytes; done += sizeof staging) {
+        const size_t part = MIN(bytes - done, sizeof staging);
+        if (fread(staging, 1, part, from) != part)
+            quit(BAD_USAGE, "the input ends early");
+        check(cudaMemcpy(device + done, staging, part, cudaMemcpyHostToDevice), "cudaMemcpy");
+    }
     return device;
 }
 
-void download(const void *device, size_t bytes, FILE *to)
+void download(const char *device, size_t bytes, FILE *to)
 {
-    void *host = allocate_on_host(bytes);
-    check(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost), "cudaMemcpy");
-    if (fwrite(host, 1, bytes, to) != bytes || fclose(to) != 0)
+    for (size_t done = 0; done < bytes; done += sizeof staging) {
+        const size_t part = MIN(bytes - done, sizeof staging);
+        check(cudaMemcpy(staging, device + done, part, cudaMemcpyDeviceToHost), "cudaMemcpy");
+        if (fwrite(staging, 1, part, to) != part)
+            quit(BAD_USAGE, "cannot write the output");
+    }
+    if (fclose(to) != 0)
         quit(BAD_USAGE, "cannot write the output");
-    free(host);
 }
 
 FILE *take_standard_output(void)

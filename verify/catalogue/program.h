@@ -29,7 +29,7 @@ size_t bytes_of(int64_t elements, tck_type type);
 
 /* To a new buffer on the device, and from one. Downloading closes the file. */
 char *upload(size_t bytes, FILE *from);
-void download(const void *device, size_t bytes, FILE *to);
+void download(const char *device, size_t bytes, FILE *to);
 
 /* Keeps standard output for the result, and sends a kernel's printf to standard error. */
 FILE *take_standard_output(void);
