@@ -1,5 +1,7 @@
 #include "trace/syntax.h"
 
+#include <inttypes.h>
+
 const struct row *operand_row(const struct operand *operand, const struct op *op, unsigned index)
 {
     const void *list = (const char *)op + operand->member.offset;
@@ -146,16 +148,16 @@ static bool is_constant(const struct operand *operand)
     return operand->role >= ROLE_IMMEDIATE && operand->role <= ROLE_LITERAL;
 }
 
-static int constant_value(const struct syntax *syntax, const struct operand *operand, const struct op *op)
+static int64_t constant_value(const struct syntax *syntax, const struct operand *operand, const struct op *op)
 {
     if (operand->role == ROLE_LITERAL)
-        return (int)operand->fallback;
-    int value = (int)member_get(op, operand->member, 0);
+        return operand->fallback;
+    int64_t value = (int64_t)member_get(op, operand->member, 0);
     if (operand->role == ROLE_SIGN)
         return value ? -1 : 1;
     for (const struct part *part = syntax->parts; part->kind && operand->role == ROLE_ORDINAL; part++)
         if (is_member(part, operand->member.offset))
-            return value - (int)chosen(part, op)->value;
+            return value - chosen(part, op)->value;
     return value;
 }
 
@@ -190,7 +192,7 @@ void syntax_print(struct printer *printer, const struct syntax *syntax, const st
         bool brackets = in_tmem || printer->dialect == DIALECT_PTX || op->kind <= OP_STORE_ASYNC;
         text_printf(text, "%s%s", separator, brackets && is_address ? "[" : "");
         if (is_constant(operand))
-            text_printf(text, "%d", constant_value(syntax, operand, op));
+            text_printf(text, "%" PRId64, constant_value(syntax, operand, op));
         else
             printer->put_operand(printer, operand);
         if (brackets && (is_address || operand->role == ROLE_COORDINATES) &&

@@ -7,6 +7,13 @@
     PTX ".entry k(.param .u64 out) { .reg .pred p; .reg .b32 x, y; .reg .b64 u, v; " body " }"
 #define TRACE "tcemu-trace 1\n"
 
+/* try_ptx records only some of its inputs. */
+static tcemu_status record_ptx(tcemu_context *context, struct input input)
+{
+    start_recording(context);
+    return try_ptx(context, input);
+}
+
 static const struct {
     target_fn *target;
     const char *input;
@@ -16,6 +23,10 @@ static const struct {
     /* A function with no body has no array to point into. */
     {try_ptx, PTX ".extern .func f();", TCEMU_OK, ""},
     {try_ptx, KERNEL("L: .branchtargets L, M; M: brx.idx 0, L;"), TCEMU_BAD_INPUT, "there is no label `L`"},
+    /* A recording wrote such constants with their sign, and could not be read back. */
+    {record_ptx, KERNEL("mov.u32 y, 0; tcgen05.ld.sync.aligned.16x32bx2.x1.b32 {x}, [y], -2;"), TCEMU_FAULT,
+     ""},
+    {record_ptx, KERNEL("cp.async.wait_group 0x80000000;"), TCEMU_OK, ""},
 };
 
 TEST_ROWS(an_input_that_once_failed, ARRAY_SIZE(failures))
