@@ -32,6 +32,12 @@ def complain(source):
 
 
 @triton.jit
+def count_up(to):
+    for i in range(1, 2**31 - 1):
+        tl.store(to, i)
+
+
+@triton.jit
 def unmodelled(to):
     text: tl.constexpr = "suld.b.1d.b32.trap {$0}, [$1, {$2}];"
     operands = [to.to(tl.int64), tl.program_id(0)]

@@ -109,6 +109,59 @@ def test_a_finding_counts_however_the_program_ends(python, tmp_path, ending):
     assert "missing-wait" in (tmp_path / "report.json").read_text()
 
 
+def test_a_late_finding_leaves_the_programs_files_whole(python, tmp_path):
+    text = "import atexit\nlog = open('log', 'w')\nlog.write('kept')\natexit.register(launch)"
+    assert emulated(python, LATER + text).returncode == 1
+    assert (tmp_path / "log").read_text() == "kept"
+
+
+@pytest.mark.parametrize(("ending", "options", "status"), [("exit(7)", [], 7), ("", ["--kernel", "none"], 2)])
+def test_the_report_has_the_exit_status(python, tmp_path, ending, options, status):
+    text = f"{PROLOGUE}gpu_kernels.negate(tile, tile, True)\n{ending}"
+    assert emulated(python, text, "--json", "report.json", *options).returncode == status
+    assert json.loads((tmp_path / "report.json").read_text())["status"] == status
+
+
+CTRL_C_IN_A_LAUNCH = """import signal, threading
+counter = np.zeros(1, np.int32)
+def press():
+    while not counter[0]:
+        pass
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=press).start()
+gpu_kernels.count_up[(1,)](counter)
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "reported", "place"),
+    [
+        (PROLOGUE + CTRL_C_IN_A_LAUNCH, 130, 3, gpu_kernels.__file__),
+        ("raise KeyboardInterrupt", 130, 3, None),
+        (RACY + "raise KeyboardInterrupt", 1, 1, None),
+    ],
+    ids=["in a launch", "outside one", "after a fault"],
+)
+def test_ctrl_c_is_no_pass(python, tmp_path, text, status, reported, place):
+    assert emulated(python, text, "--json", "report.json", "--sarif", "report.sarif").returncode == status
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (report["status"], report["interrupted"]) == (reported, True)
+    assert (report["findings"][-1]["id"], report["findings"][-1]["file"]) == ("interrupted", place)
+    run = json.loads((tmp_path / "report.sarif").read_text())["runs"][0]
+    assert not run["invocations"][0]["executionSuccessful"]
+
+
+def test_a_full_disk_leaves_the_old_report(python, tmp_path):
+    (tmp_path / "report.json").write_text("old")
+    text = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))"
+    done = emulated(python, text, "--json", "report.json")
+    assert done.returncode == 2
+    assert "cannot write" in done.stderr
+    assert [path.read_text() for path in tmp_path.glob("report.json*")] == ["old"]
+    assert json.loads(emulated(python, "", "--json", "/dev/stdout").stdout)["status"] == 0
+
+
 def test_a_finding_that_the_disk_has_no_room_for_is_no_pass(python):
     text = """import contextlib, os, resource
 launch()

@@ -1,16 +1,15 @@
 """python -m tcemu [options] SCRIPT [ARGS]: runs a Python program whose kernels then need no GPU."""
 
 import argparse
-import atexit
 import os
 import runpy
 import sys
 import traceback
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from . import __version__, _journal
+from ._ending import INTERRUPTED, Ending
 from ._library import LibraryError
 from .findings import Error
 
@@ -93,55 +92,8 @@ def _run(command: list[str], is_module: bool) -> int:
         return 1
     except (Exception, KeyboardInterrupt) as error:
         _print_traceback(error)
-        return 130 if isinstance(error, KeyboardInterrupt) else 1
+        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     return 0
-
-
-class _Ending:
-    """Gives the verdict when no more can be launched: after threads and exit handlers, or at os._exit."""
-
-    def __init__(self, journal: _journal.Journal, json_path: str | None, sarif_path: str | None) -> None:
-        self._journal, self._json_path, self._sarif_path = journal, json_path, sarif_path
-        self._program_status = self._python_status = 0
-        self._exit_at_once = os._exit
-        os._exit = self._exit
-        atexit.register(self._at_exit)
-
-    def status_so_far(self, program_status: int) -> int:
-        """What Python is to exit with, unless there is more to come."""
-        self._program_status = program_status
-        found = self._journal.total().status if self._journal.is_read_here else 0
-        self._python_status = found or program_status
-        return self._python_status
-
-    def _conclude(self, status: int) -> int:
-        os._exit = self._exit_at_once
-        if not self._journal.is_read_here:
-            return status
-        report = self._journal.total()
-        self._journal.close()
-        outputs = ((self._json_path, report.to_json), (self._sarif_path, report.to_sarif))
-        lines = [_journal.summary(report, self._journal.emulation.device.arch)]
-        for path, render in outputs:
-            try:
-                if path:
-                    Path(path).write_text(render(), encoding="utf-8")
-            except OSError as error:
-                lines.append(f"error: cannot write {path}: {error.strerror}")
-                status = status or 2
-        with suppress(OSError, ValueError):  # the program may have closed them
-            sys.stdout.flush()
-        with suppress(OSError, ValueError):
-            print(*(f"tcemu: {line}" for line in lines), sep="\n", file=sys.stderr, flush=True)
-        return report.status or (2 if _journal.all_left_out(report) else status)
-
-    def _exit(self, status: int) -> NoReturn:
-        self._exit_at_once(self._conclude(status))
-
-    def _at_exit(self) -> None:
-        verdict = self._conclude(self._program_status)
-        if verdict != self._python_status:  # an exit handler has no other way to change it
-            self._exit_at_once(verdict)
 
 
 def main() -> int:
@@ -156,7 +108,10 @@ def main() -> int:
     except LibraryError as error:
         print(f"tcemu: error: {error}", file=sys.stderr)
         return 2
-    ending = _Ending(journal, json_path, sarif_path)
+    except OSError as error:
+        print(f"tcemu: error: cannot make a temporary file: {error.strerror}", file=sys.stderr)
+        return 2
+    ending = Ending(journal, json_path, sarif_path)
     return ending.status_so_far(_run(command, is_module))
 
 

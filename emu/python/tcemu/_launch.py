@@ -14,6 +14,8 @@ from ._library import library
 from .arrays import Allocation, to_map
 from .findings import Finding, Report, bad_input, call_site
 
+_REPORT_SO_FAR = "_tcemu_report"  # an attribute of the exception
+
 
 @contextmanager
 def _mapped(context: Context, allocation: Allocation) -> Iterator[None]:
@@ -48,14 +50,19 @@ def _interruptibly(context: Context, call: Callable[[], object]) -> None:
         work()
     try:
         ended.wait()
-    except BaseException:
+    except BaseException as stop:
         library().tcemu_set_interrupt(context, True)
         while not ended.is_set():  # the kernel must not outlive its arrays
             with suppress(KeyboardInterrupt):
                 ended.wait()
         library().tcemu_set_interrupt(context, False)
-        library().tcemu_clear_report(context)
+        vars(stop)[_REPORT_SO_FAR] = context.take_report()
         raise
+
+
+def report_so_far(stop: BaseException) -> Report | None:
+    """What a launch had found when this stopped it."""
+    return vars(stop).get(_REPORT_SO_FAR)
 
 
 def _annotate(finding: Finding, memory: Sequence[Allocation]) -> Finding:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from ._context import Option
+from ._launch import report_so_far
 from ._patches import Patches
 from .device import Device
 from .findings import Error, Finding, Launch, Report, bad_input, error_for, report_here
@@ -88,6 +89,10 @@ class Emulation:
             yield
         except Error as error:
             report = error.report
+        except KeyboardInterrupt as stop:
+            if self.listener and (so_far := report_so_far(stop)):
+                self.listener(so_far)
+            raise
         else:
             return
         self.hear(report)
