@@ -2,9 +2,8 @@
 
 import _thread
 import ctypes
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -36,28 +35,34 @@ def _mapped(context: Context, allocation: Allocation) -> Iterator[None]:
 
 def _interruptibly(context: Context, call: Callable[[], object]) -> None:
     """Python handles a signal only between its own instructions, so another thread makes the call."""
-    ended = threading.Event()
+    running = _thread.allocate_lock()  # an Event is written in Python, and a second signal can break it
+    running.acquire()
+    has_ended = False
 
     def work() -> None:
+        nonlocal has_ended
         try:
             call()
         finally:
-            ended.set()
+            has_ended = True
+            running.release()
 
     try:
         _thread.start_new_thread(work, ())
     except RuntimeError:  # Python is exiting, and starts no more
         work()
-    try:
-        ended.wait()
-    except BaseException as stop:
-        library().tcemu_set_interrupt(context, True)
-        while not ended.is_set():  # the kernel must not outlive its arrays
-            with suppress(KeyboardInterrupt):
-                ended.wait()
+    stop: BaseException | None = None
+    while not has_ended:  # the kernel must not outlive its arrays
+        try:
+            if stop:
+                library().tcemu_set_interrupt(context, True)
+            running.acquire()
+        except BaseException as error:
+            stop = stop or error
+    if stop:
         library().tcemu_set_interrupt(context, False)
         vars(stop)[_REPORT_SO_FAR] = context.take_report()
-        raise
+        raise stop
 
 
 def report_so_far(stop: BaseException) -> Report | None:
