@@ -37,7 +37,7 @@ while IFS='|' read -r name id words; do
 done <<'END'
 unwritten_tile|uninitialised|reads `b_tile`
 no_barrier|race|__syncthreads
-odd_stride|misaligned|its stride is a multiple of 16 bytes
+odd_stride|misaligned|its stride a multiple of 16 bytes
 unset_accumulator|uninitialised|mma.sync reads its accumulator
 wrong_swizzle|swizzle-mismatch|set swizzle=64B
 outside_box|invalid-operand|W = -2, outside its bounding box of -1 to 5

@@ -45,10 +45,10 @@ static const struct {
 } storages[] = {
     {LOAD_F16 "[out+32], 24; }", NULL},
     {LOAD_S8 "[out+8], 24; }", NULL},
-    {LOAD_F16 "[out+16], 16; }", "[wmma-storage]"},
-    {LOAD_F16 "[out], 20; }", "[wmma-storage]"},
-    {LOAD_F16 "[out], 8; }", "at least 16 elements"},
-    {LOAD_S8 "[out+4], 16; }", "[wmma-storage]"},
+    {LOAD_F16 "[out+16], 16; }", "0, which is not a multiple of 32 [wmma-storage]"},
+    {LOAD_F16 "[out], 20; }", "a stride of 20 elements, which is not a multiple of 8 [wmma-storage]"},
+    {LOAD_F16 "[out], 8; }", "a stride of 8 elements, which is less than 16 [wmma-storage]"},
+    {LOAD_S8 "[out+4], 16; }", "4, which is not a multiple of 8 [wmma-storage]"},
     {LOAD_F16 "[out], 17; }", "[misaligned]"},
 };
 

@@ -220,21 +220,26 @@ static void check_storage(const struct transfer *transfer)
     struct findings *findings = warp_findings(warp);
     unsigned bits = type_bits(transfer->type),
              fragment_bytes = transfer->registers->count * MAX(bits, 32U) / 8;
-    bool is_allowed = transfer->start % MIN(fragment_bytes, GUIDE_START) == 0 &&
-                      transfer->stride * bits % (8 * MIN(fragment_bytes, GUIDE_STRIDE)) == 0 &&
-                      transfer->stride >= line_length(&transfer->move);
+    const unsigned start_unit = MIN(fragment_bytes, GUIDE_START), length = line_length(&transfer->move),
+                   stride_unit = 8 * MIN(fragment_bytes, GUIDE_STRIDE) / bits;
+    bool is_allowed = transfer->start % start_unit == 0 && transfer->stride % stride_unit == 0 &&
+                      transfer->stride >= length;
     bool warns = !is_allowed && warp->status == TCEMU_OK && warp->run->grid->options->check &&
                  !findings_have(findings, FINDING_WMMA_STORAGE, place);
-    if (warns)
+    if (warns && transfer->start % start_unit)
         warp_report(warp->machine, ALL_LANES, FINDING_WMMA_STORAGE, place,
-                    "a wmma matrix starts at 0x%" PRIx64 " with a stride of %" PRIu64
-                    " elements, which the ISA does not allow",
-                    transfer->start, transfer->stride);
+                    "a wmma matrix starts at 0x%" PRIx64 ", which is not a multiple of %u", transfer->start,
+                    start_unit);
+    else if (warns)
+        warp_report(warp->machine, ALL_LANES, FINDING_WMMA_STORAGE, place,
+                    "a wmma matrix has a stride of %" PRIu64 " elements, which is %s %u", transfer->stride,
+                    transfer->stride < length ? "less than" : "not a multiple of",
+                    transfer->stride < length ? length : stride_unit);
     if (warns || findings_have(findings, FINDING_MISALIGNED, place))
         report_help(
             findings,
-            "start the matrix at a multiple of %d bytes; its stride is a multiple of %d bytes, and at least %u elements",
-            GUIDE_START, GUIDE_STRIDE, line_length(&transfer->move));
+            "start the matrix at a multiple of %d bytes, and make its stride a multiple of %d bytes and at least %u elements",
+            GUIDE_START, GUIDE_STRIDE, length);
 }
 
 static void move_fragment(struct exec *exec, const struct insn *insn)
