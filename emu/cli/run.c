@@ -94,12 +94,12 @@ static bool journal_is_held(const char *path)
 
 /* What the program has left running is waited for while it uses CUDA. Anything else may be about to, or may
  * be a server that never ends, so it gets only a moment. False if a signal ends the wait. */
-static bool await_orphans(const char *journal_path, bool quiet)
+static bool await_orphans(const char *journal_path, const struct children *earlier, bool quiet)
 {
     enum { PAUSE_MILLISECONDS = 20, PATIENT_PAUSES = 100 };
     for (unsigned idle_pauses = 0, busy_pauses = 0; idle_pauses < PATIENT_PAUSES;) {
         bool is_held = journal_is_held(journal_path);
-        if (!is_held && !has_children())
+        if (!is_held && !has_orphans(earlier))
             break;
         idle_pauses = is_held ? 0 : idle_pauses + 1;
         if (is_held && ++busy_pauses == PATIENT_PAUSES && !quiet)
@@ -108,6 +108,22 @@ static bool await_orphans(const char *journal_path, bool quiet)
             return false;
     }
     return true;
+}
+
+/* False if it cannot be started. */
+static bool run_program(struct cli *cli, const char *journal_path, int *status, struct findings *findings)
+{
+    const bool quiet = cli_value(cli, "quiet");
+    struct children earlier = {0};
+    adopt_orphans(&earlier);
+    const bool started = spawn_and_wait(cli->operands, status, findings);
+    if (started && *status == 0 && !interrupt_is_caught() && !await_orphans(journal_path, &earlier, quiet))
+        interrupt_report(findings);
+    if (started && has_orphans(&earlier) && !quiet)
+        fputs("tcemu: the program has left processes running, and what they go on to launch is not checked\n",
+              stderr);
+    VEC_FREE(&earlier.ids);
+    return started;
 }
 
 static void absorb_journal(tcemu_context *context, const char *path, struct findings *findings)
@@ -163,19 +179,12 @@ static int run_and_report(struct cli *cli, const char *journal_path)
     uint64_t old_recording = file_version(recording);
     struct findings own = {0}; /* they follow the program's */
     bool quiet = cli_value(cli, "quiet");
-    bool had_children = has_children(); /* such as the tee of a shell's `> >(tee log)` */
     int program_status;
-    adopt_orphans();
-    if (!spawn_and_wait(cli->operands, &program_status, &own)) {
+    if (!run_program(cli, journal_path, &program_status, &own)) {
         findings_merge(cli->findings, &own);
         findings_free(&own);
         return TCEMU_BAD_INPUT;
     }
-    if (program_status == 0 && !interrupt_is_caught() && !await_orphans(journal_path, quiet))
-        interrupt_report(&own);
-    if (has_children() && !had_children && !quiet)
-        fputs("tcemu: the program has left processes running, and what they go on to launch is not checked\n",
-              stderr);
     if (recording && old_recording != UINT64_MAX && file_version(recording) == old_recording) {
         report(&own, FINDING_NOTHING_RECORDED, NULL, "no launch was recorded in %s", recording);
         report_help(&own, "choose one with --record-launch");

@@ -99,21 +99,57 @@ bool spawn_and_wait(char *const *argv, int *exit_status, struct findings *findin
     return true;
 }
 
-void adopt_orphans(void)
+/* False if Linux was built without this list. */
+static bool list_children(struct children *children)
 {
+    FILE *list = fopen("/proc/thread-self/children", "re");
+    if (!list)
+        return false;
+    char *word = NULL;
+    size_t room = 0;
+    bool is_whole = true;
+    while (is_whole && getdelim(&word, &room, ' ', list) > 0)
+        is_whole = VEC_PUSH(&children->ids, (pid_t)strtol(word, NULL, 10));
+    free(word);
+    fclose(list);
+    return is_whole;
+}
+
+static bool is_among(const struct children *children, pid_t id)
+{
+    VEC_FOR_EACH (child, &children->ids)
+        if (*child == id)
+            return true;
+    return false;
+}
+
+void adopt_orphans(struct children *earlier)
+{
+    list_children(earlier);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-bool has_children(void)
+bool has_orphans(const struct children *earlier)
 {
-    return !has_ended(0, NULL);
+    if (has_ended(0, NULL)) /* all have */
+        return false;
+    struct children present = {0};
+    bool has_any = !list_children(&present);
+    VEC_FOR_EACH (child, &present.ids)
+        has_any |= !is_among(earlier, *child);
+    VEC_FREE(&present.ids);
+    return has_any;
 }
 
 bool pause_for_children(long milliseconds)
 {
     sigset_t signals = awaited_signals();
     int received = sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000});
-    if (received > 0)
-        interrupt_note(received);
-    return received <= 0 || received == SIGCHLD;
+    /* A signal that is blocked comes even if it is ignored, as under nohup. */
+    struct sigaction action;
+    if (received <= 0 || received == SIGCHLD ||
+        (sigaction(received, NULL, &action) == 0 && action.sa_handler == SIG_IGN))
+        return true;
+    interrupt_note(received);
+    return false;
 }

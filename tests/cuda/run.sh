@@ -55,6 +55,22 @@ has stderr '[trap]'
 expect 0 tcemu run -- sh -c 'sleep 600 & echo $! >server'
 kill "$(<server)"
 has stderr 'left processes running'
+# A child that tcemu had from its shell is not the program's, and hides none that is.
+with_own_child() {
+    expect 0 sh -c 'sleep 600 & echo $! >own; exec "$@"' sh tcemu run -- sh -c "$1"
+    kill "$(<own)"
+}
+if [[ -e /proc/thread-self/children ]]; then
+    with_own_child true
+    lacks stderr 'left processes running'
+    with_own_child 'sleep 600 & echo $! >server'
+    kill "$(<server)"
+    has stderr 'left processes running'
+fi
+# Under nohup, a hangup does not end the wait.
+expect 1 nohup tcemu run -- sh -c "'$program' linger trap & (sleep 1; kill -HUP \$PPID) &"
+expect 2 tcemu run -- sh -c "TCEMU_JOURNAL=gone '$program' one_launch"
+has stderr 'has outlived'
 
 # A signal to tcemu reaches the program, and the report is still written.
 expect 143 tcemu run --json report.json -- sh -c "'$program' one_launch; kill \$PPID; exec sleep 60"

@@ -61,9 +61,14 @@ void journal_publish(tcemu_context *emulator)
 {
     struct findings *findings = &emulator->findings;
     bool lost = journal_path && !append_record(emulator);
-    if (lost)
+    if (lost && errno == ENOENT) {
+        report(findings, FINDING_FILE_ERROR, NULL,
+               "this process has outlived `tcemu run`, or cannot see its %s", journal_path);
+        report_help(findings, "have the program wait for its children, and share $TMPDIR with them");
+    } else if (lost) {
         report(findings, FINDING_FILE_ERROR, NULL, "cannot write %s, through which `tcemu run` hears: %s",
                journal_path, strerror(errno));
+    }
     size_t first_new = findings_count(&told);
     findings_fold(&told, findings);
     for (size_t i = first_new; i < findings_count(&told) && (lost || !quiet); i++)
