@@ -60,7 +60,7 @@ static const struct shared_option {
     {OPTION_JSON, {"json", "FILE", "write the report as JSON"}, .setting = NULL},
     {OPTION_JUNIT, {"junit", "FILE", "write the cases as JUnit XML, for a CI server"}, .setting = NULL},
     {OPTION_HTML, {"html", "FILE", "write the report as a web page"}, .setting = NULL},
-    {OPTIONS_EXECUTION, {"sarif", "FILE", "write the findings as SARIF, for code review"}, .setting = NULL},
+    {OPTION_SARIF, {"sarif", "FILE", "write the findings as SARIF, for code review"}, .setting = NULL},
     {OPTION_RECORD, {"record", "FILE", "write what one cluster does as a trace"}, .setting = "record"},
     {OPTIONS_RECORD_CHOICE, {"record-launch", "N", "record the Nth launch"}, .setting = "record-launch"},
     {OPTIONS_RECORD_CHOICE,

@@ -15,7 +15,7 @@ struct cli_option {
 enum shared_options {
     OPTION_ARCH = 1 << 0,
     OPTION_JSON = 1 << 1,
-    OPTIONS_EXECUTION = 1 << 2, /* --no-check, --schedule, and those that choose and report findings */
+    OPTIONS_EXECUTION = 1 << 2, /* --no-check, --schedule, and those that choose findings */
     OPTIONS_GRID = 1 << 3,      /* --threads, --sms, --max-steps */
     OPTION_RECORD = 1 << 4,
     OPTIONS_RECORD_CHOICE = 1 << 5, /* --record-launch, --record-block */
@@ -24,6 +24,7 @@ enum shared_options {
     OPTIONS_LAUNCH_CHOICE = 1 << 8, /* --kernel, --launches, --once */
     OPTION_ALLOW_FILES = 1 << 9,
     OPTIONS_TIMING = 1 << 10, /* --timing, --profile, --cold-l2, --timeline */
+    OPTION_SARIF = 1 << 11,
 };
 
 struct cli_setting {

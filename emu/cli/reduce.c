@@ -22,8 +22,6 @@ static int run_reduce(struct cli *cli)
         return cli_usage_error(cli, "reduce takes one trace");
     if (output && file_is_same(output, cli->operands[0]))
         return cli_usage_error(cli, "--output would overwrite the trace %s", output);
-    if (cli_value(cli, "sarif")) /* it comes with the options that choose findings */
-        return cli_usage_error(cli, "reduce writes no report; replay the small trace for one");
     interrupt_catch();
     cli->context->options.keeps_going = keeps_replaying;
     const struct reduction_request request = {cli_value(cli, "keep"), &cli->context->options, progress_tick};

@@ -5,7 +5,7 @@
 
 enum {
     REPLAY_SHARED_OPTIONS = OPTION_ARCH | OPTION_ALLOW_FILES | OPTIONS_GRID | OPTION_JSON | OPTION_HTML |
-                            OPTIONS_EXECUTION | OPTION_RECORD | OPTIONS_TIMING
+                            OPTIONS_EXECUTION | OPTION_SARIF | OPTION_RECORD | OPTIONS_TIMING
 };
 
 static const struct cli_option replay_options[] = {

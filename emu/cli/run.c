@@ -247,8 +247,9 @@ const struct command run_command = {
         "    tcemu run -- ./gemm\n"
         "It keeps standard input and output; findings go to standard error. The exit status is 1 for an\n"
         "error finding, 2 for bad input, 3 for something not modelled, and otherwise the program's own.\n",
-    .shared_options = OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTIONS_EXECUTION | OPTIONS_GRID |
-                      OPTION_RECORD | OPTIONS_RECORD_CHOICE | OPTIONS_LAUNCH_CHOICE | OPTIONS_TIMING,
+    .shared_options = OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTION_SARIF | OPTIONS_EXECUTION |
+                      OPTIONS_GRID | OPTION_RECORD | OPTIONS_RECORD_CHOICE | OPTIONS_LAUNCH_CHOICE |
+                      OPTIONS_TIMING,
     .options =
         (const struct cli_option[]){
             {"quiet", NULL, "leave the findings to --json, --sarif and the exit status"},

@@ -86,3 +86,7 @@ has stderr 'no finding to keep'
 [[ ! -e none.trace ]] || fail "a file was written"
 expect 2 tcemu reduce --output ./data.trace data.trace
 has stderr 'would overwrite'
+
+# It writes no report, so its help offers none.
+expect 0 tcemu reduce --help
+lacks stdout --sarif

@@ -178,8 +178,8 @@ const struct command verify_command = {
         "what every block wrote is compared.\n\n"
         "  tcemu verify --save captures -- ./gemm 512\n"
         "  tcemu verify --load captures\n",
-    .shared_options = OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTION_JUNIT | OPTIONS_EXECUTION |
-                      OPTIONS_GRID | OPTIONS_TIMING,
+    .shared_options = OPTION_ARCH | OPTION_JSON | OPTION_HTML | OPTION_SARIF | OPTION_JUNIT |
+                      OPTIONS_EXECUTION | OPTIONS_GRID | OPTIONS_TIMING,
     .options =
         (const struct cli_option[]){
             {"list", NULL, "show the kernels and run nothing"},
