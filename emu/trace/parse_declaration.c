@@ -85,7 +85,7 @@ static enum type parse_type(struct parser *parser)
     for (enum type known = TYPE_B8; !type && known < TYPE_COUNT; known++)
         suggestion_offer(&suggestion, type_name(known), strlen(type_name(known)));
     if (!type)
-        fail_unknown(parser, word, "a type", &suggestion);
+        fail_unknown(parser, word, "a type, such as f32, bf16, e4m3 or u8", &suggestion);
     if (type == TYPE_PRED || type_bits(type) > 64)
         fail(parser, word.start, "an element has 1 to 64 bits; keep %s data as b8", type_name(type));
     if (type_bits(type) % type_bits(type_table[type].element) != 0)

@@ -91,6 +91,7 @@ static const struct {
     {HEADER "warp 0: multimem.st x", 3, "t:2:9:", "multimem is not modelled"},
     {HEADER "gloabl A bytes=4", 2, "t:2:1:", "did you mean `global`?"},
     {HEADER "global A bf61[4]", 2, "t:2:10:", "did you mean `bf16`?"},
+    {HEADER "global A bfloat16[4]", 2, "t:2:10:", "is not a type, such as f32, bf16"},
     {HEADER "global A f32[4] randon(seed=1)", 2, "t:2:17:", "did you mean `random`?"},
     {HEADER "global A f32[4] random(sead=1)", 2, "t:2:24:", "did you mean `seed`?"},
     {HEADER "registers r f32[1]\nwarp 0: set r = fil(1)", 2, "t:3:17:", "did you mean `fill`?"},
