@@ -219,7 +219,7 @@ static void check_storage(const struct transfer *transfer)
     const struct place *place = &transfer->insn->place;
     struct findings *findings = warp_findings(warp);
     unsigned bits = type_bits(transfer->type),
-             fragment_bytes = transfer->registers->count * MAX(bits, 32U) / 8;
+             fragment_bytes = MAX(transfer->registers->count, 1U) * MAX(bits, 32U) / 8;
     const unsigned start_unit = MIN(fragment_bytes, GUIDE_START), length = line_length(&transfer->move),
                    stride_unit = 8 * MIN(fragment_bytes, GUIDE_STRIDE) / bits;
     bool is_allowed = transfer->start % start_unit == 0 && transfer->stride % stride_unit == 0 &&
