@@ -79,5 +79,7 @@ int main(int argc, char **argv)
             "                       LD LDO MARGIN SECONDS SCALE\n"
             "       tcemu-catalogue time ROUNDS SECONDS [KERNEL M N K BATCH [HEADS KV_HEADS MASK]]...\n"
             "`tcemu verify` and `tcemu bench` run this program for you.");
+    if (fflush(stdout) != 0)
+        quit(BAD_USAGE, "cannot write the output");
     return 0;
 }
