@@ -33,7 +33,8 @@ CLEANFILES =
 TESTS =
 EXTRA_DIST = docs .ci/packages
 
-nobase_doc_DATA = README.md $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*.* $(srcdir)/docs/*/*.*))
+nobase_doc_DATA = README.md traces/README.md tests/check/h100.md \
+	$(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/docs/*.* $(srcdir)/docs/*/*.*))
 
 # Folders with targets that Automake cannot describe add to these.
 local_check =
