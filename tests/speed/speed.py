@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-# NumPy reads these as it loads. On a processor that it does not know, OpenBLAS would leave AVX-512 unused.
+# NumPy reads these as it loads. OpenBLAS is to name its kernel, since an older one flatters us.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-if "avx512vl" in Path("/proc/cpuinfo").read_text():
-    os.environ.setdefault("OPENBLAS_CORETYPE", "SkylakeX")
+os.environ["OPENBLAS_VERBOSE"] = "2"
 
 import numpy as np
 from numpy.typing import NDArray
