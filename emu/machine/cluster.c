@@ -47,6 +47,7 @@ void cluster_destroy(struct cluster *cluster)
     for (unsigned rank = 0; cluster->ctas && rank < cluster->shape->cta_count; rank++) {
         struct cta *cta = &cluster->ctas[rank];
         for (unsigned i = 0; cta->warps && i < cta->warp_count; i++) {
+            free(cta->warps[i].d_tile);
             free(cta->warps[i].registers.watched);
             free(cta->warps[i].registers.load_numbers);
         }

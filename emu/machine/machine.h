@@ -45,6 +45,8 @@ struct warp {
     bool waits_to_copy;     /* for a deadlock's report: what comes after the wait is a copy */
     uint64_t cluster_phase; /* of barrier.cluster: one more than the phase that it last arrived in */
     struct register_file registers;
+    bool has_kept_d;  /* its accumulator is in its warpgroup's tile, and not in registers */
+    uint32_t *d_tile; /* in the first warp of a warpgroup; NULL until a wgmma needs it */
 };
 
 struct named_barrier {
@@ -170,7 +172,8 @@ struct observer {
     /* Before an ordinary instruction with a register that has WATCH_OBSERVER. */
     void (*compute)(struct observer *observer, const struct warp *warp,
                     const struct computation *computation);
-    bool ignores_loads; /* for now, it need not be shown weak ones */
+    bool ignores_loads;      /* for now, it need not be shown weak ones */
+    bool reads_accumulators; /* so every wgmma must put all its results in registers */
 };
 
 /* Does the arithmetic of a cluster's MMAs in the place of mma_compute, to try out a fault. */

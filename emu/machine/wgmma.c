@@ -44,10 +44,10 @@ static void gather_b_index(const struct wgmma_op *mma, uint8_t *index)
 enum { QUAD = 4 };
 
 __attribute__((always_inline)) static inline void move_d(const struct wgmma_op *mma, uint32_t *tile,
-                                                         bool halves, bool to_tile)
+                                                         size_t values, bool halves, bool to_tile)
 {
     const size_t n = mma->form.n;
-    for (unsigned index = 0; index < n / 2; index += 2) {
+    for (unsigned index = 0; index < values; index += 2) {
         four_lanes *even = (four_lanes *)mma->d[halves ? index / 2 : index];
         four_lanes *odd = (four_lanes *)mma->d[halves ? index / 2 : index + 1];
 #pragma GCC unroll 8
@@ -71,17 +71,26 @@ __attribute__((always_inline)) static inline void move_d(const struct wgmma_op *
 WITH_VECTORS(gather_d, (const struct wgmma_op *mma, uint32_t *tile), (mma, tile))
 {
     if (mma->form.arithmetic.d == TYPE_F16)
-        move_d(mma, tile, true, true);
+        move_d(mma, tile, mma->form.n / 2, true, true);
     else
-        move_d(mma, tile, false, true);
+        move_d(mma, tile, mma->form.n / 2, false, true);
 }
 
-WITH_VECTORS(scatter_d, (const struct wgmma_op *mma, uint32_t *tile), (mma, tile))
+/* Only the first `values` of each lane. */
+WITH_VECTORS(scatter_d, (const struct wgmma_op *mma, uint32_t *tile, size_t values), (mma, tile, values))
 {
     if (mma->form.arithmetic.d == TYPE_F16)
-        move_d(mma, tile, true, false);
+        move_d(mma, tile, values, true, false);
     else
-        move_d(mma, tile, false, false);
+        move_d(mma, tile, values, false, false);
+}
+
+static bool may_keep_d(const struct warp *warp)
+{
+    for (const struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
+        if (observer->reads_accumulators)
+            return false;
+    return warp->waits_on.wgmma.feeds_next;
 }
 
 static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_buffers *buffers)
@@ -93,14 +102,18 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_b
     if ((!form->a_in_registers && fetch_operand(warp, op, &a, (uint8_t *)buffers->a) != TCEMU_OK) ||
         fetch_operand(warp, op, &b, buffers->b) != TCEMU_OK)
         return TCEMU_FAULT;
+    if (!group->d_tile)
+        group->d_tile = aligned_alloc(alignof(struct mma_buffers), sizeof(uint32_t[WGMMA_M][MMA_MAX_N]));
+    if (!group->d_tile)
+        return report_out_of_memory(&warp->cta->cluster->findings);
     for (unsigned i = 0; i < WARPGROUP_WARPS; i++) {
         if (form->a_in_registers)
             gather_a(&group[i].waits_on.wgmma, &buffers->a[FRAGMENT_ROWS * i]);
         if (form->sparse)
             gather_b_index(&group[i].waits_on.wgmma,
                            &buffers->b_index[i * FRAGMENT_ROWS * wgmma_k(form) / 2]);
-        if (mma->accumulate)
-            gather_d(&group[i].waits_on.wgmma, &buffers->d[i * FRAGMENT_ROWS * form->n]);
+        if (mma->accumulate && !group[i].has_kept_d)
+            gather_d(&group[i].waits_on.wgmma, &group->d_tile[i * FRAGMENT_ROWS * form->n]);
     }
     warp_multiply(warp, op, &form->arithmetic,
                   &(struct mma_tile){.m = WGMMA_M,
@@ -108,10 +121,13 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_b
                                      .a = (const uint8_t *)buffers->a,
                                      .b = buffers->b,
                                      .b_index = form->sparse ? buffers->b_index : NULL,
-                                     .d = buffers->d,
+                                     .d = group->d_tile,
                                      .accumulate = mma->accumulate});
-    for (unsigned i = 0; i < WARPGROUP_WARPS; i++)
-        scatter_d(&group[i].waits_on.wgmma, &buffers->d[i * FRAGMENT_ROWS * form->n]);
+    for (unsigned i = 0; i < WARPGROUP_WARPS; i++) {
+        group[i].has_kept_d = may_keep_d(&group[i]);
+        scatter_d(&group[i].waits_on.wgmma, &group->d_tile[i * FRAGMENT_ROWS * form->n],
+                  group[i].has_kept_d ? 2 : form->n / 2);
+    }
     return TCEMU_OK;
 }
 

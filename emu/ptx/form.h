@@ -16,6 +16,7 @@ enum form_flag {
     FORM_SM100 = 1 << 9,         /* needs sm_100 or later */
     FORM_ISA_9_1 = 1 << 10,      /* needs the assembler of CUDA 13.1 */
     FORM_MMA = 1 << 11,          /* multiplies matrices; observers find its registers in its operation */
+    FORM_CALL = 1 << 12,         /* runs another function */
 };
 
 /* `syntax` is the mnemonic, then groups of modifiers joined by dots: "add.[rn|rz].[ftz].f32|f64". A group

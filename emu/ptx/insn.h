@@ -80,8 +80,9 @@ struct insn {
     unsigned operand_count;
     struct operand *guard; /* NULL if it has none */
     bool guard_negated;
-    bool is_scalar; /* arithmetic on registers alone */
-    bool is_debug;  /* built with -G */
+    bool is_scalar;  /* arithmetic on registers alone */
+    bool is_debug;   /* built with -G */
+    bool feeds_next; /* as in struct wgmma_op */
     struct register_uses uses;
     struct instruction timed;
     const struct form *form;

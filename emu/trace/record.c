@@ -222,7 +222,8 @@ struct recorder *recorder_attach(struct cluster *cluster, const char *title)
     text_printf(&recorder->heading, "tcemu-trace %d\n# Recorded by tcemu. ", TRACE_VERSION);
     text_puts_escaped(&recorder->heading, title);
     record_shared_contents(recorder);
-    recorder->observer = (struct observer){on_issue, on_complete, on_touch, .next = cluster->observers};
+    recorder->observer = (struct observer){on_issue, on_complete, on_touch, .next = cluster->observers,
+                                           .reads_accumulators = true};
     cluster->observers = &recorder->observer;
     return recorder;
 }

@@ -200,7 +200,7 @@ const struct form unmodelled_form = {"", "", .execute = report_unmodelled};
 const struct form control_forms[] = {
     {"bra.[uni]", "l", branch, .flags = FORM_BRANCH},
     {"brx.idx.[uni]", "sl", branch_indexed, .flags = FORM_BRANCH},
-    {"call.[uni]", "c", .execute = call},
+    {"call.[uni]", "c", call, .flags = FORM_CALL},
     {"ret.[uni]", "", return_from, .flags = FORM_LEAVES},
     {"exit", "", warp_exit, .flags = FORM_LEAVES},
     {"trap", "", trap, .flags = FORM_LEAVES},

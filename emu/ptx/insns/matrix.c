@@ -118,6 +118,7 @@ static void multiply(struct exec *exec, const struct insn *insn)
                                         .b_descriptor = uniform(exec, insn, B),
                                         .accumulate = uniform(exec, insn, scale_d_index(insn)) != 0,
                                         .is_serialised = insn->is_debug,
+                                        .feeds_next = insn->feeds_next,
                                         .metadata = has(insn, MOD_SP) ? source(exec, insn, METADATA) : NULL,
                                         .d = exec->warp->accumulators}};
     for (uint32_t i = 0; i < d->count; i++)
