@@ -36,7 +36,10 @@ const struct outcome *run_clean(struct program program);
 /* The findings of loading a whole module, as text. */
 const struct outcome *load(const char *ptx, size_t size);
 
-#define assert_out(outcome, count, expression)                                             \
-    for (uint32_t i = 0; i < (count); i++)                                                 \
-    ck_assert_msg((outcome)->out[i] == (uint32_t)(expression), "out[%u] is %u, not %u", i, \
-                  (outcome)->out[i], (uint32_t)(expression))
+#define assert_out(outcome, count, expression)                                                      \
+    do {                                                                                            \
+        const uint32_t *const words = (outcome)->out;                                               \
+        for (uint32_t i = 0; i < (count); i++)                                                      \
+            ck_assert_msg(words[i] == (uint32_t)(expression), "out[%u] is %u, not %u", i, words[i], \
+                          (uint32_t)(expression));                                                  \
+    } while (0)
