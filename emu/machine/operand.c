@@ -112,7 +112,7 @@ WITH_VECTORS(list_chunks,
     for (size_t i = chunks; i < vector_count; i++)
         vectors[i] = vectors[i - chunks] + distance;
     for (size_t i = count; i % GROUP; i++)
-        offsets[i] = offsets[0];
+        offsets[i] = layout.start;
     for (size_t i = 0; i < vector_count; i++) {
         const some_offsets swizzled = vectors[i] = SWIZZLE(
             vectors[i], layout.row_bytes, (unsigned)CHUNK_BYTES << layout.wide_atoms, layout.base_offset);

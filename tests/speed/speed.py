@@ -3,13 +3,13 @@
 import argparse
 import hashlib
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 # NumPy reads these as it loads. OpenBLAS is to name its kernel, since an older one flatters us.
@@ -96,10 +96,19 @@ OTHER_KINDS = (
 )
 
 
+def sgemm_seconds() -> float:
+    a, b, c, times = bell((SIZE, SIZE)), bell((SIZE, SIZE)), bell((SIZE, SIZE)), []
+    for _ in range(5):
+        start = time.process_time()
+        np.matmul(a, b, out=c)
+        times.append(time.process_time() - start)
+    return statistics.median(times)
+
+
 class Bench:
     def __init__(self, catalogue: str, naive: str, scratch: Path, repeats: int) -> None:
         self.catalogue, self.naive_program, self.scratch, self.repeats = catalogue, naive, scratch, repeats
-        self.cost = cache(self.best)
+        self.latest: dict[Job, Cost] = {}
 
     def gemm(self, kernel: str, *options: str, data: str = "bell", m: int = SIZE, threads: int = 1) -> Job:
         _, input_type, output_type, *_ = kernel.split("_")
@@ -120,7 +129,7 @@ class Bench:
         command = (*run, self.naive_program, side, str(m), str(n), str(k))
         return Job(command, m * n * k, 4 * (m * k + k * n + m * n))
 
-    def once(self, job: Job, copies: int) -> Cost:
+    def once(self, job: Job, copies: int = 1) -> Cost:
         """Runs so many copies at once. GNU time gives the peak memory: our own child's would count ours."""
         outputs = [self.scratch / f"output{i}" for i in range(copies)]
         peak = self.scratch / "peak"
@@ -137,20 +146,31 @@ class Bench:
         wall = time.perf_counter() - start
         if any(child.returncode for child in children):
             sys.exit(f"this failed: {' '.join(job.command)}")
-        return Cost(
-            wall, processor, 1024 * int(peak.read_text()), hashlib.sha256(outputs[0].read_bytes()).hexdigest()
-        )
+        digest = hashlib.sha256(outputs[0].read_bytes()).hexdigest()
+        self.latest[job] = Cost(wall, processor, 1024 * int(peak.read_text()), digest)
+        return self.latest[job]
 
-    def best(self, job: Job, copies: int = 1) -> Cost:
-        costs = [self.once(job, copies) for _ in range(self.repeats)]
-        return Cost(
-            min(c.wall for c in costs), min(c.processor for c in costs), costs[0].peak, costs[0].digest
-        )
+    def in_turns(self, figure: Callable[[], float], yardstick: Callable[[], float]) -> float:
+        """The median of their ratios. A machine's speed drifts, so each is taken beside the other."""
+        return statistics.median(figure() / yardstick() for _ in range(self.repeats))
 
     def ratio(self, job: Job, yardstick: Job) -> float:
         """Of processor time for each multiply-add."""
-        each = [self.cost(j).processor / j.multiply_adds for j in (job, yardstick)]
-        return each[0] / each[1]
+        times = self.in_turns(lambda: self.once(job).processor, lambda: self.once(yardstick).processor)
+        return times * yardstick.multiply_adds / job.multiply_adds
+
+    def to_sgemm(self, job: Job) -> float:
+        return self.in_turns(lambda: self.once(job).processor, sgemm_seconds)
+
+    def share(self, together: Job, alone: Job, threads: int) -> float:
+        """Of what as many runs of one thread get done."""
+        return self.in_turns(
+            lambda: self.once(alone, threads).wall / threads, lambda: self.once(together).wall
+        )
+
+    def require_same_bits(self, a: Job, b: Job) -> None:
+        if self.latest[a].digest != self.latest[b].digest:
+            sys.exit("the two results differ")
 
 
 def show(work: str, figure: str, target: str = "", is_met: bool = True) -> None:
@@ -161,26 +181,11 @@ def at_most(work: str, ratio: float, limit: float) -> None:
     show(work, f"{ratio:.2f}x", f"at most {limit:g}x", ratio <= limit)
 
 
-def require_same_bits(a: Cost, b: Cost) -> None:
-    if a.digest != b.digest:
-        sys.exit("the two results differ")
-
-
-def sgemm_seconds(repeats: int) -> float:
-    a, b, c, times = bell((SIZE, SIZE)), bell((SIZE, SIZE)), bell((SIZE, SIZE)), []
-    for _ in range(3 * repeats):
-        start = time.process_time()
-        np.matmul(a, b, out=c)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def whole_gemm(bench: Bench) -> None:
-    sgemm = sgemm_seconds(bench.repeats)
     blas = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
-    show(f"sgemm of {blas['name']} {blas['version']}", f"{sgemm:.3f} s")
+    show(f"sgemm of {blas['name']} {blas['version']}", f"{sgemm_seconds():.3f} s")
     for kernel in HOPPER, BLACKWELL:
-        at_most(f"{kernel}, to sgemm", bench.cost(bench.gemm(kernel, "--no-check")).processor / sgemm, 7)
+        at_most(f"{kernel}, to sgemm", bench.to_sgemm(bench.gemm(kernel, "--no-check")), 7)
 
 
 def other_kinds(bench: Bench) -> None:
@@ -205,19 +210,16 @@ def naive(bench: Bench) -> None:
     loop = bench.naive("host", *shape)
     kernel = bench.naive("device", *shape, "--no-check")
     at_most("naive kernel, to its loop", bench.ratio(kernel, loop), 5)
-    require_same_bits(bench.cost(kernel), bench.cost(loop))
+    bench.require_same_bits(kernel, loop)
     show("naive kernel, checked, to its loop", f"{bench.ratio(bench.naive('device', *shape), loop):.2f}x")
 
 
 def threads(bench: Bench) -> None:
     alone = bench.gemm(HOPPER, "--no-check", m=8 * SIZE)
     for count in sorted({2, len(os.sched_getaffinity(0))} - {1}):
-        together, apart = (
-            bench.cost(bench.gemm(HOPPER, "--no-check", m=8 * SIZE, threads=count)),
-            bench.cost(alone, count),
-        )
-        require_same_bits(together, apart)
-        share = apart.wall / count / together.wall
+        together = bench.gemm(HOPPER, "--no-check", m=8 * SIZE, threads=count)
+        share = bench.share(together, alone, count)
+        bench.require_same_bits(together, alone)
         show(f"{count} threads, to as many runs of one", f"{share:.2f}", "at least 0.85", share >= 0.85)
 
 
@@ -231,7 +233,7 @@ def growth(bench: Bench) -> None:
         ),
     ):
         at_most(f"{name}: time for each unit of ten times the work", bench.ratio(large, small), 1.1)
-        extra = bench.cost(large).peak - large.allocated
+        extra = bench.latest[large].peak - large.allocated
         show(f"{name}: memory beyond its own", f"{extra / MB:.0f} MB", "at most 256 MB", extra <= 256 * MB)
 
 
@@ -243,7 +245,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("catalogue_program")
     parser.add_argument("naive_program")
     parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
-    parser.add_argument("--repeats", type=int, default=3, help="runs to take the best of")
+    parser.add_argument("--repeats", type=int, default=3, help="pairs of runs to take the median of")
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.catalogue_program, options.naive_program, Path(scratch), options.repeats)
