@@ -18,20 +18,7 @@ on_terminal() {
     [[ $2 != *report.json* ]] || has report.json '"interrupted": true' '"id": "interrupted"'
 }
 
-# Minutes of work.
-cat >long.trace <<'END'
-tcemu-trace 1
-cluster 16
-shared tile bf16[256,64] random(seed=1)
-registers acc f32[128]
-warps 0-31:
-    wgmma.fence
-    for k in range(20000):
-        wgmma.mma_async.m64n256k16.f32.bf16.bf16 acc, desc(start=tile, sbo=1024, swizzle=128B), desc(start=tile, sbo=1024, swizzle=128B), k > 0
-    end
-    wgmma.commit_group
-    wgmma.wait_group 0
-END
+write_long_trace
 bug=$TCEMU_SOURCE/traces/bugs/wrong-sbo.trace
 on_terminal ' s: long.trace' 'tcemu replay --json report.json --html report.html long.trace never-read.trace'
 has stdout 'long.trace:8:9' 'the replay was interrupted at statement' 'no verdict'

@@ -64,3 +64,20 @@ lacks() {
 same() {
     cmp -- "$1" "$2" || fail "$1 and $2 differ"
 }
+
+# Writes long.trace, which is minutes of work.
+write_long_trace() {
+    cat >long.trace <<'END'
+tcemu-trace 1
+cluster 16
+shared tile bf16[256,64] random(seed=1)
+registers acc f32[128]
+warps 0-31:
+    wgmma.fence
+    for k in range(20000):
+        wgmma.mma_async.m64n256k16.f32.bf16.bf16 acc, desc(start=tile, sbo=1024, swizzle=128B), desc(start=tile, sbo=1024, swizzle=128B), k > 0
+    end
+    wgmma.commit_group
+    wgmma.wait_group 0
+END
+}

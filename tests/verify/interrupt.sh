@@ -57,20 +57,7 @@ interrupt '[[ -e timed-one ]]' bench --gpu-runner 'exec ./card' 'gemm_s8_s32_128
 has stdout 1000x1000x1000 2.000
 lacks stdout 2000x
 
-# Minutes of work.
-cat >long.trace <<'END'
-tcemu-trace 1
-cluster 16
-shared tile bf16[256,64] random(seed=1)
-registers acc f32[128]
-warps 0-31:
-    wgmma.fence
-    for k in range(20000):
-        wgmma.mma_async.m64n256k16.f32.bf16.bf16 acc, desc(start=tile, sbo=1024, swizzle=128B), desc(start=tile, sbo=1024, swizzle=128B), k > 0
-    end
-    wgmma.commit_group
-    wgmma.wait_group 0
-END
+write_long_trace
 cp "$TCEMU_SOURCE/traces/gemm.trace" .
 interrupt 'grep -q agree stdout' replay --gpu gemm.trace long.trace never-read.trace
 lacks stdout long.trace
