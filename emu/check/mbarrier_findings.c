@@ -36,7 +36,7 @@ void note_contributions(struct checker *checker, struct findings *findings, cons
         struct text who = {0}, what = {0};
         struct contribution total = gather_alike(checker, phase, i, &who);
         if (total.arrivals)
-            text_printf(&what, "%u arrival%s", total.arrivals, total.arrivals == 1 ? "" : "s");
+            text_printf(&what, "%u arrival%s", total.arrivals, plural(total.arrivals));
         if (total.expected)
             text_printf(&what, "%san expect_tx of %u bytes", total.arrivals ? " and " : "", total.expected);
         if (total.delivered)
@@ -87,8 +87,7 @@ static bool draft_extra_arrivals(struct checker *checker, const struct watched_b
     }
     if (!draft(checker, FINDING_MBARRIER_COUNT, barrier->init.place,
                "the mbarrier at %s counts %u arrival%s, but more can reach its phase %u",
-               WHERE(checker, barrier->address), barrier->count, barrier->count == 1 ? "" : "s",
-               barrier->phases - 1))
+               WHERE(checker, barrier->address), barrier->count, plural(barrier->count), barrier->phases - 1))
         return false;
     help(checker,
          "count every arrival of a phase, or order those of the next phase after a wait for this one");
@@ -202,7 +201,7 @@ static void explain_wait(struct checker *checker, struct findings *findings,
                          const struct watched_barrier *barrier)
 {
     report_note(findings, barrier->init.place, "%s is initialised here, to count %u arrival%s",
-                WHERE(checker, barrier->address), barrier->count, barrier->count == 1 ? "" : "s");
+                WHERE(checker, barrier->address), barrier->count, plural(barrier->count));
     note_contributions(checker, findings, &barrier->open, barrier->phases);
     size_t notes = 0;
     VEC_FOR_EACH (entry, &barrier->last.contributions)

@@ -198,7 +198,7 @@ static void report_store_in_flight(const struct race *race, const struct record 
                  "other lanes wait here, but a group belongs to the thread that committed it");
         else if (owner->bulk_wait && owner->bulk_depth > needed)
             note(checker, owner->bulk_wait, "its latest wait, here, leaves %u group%s pending",
-                 owner->bulk_depth, owner->bulk_depth == 1 ? "" : "s");
+                 owner->bulk_depth, plural(owner->bulk_depth));
         help(
             checker,
             "let %s execute cp.async.bulk.wait_group.read %u, before this write, with a barrier between the two",

@@ -74,7 +74,7 @@ static void check_not_in_flight(struct checker *checker, const struct register_s
     note(checker, shadow->wgmma_place, "the wgmma is here");
     if (self->wgmma_wait)
         note(checker, self->wgmma_wait, "the latest wait, here, leaves %u group%s pending", self->wgmma_depth,
-             self->wgmma_depth == 1 ? "" : "s");
+             plural(self->wgmma_depth));
     if (order_group_time(self->order, 0, GROUP_WGMMA, 0) < shadow->wgmma)
         help(checker, "first execute wgmma.commit_group and wgmma.wait_group 0");
     else

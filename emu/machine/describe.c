@@ -61,7 +61,7 @@ void describe_block(struct text *text, const struct cta *cta)
 
 void describe_set(struct text *text, const char *noun, uint32_t mask)
 {
-    text_printf(text, "%s%s ", noun, count_bits(mask) == 1 ? "" : "s");
+    text_printf(text, "%s%s ", noun, plural(count_bits(mask)));
     text_put_ranges(text, mask);
 }
 

@@ -11,6 +11,9 @@ enum { POISON_BYTE = 0xff };
 /* The rest of a larger allocation stays the kernel's zero pages, which cost nothing until they are used. */
 enum { MOST_POISONED_BYTES = 1 << 30 };
 
+/* An address further than this past an allocation, or before one, has probably nothing to do with it. */
+enum { FURTHEST_OVERRUN = 1 << 20, FURTHEST_UNDERRUN = 256 };
+
 /* Constants and kernel parameters sit below 2^32, where compilers may keep them in short pointers. */
 enum heap { HEAP_GLOBAL, HEAP_CONSTANT, HEAP_COUNT };
 

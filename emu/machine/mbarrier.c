@@ -119,7 +119,7 @@ static tcemu_status arrive(struct open_barrier *barrier, uint32_t count, bool dr
     if (count > (uint32_t)state->pending)
         return report_barrier(barrier, FINDING_MBARRIER_COUNT,
                               " gets %u more arrival%s when %d of its %d are outstanding, with %d bytes",
-                              count, count == 1 ? "" : "s", state->pending, state->expected, state->tx);
+                              count, plural(count), state->pending, state->expected, state->tx);
     barrier->event.arrivals = count;
     state->pending -= (int32_t)count;
     state->expected -= drop ? (int32_t)count : 0;

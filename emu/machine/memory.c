@@ -4,9 +4,6 @@
 
 #include "base/text.h"
 
-/* An address further than this past an allocation, or before one, has probably nothing to do with it. */
-enum { FURTHEST_OVERRUN = 1 << 20, FURTHEST_UNDERRUN = 256 };
-
 /* The allocation that an access has most likely run out of, or NULL. */
 static const tcemu_allocation *nearest_allocation(const struct global_memory *global, uint64_t address)
 {
@@ -77,7 +74,7 @@ void report_bad_span(struct warp *warp, const struct op *op, uint32_t lanes, str
     }
     warp_report(warp, lanes, FINDING_OUT_OF_RANGE, op->place,
                 "%s %s %" PRIu64 " byte%s at %s address 0x%" PRIx64 ", which is out of range", op_noun(op),
-                access_verbs[span.access], span.size, span.size == 1 ? "" : "s", space, span.address);
+                access_verbs[span.access], span.size, plural(span.size), space, span.address);
     if (global)
         explain_global(cluster, span.address);
     else

@@ -103,9 +103,8 @@ static void put_shared(const struct recorder *recorder, struct text *text, uint3
  * so that an overrun is explained in the replay as it was in the run. 0 if there is none. */
 size_t record_allocation(struct recorder *recorder, uint64_t address)
 {
-    enum { NEARBY_BYTES = 1 << 20 };
     const tcemu_allocation *found = global_at_or_below(recorder->cluster->shape->global, address);
-    if (!found || !found->size || address - found->address >= found->size + NEARBY_BYTES)
+    if (!found || !found->size || address - found->address >= found->size + FURTHEST_OVERRUN)
         return 0;
     for (size_t i = 0; i < recorder->allocations.count; i++)
         if (recorder->allocations.items[i].address == found->address)
