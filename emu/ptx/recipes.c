@@ -25,9 +25,10 @@ static const struct row_of_recipes {
 } recipes[] = {
     {"mov.*", "", FUSES_NOT},
     {"cvta.*", "", FUSES_NOT},
-    {"ld.param*", "", FUSES_NOT},
-    {"ld.const*", "", FUSES_NOT},
+    {"ld.param*", "k", FUSES_NOT},
+    {"ld.const*", "k", FUSES_NOT},
     {"st.param*", "", FUSES_NOT},
+    {"cvt.s64.s32", "a", FUSES_NOT},
     {"cvt.[su]*.[su][0-9]*", "", FUSES_NOT},
     {"neg.*f*", "", FUSES_NOT},
     {"abs.*f*", "", FUSES_NOT},
@@ -44,8 +45,8 @@ static const struct row_of_recipes {
     {"div.*f32", "sfffffb", FUSES_NOT},
     {"div.[su]64", "bssassmmmmmmmmmmmmmmmmaaaaaab", FUSES_NOT},
     {"rem.[su]64", "bssassmmmmmmmmmmmmmmmmaaaaaab", FUSES_NOT},
-    {"div.*", "ssismmmmaiai", FUSES_NOT},
-    {"rem.*", "ssismmmmaiai", FUSES_NOT},
+    {"div.*", "ssismmmimpipia", FUSES_NOT},
+    {"rem.*", "ssismmmimpipia", FUSES_NOT},
     {"ex2.approx.f32", "afsf", FUSES_NOT},
     {"*.approx*x2", "ss", FUSES_NOT},
     {"*.approx*", "s", FUSES_NOT},
@@ -79,7 +80,9 @@ static const struct row_of_recipes {
     {"and.*", "a", FUSES_LOGIC},
     {"or.*", "a", FUSES_LOGIC},
     {"xor.*", "a", FUSES_LOGIC},
+    {"selp.?64", "aa", FUSES_NOT},
     {"selp.*", "a", FUSES_SELECT},
+    {"setp.*.[bsu]64", "aa", FUSES_NOT},
     {"setp.*", "a", FUSES_TEST},
     {"shfl.*", "h", FUSES_NOT},
     {"redux.*", "h", FUSES_NOT},
@@ -89,6 +92,7 @@ static const struct row_of_recipes {
     {"elect.*", "aa", FUSES_NOT},
     {"br[ax]*", "b", FUSES_NOT},
     {"call*", "b", FUSES_NOT},
+    {"cp.async.c[ag].*", "C", FUSES_NOT},
     {"wgmma.commit*", "", FUSES_NOT},
 };
 
@@ -96,7 +100,7 @@ struct register_facts {
     struct insn *writer; /* the last so far */
     enum fusion fusion;  /* of the writer */
     unsigned writes, reads, reads_as_address;
-    bool is_constant, is_varying, is_loaded, has_fused, has_reciprocal;
+    bool is_constant, is_choice, is_varying, is_loaded, is_guard, has_fused, has_reciprocal;
 };
 
 struct analysis {
@@ -128,13 +132,22 @@ static const struct operand *next_register(struct cursor *at)
     for (struct cursor at = {instruction, 0, 0}; at.insn; at.insn = NULL) \
         for (const struct operand *operand; (operand = next_register(&at)) != NULL;)
 
+static bool is_named(const struct insn *insn, const char *start)
+{
+    return *insn->form->syntax && strncmp(insn->spelling->text, start, strlen(start)) == 0;
+}
+
 static const struct row_of_recipes *look_up(struct analysis *self, const struct insn *insn)
 {
-    static const struct row_of_recipes arithmetic = {"", "a", FUSES_NOT}, other = {"", "i", FUSES_NOT},
-                                       special_register = {"", "h", FUSES_NOT},
+    static const struct row_of_recipes arithmetic = {"", "a", FUSES_NOT}, other = {"", "o", FUSES_NOT},
+                                       special_register = {"", "k", FUSES_NOT},
                                        inserted = {"", "", FUSES_NOT};
+    static const struct row_of_recipes shared_address = {"", "ku",
+                                                         FUSES_NOT}; /* it includes the block's rank */
+    if (insn->form == &special_register_form)
+        return &special_register;
     if (!*insn->form->syntax)
-        return insn->form == &special_register_form ? &special_register : &inserted;
+        return insn->form == &shared_address_form ? &shared_address : &inserted;
     const char *text = insn->spelling->text;
     const struct row_of_recipes *row = map_get(&self->rows, text, strlen(text));
     for (size_t i = 0; !row && i < ARRAY_SIZE(recipes); i++)
@@ -149,6 +162,13 @@ static bool is_constant(const struct analysis *self, const struct operand *opera
 {
     return operand->kind == OPERAND_CONSTANT ||
            (operand->kind == OPERAND_REGISTER && self->registers[operand->row].is_constant);
+}
+
+/* Of constants. */
+static bool is_choice(const struct analysis *self, const struct operand *operand)
+{
+    return is_constant(self, operand) ||
+           (operand->kind == OPERAND_REGISTER && self->registers[operand->row].is_choice);
 }
 
 static bool fuses(enum fusion first, enum fusion second)
@@ -186,14 +206,22 @@ static const char *division_recipe(struct analysis *self, const struct insn *ins
     struct register_facts *facts = &self->registers[divisor->row];
     const bool is_known = facts->has_reciprocal;
     facts->has_reciprocal = facts->writes == 1;
-    return !is_known ? recipe : is_float ? "ff" : "mmaiai";
+    return !is_known ? recipe : is_float ? "ff" : "mimpipia";
+}
+
+/* A cp.async whose size is all or nothing is only guarded. Any other size goes into the address. */
+static const char *copy_recipe(const struct analysis *self, const struct insn *insn)
+{
+    const struct operand *size = &insn->operands[3];
+    const bool is_any = size->kind == OPERAND_REGISTER && size->bits == 32 && !is_choice(self, size);
+    return is_any ? "aiaiiC" : "C";
 }
 
 /* Only integer work can move to the uniform pipe. */
 static bool is_integer_work(const struct insn *insn)
 {
-    return !*insn->form->syntax || strncmp(insn->form->syntax, "mov.", 4) == 0 ||
-           strncmp(insn->form->syntax, "cvta", 4) == 0 || strncmp(insn->form->syntax, "mapa", 4) == 0 ||
+    return !*insn->form->syntax || is_named(insn, "mov.") || is_named(insn, "cvta") ||
+           is_named(insn, "mapa") ||
            (insn->is_scalar && !type_is_float(insn_type(insn, 0)) && !type_is_float(insn_type(insn, 1)));
 }
 
@@ -226,39 +254,44 @@ static void find_varying(struct analysis *self, const struct function *function)
     }
 }
 
-static void describe(struct analysis *self, struct insn *insn)
+static enum driver_line driver_line_of(const struct insn *insn)
 {
-    const struct row_of_recipes *row = look_up(self, insn);
-    const char *name = insn->form->syntax, *recipe = row->recipe;
-    const bool is_move = strncmp(name, "mov.", 4) == 0, is_pure = insn->is_scalar || is_move || !*name;
-    bool has_constant_sources = is_pure && !insn->guard && insn->form != &special_register_form;
-    bool is_needed = !is_pure, is_written_once = true, is_uniform = true, reads_load = false;
+    if (insn->form == &special_register_form)
+        return special_register_line(insn->operands[1].value);
+    return is_named(insn, "cvta.param") ? LINE_OF_PARAMETERS_ADDRESS : NO_DRIVER_LINE;
+}
+
+/* What an instruction's registers have in common. */
+struct survey {
+    bool reads_constants, reads_load;
+    bool is_uniform;                           /* all of them */
+    bool is_needed, is_written_once, is_guard; /* its results */
+};
+
+static struct survey survey_registers(const struct analysis *self, const struct insn *insn,
+                                      enum fusion fusion)
+{
+    struct survey all = {.reads_constants = true, .is_uniform = true, .is_written_once = true};
     FOR_EACH_REGISTER(operand, insn)
     {
         const struct register_facts *facts = &self->registers[operand->row];
         const bool adds_offset =
-            row->fusion == FUSES_SUM && is_constant(self, &insn->operands[2]) && facts->writes == 1;
-        has_constant_sources &= !operand->is_read || facts->is_constant;
-        reads_load |= operand->is_read && facts->is_loaded;
-        is_needed |= operand->is_written && facts->reads > (adds_offset ? facts->reads_as_address : 0);
-        is_uniform &= !facts->is_varying;
-        is_written_once &= !operand->is_written || facts->writes == 1;
+            fusion == FUSES_SUM && is_constant(self, &insn->operands[2]) && facts->writes == 1;
+        all.reads_constants &= !operand->is_read || facts->is_constant;
+        all.reads_load |= operand->is_read && facts->is_loaded;
+        all.is_uniform &= !facts->is_varying;
+        all.is_needed |= operand->is_written && facts->reads > (adds_offset ? facts->reads_as_address : 0);
+        all.is_written_once &= !operand->is_written || facts->writes == 1;
+        all.is_guard |= operand->is_written && facts->is_guard;
     }
-    if (strncmp(name, "div", 3) == 0 || strncmp(name, "rem", 3) == 0)
-        recipe = division_recipe(self, insn, recipe);
-    if (has_constant_sources)
-        recipe = is_written_once ? "" : "i";
-    if (is_uniform && is_integer_work(insn) && !strpbrk(recipe, "sh"))
-        recipe = &"uuu"[3 - MIN(strlen(recipe), 3U)];
-    if (!is_needed)
-        recipe = "";
-    const bool has_fused = *recipe && fuse(self, insn, row->fusion);
-    insn->timed =
-        (struct instruction){recipe, &insn->uses, &insn->place, reads_load,
-                             .needs_register = !is_uniform && !(has_constant_sources && is_written_once)};
+    return all;
+}
 
-    const enum state_space space = *name ? insn_space(insn, 0) : STATE_CONST;
-    const bool loads = (strncmp(name, "ld.", 3) == 0 || strncmp(name, "atom", 4) == 0) &&
+static void note_results(struct analysis *self, struct insn *insn, enum fusion fusion, bool has_fused,
+                         bool is_known)
+{
+    const enum state_space space = *insn->form->syntax ? insn_space(insn, 0) : STATE_CONST;
+    const bool loads = (is_named(insn, "ld.") || is_named(insn, "atom")) &&
                        (space == STATE_GLOBAL || space == STATE_GENERIC);
     FOR_EACH_REGISTER(operand, insn)
     {
@@ -266,15 +299,51 @@ static void describe(struct analysis *self, struct insn *insn)
         if (!operand->is_written)
             continue;
         facts->writer = insn;
-        facts->fusion = row->fusion;
+        facts->fusion = fusion;
         facts->has_fused = has_fused;
-        facts->is_constant = has_constant_sources && is_written_once;
-        facts->is_loaded |= loads || (reads_load && !*recipe);
+        facts->is_constant = is_known;
+        facts->is_choice = fusion == FUSES_SELECT && is_choice(self, &insn->operands[1]) &&
+                           is_choice(self, &insn->operands[2]);
+        facts->is_loaded |= loads || (insn->timed.reads_global_load && !*insn->timed.recipe);
     }
 }
 
+static void describe(struct analysis *self, struct insn *insn)
+{
+    const struct row_of_recipes *row = look_up(self, insn);
+    const struct survey registers = survey_registers(self, insn, row->fusion);
+    const char *recipe = row->recipe;
+    const bool is_pure = insn->is_scalar || is_named(insn, "mov.") || !*insn->form->syntax;
+    const bool is_needed = !is_pure || registers.is_needed;
+    const bool is_folded = is_pure && !insn->guard && *recipe != WORK_CONSTANT && registers.reads_constants;
+    const bool is_known = is_folded && registers.is_written_once;
+    if (is_named(insn, "div") || is_named(insn, "rem"))
+        recipe = division_recipe(self, insn, recipe);
+    if (*recipe == WORK_COPY && insn->operand_count > 3)
+        recipe = copy_recipe(self, insn);
+    if (is_folded)
+        recipe = is_known ? "" : "i";
+    if (registers.is_uniform && is_integer_work(insn) && !strpbrk(recipe, "sk"))
+        recipe = &"uuu"[3 - MIN(strlen(recipe), 3U)];
+    if (!is_needed)
+        recipe = "";
+    const bool has_fused = *recipe && fuse(self, insn, row->fusion);
+    if (has_fused && row->fusion == FUSES_TEST) /* it only gets a predicate back */
+        recipe = "";
+    if (registers.is_guard && *recipe && insn->is_scalar)
+        recipe = recipe[1] ? "ap" : "p";
+    insn->timed = (struct instruction){recipe,
+                                       &insn->uses,
+                                       &insn->place,
+                                       is_needed ? driver_line_of(insn) : NO_DRIVER_LINE,
+                                       registers.reads_load,
+                                       .needs_register = !registers.is_uniform && !is_known,
+                                       .is_branch = *recipe == WORK_BRANCH && !recipe[1]};
+    note_results(self, insn, row->fusion, has_fused, is_known);
+}
+
 /* ptxas lays blocks out afresh, and predicates a few instructions rather than branch round them. */
-static void describe_branch(const struct function *function, struct insn *branch)
+static void describe_branch(const struct analysis *self, const struct function *function, struct insn *branch)
 {
     enum { MOST_PREDICATED = 5 };
     if (!(branch->form->flags & FORM_BRANCH) || branch->operands[0].kind != OPERAND_LABEL)
@@ -282,18 +351,24 @@ static void describe_branch(const struct function *function, struct insn *branch
     const struct insn *target = &function->insns[branch->operands[0].value];
     size_t skipped = 0;
     for (const struct insn *insn = branch + 1; insn < target && skipped <= MOST_PREDICATED; insn++) {
-        const bool stays = insn->form->flags & FORM_BRANCH || strncmp(insn->form->syntax, "cp.", 3) == 0;
+        const bool stays = insn->form->flags & FORM_BRANCH || is_named(insn, "cp.");
         skipped += stays ? MOST_PREDICATED + 1 : strlen(insn->timed.recipe);
     }
     branch->timed.falls_through = target == branch + 2;
+    const bool leaves = is_named(target, "ret") || is_named(target, "exit");
+    if (target > branch + 2 && !leaves && branch->guard && self->registers[branch->guard->row].is_varying &&
+        !has(branch, MOD_UNI))
+        branch->timed.recipe = "by";
     if (target->rank > branch->rank && (!branch->guard || (target > branch && skipped <= MOST_PREDICATED)))
         branch->timed.recipe = "";
 }
 
 static void count_uses(struct analysis *self, const struct insn *insn)
 {
-    if (insn->guard)
+    if (insn->guard) {
         self->registers[insn->guard->row].reads++;
+        self->registers[insn->guard->row].is_guard = true;
+    }
     FOR_EACH_REGISTER(operand, insn)
     {
         struct register_facts *facts = &self->registers[operand->row];
@@ -318,7 +393,7 @@ bool write_recipes(struct function *function, struct flow *flow)
             describe(&self, &function->insns[i]);
     }
     for (size_t i = 0; i < function->insn_count; i++)
-        describe_branch(function, &function->insns[i]);
+        describe_branch(&self, function, &function->insns[i]);
     map_free(&self.rows);
     return true;
 }

@@ -55,6 +55,18 @@ bool special_register_differs_by_lane(int64_t id)
     return id / 4 == SPECIAL_tid || (id / 4 >= SPECIAL_laneid && id / 4 <= SPECIAL_lanemask_gt);
 }
 
+enum driver_line special_register_line(int64_t id)
+{
+    static const enum driver_line lines[SPECIAL_COUNT] = {[SPECIAL_ntid] = LINE_OF_SIZES,
+                                                          [SPECIAL_nctaid] = LINE_OF_SIZES,
+                                                          [SPECIAL_clusterid] = LINE_OF_CLUSTER,
+                                                          [SPECIAL_nclusterid] = LINE_OF_CLUSTER,
+                                                          [SPECIAL_cluster_ctaid] = LINE_OF_CLUSTER,
+                                                          [SPECIAL_cluster_nctaid] = LINE_OF_CLUSTER,
+                                                          [SPECIAL_cluster_nctarank] = LINE_OF_CLUSTER};
+    return lines[id / 4];
+}
+
 bool special_register_is_reserved_shared(int64_t id)
 {
     return id / 4 >= SPECIAL_reserved_smem_offset_begin && id / 4 <= SPECIAL_reserved_smem_offset_cap;

@@ -197,7 +197,7 @@ static unsigned sum_busy(const struct chip *chip, double busy[RESOURCES])
         busy[resource] /= MAX(used, 1U);
     for (unsigned gpc = 0; gpc < MOST_GPCS; gpc++)
         busy[L2] += chip->memory->links[gpc].busy / chip->profile->chip.gpcs;
-    busy[DRAM] = chip->memory->dram.busy;
+    busy[DRAM] = chip->memory->l2.dram.busy;
     return used;
 }
 
@@ -225,7 +225,7 @@ json_t *account_for_launch(struct chip *chip)
         round(1000 * cycles / profile->chip.megahertz) / 1000, "profile", "name", json_string(profile->name),
         "standing", json_string(profile->standing), "sms", (int)chip->sm_count, "sms_used", (int)used,
         "ctas_per_sm", (int)chip->blocks_per_sm, "registers", (int)chip->launch.thread_registers, "warm_l2",
-        memory_is_warm(chip->memory), "utilisation", utilisation, "bound",
+        cache_is_warm(&chip->memory->l2), "utilisation", utilisation, "bound",
         busy[busiest] >= SATURATION * span && span > 0 ? resource_names[busiest] : "latency", "stalls",
         stalls_json(chip));
     json_object_set_new(account, "advice", advise(account, span > 0 ? occupied / used / span : 1));

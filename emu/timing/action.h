@@ -28,7 +28,7 @@ enum deed_kind {
 enum queue { QUEUE_MMA, QUEUE_TMA, QUEUE_CP_ASYNC, QUEUE_TMEM_LOAD, QUEUE_TMEM_STORE, QUEUES };
 
 /* Lines that lie this far apart are taken for one. */
-enum { CONSTANT_LINES = 64 };
+enum { CONSTANT_LINES = 64, CONSTANT_CACHES = 2 };
 
 /* It is compared byte by byte, so it has no padding. */
 struct deed {

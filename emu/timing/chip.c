@@ -47,6 +47,8 @@ void chip_destroy(struct chip *chip)
     arena_free(&chip->repertoire.arena);
     memory_destroy(chip->memory);
     timeline_destroy(chip->timeline);
+    for (unsigned i = 0; chip->sms && i < chip->sm_count; i++)
+        VEC_FREE(&chip->sms[i].engine.copies);
     free(chip->sms);
     free(chip);
 }
@@ -61,9 +63,9 @@ static bool comes_before(const struct event *a, const struct event *b)
     return a->time != b->time ? a->time < b->time : a->order < b->order;
 }
 
-void chip_wake(struct chip *chip, struct runner *runner)
+static void add_event(struct chip *chip, double time, bool is_engine, void *actor)
 {
-    const struct event event = {runner->now, chip->event_count++, runner};
+    const struct event event = {time, chip->event_count++, is_engine, actor};
     if (!VEC_PUSH(&chip->events, event)) {
         chip->failed = true;
         return;
@@ -75,11 +77,29 @@ void chip_wake(struct chip *chip, struct runner *runner)
     heap[at] = event;
 }
 
-static struct runner *take_next(struct chip *chip)
+void chip_wake(struct chip *chip, struct runner *runner)
+{
+    add_event(chip, runner->now, false, runner);
+}
+
+void chip_wake_engine(struct chip *chip, struct sm *sm)
+{
+    add_event(chip, sm->engine.now, true, sm);
+}
+
+void chip_wake_all(struct chip *chip, struct runner **waiting, double time)
+{
+    for (struct runner *waiter = *waiting; waiter; waiter = waiter->next_waiting) {
+        waiter->now = fmax(waiter->now, time);
+        chip_wake(chip, waiter);
+    }
+    *waiting = NULL;
+}
+
+static struct event take_next(struct chip *chip)
 {
     struct event *heap = chip->events.items;
-    struct runner *next = heap[0].runner;
-    const struct event last = heap[--chip->events.count];
+    const struct event next = heap[0], last = heap[--chip->events.count];
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < chip->events.count; at = child) {
         child += child + 1 < chip->events.count && comes_before(&heap[child + 1], &heap[child]);
@@ -109,27 +129,41 @@ static unsigned blocks_per_sm(const struct chip *chip, const struct script *scri
     return (unsigned)MAX(blocks, 1U);
 }
 
+/* Opens `taken` of a layer's `count` berths. Measured: each group of SMs gets as many as the others, if it
+ * can. */
+static void open_layer(struct chip *chip, unsigned layer, unsigned count, unsigned taken)
+{
+    const unsigned size = chip->launch.shape->cta_count;
+    unsigned room[MOST_GPCS] = {0}, share[MOST_GPCS] = {0};
+    for (unsigned sm = 0; sm < count * size; sm += size)
+        room[chip->sms[sm].gpc]++;
+    for (unsigned dealt = 0, gpc = 0; dealt < taken; gpc = (gpc + 1) % MOST_GPCS) {
+        if (share[gpc] < room[gpc]) {
+            share[gpc]++;
+            dealt++;
+        }
+    }
+    for (unsigned sm = 0; sm < count * size; sm += size) {
+        if (share[chip->sms[sm].gpc]) {
+            share[chip->sms[sm].gpc]--;
+            chip->failed |= !VEC_PUSH(&chip->vacancies, (struct berth){sm, layer, 0});
+        }
+    }
+}
+
 /* Measured: single blocks fill one group of SMs (a GPC) after another, and clusters, which cannot straddle
- * two, are dealt round them. Every SM gets a block before any gets a second, and too few are spread out. */
+ * two, are dealt round them. Every SM gets a block before any gets a second. */
 static void lay_out_berths(struct chip *chip)
 {
     const unsigned size = chip->launch.shape->cta_count, sms = chip->sm_count;
     const unsigned gpcs = (unsigned)MIN(chip->profile->chip.gpcs, MOST_GPCS);
     const double usable = size <= 2 ? 1 : chip->profile->chip.share_for_large_clusters;
     const unsigned count = MAX((unsigned)lround(sms * usable) / size, 1U);
-    const unsigned neighbours = (unsigned)chip->profile->l2.neighbours;
-    unsigned filled[MOST_GPCS] = {0};
-    for (unsigned i = 0; i < count * size; i++) {
-        struct sm *sm = &chip->sms[i];
-        sm->gpc = size > 1 ? i / size % gpcs : (i & ~1U) * gpcs / sms;
-        sm->neighbourhood = filled[sm->gpc]++ / neighbours * gpcs + sm->gpc;
-    }
+    for (unsigned i = 0; i < count * size; i++)
+        chip->sms[i].gpc = size > 1 ? i / size % gpcs : (i & ~1U) * gpcs / sms;
     for (uint64_t layer = 0, left = chip->launch.clusters; layer < chip->blocks_per_sm && left; layer++) {
         const unsigned taken = (unsigned)MIN(left, count);
-        for (unsigned i = 0; i < taken; i++) {
-            const unsigned place = size > 1 ? i : i * count / taken;
-            chip->failed |= !VEC_PUSH(&chip->vacancies, (struct berth){place * size, (unsigned)layer, 0});
-        }
+        open_layer(chip, (unsigned)layer, count, taken);
         left -= taken;
     }
 }
@@ -170,15 +204,23 @@ static void retire(struct chip *chip, struct resident *resident)
     resident_free(resident);
 }
 
+void chip_finish_one(struct chip *chip, struct resident *resident)
+{
+    if (--resident->unfinished == 0)
+        retire(chip, resident);
+}
+
 static void take_turn(struct chip *chip)
 {
-    struct runner *runner = take_next(chip);
-    if (runner_advance(chip, runner)) {
+    const struct event event = take_next(chip);
+    struct runner *runner = event.actor;
+    if (event.is_engine) {
+        engine_advance(chip, event.actor);
+    } else if (runner_advance(chip, runner)) {
         chip_wake(chip, runner);
     } else if (!runner->action) {
         runner->sm->live_warps[runner->scheduler]--;
-        if (--runner->resident->live_warps == 0)
-            retire(chip, runner->resident);
+        chip_finish_one(chip, runner->resident);
     }
 }
 
@@ -231,7 +273,7 @@ void chip_admit(struct chip *chip, struct script *script)
     for (size_t i = 0; !chip->failed && i < script->signal_counts.count; i++)
         resident->gates[i].missing = script->signal_counts.items[i];
     VEC_FOR_EACH (extent, &script->extents)
-        chip->failed |= !memory_note_extent(chip->memory, *extent);
+        chip->failed |= !cache_note_extent(&chip->memory->l2, *extent);
     for (unsigned i = 0; !chip->failed && i < script->warp_count; i++)
         start_runner(chip, resident, i);
 }

@@ -1,15 +1,16 @@
 /* The state of the chip while a launch is timed. Time is in cycles of the SMs, from the launch's start.
  *
- * Warps act in order of time. Every unit serves in order of arrival, so when work is handed to one, its end
- * is known at once, and only warps need events. */
+ * Warps and TMA engines act in order of time. Every other unit serves in order of arrival, so when work is
+ * handed to one, its end is known at once, and it needs no events. */
 #pragma once
 
 #include <math.h>
 
+#include "timing/engine.h"
 #include "timing/scribe.h"
 #include "timing/timing.h"
 
-enum { SCHEDULERS = 4, REMEMBERED_GROUPS = 16, MOST_QUEUED_MMAS = 64, REMEMBERED_MAPS = 8, MOST_RANKS = 16 };
+enum { SCHEDULERS = 4, REMEMBERED_GROUPS = 16, MOST_QUEUED_MMAS = 64, MOST_RANKS = 16 };
 
 struct unit {
     double free_at, busy;
@@ -23,7 +24,7 @@ static inline double serve(struct unit *unit, double now, double cycles)
 }
 
 struct sm {
-    unsigned gpc, neighbourhood;
+    unsigned gpc;
     struct unit pipes[SCHEDULERS][PIPES], tmem_ports[SCHEDULERS];
     struct unit tensor_core, banks, tma, inward, outward;
     double math, operands;             /* sums over its MMAs */
@@ -33,12 +34,8 @@ struct sm {
     uint64_t mma_count;
     double fence_start, fence_end; /* of the latest round trip to L2 */
     double stores_done;
-    struct known_map {
-        uint64_t address;
-        double ready;
-    } maps[REMEMBERED_MAPS]; /* a ring */
-    unsigned map_count;
-    double constants[CONSTANT_LINES]; /* when each line has come; 0 until it is asked for */
+    struct engine engine;
+    double constants[CONSTANT_CACHES * CONSTANT_LINES]; /* when each line has come; 0 until it is asked for */
     unsigned live_warps[SCHEDULERS];
     double first_start, last_end;
     bool is_used;
@@ -63,7 +60,7 @@ struct resident {
     struct berth berth;
     struct gate *gates;
     struct runner *runners;
-    unsigned live_warps;
+    unsigned unfinished; /* warps and copies */
     double start, copies_done;
 };
 
@@ -79,10 +76,12 @@ struct runner {
     struct action *action;      /* NULL between two */
     uint64_t address;
     size_t piece;
+    double piece_end,
+        mma_cycles_seen; /* of its last piece; all that the tensor core had been given by its start */
 
     unsigned at_wgmma; /* in a warpgroup's first warp: how many of the four are */
     double loads_done, earlier_loads_done;
-    struct backlog_of_work {
+    struct backlog_of_work { /* times; but for TMA, the engine's numbers of copies */
         double done;
         double groups[REMEMBERED_GROUPS]; /* a ring */
         uint32_t count;
@@ -101,8 +100,9 @@ struct stall {
 
 struct event {
     double time;
-    uint64_t order; /* breaks ties */
-    struct runner *runner;
+    uint64_t order : 63; /* breaks ties */
+    bool is_engine : 1;
+    void *actor; /* a runner, or the engine's SM */
 };
 
 struct chip {
@@ -132,8 +132,30 @@ static inline struct sm *sm_of_rank(const struct runner *runner, unsigned rank)
     return runner->sm - runner->rank + rank;
 }
 
-/* The warp goes on at its own time. */
+/* How long some cycles of shared memory take. Measured: MMAs come first, and others get what is left. */
+static inline double beside_operands(const struct profile *profile, const struct sm *sm, double start,
+                                     double cycles)
+{
+    const double share = fmax(1 - sm->operand_share, profile->shared.least_share);
+    return cycles + fmin(fmax(sm->tensor_core.free_at - start, 0), cycles / share) * (1 - share);
+}
+
+/* Each goes on at its own time. */
 void chip_wake(struct chip *chip, struct runner *runner);
+void chip_wake_engine(struct chip *chip, struct sm *sm);
+
+/* Empties a list of waiting warps. They go on no sooner than `time`. */
+void chip_wake_all(struct chip *chip, struct runner **waiting, double time);
+
+/* A warp or a copy has ended. With the last, the resident is gone. */
+void chip_finish_one(struct chip *chip, struct resident *resident);
+
+/* Gives each of the action's gates one of its signals. */
+void signal_gates(struct chip *chip, struct resident *resident, const struct action *action,
+                  const uint32_t *gates, double time);
+
+/* Or waits for the loads that it needs. */
+void runner_run_piece(struct chip *chip, struct runner *runner, const struct piece *piece);
 
 /* Runs a warp until its time passes that of another. False if it waits, or has ended. */
 bool runner_advance(struct chip *chip, struct runner *runner);

@@ -211,7 +211,7 @@ static void copy_by_tma(struct scribe *self, const struct warp *warp, const stru
             {bulk->bytes, lines}, lines, .address = deed.kind == DEED_TMA_LOAD ? bulk->from : bulk->to};
         const tcemu_allocation *allocation = global_at_or_below(self->cluster->shape->global, box.address);
         if (allocation && deed.kind != DEED_TMA_TO_PEER)
-            box.tensor = (struct extent){allocation->address, allocation->size};
+            box.tensor = (struct extent){allocation->address, .bytes = allocation->size};
     } else {
         deed.kind = op->kind == OP_TENSOR_LOAD ? DEED_TMA_LOAD : DEED_TMA_STORE;
         deed.other_ranks = op->tensor.multicast;
@@ -227,6 +227,7 @@ static void copy_by_tma(struct scribe *self, const struct warp *warp, const stru
     deed.hold = (float)(profile->tma.issue * lanes);
     deed.busy = (float)(box.rows * lanes * profile->tma.cycles_per_row);
     deed.delay = deed.other_ranks ? (float)profile->tma.multicast_latency : 0;
+    box.tensor.is_written = deed.kind == DEED_TMA_STORE;
     scribe_note_extent(self, box.tensor);
     scribe_write(self, warp, op, deed, box.address);
 }

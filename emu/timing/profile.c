@@ -96,6 +96,8 @@ static tcemu_status read_base(struct reader *self, const char *value)
     if (!base)
         return report(self->findings, FINDING_BAD_INPUT, &self->place,
                       "the base is h100, h200 or b200, not `%s`", value);
+    if (self->is_built_in && strcmp(base->name, self->place.file) == 0) /* that line is for a user's copy */
+        return TCEMU_OK;
     const tcemu_status status = read_built_in(self->profile, base, self->findings);
     snprintf(self->profile->name, sizeof self->profile->name, "%s", basename(self->place.file));
     snprintf(self->profile->standing, sizeof self->profile->standing, "based on %s", base->name);
@@ -142,7 +144,7 @@ static tcemu_status read_line(struct reader *self, const char *line, size_t leng
     tcemu_status status = TCEMU_OK;
     if (is_base)
         status = read_base(self, value);
-    else if (!self->has_figures && !self->is_built_in)
+    else if (!self->has_figures)
         status =
             report(self->findings, FINDING_BAD_INPUT, &self->place,
                    "first name the profile that has what this one leaves out: `base = h100`, h200 or b200");

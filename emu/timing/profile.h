@@ -25,10 +25,10 @@ struct profile {
     } block;
     struct speed fma, multiply, logic, uniform, special, f64, shuffle, access;
     struct {
-        double crossing;
+        double crossing, from_uniform, uniform_to_operation, guard_latency;
     } pipes;
     struct {
-        double not_taken, taken, divergent;
+        double not_taken, taken, joining, divergent;
     } branch;
     struct {
         double cycles_per_column, least, least_per_column, least_shared, latency, latency_shared;
@@ -50,7 +50,7 @@ struct profile {
         double block, chip;
     } fence;
     struct {
-        double issue, cycles_per_row, map_latency, load_latency, store_latency, multicast_latency;
+        double issue, cycles_per_row, map_latency, load_latency, store_latency, multicast_latency, queue;
     } tma;
     struct {
         double cycles_per_line, latency;
@@ -59,7 +59,8 @@ struct profile {
         double bytes_in, bytes_out;
     } sm;
     struct {
-        double latency, megabytes, read_bytes_per_cycle, write_bytes_per_cycle, least_request, neighbours;
+        double latency, megabytes, spread, second_copy, read_bytes_per_cycle, write_bytes_per_cycle,
+            least_request, neighbours;
     } l2;
     struct {
         double latency, bytes_per_cycle;

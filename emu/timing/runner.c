@@ -1,8 +1,7 @@
 /* A warp goes through its actions, and uses the units of its SM. */
-#include "timing/memory.h"
+#include "timing/chip.h"
 #include "timing/timeline.h"
 
-enum { STORE_BUFFER_CYCLES = 64 }; /* how far a warp may run ahead of the SM's way out */
 
 static void stall_until(struct chip *chip, struct runner *runner, double time, enum cause cause)
 {
@@ -20,107 +19,48 @@ static uint64_t take_address(struct runner *runner)
     return runner->word[-2] | (uint64_t)runner->word[-1] << 32;
 }
 
-/* How long some cycles of shared memory take. Measured: MMAs come first, and others get what is left. */
-static double beside_operands(const struct profile *profile, const struct sm *sm, double start, double cycles)
+void signal_gates(struct chip *chip, struct resident *resident, const struct action *action,
+                  const uint32_t *gates, double time)
 {
-    const double share = fmax(1 - sm->operand_share, profile->shared.least_share);
-    return cycles + fmin(fmax(sm->tensor_core.free_at - start, 0), cycles / share) * (1 - share);
-}
-
-static double use_banks(const struct profile *profile, struct sm *sm, double now, double wavefronts)
-{
-    const double cycles = wavefronts * LINE_BYTES / profile->shared.bytes_per_cycle,
-                 start = fmax(now, sm->banks.free_at);
-    sm->banks.busy += cycles;
-    return sm->banks.free_at = start + beside_operands(profile, sm, start, cycles);
-}
-
-/* The warps of a scheduler take turns, so none waits longer than each of the others takes to do as much. */
-static double use_pipe(struct runner *runner, enum pipe pipe, double cycles)
-{
-    struct unit *unit = &runner->sm->pipes[runner->scheduler][pipe];
-    return fmin(serve(unit, runner->now, cycles),
-                runner->now + cycles * runner->sm->live_warps[runner->scheduler]);
-}
-
-static struct request part_of(struct runner *runner, struct traffic traffic, float share)
-{
-    return (struct request){runner->sm,
-                            runner->now,
-                            runner->address + runner->piece,
-                            (double)traffic.bytes * share,
-                            (double)traffic.requests * share,
-                            0};
-}
-
-/* Returns when the warp may go on. */
-static double use_global_memory(struct chip *chip, struct runner *runner, const struct piece *piece)
-{
-    const struct deed *deed = &runner->action->deed;
-    struct sm *sm = runner->sm;
-    double end = runner->now;
-    if (piece->loads > 0 && deed->loads.bytes)
-        runner->loads_done =
-            fmax(runner->loads_done, memory_read(chip->memory, part_of(runner, deed->loads, piece->loads)));
-    if (piece->copies > 0 && deed->copies.bytes) {
-        double *done = &runner->queues[QUEUE_CP_ASYNC].done;
-        const struct request request = part_of(runner, deed->copies, piece->copies);
-        end = serve(&sm->tma, runner->now, request.requests * chip->profile->cp_async.cycles_per_line);
-        *done = fmax(*done, fmax(memory_read(chip->memory, request), end + chip->profile->l2.latency) +
-                                chip->profile->cp_async.latency);
-    }
-    if (piece->stores > 0 && deed->stores.bytes)
-        end = fmax(end, memory_write(chip->memory, part_of(runner, deed->stores, piece->stores)) -
-                            STORE_BUFFER_CYCLES);
-    return end;
-}
-
-static void run_piece(struct chip *chip, struct runner *runner, const struct piece *piece)
-{
-    struct action *action = runner->action;
-    const double awaited = fmax(piece->awaits_own_loads ? runner->loads_done : 0,
-                                piece->awaits_earlier_loads ? runner->earlier_loads_done : 0);
-    if (awaited > runner->now) {
-        action->stalled_for_loads += awaited - runner->now;
-        action->warps[runner->rank] |= 1U << runner->index;
-        runner->now = awaited;
-        return;
-    }
-    struct sm *sm = runner->sm;
-    const double issue = piece->busy[PIPE_ISSUE], longest = fmaxf(piece->cycles, piece->issue_beside_mma);
-    const double beside_mma = fmin(fmax(sm->tensor_core.free_at - runner->now, 0) / longest, 1);
-    double end = fmax(runner->now + piece->cycles + beside_mma * piece->access_delay,
-                      use_pipe(runner, PIPE_ISSUE, issue + beside_mma * (piece->issue_beside_mma - issue)));
-    for (enum pipe pipe = PIPE_ISSUE + 1; pipe < PIPES; pipe++)
-        if (piece->busy[pipe] > 0)
-            end = fmax(end, use_pipe(runner, pipe, piece->busy[pipe]));
-    sm->issued += issue - piece->busy[PIPE_UNIFORM] / chip->profile->uniform.interval;
-    sm->mma_delay += beside_mma * piece->mma_delay / SCHEDULERS;
-    sm->tensor_core.free_at += beside_mma * piece->mma_delay / SCHEDULERS;
-    if (piece->shared > 0)
-        end = fmax(
-            end, use_banks(chip->profile, sm, runner->now, (double)piece->shared * action->deed.wavefronts));
-    if (stretch_has_address(&action->deed))
-        end = fmax(end, use_global_memory(chip, runner, piece));
-    runner->now = end;
-    runner->piece++;
-}
-
-static void signal_gates(struct chip *chip, struct runner *runner, double time)
-{
-    for (uint32_t i = 0; i < runner->action->deed.gates; i++) {
-        struct gate *gate = &runner->resident->gates[*runner->word++];
+    for (uint32_t i = 0; i < action->deed.gates; i++) {
+        struct gate *gate = &resident->gates[gates[i]];
         if (time >= gate->opens) {
             gate->opens = time;
-            gate->last = runner->action;
+            gate->last = action;
         }
-        if (--gate->missing)
-            continue;
-        for (struct runner *waiter = gate->waiting; waiter; waiter = waiter->next_waiting) {
-            waiter->now = fmax(waiter->now, gate->opens);
-            chip_wake(chip, waiter);
-        }
+        if (--gate->missing == 0)
+            chip_wake_all(chip, &gate->waiting, gate->opens);
     }
+}
+
+static const uint32_t *take_gates(struct runner *runner)
+{
+    const uint32_t *gates = runner->word;
+    runner->word += runner->action->deed.gates;
+    return gates;
+}
+
+static void signal_at(struct chip *chip, struct runner *runner, double time)
+{
+    signal_gates(chip, runner->resident, runner->action, take_gates(runner),
+                 time + runner->action->deed.delay);
+}
+
+/* The warp will try its deed again when it is woken. */
+static bool fall_asleep(struct runner *runner, struct runner **waiting)
+{
+    runner->waits_since = runner->waits_since > 0 ? runner->waits_since : runner->now;
+    runner->next_waiting = *waiting;
+    *waiting = runner;
+    return false;
+}
+
+/* Back to the start of the wait, so that all of it is accounted for. */
+static void rewind_wait(struct runner *runner)
+{
+    if (runner->waits_since > 0)
+        runner->now = runner->waits_since;
+    runner->waits_since = 0;
 }
 
 static enum cause cause_of(const struct deed *deed)
@@ -137,15 +77,9 @@ static bool pass_gate(struct chip *chip, struct runner *runner)
     if (!action->deed.gates)
         return true;
     struct gate *gate = &runner->resident->gates[*runner->word];
-    if (gate->missing) {
-        runner->waits_since = runner->now;
-        runner->next_waiting = gate->waiting;
-        gate->waiting = runner;
-        return false;
-    }
-    if (runner->waits_since > 0)
-        runner->now = runner->waits_since;
-    runner->waits_since = 0;
+    if (gate->missing)
+        return fall_asleep(runner, &gate->waiting);
+    rewind_wait(runner);
     runner->word++;
     if (gate->opens > runner->now) {
         action->culprit = gate->last->deed.place;
@@ -171,17 +105,35 @@ static void commit(struct runner *runner, enum queue queue)
     work->groups[work->count++ % REMEMBERED_GROUPS] = work->done;
 }
 
-/* Returns whether the work is done. If not, the warp is to look again when it should be. */
-static bool await(struct chip *chip, struct runner *runner, const struct deed *deed)
+/* The newest group that the deed waits for; 0 if there is none. */
+static double awaited_group(const struct runner *runner)
 {
+    const struct deed *deed = &runner->action->deed;
     const struct backlog_of_work *work = &runner->queues[deed->queue];
-    if (deed->pending >= MIN(work->count, (uint32_t)REMEMBERED_GROUPS))
-        return true;
-    const double done =
-        work->groups[(work->count - 1 - deed->pending) % REMEMBERED_GROUPS] + delay_of(runner, deed->queue);
+    return deed->pending >= MIN(work->count, (uint32_t)REMEMBERED_GROUPS)
+               ? 0
+               : work->groups[(work->count - 1 - deed->pending) % REMEMBERED_GROUPS];
+}
+
+/* Returns whether the work is done. If not, the warp is to look again when it should be. */
+static bool await(struct chip *chip, struct runner *runner)
+{
+    const struct deed *deed = &runner->action->deed;
+    const double group = awaited_group(runner), done = group != 0 ? group + delay_of(runner, deed->queue) : 0;
     const bool is_done = done <= runner->now;
     stall_until(chip, runner, done, cause_of(deed));
     return is_done;
+}
+
+static bool await_stores(struct chip *chip, struct runner *runner)
+{
+    struct engine *engine = &runner->sm->engine;
+    const double end = engine_end_of(engine, (uint64_t)awaited_group(runner));
+    if (end < 0)
+        return fall_asleep(runner, &engine->waiting);
+    rewind_wait(runner);
+    stall_until(chip, runner, end > 0 ? end + chip->profile->tma.store_latency : 0, CAUSE_STORE);
+    return true;
 }
 
 /* Measured: an SM has one round trip under way at a time, for all the warps that asked before it began. */
@@ -224,7 +176,7 @@ static double multiply(struct chip *chip, struct runner *runner)
                      use_tensor_core(sm_of_rank(runner, rank), deed, fmax(start, sm->tensor_core.free_at)) -
                          deed->busy);
     const double end = use_tensor_core(sm, deed, start);
-    timeline_add_work(chip, runner, end - deed->busy, end);
+    timeline_add_work(chip, runner, deed, end - deed->busy, end);
     add_to_queue(runner, QUEUE_MMA, end + deed->delay);
     return room;
 }
@@ -250,50 +202,31 @@ static bool join_wgmma(struct chip *chip, struct runner *runner)
     return true;
 }
 
-/* An SM fetches a tensor map when it first needs it. */
-static double fetch_map(const struct profile *profile, struct sm *sm, uint64_t address, double now)
+static bool hand_to_engine(struct chip *chip, struct runner *runner)
 {
-    for (const struct known_map *map = sm->maps; map < sm->maps + REMEMBERED_MAPS; map++)
-        if (map->address == address)
-            return fmax(now, map->ready);
-    sm->maps[sm->map_count++ % REMEMBERED_MAPS] = (struct known_map){address, now + profile->tma.map_latency};
-    return now + profile->tma.map_latency;
+    const struct deed *deed = &runner->action->deed;
+    struct engine *engine = &runner->sm->engine;
+    const uint64_t number = engine_last_copy(engine) + 1;
+    const double room = engine_end_of(engine, number - MIN(number, (uint64_t)chip->profile->tma.queue));
+    if (room < 0)
+        return fall_asleep(runner, &engine->waiting);
+    runner->waits_since = 0;
+    runner->now = fmax(runner->now, room);
+    if (deed->kind == DEED_TMA_STORE)
+        runner->queues[QUEUE_TMA].done = (double)number;
+    const uint64_t address = deed->copied.bytes ? take_address(runner) : 0;
+    engine_take(chip,
+                (struct copy){runner, runner->action, take_gates(runner), address, .issued = runner->now});
+    return true;
 }
 
-static void copy_by_tma(struct chip *chip, struct runner *runner)
+/* A look at an mbarrier, and a fence, wait for an answer from shared memory. */
+static double hold_of(const struct chip *chip, const struct runner *runner)
 {
-    const struct profile *profile = chip->profile;
     const struct deed *deed = &runner->action->deed;
-    struct sm *sm = runner->sm;
-    const double ready =
-        deed->tensor_map ? fetch_map(profile, sm, deed->tensor_map, runner->now) : runner->now;
-    const double issued = serve(&sm->tma, ready, deed->busy);
-    const struct request request = {sm,
-                                    runner->now,
-                                    deed->copied.bytes ? take_address(runner) : 0,
-                                    deed->copied.bytes,
-                                    deed->copied.requests,
-                                    issued - deed->busy};
-    double done;
-    if (deed->kind == DEED_TMA_LOAD) {
-        done = fmax(memory_read(chip->memory, request), issued + profile->l2.latency);
-        FOR_EACH_BIT (rank, deed->other_ranks)
-            done = fmax(done, memory_deliver(chip->memory, sm_of_rank(runner, rank), request));
-        done += profile->tma.load_latency + deed->delay;
-    } else if (deed->kind == DEED_TMA_STORE) {
-        /* Measured: the engine does nothing else meanwhile, and reads only in the cycles that MMAs leave. */
-        const double reading = request.bytes / profile->sm.bytes_out;
-        done = fmax(issued, request.not_before + beside_operands(profile, sm, request.not_before, reading));
-        sm->tma.free_at = fmax(done, memory_write(chip->memory, request));
-        done = sm->tma.free_at + profile->tma.store_latency;
-        add_to_queue(runner, QUEUE_TMA, done);
-    } else {
-        done = serve(&sm->outward, request.not_before, request.bytes / profile->sm.bytes_out) +
-               profile->mbarrier.remote_latency;
-    }
-    runner->resident->copies_done = fmax(runner->resident->copies_done, done);
-    timeline_add_work(chip, runner, runner->now, done);
-    signal_gates(chip, runner, done);
+    const bool is_access = deed->op == OP_MBARRIER_WAIT || deed->op == OP_FENCE;
+    return deed->hold +
+           (is_access && runner->sm->tensor_core.free_at > runner->now ? chip->profile->mma.access_delay : 0);
 }
 
 /* False if the warp must wait for another. */
@@ -302,16 +235,18 @@ static bool do_deed(struct chip *chip, struct runner *runner)
     const struct deed *deed = &runner->action->deed;
     switch (deed->kind) {
     case DEED_SIGNAL:
-        signal_gates(chip, runner, runner->now + deed->delay);
+        signal_at(chip, runner, runner->now);
         return true;
     case DEED_SIGNAL_AFTER:
-        signal_gates(chip, runner, fmax(runner->now, runner->queues[deed->queue].done) + deed->delay);
+        signal_at(chip, runner, fmax(runner->now, runner->queues[deed->queue].done));
         return true;
     case DEED_WAIT:
         return pass_gate(chip, runner);
     case DEED_COMMIT:
         commit(runner, deed->queue);
         return true;
+    case DEED_AWAIT:
+        return await_stores(chip, runner);
     case DEED_CHIP_FENCE:
         fence_chip(chip, runner);
         return true;
@@ -332,8 +267,7 @@ static bool do_deed(struct chip *chip, struct runner *runner)
     case DEED_TMA_LOAD:
     case DEED_TMA_STORE:
     case DEED_TMA_TO_PEER:
-        copy_by_tma(chip, runner);
-        return true;
+        return hand_to_engine(chip, runner);
     default:
         return true;
     }
@@ -352,11 +286,11 @@ bool runner_advance(struct chip *chip, struct runner *runner)
         }
         const struct stretch *stretch = runner->action->stretch;
         if (runner->piece < stretch->count) {
-            run_piece(chip, runner, &stretch->pieces[runner->piece]);
-        } else if (runner->action->deed.kind == DEED_AWAIT) {
-            runner->action = await(chip, runner, &runner->action->deed) ? NULL : runner->action;
+            runner_run_piece(chip, runner, &stretch->pieces[runner->piece]);
+        } else if (runner->action->deed.kind == DEED_AWAIT && runner->action->deed.queue != QUEUE_TMA) {
+            runner->action = await(chip, runner) ? NULL : runner->action;
         } else if (do_deed(chip, runner)) {
-            runner->now += runner->action->deed.hold;
+            runner->now += hold_of(chip, runner);
             runner->action = NULL;
         } else {
             return false;

@@ -151,6 +151,19 @@ void scribe_write(struct scribe *self, const struct warp *warp, const struct op 
     pen->polled = NULL;
 }
 
+/* ptxas loads a constant for all lanes or for each, and the two go through different caches. In its code,
+ * most lines that are read more than once are read both ways. */
+static void use_constant_line(struct scribe *self, const struct warp *warp, const struct place *place,
+                              unsigned line)
+{
+    uint64_t *used = pen_of(self, warp)->constant_lines;
+    const unsigned cache = used[0] >> line & 1;
+    if (!(used[cache] >> line & 1))
+        scribe_write(self, warp, &(struct op){OP_LOAD, .place = place},
+                     (struct deed){.kind = DEED_CONSTANT, .barrier = cache * CONSTANT_LINES + line}, 0);
+    used[cache] |= UINT64_C(1) << line;
+}
+
 void scribe_step(struct scribe *self, const struct warp *warp, const struct instruction *instruction,
                  uint32_t lanes, uint32_t present)
 {
@@ -160,23 +173,23 @@ void scribe_step(struct scribe *self, const struct warp *warp, const struct inst
     if (pen->path.count >= LONG_PATH &&
         (*VEC_LAST(&pen->path)->recipe == WORK_JUMP || pen->path.count >= LONGEST_PATH))
         scribe_write(self, warp, &(struct op){OP_LOAD, .place = instruction->place}, (struct deed){0}, 0);
-    if (*recipe == WORK_BRANCH && !recipe[1])
-        recipe = lanes && lanes != present ? "v" : lanes && !instruction->falls_through ? "j" : recipe;
+    if (instruction->is_branch && *recipe)
+        recipe = lanes && lanes != present              ? "v"
+                 : !lanes || instruction->falls_through ? recipe
+                 : recipe[1]                            ? "jy"
+                                                        : "j";
     else if (*recipe && !lanes)
         recipe = "i";
     self->failed |= !VEC_PUSH(&pen->path, (struct pace){instruction, recipe});
+    if (instruction->driver_line)
+        use_constant_line(self, warp, instruction->place, instruction->driver_line);
 }
 
 void scribe_use_constant(struct scribe *self, const struct warp *warp, const struct place *place,
                          uint64_t address)
 {
     enum { CONSTANT_LINE_BYTES = 64 };
-    struct pen *pen = pen_of(self, warp);
-    const uint32_t line = address / CONSTANT_LINE_BYTES % CONSTANT_LINES;
-    if (!(pen->constant_lines >> line & 1))
-        scribe_write(self, warp, &(struct op){OP_LOAD, .place = place},
-                     (struct deed){.kind = DEED_CONSTANT, .barrier = line}, 0);
-    pen->constant_lines |= UINT64_C(1) << line;
+    use_constant_line(self, warp, place, (DRIVER_LINES + address / CONSTANT_LINE_BYTES) % CONSTANT_LINES);
 }
 
 void scribe_name_work(struct scribe *self, const struct warp *warp, const char *recipe)
@@ -215,7 +228,8 @@ static void tally_global(struct scribe *self, const struct warp *warp, struct tr
     if (!stretch_has_address(&pen->next)) {
         const tcemu_allocation *allocation = global_at_or_below(self->cluster->shape->global, address);
         if (allocation)
-            scribe_note_extent(self, (struct extent){allocation->address, allocation->size});
+            scribe_note_extent(
+                self, (struct extent){allocation->address, allocation->size, sum == &pen->next.stores});
         pen->address = address;
     }
     sum->bytes += traffic.bytes;
@@ -261,7 +275,8 @@ static void tally_copy(struct scribe *self, const struct warp *warp, const struc
     uint32_t reading = op->lanes;
     FOR_EACH_LANE (lane, op->cp_async.source_bytes ? op->lanes : 0)
         reading &= ~((uint32_t)((uint32_t)op->cp_async.source_bytes->lane[lane] == 0) << lane);
-    scribe_name_work(self, warp, "C");
+    if (!self->has_instructions)
+        scribe_name_work(self, warp, "C");
     if (reading)
         tally_global(self, warp, &pen_of(self, warp)->next.copies,
                      coalesce(op->cp_async.from, reading, NULL, 0),

@@ -14,7 +14,7 @@ struct pen {
     const struct place *polled;
     size_t polled_at; /* the length of the path at the first try */
     uint32_t cluster_gate;
-    uint64_t constant_lines; /* that it has used */
+    uint64_t constant_lines[CONSTANT_CACHES]; /* that it has used */
 };
 
 struct mbarrier_gates {

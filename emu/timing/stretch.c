@@ -42,6 +42,7 @@ static struct price price_of(const struct profile *profile, enum ingredient work
     case WORK_MULTIPLY:
         return (struct price){PIPE_MULTIPLY, &profile->multiply};
     case WORK_LOGIC:
+    case WORK_GUARD:
         return (struct price){PIPE_LOGIC, &profile->logic};
     case WORK_UNIFORM:
         return (struct price){PIPE_UNIFORM, &profile->uniform};
@@ -50,6 +51,7 @@ static struct price price_of(const struct profile *profile, enum ingredient work
     case WORK_DOUBLE:
         return (struct price){PIPE_DOUBLE, &profile->f64};
     case WORK_SHUFFLE:
+    case WORK_CONSTANT:
         return (struct price){PIPE_MEMORY, &profile->shuffle};
     case WORK_SHARED_LOAD:
     case WORK_SHARED_STORE:
@@ -66,11 +68,20 @@ static struct price price_of(const struct profile *profile, enum ingredient work
 /* The cycles for which nothing else of the warp issues; 0 for most. */
 static double hold_of(const struct profile *profile, enum ingredient work)
 {
-    return work == WORK_BRANCH          ? profile->branch.not_taken
-           : work == WORK_JUMP          ? profile->branch.taken
-           : work == WORK_DIVERGENCE    ? profile->branch.divergent
-           : work == WORK_MBARRIER_INIT ? profile->mbarrier.init
-                                        : 0;
+    switch (work) {
+    case WORK_BRANCH:
+        return profile->branch.not_taken;
+    case WORK_JUMP:
+        return profile->branch.taken;
+    case WORK_JOINING:
+        return profile->branch.joining;
+    case WORK_DIVERGENCE:
+        return profile->branch.divergent;
+    case WORK_MBARRIER_INIT:
+        return profile->mbarrier.init;
+    default:
+        return 0;
+    }
 }
 
 static unsigned whole(double cycles)
@@ -123,7 +134,19 @@ static unsigned place(struct scheduler *self, enum ingredient work, unsigned rea
 
 static unsigned latency_of(const struct profile *profile, enum ingredient work)
 {
-    return whole(work == WORK_GLOBAL_LOAD ? profile->l2.latency : price_of(profile, work).speed->latency);
+    return whole(work == WORK_GLOBAL_LOAD ? profile->l2.latency
+                 : work == WORK_GUARD     ? profile->pipes.guard_latency
+                                          : price_of(profile, work).speed->latency);
+}
+
+/* The pipes from PIPE_SPECIAL on have queues, whose latencies include the way there and back. */
+static unsigned crossing(const struct profile *profile, enum pipe from, enum ingredient work)
+{
+    const enum pipe to = price_of(profile, work).pipe;
+    if (from == PIPE_UNIFORM && to != from)
+        return (unsigned)(work == WORK_OPERATION ? profile->pipes.uniform_to_operation
+                                                 : profile->pipes.from_uniform);
+    return from != to && MAX(from, to) < PIPE_SPECIAL ? (unsigned)profile->pipes.crossing : 0;
 }
 
 static void schedule_pace(struct scheduler *self, const struct pace *pace)
@@ -145,10 +168,9 @@ static void schedule_pace(struct scheduler *self, const struct pace *pace)
     }
     for (const char *work = pace->recipe; *work; work++) {
         const enum pipe pipe = price_of(self->profile, (enum ingredient) * work).pipe;
-        const bool crosses =
-            value.ready && pipe != value.pipe && pipe < PIPE_SPECIAL && value.pipe < PIPE_SPECIAL;
-        const unsigned cycle = place(self, (enum ingredient) * work,
-                                     value.ready + (crosses ? (unsigned)self->profile->pipes.crossing : 0));
+        const unsigned cycle = place(
+            self, (enum ingredient) * work,
+            value.ready + (value.ready ? crossing(self->profile, value.pipe, (enum ingredient) * work) : 0));
         value.pipe = pipe;
         if (self->failed || !self->slots.items)
             return;

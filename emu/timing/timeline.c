@@ -123,12 +123,12 @@ void timeline_add_wait(struct chip *chip, const struct runner *runner, double en
         (struct slice){0, runner->now, end, wait_name(deed->op, deed->queue), deed->place});
 }
 
-void timeline_add_work(struct chip *chip, const struct runner *runner, double start, double end)
+void timeline_add_work(struct chip *chip, const struct runner *runner, const struct deed *deed, double start,
+                       double end)
 {
     static const char *const warpgroups[] = {
         "MMAs of warps 0-3",   "MMAs of warps 4-7",   "MMAs of warps 8-11",  "MMAs of warps 12-15",
         "MMAs of warps 16-19", "MMAs of warps 20-23", "MMAs of warps 24-27", "MMAs of warps 28-31"};
-    const struct deed *deed = &runner->action->deed;
     if (!is_shown(chip, runner))
         return;
     const bool is_mma = deed->queue == QUEUE_MMA, is_load = deed->kind == DEED_TMA_LOAD;

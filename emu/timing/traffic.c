@@ -74,7 +74,7 @@ struct box_traffic box_traffic(const struct cluster *cluster, const struct tenso
     const struct tensor_map map =
         tensor_map_decode(global_bytes(cluster->shape->global, op->map, TENSOR_MAP_BYTES));
     struct box_traffic box = {
-        .rows = op->four_rows ? 4 : 1, .address = map.address, .tensor = {map.address, 0}};
+        .rows = op->four_rows ? 4 : 1, .address = map.address, .tensor.address = map.address};
     uint64_t rows_inside = box.rows, row_bytes = 0;
     for (unsigned i = 0; i < map.rank; i++) {
         const int64_t first = MAX(op->coordinates[i], 0);

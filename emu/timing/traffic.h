@@ -13,6 +13,7 @@ struct traffic {
 /* Some global memory that a launch works on. */
 struct extent {
     uint64_t address, bytes;
+    bool is_written;
 };
 
 /* The cycles for which a load, store, cp.async, ldmatrix or stmatrix holds the banks of shared memory. */

@@ -27,11 +27,14 @@
 #define WGMMA_WAIT(pending) "wgmma.wait_group.sync.aligned " #pending ";"
 #define PIPELINED WGMMA_FENCE, WGMMA_COMMIT WGMMA_WAIT(1)
 #define ONE_BY_ONE WGMMA_FENCE, WGMMA_COMMIT WGMMA_WAIT(0)
-#define THEN_A_DELAY WGMMA_FENCE, WGMMA_COMMIT X4(X4(X4("bar.sync 1, 128;"))) WGMMA_WAIT(0)
+#define A_DELAY X4(X4(X4("bar.sync 1, 128;")))
+#define THEN_A_DELAY WGMMA_FENCE, WGMMA_COMMIT A_DELAY WGMMA_WAIT(0)
 
-#define LOAD(mbarrier, extra, mask)                                                                         \
-    "@leader cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" extra " [tile], " \
+#define LOAD_BY(guard, mbarrier, extra, mask)                                                      \
+    "@" guard " cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" extra \
+    " [tile], "                                                                                    \
     "[map, {column, row}], [" mbarrier "]" mask ";"
+#define LOAD(mbarrier, extra, mask) LOAD_BY("leader", mbarrier, extra, mask)
 #define COLUMN "mov.b32 column, #; mul.lo.u32 column, column, 64;"
 #define STAGE "bars + 8 * #"
 #define LOAD_RING(bytes)               \
@@ -110,6 +113,8 @@ const struct probe probes[] = {
     {"tma.cycles_per_row",       32,  8,   8,  .body = LOAD_RING("8192"), "", LAST_LOADS, .box_bytes = 32, 256},
     {"sm.bytes_in",              32,  8,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .box_bytes = 128, 128},
     {"sm.bytes_out",             32,  4,   8,  .body = COLUMN TMA_STORE, "", STORES_READ, .box_bytes = 128, 128},
+    {"tma.queue",                128, 4,   8,  .body = COLUMN "setp.lt.and.u32 p, thread, 32, leader; mad.lo.u32 tile, #, 16384, tiles;" LOAD_BY("p", "bars", "", ""),
+     "setp.eq.u32 p, thread, 0; @p mbarrier.arrive.expect_tx.shared::cta.b64 _, [bars], 131072;", A_DELAY WAIT("bars", "parity"), .box_bytes = 128, 128},
     {"tma.store_latency",        32,  64,  1,  .body = TMA_STORE STORES_READ, .box_bytes = 128, 8},
     {"cp_async.latency",         32,  64,  1,  .body = CP_ASYNC("0"), "", COPIES_DONE, .flags = PROBE_IN_TIME},
     {"cp_async.cycles_per_line", 256, 16,  8,  .body = CP_ASYNC("4096 * #"), "", COPIES_DONE},

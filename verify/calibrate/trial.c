@@ -116,10 +116,7 @@ static double tidy(const struct parameter *parameter, double value)
     const bool is_whole = parameter->offset >= offsetof(struct profile, fma) &&
                           parameter->offset < offsetof(struct profile, mma);
     value = fmin(fmax(value, parameter->least), strstr(parameter->name, "share") ? 0.99 : 1e6);
-    const double unit = is_whole || strstr(parameter->name, "queue") ||
-                                strstr(parameter->name, "neighbours") || fabs(value) >= 10
-                            ? 1
-                            : 0.01;
+    const double unit = is_whole || strstr(parameter->name, "queue") || fabs(value) >= 10 ? 1 : 0.01;
     return fmax(round(value / unit) * unit, parameter->least);
 }
 

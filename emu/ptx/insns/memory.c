@@ -157,7 +157,7 @@ static void load_uniform(struct exec *exec, const struct insn *insn)
         access_memory(exec, insn);
         return;
     }
-    if (exec->warp->run->scribe)
+    if (exec->warp->run->scribe && *insn->timed.recipe)
         scribe_use_constant(exec->warp->run->scribe, exec->warp->machine, &insn->place, address);
     for (unsigned i = 0; i < results->count; i++)
         write_uniform(exec, &results->items[i], load_element(bytes + i * size, element_type(insn)));

@@ -1,19 +1,20 @@
 tcemu-profile 1
+base = h100
 name = H100
 arch = sm_90a
 standing = calibrated on an H100 SXM
 
-# Down to the last paragraph, this is from `tcemu bench --calibrate`. Its measurements are in
+# Down to the last two paragraphs, this is from `tcemu bench --calibrate`. Its measurements are in
 # tests/timing/h100.probes.json.
 
 chip.megahertz = 1796                  # the SMs' clock while tensor cores work; it only turns cycles into time
 chip.launch_gap = 3144                 # from a kernel's end to the start of one that was waiting
 
-block.start = 219                      # before the first block of an SM gets under way
-block.cluster_start = 297              # is added to that in a cluster
-block.gap = 686                        # from a block's end to the start of the next in its place
-block.constant_miss = 76               # at an SM's first use of each 64 bytes of parameters or constants
-block.more_registers = 17              # setmaxnreg.inc
+block.start = 133                      # before the first block of an SM gets under way
+block.cluster_start = 221              # is added to that in a cluster
+block.gap = 631                        # from a block's end to the start of the next in its place
+block.constant_miss = 70               # at an SM's first use of each 64 bytes of parameters or constants
+block.more_registers = 24              # setmaxnreg.inc
 
 fma.interval = 1                       # between two of one scheduler; f32 fma, add and mul, and integer add
 fma.latency = 4                        # until the result can be used
@@ -40,60 +41,63 @@ access.latency = 22                    # from shared memory or L1
 
 pipes.crossing = 1                     # more latency for a result that goes to another pipe
 
-branch.not_taken = 17
-branch.taken = 20
-branch.divergent = 35                  # a branch that splits a warp, and its joining
+branch.not_taken = 9
+branch.taken = 9
+branch.divergent = 36                  # a branch that splits a warp, and its joining
 
 mma.cycles_per_column = 0.5            # of N, for 32 bytes of K and a full M
 mma.least = 12                         # the shortest MMA, with A in registers or tensor memory
-mma.latency = 35                       # from an MMA's last cycle until a wait sees it
+mma.latency = 37                       # from an MMA's last cycle until a wait sees it
 mma.latency_shared = 50                # the same with A in shared memory
 mma.issue_per_column = 0.16            # is added to that
 mma.queue = 7                          # MMAs that an SM takes before a warp has to wait
 mma.issue_share = 0.73                 # of each scheduler's cycles, that a running MMA takes for its registers
-mma.access_delay = 37                  # more latency for a shared load or a shuffle beside it
+mma.access_delay = 38                  # more latency for a shared load or a shuffle beside it
 
 shared.bytes_per_cycle = 128
 
-mbarrier.init = 17
-mbarrier.arrive = 5.87                 # how long it keeps its warp
-mbarrier.wait = 28                     # one that passes
+mbarrier.init = 18
+mbarrier.arrive = 5.98                 # how long it keeps its warp
+mbarrier.wait = 39                     # one that passes
 mbarrier.latency = 0                   # from an arrival until a wait can pass
-mbarrier.remote_latency = 74           # the same from another block
+mbarrier.remote_latency = 62           # the same from another block
 
 barrier.latency = 10                   # bar.sync
-barrier.per_warp = 1.85                # is added to that
+barrier.per_warp = 1.86                # is added to that
 barrier.cluster_latency = 93           # a relaxed barrier.cluster
 
 fence.block = 11                       # a fence within the block, or for its async proxy
 fence.chip = 591                       # a fence or a release for the cluster or more
 
-tma.issue = 1.14                       # how long a copy keeps its warp
-tma.cycles_per_row = 1.03              # for up to 128 bytes
-tma.map_latency = 17                   # at an SM's first use of a tensor map
-tma.load_latency = -46                 # more than a load from L2 has
-tma.store_latency = 27                 # from its last byte until a wait sees that
-tma.multicast_latency = -11            # more than a plain copy has
+tma.issue = 0                          # how long a copy keeps its warp
+tma.cycles_per_row = 1.02              # for up to 128 bytes
+tma.map_latency = 0                    # at an SM's first use of a tensor map
+tma.load_latency = -45                 # more than a load from L2 has
+tma.store_latency = 28                 # from its last byte until a wait sees that
+tma.multicast_latency = -29            # more than a plain copy has
 
-cp_async.cycles_per_line = 1.21
-cp_async.latency = 15                  # more than a load from L2 has
+cp_async.cycles_per_line = 1.6
+cp_async.latency = 13                  # more than a load from L2 has
 
-sm.bytes_in = 102                      # in a cycle, from L2 or another SM
+sm.bytes_in = 103                      # in a cycle, from L2 or another SM
 sm.bytes_out = 32
 
 l2.latency = 265
-l2.read_bytes_per_cycle = 4538         # for all SMs
-l2.write_bytes_per_cycle = 2312
+l2.read_bytes_per_cycle = 4587         # for all SMs
+l2.write_bytes_per_cycle = 2339
 l2.least_request = 59                  # bytes that a smaller request counts as
-l2.neighbours = 3                      # blocks in a row whose reads of the same data are merged
+l2.neighbours = 2.68                   # the most SMs of a group that one read of the same data serves
 
 dram.latency = 372                     # more than L2 has
-dram.bytes_per_cycle = 1684
+dram.bytes_per_cycle = 1694
 
-# --calibrate leaves these alone. They were read off other microbenchmarks on the same chip, or are assumed.
+# These were read off other microbenchmarks on the same chip, or are assumed.
 chip.gpcs = 8
 chip.share_for_large_clusters = 0.91   # 120 SMs took clusters of 4 or 8 at once
 l2.megabytes = 42                      # reads kept L2's rate over 41 MiB, and lost it over 45
+l2.spread = 0.2                        # these two are an H200's, where misses grew from 36 MiB to 55,
+l2.second_copy = 0.33                  # but from 28 to 41 if both halves read everything
+tma.queue = 3                          # assumed: its probe has not run on a GPU
 mma.dense_interval = 2                 # independent fmas beside a wgmma
 shared.least_share = 0.11              # stmatrix beside wgmmas that use every cycle
 uniform.interval = 2                   # assumed
@@ -104,3 +108,9 @@ tmem.latency = 0                       # Hopper has no tensor memory, and no try
 tmem.bytes_per_cycle = 1
 tmem.allocation = 0
 block.cancel_latency = 0
+
+# The cycles that ptxas 13.0 leaves between such instructions, which it writes into its code for sm_90a.
+pipes.from_uniform = 2                 # 6 in all
+pipes.uniform_to_operation = 5         # 9 in all
+pipes.guard_latency = 13
+branch.joining = 10                    # 5 for each of BSSY and BSYNC

@@ -4,18 +4,17 @@ base = h100
 name = H200
 standing = calibrated on an H200, not validated
 
-chip.launch_gap = 2741                 # from a kernel's end to the start of one that was waiting
-barrier.cluster_latency = 91           # a relaxed barrier.cluster
-fence.chip = 240                       # a fence or a release for the cluster or more
-tma.issue = 0.42                       # how long a copy keeps its warp
-tma.map_latency = 19                   # at an SM's first use of a tensor map
-tma.load_latency = -52                 # more than a load from L2 has
-tma.multicast_latency = -13            # more than a plain copy has
-cp_async.cycles_per_line = 0.92
-cp_async.latency = 24                  # more than a load from L2 has
-sm.bytes_in = 103                      # in a cycle, from L2 or another SM
+chip.launch_gap = 2729                 # from a kernel's end to the start of one that was waiting
+fence.chip = 241                       # a fence or a release for the cluster or more
+tma.load_latency = -51                 # more than a load from L2 has
+tma.multicast_latency = -31            # more than a plain copy has
+cp_async.latency = 22                  # more than a load from L2 has
+sm.bytes_in = 104                      # in a cycle, from L2 or another SM
 l2.latency = 269
-l2.read_bytes_per_cycle = 5264         # for all SMs
-l2.write_bytes_per_cycle = 2918
+l2.read_bytes_per_cycle = 5318         # for all SMs
+l2.write_bytes_per_cycle = 2963
 dram.latency = 347                     # more than L2 has
-dram.bytes_per_cycle = 2434
+dram.bytes_per_cycle = 2454
+
+# From another microbenchmark on that chip.
+l2.megabytes = 45                      # misses began at 36 MiB, and were complete at 55
