@@ -15,7 +15,9 @@ enum fusion {
     FUSES_FLOAT_PRODUCT,
     FUSES_FLOAT_SUM,
     FUSES_SELECT,
-    FUSES_TEST
+    FUSES_TEST,
+    FUSES_NARROWING,
+    FUSES_PAIR,
 };
 
 /* The first pattern that matches holds. The longer recipes follow ptxas's code for sm_90a. */
@@ -23,6 +25,7 @@ static const struct row_of_recipes {
     const char *pattern, *recipe;
     enum fusion fusion;
 } recipes[] = {
+    {"mov.b32", "", FUSES_PAIR},
     {"mov.*", "", FUSES_NOT},
     {"cvta.*", "", FUSES_NOT},
     {"ld.param*", "k", FUSES_NOT},
@@ -53,6 +56,7 @@ static const struct row_of_recipes {
     {"rcp.*", "sfffb", FUSES_NOT},
     {"sqrt.*", "sffffb", FUSES_NOT},
     {"cvt.r?i.*", "s", FUSES_NOT},
+    {"cvt.rn.*f16.f32", "a", FUSES_NARROWING},
     {"cvt.f32.*f16", "f", FUSES_NOT},
     {"popc.*", "s", FUSES_NOT},
     {"clz.*", "si", FUSES_NOT},
@@ -176,7 +180,8 @@ static bool fuses(enum fusion first, enum fusion second)
     return (second == FUSES_SUM && (first == FUSES_PRODUCT || first == FUSES_SUM)) ||
            (second == FUSES_LOGIC && (first == FUSES_LOGIC || first == FUSES_TEST)) ||
            (second == FUSES_FLOAT_SUM && first == FUSES_FLOAT_PRODUCT) ||
-           (second == FUSES_TEST && first == FUSES_SELECT);
+           (second == FUSES_TEST && first == FUSES_SELECT) ||
+           (second == FUSES_PAIR && first == FUSES_NARROWING);
 }
 
 /* Lets the instruction take over the work of one that feeds nothing else. */
@@ -322,12 +327,13 @@ static void describe(struct analysis *self, struct insn *insn)
     if (*recipe == WORK_COPY && insn->operand_count > 3)
         recipe = copy_recipe(self, insn);
     if (is_folded)
-        recipe = is_known ? "" : "i";
+        recipe = is_known || row->fusion == FUSES_TEST ? "" : "i";
     if (registers.is_uniform && is_integer_work(insn) && !strpbrk(recipe, "sk"))
         recipe = &"uuu"[3 - MIN(strlen(recipe), 3U)];
     if (!is_needed)
         recipe = "";
-    const bool has_fused = *recipe && fuse(self, insn, row->fusion);
+    const bool makes_pair = row->fusion == FUSES_PAIR && insn->operands[1].count == 2;
+    const bool has_fused = (*recipe || makes_pair) && fuse(self, insn, row->fusion);
     if (has_fused && row->fusion == FUSES_TEST) /* it only gets a predicate back */
         recipe = "";
     if (registers.is_guard && *recipe && insn->is_scalar)

@@ -179,6 +179,8 @@ static void schedule_pace(struct scheduler *self, const struct pace *pace)
         slot->awaits_earlier_loads =
             pace->instruction->reads_global_load && reads_earlier && !value.is_loaded;
         value.ready = cycle + latency_of(self->profile, (enum ingredient) * work);
+        if (*work == WORK_CONSTANT && !self->floor) /* it can be asked for before the stretch begins */
+            value = (struct value){cycle + 1, PIPE_ISSUE, .is_written = true};
         value.is_loaded = *work == WORK_GLOBAL_LOAD;
         if (*work == WORK_SHARED_LOAD)
             self->end = MAX(self->end, value.ready);

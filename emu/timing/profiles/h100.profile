@@ -10,11 +10,11 @@ standing = calibrated on an H100 SXM
 chip.megahertz = 1796                  # the SMs' clock while tensor cores work; it only turns cycles into time
 chip.launch_gap = 3144                 # from a kernel's end to the start of one that was waiting
 
-block.start = 133                      # before the first block of an SM gets under way
-block.cluster_start = 221              # is added to that in a cluster
-block.gap = 631                        # from a block's end to the start of the next in its place
+block.start = 155                      # before the first block of an SM gets under way
+block.cluster_start = 242              # is added to that in a cluster
+block.gap = 651                        # from a block's end to the start of the next in its place
 block.constant_miss = 70               # at an SM's first use of each 64 bytes of parameters or constants
-block.more_registers = 24              # setmaxnreg.inc
+block.more_registers = 22              # setmaxnreg.inc
 
 fma.interval = 1                       # between two of one scheduler; f32 fma, add and mul, and integer add
 fma.latency = 4                        # until the result can be used
@@ -63,8 +63,8 @@ mbarrier.latency = 0                   # from an arrival until a wait can pass
 mbarrier.remote_latency = 62           # the same from another block
 
 barrier.latency = 10                   # bar.sync
-barrier.per_warp = 1.86                # is added to that
-barrier.cluster_latency = 93           # a relaxed barrier.cluster
+barrier.per_warp = 1.85                # is added to that
+barrier.cluster_latency = 92           # a relaxed barrier.cluster
 
 fence.block = 11                       # a fence within the block, or for its async proxy
 fence.chip = 591                       # a fence or a release for the cluster or more
@@ -74,17 +74,17 @@ tma.cycles_per_row = 1.02              # for up to 128 bytes
 tma.map_latency = 0                    # at an SM's first use of a tensor map
 tma.load_latency = -45                 # more than a load from L2 has
 tma.store_latency = 28                 # from its last byte until a wait sees that
-tma.multicast_latency = -29            # more than a plain copy has
+tma.multicast_latency = -28            # more than a plain copy has
 
-cp_async.cycles_per_line = 1.6
+cp_async.cycles_per_line = 1.54
 cp_async.latency = 13                  # more than a load from L2 has
 
 sm.bytes_in = 103                      # in a cycle, from L2 or another SM
 sm.bytes_out = 32
 
 l2.latency = 265
-l2.read_bytes_per_cycle = 4587         # for all SMs
-l2.write_bytes_per_cycle = 2339
+l2.read_bytes_per_cycle = 4575         # for all SMs
+l2.write_bytes_per_cycle = 2331
 l2.least_request = 59                  # bytes that a smaller request counts as
 l2.neighbours = 2.68                   # the most SMs of a group that one read of the same data serves
 
