@@ -24,22 +24,23 @@ static const struct {
     {"dram", "DRAM is the limit: order the tiles so that L2 serves more of them"},
 };
 
-/* `format` takes the warps, where they wait, and the share of their time. */
+/* `format` takes "warp" or "warps", their numbers, the end of their verb, where they wait, and the share of
+ * their time. */
 static const struct rule {
     const char *instruction, *waits_for;
     double least_share;
     const char *format;
 } for_stalls[] = {
-    {"mbarrier.try_wait", "loads", 0.2, "warps %s wait for loads at %s %.0f%% of the time: add a stage"},
-    {"cp.async.wait_group", "loads", 0.2, "warps %s wait for loads at %s %.0f%% of the time: add a stage"},
+    {"mbarrier.try_wait", "loads", 0.2, "%s %s wait%s for loads at %s %.0f%% of the time: add a stage"},
+    {"cp.async.wait_group", "loads", 0.2, "%s %s wait%s for loads at %s %.0f%% of the time: add a stage"},
     {"the use of a load", "loads", 0.3,
-     "warps %s wait for loads at %s %.0f%% of the time: start more of them, and earlier"},
+     "%s %s wait%s for loads at %s %.0f%% of the time: start more of them, and earlier"},
     {"cp.async.bulk.wait_group", "stores", 0.2,
-     "warps %s wait for stores at %s %.0f%% of the time: let them drain during the next tile"},
+     "%s %s wait%s for stores at %s %.0f%% of the time: let them drain during the next tile"},
     {"barrier.cluster.arrive", "a fence", 0.05,
-     "warps %s release their writes at %s %.0f%% of the time: arrive with .relaxed if none needs that"},
+     "%s %s release%s writes at %s %.0f%% of the time: arrive with .relaxed if none needs that"},
     {"mbarrier.arrive.release", "a fence", 0.05,
-     "warps %s release their writes at %s %.0f%% of the time: leave .cluster out if none needs that"},
+     "%s %s release%s writes at %s %.0f%% of the time: leave .cluster out if none needs that"},
 };
 
 static double number_at(const json_t *object, const char *key)
@@ -61,8 +62,10 @@ static void apply_rule(json_t *advice, const struct rule *rule, const json_t *st
             strcmp(words_at(stall, "waits_for"), rule->waits_for) != 0 ||
             number_at(stall, "share") < rule->least_share)
             continue;
+        const bool are_several = strpbrk(words_at(stall, "warps"), ",-");
         json_array_append_new(
-            advice, json_sprintf(rule->format, words_at(stall, "warps"),
+            advice, json_sprintf(rule->format, are_several ? "warps" : "warp", words_at(stall, "warps"),
+                                 are_several ? "" : "s",
                                  words_at(stall, *words_at(stall, "called_at") ? "called_at" : "at"),
                                  100 * number_at(stall, "share")));
         return;

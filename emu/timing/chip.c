@@ -60,7 +60,8 @@ struct scribe *chip_watch(struct chip *chip, struct cluster *cluster)
 
 static bool comes_before(const struct event *a, const struct event *b)
 {
-    return a->time != b->time ? a->time < b->time : a->order < b->order;
+    return (a->time < b->time) |
+           ((a->time == b->time) & (a->order < b->order)); /* no branch could guess it */
 }
 
 static void add_event(struct chip *chip, double time, bool is_engine, void *actor)

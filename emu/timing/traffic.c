@@ -43,19 +43,38 @@ unsigned shared_wavefronts(const struct op *op)
     return total;
 }
 
+static size_t add_line(struct l1_line *lines, size_t count, struct l1_line line)
+{
+    for (struct l1_line *known = lines; known < lines + count; known++) {
+        if (known->line == line.line) {
+            known->sectors |= line.sectors;
+            return count;
+        }
+    }
+    lines[count] = line;
+    return count + 1;
+}
+
+/* Returns how many there are. Lanes next to each other mostly share one. */
+static size_t find_lines(const struct row *addresses, uint32_t lanes, struct l1_line lines[WARP_LANES])
+{
+    size_t count = 0;
+    struct l1_line run = {0};
+    FOR_EACH_LANE (lane, lanes) {
+        const uint64_t address = addresses->lane[lane];
+        if (address / LINE_BYTES != run.line) {
+            count = run.sectors ? add_line(lines, count, run) : count;
+            run = (struct l1_line){address / LINE_BYTES, 0};
+        }
+        run.sectors |= 1 << address % LINE_BYTES / SECTOR_BYTES;
+    }
+    return run.sectors ? add_line(lines, count, run) : count;
+}
+
 struct traffic coalesce(const struct row *addresses, uint32_t lanes, struct l1_line *lines, size_t line_count)
 {
     struct l1_line asked[WARP_LANES];
-    size_t count = 0;
-    FOR_EACH_LANE (lane, lanes) {
-        const uint64_t line = addresses->lane[lane] / LINE_BYTES;
-        size_t i = count;
-        while (i > 0 && asked[i - 1].line != line)
-            i--;
-        if (i == 0)
-            asked[(i = ++count) - 1] = (struct l1_line){line, 0};
-        asked[i - 1].sectors |= 1 << addresses->lane[lane] % LINE_BYTES / SECTOR_BYTES;
-    }
+    const size_t count = find_lines(addresses, lanes, asked);
     struct traffic traffic = {0};
     for (struct l1_line *wanted = asked; wanted < asked + count; wanted++) {
         struct l1_line *kept = lines ? &lines[wanted->line % line_count] : &(struct l1_line){0};

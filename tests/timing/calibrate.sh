@@ -15,6 +15,13 @@ expect 0 tcemu replay --profile slow.profile "$TCEMU_SOURCE/traces/gemm.trace"
 has stderr 'estimated for the Slow'
 expect 2 tcemu bench --calibrate "$TCEMU_SOURCE/traces/gemm.trace"
 
+# A warp that must wait for two more boxes of 16 KiB, at 103 bytes a cycle, in each of four rounds.
+queue_for() {
+    echo '{"format": 1, "findings": [], "gpu": "G", "sms": 4, "probes": {"tma.queue": {"sm_cycles": '"$1"'}}}' >queue.json
+    tcemu bench --calibrate queue.json | awk '$1 == "tma.queue" { print $3 }'
+}
+(($(queue_for 11800) - $(queue_for $((11800 + 4 * 2 * 16384 / 103))) == 2)) || fail "the probe does not find TMA's queue"
+
 # The H100's own measurements give its profile again, but for the little that the starting point matters.
 expect 0 tcemu bench --calibrate "$TCEMU_SOURCE/tests/timing/h100.probes.json"
 awk 'NR == FNR { shipped[$1] = $3; next }

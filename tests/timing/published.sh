@@ -10,6 +10,7 @@ tcemu-trace 1
 arch $1
 shared tile u8[65536]
 shared slot u32
+global data u8[65536] fill(0)
 mbarrier done count=1
 registers r f32[128]
 let d = desc(start=tile, sbo=1024, swizzle=128B)
@@ -75,3 +76,13 @@ done <<END
 END
 each 20 3 sm_90a 0-3 'bar.sync 0'
 each 76 8 sm_90a 0-31 'bar.sync 0'
+
+# nvgpu-lean, facts-h100.md: one bulk copy from L2 on an H200. A trace lacks the instructions round each copy, so
+# it may be a little shorter.
+for copy in 1:326 4:340 16:459 36:650 64:920; do
+    bytes=$((1024 * ${copy%:*}))
+    each $((${copy#*:} - 30)) 30 sm_90a 0 "mbarrier.arrive.expect_tx done, $bytes
+cp.async.bulk tile, data, $bytes, done
+mbarrier.try_wait.parity done, i % 2"
+done
+has stderr 'help: warp 0 waits for loads'

@@ -29,6 +29,28 @@ done
 near $((took[128] - took[32])) $((100 * (32 - 8))) 50 'a worse conflict'
 has stderr 'bound: shared memory' 'bank conflicts'
 
+# Data that is read over and over stays in L2 up to 0.8 of l2.megabytes, and none of it from 1.2.
+printf 'tcemu-profile 1\nbase = h100\nl2.megabytes = 1\ndram.bytes_per_cycle = 8\n' >small.profile
+for kib in 768 1024 1280; do
+    cat >sweep.trace <<END
+tcemu-trace 1
+arch sm_90a
+global data u8[$((kib / 64)), 65536] fill(0)
+shared tile u8[65536]
+mbarrier done count=1
+warp 0:
+for i in range($((kib / 64))):
+mbarrier.arrive.expect_tx done, 65536
+cp.async.bulk tile, data[i], 65536, done
+mbarrier.try_wait.parity done, i % 2
+end
+END
+    took[kib]=$(cycles sweep.trace --profile small.profile)
+done
+near "${took[768]}" $((768 * 1024 / 103)) 4000 'data that fits'
+near "${took[1024]}" $((1024 * 1024 / 2 / 8)) 12000 'data of which half stays'
+near "${took[1280]}" $((1280 * 1024 / 8)) 15000 'data that does not fit'
+
 # Every trace that ends can be timed, and one that does not says so.
 expect 0 tcemu replay --timing "$TCEMU_SOURCE"/traces/{multicast,tma-store,sparse}.trace "$TCEMU_SOURCE"/tests/trace/{every-*,try-cancel}.trace
 lacks stderr 'not timed'
@@ -49,6 +71,9 @@ expect 2 tcemu replay --timeline shallow.trace shallow.trace
 printf '\xef\xbb\xbftcemu-profile 1\r\n\r\nBase = H100\r\n  MMA.cycles_per_column: 2   # slower\r\n' >'my chip.profile'
 (($(cycles "$gemm" --profile 'my chip.profile') > 32 * 256)) || fail "the profile was not used"
 has stderr 'my chip.profile (based on h100)' 'bound: tensor core'
+
+cp "$TCEMU_SOURCE/emu/timing/profiles/h100.profile" copy.profile
+[[ $(cycles "$gemm" --profile copy.profile) == "$deep" ]] || fail "a copy of a profile is not that profile"
 
 # refused TEXT MESSAGE...
 refused() {

@@ -24,6 +24,7 @@ MEAN_LIMITS = {"GEMM": 9, "attention": 9.5}
 WORST_LIMIT = 41
 PICKED_LIMIT = 93
 APART = 1.05
+EMULATE = ("run", "--no-check", "--quiet", "--threads", "1", "--arch", "sm_90a")
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class Case:
     source: str
     kernel: str
     size: str  # M x N x K, or queries x keys x heads x whether it is causal
-    fingerprint: str
-    cycles: int
-    sm_cycles: int
-    cta_cycles: int
+    fingerprint: str = ""  # a line ends before this until it is measured
+    cycles: int = 0
+    sm_cycles: int = 0
+    cta_cycles: int = 0
 
     @property
     def name(self) -> str:
@@ -70,7 +71,7 @@ Pair = tuple[Case, Case]  # measured, and predicted
 
 def read_cases(path: Path) -> list[Case]:
     rows = (line.split() for line in path.read_text().splitlines() if not line.startswith("#"))
-    return [Case(row[0], row[1], row[2], row[3], row[4], *map(int, row[5:])) for row in rows]
+    return [Case(row[0], row[1], row[2], row[3], "".join(row[4:5]), *map(int, row[5:])) for row in rows]
 
 
 def write_cases(path: Path, cases: Sequence[Case], gpu: str) -> None:
@@ -78,7 +79,8 @@ def write_cases(path: Path, cases: Sequence[Case], gpu: str) -> None:
         f"# tcemu-cycles 1: measured on an {gpu} by validate.py\n"
         "# group source kernel size fingerprint cycles sm_cycles cta_cycles\n"
     )
-    path.write_text(heading + "".join(" ".join(map(str, vars(case).values())) + "\n" for case in cases))
+    lines = (" ".join(str(value) for value in vars(case).values() if value) for case in cases)
+    path.write_text(heading + "".join(f"{line}\n" for line in lines))
 
 
 def program(batch: Sequence[Case], build: Path) -> list[str]:
@@ -106,19 +108,22 @@ def batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
         yield list(batch)
 
 
-def run(command: Sequence[str], batch: Sequence[Case], build: Path) -> tuple[list[Case], dict[str, Any]]:
-    packages = str(build / "build-external/packages")
+def execute(command: Sequence[str], batch: Sequence[Case], build: Path) -> None:
     environment = os.environ | {
-        "PYTHONPATH": packages,
+        "PYTHONPATH": str(build / "build-external/packages"),
         "PYTHONDONTWRITEBYTECODE": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
+    whole = ["tcemu", *command, "--", *program(batch, build)]
+    done = subprocess.run(whole, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{' '.join(whole)}\n{done.stdout}{done.stderr}")
+
+
+def run(command: Sequence[str], batch: Sequence[Case], build: Path) -> tuple[list[Case], dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "report.json"
-        whole = ["tcemu", *command, "--json", str(path), "--", *program(batch, build)]
-        done = subprocess.run(whole, env=environment, capture_output=True, text=True, check=False)
-        if done.returncode:
-            sys.exit(f"{' '.join(whole)}\n{done.stdout}{done.stderr}")
+        execute([*command, "--json", str(path)], batch, build)
         report = json.loads(path.read_text())
     launches = report["launches"][-len(batch) :]
     return [case.with_figures(launch) for case, launch in zip(batch, launches, strict=True)], report
@@ -138,21 +143,28 @@ def measure(cases: Sequence[Case], options: argparse.Namespace) -> None:
 
 
 def predict(cases: Sequence[Case], options: argparse.Namespace) -> list[Pair]:
-    command = [
-        "run",
-        "--no-check",
-        "--quiet",
-        "--threads",
-        "1",
-        "--arch",
-        "sm_90a",
-        "--profile",
-        options.profile,
-    ]
+    command = [*EMULATE, "--profile", options.profile]
     with ThreadPoolExecutor(options.jobs) as pool:
         results = pool.map(lambda batch: run(command, batch, options.build)[0], batches(cases))
         predicted = {case.name: case for batch in results for case in batch}
     return [(case, predicted[case.name]) for case in cases]
+
+
+def weigh(cases: Sequence[Case], build: Path) -> None:
+    """Prints what --timing costs, in processor time."""
+
+    def seconds(batch: list[Case], *options: str) -> float:
+        before = os.times()
+        execute([*EMULATE, *options], batch, build)
+        after = os.times()
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
+    ratios = []
+    for batch in batches(cases):
+        timed, untimed = seconds(batch, "--timing"), seconds(batch)
+        ratios.append(timed / untimed)
+        print(f"{batch[0].source + '/' + batch[0].kernel:50} {untimed:6.2f} s {ratios[-1]:5.2f}x", flush=True)
+    print(f"timed to untimed: median {statistics.median(ratios):.2f}x, worst {max(ratios):.2f}x")
 
 
 def error(pair: Pair, figure: str = "sm_cycles") -> float:
@@ -265,6 +277,7 @@ def main() -> int:
     parser.add_argument("patterns", nargs="*", default=["*"], help="of GROUP/SOURCE/KERNEL/SIZE")
     parser.add_argument("--file", type=Path, default=HERE / "h100.cycles")
     parser.add_argument("--measure", action="store_true", help="on the GPU, and rewrite the file")
+    parser.add_argument("--cost", action="store_true", help="of a timed run, to an untimed one")
     parser.add_argument("--most-products", type=float, default=math.inf, help="leave larger cases out")
     parser.add_argument("--worst", type=float, default=WORST_LIMIT, help="the largest error that passes")
     parser.add_argument("--profile", default="h100")
@@ -277,12 +290,16 @@ def main() -> int:
         for case in read_cases(options.file)
         if case.products <= options.most_products and any(fnmatch(case.name, it) for it in options.patterns)
     ]
+    cases = [case for case in cases if case.fingerprint or options.measure]
     if not cases:
-        parser.error("no case matches")
+        parser.error("no case matches" if options.measure else "no case that has been measured matches")
     if options.measure:
         measure(cases, options)
-        return 0
-    return check(cases, options)
+    elif options.cost:
+        weigh(cases, options.build)
+    else:
+        return check(cases, options)
+    return 0
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ const struct probe probes[] = {
     {"sm.bytes_in",              32,  8,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .box_bytes = 128, 128},
     {"sm.bytes_out",             32,  4,   8,  .body = COLUMN TMA_STORE, "", STORES_READ, .box_bytes = 128, 128},
     {"tma.queue",                128, 4,   8,  .body = COLUMN "setp.lt.and.u32 p, thread, 32, leader; mad.lo.u32 tile, #, 16384, tiles;" LOAD_BY("p", "bars", "", ""),
-     "setp.eq.u32 p, thread, 0; @p mbarrier.arrive.expect_tx.shared::cta.b64 _, [bars], 131072;", A_DELAY WAIT("bars", "parity"), .box_bytes = 128, 128},
+     "setp.eq.u32 p, thread, 0; @p mbarrier.arrive.expect_tx.shared::cta.b64 _, [bars], 131072;", A_DELAY A_DELAY WAIT("bars", "parity"), .box_bytes = 128, 128},
     {"tma.store_latency",        32,  64,  1,  .body = TMA_STORE STORES_READ, .box_bytes = 128, 8},
     {"cp_async.latency",         32,  64,  1,  .body = CP_ASYNC("0"), "", COPIES_DONE, .flags = PROBE_IN_TIME},
     {"cp_async.cycles_per_line", 256, 16,  8,  .body = CP_ASYNC("4096 * #"), "", COPIES_DONE},
