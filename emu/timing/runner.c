@@ -210,8 +210,8 @@ static bool hand_to_engine(struct chip *chip, struct runner *runner)
     const double room = engine_end_of(engine, number - MIN(number, (uint64_t)chip->profile->tma.queue));
     if (room < 0)
         return fall_asleep(runner, &engine->waiting);
-    runner->waits_since = 0;
-    runner->now = fmax(runner->now, room);
+    rewind_wait(runner);
+    stall_until(chip, runner, room, deed->kind == DEED_TMA_STORE ? CAUSE_STORE : CAUSE_LOAD);
     if (deed->kind == DEED_TMA_STORE)
         runner->queues[QUEUE_TMA].done = (double)number;
     const uint64_t address = deed->copied.bytes ? take_address(runner) : 0;

@@ -51,6 +51,12 @@ near "${took[768]}" $((768 * 1024 / 103)) 4000 'data that fits'
 near "${took[1024]}" $((1024 * 1024 / 2 / 8)) 12000 'data of which half stays'
 near "${took[1280]}" $((1280 * 1024 / 8)) 15000 'data that does not fit'
 
+# A warp that starts many copies at once waits for TMA to take them.
+sed '/try_wait/d; s/^mbarrier.arrive.expect_tx.*//; s/^cp.async.bulk .*/cp.async.bulk data[i], tile, 65536/
+    $ a cp.async.bulk.commit_group\ncp.async.bulk.wait_group 0' sweep.trace >burst.trace
+cycles burst.trace >/dev/null
+[[ $(figure instruction) == '"cp.async.bulk"' && $(figure waits_for) == '"stores"' ]] || fail "a full queue is no stall"
+
 # Every trace that ends can be timed, and one that does not says so.
 expect 0 tcemu replay --timing "$TCEMU_SOURCE"/traces/{multicast,tma-store,sparse}.trace "$TCEMU_SOURCE"/tests/trace/{every-*,try-cancel}.trace
 lacks stderr 'not timed'
