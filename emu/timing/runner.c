@@ -2,7 +2,6 @@
 #include "timing/chip.h"
 #include "timing/timeline.h"
 
-
 static void stall_until(struct chip *chip, struct runner *runner, double time, enum cause cause)
 {
     if (time <= runner->now)

@@ -13,7 +13,7 @@ chip.launch_gap = 3144                 # from a kernel's end to the start of one
 block.start = 155                      # before the first block of an SM gets under way
 block.cluster_start = 242              # is added to that in a cluster
 block.gap = 651                        # from a block's end to the start of the next in its place
-block.constant_miss = 70               # at an SM's first use of each 64 bytes of parameters or constants
+block.constant_miss = 70               # for 64 bytes of parameters or constants that a cache lacks
 block.more_registers = 22              # setmaxnreg.inc
 
 fma.interval = 1                       # between two of one scheduler; f32 fma, add and mul, and integer add
@@ -52,7 +52,7 @@ mma.latency_shared = 50                # the same with A in shared memory
 mma.issue_per_column = 0.16            # is added to that
 mma.queue = 7                          # MMAs that an SM takes before a warp has to wait
 mma.issue_share = 0.73                 # of each scheduler's cycles, that a running MMA takes for its registers
-mma.access_delay = 38                  # more latency for a shared load or a shuffle beside it
+mma.access_delay = 38                  # more latency for a shared load, shuffle, wait or fence beside it
 
 shared.bytes_per_cycle = 128
 
