@@ -96,7 +96,6 @@ static const struct row_of_recipes {
     {"elect.*", "aa", FUSES_NOT},
     {"br[ax]*", "b", FUSES_NOT},
     {"call*", "b", FUSES_NOT},
-    {"cp.async.c[ag].*", "C", FUSES_NOT},
     {"wgmma.commit*", "", FUSES_NOT},
 };
 
@@ -218,8 +217,15 @@ static const char *division_recipe(struct analysis *self, const struct insn *ins
 static const char *copy_recipe(const struct analysis *self, const struct insn *insn)
 {
     const struct operand *size = &insn->operands[3];
-    const bool is_any = size->kind == OPERAND_REGISTER && size->bits == 32 && !is_choice(self, size);
+    const bool is_any = insn->operand_count > 3 && size->kind == OPERAND_REGISTER && size->bits == 32 &&
+                        !is_choice(self, size);
     return is_any ? "aiaiiC" : "C";
+}
+
+static const char *uniform_recipe(const char *recipe)
+{
+    static const char *const of_length[] = {"", "u", "uu", "uuu"};
+    return of_length[MIN(strlen(recipe), ARRAY_SIZE(of_length) - 1)];
 }
 
 /* Only integer work can move to the uniform pipe. */
@@ -324,12 +330,13 @@ static void describe(struct analysis *self, struct insn *insn)
     const bool is_known = is_folded && registers.is_written_once;
     if (is_named(insn, "div") || is_named(insn, "rem"))
         recipe = division_recipe(self, insn, recipe);
-    if (*recipe == WORK_COPY && insn->operand_count > 3)
+    if (strncmp(insn->form->syntax, "cp.async.ca|cg", strlen("cp.async.ca|cg")) ==
+        0) /* however it is spelt */
         recipe = copy_recipe(self, insn);
     if (is_folded)
         recipe = is_known || row->fusion == FUSES_TEST ? "" : "i";
     if (registers.is_uniform && is_integer_work(insn) && !strpbrk(recipe, "sk"))
-        recipe = &"uuu"[3 - MIN(strlen(recipe), 3U)];
+        recipe = uniform_recipe(recipe);
     if (!is_needed)
         recipe = "";
     const bool makes_pair = row->fusion == FUSES_PAIR && insn->operands[1].count == 2;

@@ -10,10 +10,16 @@ enum { MOST_STALLS = 32 };
 /* A unit that is busy for less of the time than this is not what the launch waits for. */
 #define SATURATION 0.6
 
+/* A trace has a place for each round of a loop. */
+static bool are_one_place(const struct place *a, const struct place *b)
+{
+    return a == b || (a && b && a->file == b->file && a->line == b->line && a->column == b->column);
+}
+
 static struct stall *find_stall(struct chip *chip, const struct deed *deed, enum op_kind op)
 {
     VEC_FOR_EACH (stall, &chip->stalls)
-        if (stall->place == deed->place && stall->op == op)
+        if (stall->op == op && are_one_place(stall->place, deed->place))
             return stall;
     chip->failed |= !VEC_PUSH(&chip->stalls, (struct stall){deed->place, .op = op, .queue = deed->queue,
                                                             .first_barrier = UINT32_MAX});

@@ -73,8 +73,8 @@ static inline bool stretch_has_address(const struct deed *deed)
     return deed->loads.bytes || deed->copies.bytes || deed->stores.bytes;
 }
 
-/* An action's number is followed by the stretch's first address and then TMA's, where they have one, each as
- * two words; and by the numbers of its gates. */
+/* An action's number is followed by the first addresses that the stretch reads and writes, and then TMA's,
+ * where they have any, each as two words; and by the numbers of its gates. */
 typedef VEC(uint32_t) stream_words;
 
 /* All that a cluster did. */

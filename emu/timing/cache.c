@@ -5,7 +5,7 @@
 enum { CACHE_ENTRIES = 1 << 18, MOST_EXTENTS = 256 };
 
 struct cached {
-    uint64_t address;
+    uint64_t name;
     double used; /* by the cache's clock */
     double ready;
     unsigned halves; /* of the chip, that have used it */
@@ -16,11 +16,6 @@ static double capacity(const struct cache *self)
     return self->profile->l2.megabytes * 1024 * 1024;
 }
 
-bool cache_is_warm(const struct cache *self)
-{
-    return !self->is_cold && self->footprint <= capacity(self);
-}
-
 static double missing_share(const struct cache *self, double age)
 {
     const double depth = age / fmax(capacity(self), 1), spread = self->profile->l2.spread;
@@ -29,9 +24,13 @@ static double missing_share(const struct cache *self, double age)
 
 bool cache_note_extent(struct cache *self, struct extent extent)
 {
-    VEC_FOR_EACH (known, &self->extents)
-        if (extent.address - known->address < known->bytes)
+    VEC_FOR_EACH (known, &self->extents) {
+        if (extent.address - known->address < known->bytes) {
+            self->written += extent.is_written && !known->is_written ? (double)known->bytes : 0;
+            known->is_written |= extent.is_written;
             return true;
+        }
+    }
     if (!extent.bytes || self->extents.count == MOST_EXTENTS)
         return true;
     self->footprint += (double)extent.bytes;
@@ -55,6 +54,11 @@ static double first_age(const struct cache *self)
     return self->is_cold ? INFINITY : self->footprint * (1 + self->doubled / fmax(self->distinct, 1));
 }
 
+bool cache_is_warm(const struct cache *self)
+{
+    return missing_share(self, first_age(self)) == 0;
+}
+
 /* Of what a miss pushes out, and so must go to DRAM. */
 static double dirty_share(const struct cache *self)
 {
@@ -75,12 +79,12 @@ double cache_access(struct cache *self, const struct request *request, bool read
 {
     if (!self->entries)
         return request->now;
-    struct cached *entry = &self->entries[slot_of(request->address, CACHE_ENTRIES)];
-    const bool is_known = entry->address == request->address;
+    struct cached *entry = &self->entries[slot_of(request->name, CACHE_ENTRIES)];
+    const bool is_known = entry->name == request->name;
     const double age = is_known ? self->clock - entry->used : first_age(self),
                  missing = missing_share(self, age);
     if (!is_known) {
-        *entry = (struct cached){.address = request->address};
+        *entry = (struct cached){.name = request->name};
         self->distinct += request->bytes;
     }
     note_half(self, entry, request);

@@ -3,12 +3,12 @@
 
 #include "timing/chip.h"
 
-/* Data is known by its first address: a part of a TMA box, or what a warp accesses in one piece of a stretch.
- */
+/* For a part of a TMA box, or for what a warp accesses in one piece of a stretch. Data is known only by a
+ * name: the first address of the box or the stretch, plus the number of the part. */
 struct request {
     struct sm *sm;
     double now;
-    uint64_t address;
+    uint64_t name;
     double bytes, requests;
 };
 
@@ -28,7 +28,7 @@ struct cache {
 bool cache_note_extent(struct cache *self, struct extent extent);
 void cache_free(struct cache *self);
 
-/* Whether the launch finds its data in L2, left there by one like it. */
+/* Whether the launch finds all its data in L2, left there by one like it. */
 bool cache_is_warm(const struct cache *self);
 
 /* Returns when L2 has the data, or has room for it. */

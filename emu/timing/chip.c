@@ -158,7 +158,7 @@ static void lay_out_berths(struct chip *chip)
 {
     const unsigned size = chip->launch.shape->cta_count, sms = chip->sm_count;
     const unsigned gpcs = (unsigned)MIN(chip->profile->chip.gpcs, MOST_GPCS);
-    const double usable = size <= 2 ? 1 : chip->profile->chip.share_for_large_clusters;
+    const double usable = size <= 2 ? 1 : fmin(chip->profile->chip.share_for_large_clusters, 1);
     const unsigned count = MAX((unsigned)lround(sms * usable) / size, 1U);
     for (unsigned i = 0; i < count * size; i++)
         chip->sms[i].gpc = size > 1 ? i / size % gpcs : (i & ~1U) * gpcs / sms;

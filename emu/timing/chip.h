@@ -70,11 +70,12 @@ struct runner {
     struct sm *sm;
     unsigned rank, index, scheduler;
     double now, waits_since;
+    bool is_waiting;
     struct runner *next_waiting;
 
-    const uint32_t *word, *end; /* of its stream */
-    struct action *action;      /* NULL between two */
-    uint64_t address;
+    const uint32_t *word, *end;     /* of its stream */
+    struct action *action;          /* NULL between two */
+    uint64_t read_name, write_name; /* for its next requests */
     size_t piece;
     double piece_end,
         mma_cycles_seen; /* of its last piece; all that the tensor core had been given by its start */

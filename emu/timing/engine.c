@@ -46,7 +46,7 @@ static double load_part(struct chip *chip, const struct copy *copy, struct reque
     request.sm->engine.now = fmax(sent, request.sm->inward.free_at);
     FOR_EACH_BIT (rank, deed->other_ranks)
         done = fmax(done, memory_deliver(chip->memory, sm_of_rank(copy->runner, rank), request));
-    return done + profile->tma.load_latency + deed->delay;
+    return fmax(done + profile->tma.load_latency + deed->delay, sent);
 }
 
 /* Measured: the engine does nothing else meanwhile, and reads only in the cycles that MMAs leave. */

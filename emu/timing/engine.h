@@ -43,10 +43,10 @@ static inline uint64_t engine_last_copy(const struct engine *self)
 /* When the engine is through with a copy. Negative while that is not known. */
 static inline double engine_end_of(const struct engine *self, uint64_t number)
 {
-    return number > self->copy_count ? -1
-           : !number || self->copy_count - number >= REMEMBERED_COPIES
-               ? 0
-               : self->copy_ends[(number - 1) % REMEMBERED_COPIES];
+    if (number > self->copy_count)
+        return -1;
+    const bool is_long_past = !number || self->copy_count - number >= REMEMBERED_COPIES;
+    return is_long_past ? 0 : self->copy_ends[(number - 1) % REMEMBERED_COPIES];
 }
 
 void engine_take(struct chip *chip, struct copy copy);

@@ -4,7 +4,7 @@ enum { FLIGHTS = 1 << 13 };
 
 /* A read that is under way for a group of SMs. */
 struct flight {
-    uint64_t address;
+    uint64_t name;
     unsigned gpc, readers;
     double reads, done;
 };
@@ -45,12 +45,12 @@ static double fetch(struct memory_system *self, const struct request *request)
     const struct profile *profile = self->profile;
     const unsigned gpc = request->sm->gpc;
     struct unit *link = &self->links[gpc];
-    struct flight *flight = &self->flights[slot_of(request->address + gpc, FLIGHTS)];
-    const bool can_join = request->bytes >= LINE_BYTES * request->requests &&
-                          flight->address == request->address && flight->gpc == gpc &&
+    struct flight *flight = &self->flights[slot_of(request->name * MOST_GPCS + gpc, FLIGHTS)];
+    const bool can_join = request->bytes >= LINE_BYTES * request->requests && flight->name == request->name &&
+                          flight->gpc == gpc &&
                           flight->done + profile->l2.latency >= fmax(request->now, link->free_at);
     if (!can_join)
-        *flight = (struct flight){request->address, .gpc = gpc};
+        *flight = (struct flight){request->name, .gpc = gpc};
     const double reads = fmax(++flight->readers / profile->l2.neighbours, 1) - flight->reads;
     flight->reads += reads;
     if (reads > 0) {

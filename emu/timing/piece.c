@@ -20,10 +20,10 @@ static double use_pipe(struct runner *runner, enum pipe pipe, double cycles)
                 runner->now + cycles * runner->sm->live_warps[runner->scheduler]);
 }
 
-static struct request part_of(struct runner *runner, struct traffic traffic, float share)
+static struct request part_of(const struct runner *runner, uint64_t name, struct traffic traffic, float share)
 {
-    return (struct request){runner->sm, runner->now, runner->address + runner->piece,
-                            (double)traffic.bytes * share, (double)traffic.requests * share};
+    return (struct request){runner->sm, runner->now, name, (double)traffic.bytes * share,
+                            (double)traffic.requests * share};
 }
 
 /* Returns when the warp may go on. */
@@ -34,16 +34,18 @@ static double use_global_memory(struct chip *chip, struct runner *runner, const 
     double end = runner->now;
     if (piece->loads > 0 && deed->loads.bytes)
         runner->loads_done =
-            fmax(runner->loads_done, memory_read(chip->memory, part_of(runner, deed->loads, piece->loads)));
+            fmax(runner->loads_done,
+                 memory_read(chip->memory, part_of(runner, runner->read_name++, deed->loads, piece->loads)));
     if (piece->copies > 0 && deed->copies.bytes) {
         double *done = &runner->queues[QUEUE_CP_ASYNC].done;
-        const struct request request = part_of(runner, deed->copies, piece->copies);
+        const struct request request = part_of(runner, runner->read_name++, deed->copies, piece->copies);
         end = serve(&sm->tma, runner->now, request.requests * chip->profile->cp_async.cycles_per_line);
         *done = fmax(*done, fmax(memory_read(chip->memory, request), end + chip->profile->l2.latency) +
                                 chip->profile->cp_async.latency);
     }
     if (piece->stores > 0 && deed->stores.bytes)
-        end = fmax(end, memory_write(chip->memory, part_of(runner, deed->stores, piece->stores)) -
+        end = fmax(end, memory_write(chip->memory,
+                                     part_of(runner, runner->write_name++, deed->stores, piece->stores)) -
                             STORE_BUFFER_CYCLES);
     return end;
 }

@@ -48,7 +48,9 @@ static void signal_at(struct chip *chip, struct runner *runner, double time)
 /* The warp will try its deed again when it is woken. */
 static bool fall_asleep(struct runner *runner, struct runner **waiting)
 {
-    runner->waits_since = runner->waits_since > 0 ? runner->waits_since : runner->now;
+    if (!runner->is_waiting)
+        runner->waits_since = runner->now;
+    runner->is_waiting = true;
     runner->next_waiting = *waiting;
     *waiting = runner;
     return false;
@@ -57,9 +59,9 @@ static bool fall_asleep(struct runner *runner, struct runner **waiting)
 /* Back to the start of the wait, so that all of it is accounted for. */
 static void rewind_wait(struct runner *runner)
 {
-    if (runner->waits_since > 0)
+    if (runner->is_waiting)
         runner->now = runner->waits_since;
-    runner->waits_since = 0;
+    runner->is_waiting = false;
 }
 
 static enum cause cause_of(const struct deed *deed)
@@ -279,7 +281,10 @@ bool runner_advance(struct chip *chip, struct runner *runner)
             return false;
         if (!runner->action) {
             runner->action = runner->resident->script->actions.items[*runner->word++];
-            runner->address = stretch_has_address(&runner->action->deed) ? take_address(runner) : 0;
+            if (stretch_has_address(&runner->action->deed)) {
+                runner->read_name = take_address(runner);
+                runner->write_name = take_address(runner);
+            }
             runner->earlier_loads_done = runner->loads_done;
             runner->piece = 0;
         }

@@ -138,7 +138,8 @@ void scribe_write(struct scribe *self, const struct warp *warp, const struct op 
     deed.gates = (uint32_t)self->gates.count;
     const struct numbered_action *found = find_action(self, pen, &deed);
     bool written = found && VEC_PUSH(stream, found->number) &&
-                   (!stretch_has_address(&deed) || put_address(stream, pen->address)) &&
+                   (!stretch_has_address(&deed) ||
+                    (put_address(stream, pen->read_address) && put_address(stream, pen->write_address))) &&
                    (!deed.copied.bytes || put_address(stream, tma_address));
     VEC_FOR_EACH (gate, &self->gates) {
         written = written && VEC_PUSH(stream, *gate);
@@ -164,6 +165,15 @@ static void use_constant_line(struct scribe *self, const struct warp *warp, cons
     used[cache] |= UINT64_C(1) << line;
 }
 
+static const char *branch_recipe(const struct instruction *branch, uint32_t lanes, uint32_t present)
+{
+    if (lanes && lanes != present)
+        return "v";
+    if (!lanes || branch->falls_through)
+        return branch->recipe;
+    return branch->recipe[1] == WORK_JOINING ? "jy" : "j";
+}
+
 void scribe_step(struct scribe *self, const struct warp *warp, const struct instruction *instruction,
                  uint32_t lanes, uint32_t present)
 {
@@ -174,10 +184,7 @@ void scribe_step(struct scribe *self, const struct warp *warp, const struct inst
         (*VEC_LAST(&pen->path)->recipe == WORK_JUMP || pen->path.count >= LONGEST_PATH))
         scribe_write(self, warp, &(struct op){OP_LOAD, .place = instruction->place}, (struct deed){0}, 0);
     if (instruction->is_branch && *recipe)
-        recipe = lanes && lanes != present              ? "v"
-                 : !lanes || instruction->falls_through ? recipe
-                 : recipe[1]                            ? "jy"
-                                                        : "j";
+        recipe = branch_recipe(instruction, lanes, present);
     else if (*recipe && !lanes)
         recipe = "i";
     self->failed |= !VEC_PUSH(&pen->path, (struct pace){instruction, recipe});
@@ -215,9 +222,12 @@ bool scribe_fold_poll(struct scribe *self, const struct warp *warp, const struct
 
 void scribe_note_extent(struct scribe *self, struct extent extent)
 {
-    VEC_FOR_EACH (known, &self->script->extents)
-        if (known->address == extent.address)
+    VEC_FOR_EACH (known, &self->script->extents) {
+        if (known->address == extent.address) {
+            known->is_written |= extent.is_written;
             return;
+        }
+    }
     self->failed |= !VEC_PUSH(&self->script->extents, extent);
 }
 
@@ -225,13 +235,15 @@ static void tally_global(struct scribe *self, const struct warp *warp, struct tr
                          struct traffic traffic, uint64_t address)
 {
     struct pen *pen = pen_of(self, warp);
-    if (!stretch_has_address(&pen->next)) {
-        const tcemu_allocation *allocation = global_at_or_below(self->cluster->shape->global, address);
-        if (allocation)
-            scribe_note_extent(
-                self, (struct extent){allocation->address, allocation->size, sum == &pen->next.stores});
-        pen->address = address;
-    }
+    const bool writes = sum == &pen->next.stores;
+    const tcemu_allocation *allocation =
+        traffic.bytes ? global_at_or_below(self->cluster->shape->global, address) : NULL;
+    if (allocation)
+        scribe_note_extent(self, (struct extent){allocation->address, allocation->size, writes});
+    if (writes && !sum->bytes)
+        pen->write_address = address;
+    if (!writes && !pen->next.loads.bytes && !pen->next.copies.bytes)
+        pen->read_address = address;
     sum->bytes += traffic.bytes;
     sum->requests += traffic.requests;
 }
@@ -257,7 +269,8 @@ static void tally_global_access(struct scribe *self, const struct warp *warp, co
         scribe_use_constant(self, warp, op->place, address);
         return;
     }
-    if (has_result && op->order != ORDER_WEAK && address == pen->address && scribe_fold_poll(self, warp, op))
+    if (has_result && op->order != ORDER_WEAK && address == pen->read_address &&
+        scribe_fold_poll(self, warp, op))
         return;
     const struct traffic traffic = miss_l1(self, warp, op);
     if (op->kind == OP_LOAD || has_result) {

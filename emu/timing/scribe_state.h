@@ -9,8 +9,8 @@
 /* One warp's. */
 struct pen {
     VEC(struct pace) path;
-    struct deed next; /* only the accesses of its stretch, so far */
-    uint64_t address; /* the first of them in global memory */
+    struct deed next;                     /* only the accesses of its stretch, so far */
+    uint64_t read_address, write_address; /* the first of each in global memory */
     const struct place *polled;
     size_t polled_at; /* the length of the path at the first try */
     uint32_t cluster_gate;

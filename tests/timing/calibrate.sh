@@ -15,6 +15,11 @@ expect 0 tcemu replay --profile slow.profile "$TCEMU_SOURCE/traces/gemm.trace"
 has stderr 'estimated for the Slow'
 expect 2 tcemu bench --calibrate "$TCEMU_SOURCE/traces/gemm.trace"
 
+# No latency of a tensor map makes a load from L2 that quick.
+sed 's/"probes": {/&"tma.map_latency": {"sm_cycles": 200, "megahertz": 1796}, /' slow.json >quick.json
+expect 0 tcemu bench --calibrate quick.json
+has stdout 'still differs' 'tma.map_latency: +'
+
 # A warp that must wait for two more boxes of 16 KiB, at 103 bytes a cycle, in each of four rounds.
 queue_for() {
     echo '{"format": 1, "findings": [], "gpu": "G", "sms": 4, "probes": {"tma.queue": {"sm_cycles": '"$1"'}}}' >queue.json

@@ -52,3 +52,11 @@ if has_sm100; then
     expect 0 tcemu run --no-check --timing --arch sm_100a --sms 2 --json report.json -- "$workload" gemm_bf16_bf16_128x256_2x1_sm100 512 512 4096
     [[ $(figure tensor_core) == 0.9* ]] || fail "Blackwell's GEMM keeps the tensor core busy for $(figure tensor_core) of the time"
 fi
+
+# Each of the three arrays crosses to or from DRAM once. The order of an instruction's modifiers changes nothing.
+printf 'tcemu-profile 1\nbase = h100\nl2.megabytes = 2\ndram.bytes_per_cycle = 32\n' >small.profile
+expect 0 tcemu run --arch sm_90a --profile small.profile --json report.json -- "$TCEMU_BUILD/tests/timing/traffic"
+mapfile -t took < <(sed -n 's/^ *"sm_cycles": \([0-9]*\).*/\1/p' report.json)
+near "${took[0]}" $((3 * 1024 * 1024 / 32)) 3000 'a sum of arrays'
+[[ $(figure warm_l2) == false ]] || fail "3 MiB fit in 2"
+near "${took[2]}" "${took[1]}" 0 'cp.async in another spelling'

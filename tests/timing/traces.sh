@@ -81,6 +81,10 @@ has stderr 'my chip.profile (based on h100)' 'bound: tensor core'
 cp "$TCEMU_SOURCE/emu/timing/profiles/h100.profile" copy.profile
 [[ $(cycles "$gemm" --profile copy.profile) == "$deep" ]] || fail "a copy of a profile is not that profile"
 
+printf 'tcemu-profile 1\nbase = h100\nchip.share_for_large_clusters = 91\n' >percent.profile
+printf 'tcemu-trace 1\narch sm_90a\ncluster 4\nwarp 0:\nbarrier.cluster.arrive\nbarrier.cluster.wait\n' >four.trace
+[[ $(cycles four.trace --profile percent.profile) == "$(cycles four.trace)" ]] || fail "a share of over 1 is not all"
+
 # refused TEXT MESSAGE...
 refused() {
     printf '%b' "$1" >bad.profile

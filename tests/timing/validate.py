@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def write_cases(path: Path, cases: Sequence[Case], gpu: str) -> None:
         f"# tcemu-cycles 1: measured on an {gpu} by validate.py\n"
         "# group source kernel size fingerprint cycles sm_cycles cta_cycles\n"
     )
-    lines = (" ".join(str(value) for value in vars(case).values() if value) for case in cases)
+    lines = (" ".join(map(str, astuple(case)[: None if case.fingerprint else 4])) for case in cases)
     path.write_text(heading + "".join(f"{line}\n" for line in lines))
 
 

@@ -1,6 +1,7 @@
 /* Each probe is timed on the GPU. Then the model runs it, and one parameter is set so that the two agree. */
 #include "verify/calibrate/command.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "api/report.h"
@@ -40,7 +41,8 @@ static tcemu_status load_probes(struct cli *cli, const char *path)
                              "this is not a report of `tcemu bench --calibrate`");
 }
 
-static tcemu_status fit_profile(struct cli *cli, const json_t *measured)
+/* `excesses` gets a member for each probe. */
+static tcemu_status fit_profile(struct cli *cli, const json_t *measured, json_t *excesses)
 {
     tcemu_context *context = cli->context;
     context->sms = (unsigned)integer_at(cli->members, "sms");
@@ -55,8 +57,10 @@ static tcemu_status fit_profile(struct cli *cli, const json_t *measured)
         const bool moves_start = strcmp(probes[i].parameter, "block.constant_miss") == 0;
         for (unsigned turn = 0; turn < (moves_start ? 4 : 1) && status == TCEMU_OK; turn++) {
             const struct probe *probe = &probes[turn % 2 ? 0 : i];
+            double excess = 0;
             if (json_object_get(measured, probe->parameter))
-                status = probe_fit(context, probe, json_object_get(measured, probe->parameter));
+                status = probe_fit(context, probe, json_object_get(measured, probe->parameter), &excess);
+            json_object_set_new(excesses, probe->parameter, json_real(excess));
         }
     }
     return status;
@@ -82,15 +86,34 @@ static void print_profile(struct cli *cli, const json_t *measured)
     }
 }
 
+static void print_misfits(json_t *excesses)
+{
+    enum { LEAST_PERCENT = 5 };
+    const char *parameter,
+        *heading = "\n# With its best value, the model still differs from these microbenchmarks.\n";
+    json_t *excess;
+    json_object_foreach (excesses, parameter, excess) {
+        const double percent = 100 * json_number_value(excess);
+        if (fabs(percent) >= LEAST_PERCENT) {
+            printf("%s#     %s: %+.0f%%\n", heading, parameter, percent);
+            heading = "";
+        }
+    }
+}
+
 int calibrate(struct cli *cli)
 {
     if (cli->operand_count > 1)
         return cli_usage_error(cli, "--calibrate takes at most one report, whose measurements it uses again");
     tcemu_status status = cli->operand_count ? load_probes(cli, cli->operands[0]) : measure_probes(cli);
     const json_t *measured = json_object_get(cli->members, "probes");
+    json_t *excesses = json_object();
     if (status == TCEMU_OK)
-        status = fit_profile(cli, measured);
-    if (status == TCEMU_OK)
+        status = fit_profile(cli, measured, excesses);
+    if (status == TCEMU_OK) {
         print_profile(cli, measured);
+        print_misfits(excesses);
+    }
+    json_decref(excesses);
     return status;
 }

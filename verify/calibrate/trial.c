@@ -121,7 +121,8 @@ static double tidy(const struct parameter *parameter, double value)
 }
 
 /* By secants, from the base profile's value. */
-tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const json_t *measured)
+tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const json_t *measured,
+                       double *excess)
 {
     struct device *emulator;
     tcemu_status status = device_open_emulator(context, &emulator);
@@ -141,6 +142,7 @@ tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const 
         if (fabs(error) < least_error) {
             best = tried;
             least_error = fabs(error);
+            *excess = error / fmax(target, 1);
         }
         const bool has_slope = tries && error != earlier_error;
         const double step = has_slope         ? -error * (tried - earlier) / (error - earlier_error)

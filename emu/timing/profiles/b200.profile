@@ -17,6 +17,7 @@ shared.bytes_per_cycle = 128
 
 # FlashGPU-Sim, blackwell-timing-gap-closure.md: an MMA of 32 cycles adds 198 to a commit and its wait.
 # tcgen05.ld.32x32b takes 44, 47, 59 and 75 cycles for x1, x8, x32 and x64.
+mbarrier.latency = 0                   # the next two include it
 mma.latency = 172
 mma.latency_shared = 172
 tmem.latency = 43

@@ -59,7 +59,7 @@ shared.bytes_per_cycle = 128
 mbarrier.init = 18
 mbarrier.arrive = 5.98                 # how long it keeps its warp
 mbarrier.wait = 39                     # one that passes
-mbarrier.latency = 0                   # from an arrival until a wait can pass
+mbarrier.latency = -16                 # from an arrival until a wait can pass; one that is under way has less left to do
 mbarrier.remote_latency = 62           # the same from another block
 
 barrier.latency = 10                   # bar.sync
