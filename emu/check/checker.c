@@ -123,6 +123,11 @@ static void on_compute(struct observer *observer, const struct warp *warp,
     registers_compute(enter(observer, warp, NULL), computation);
 }
 
+static void on_settle(struct observer *observer, const struct warp *warp)
+{
+    registers_settle(enter(observer, warp, NULL));
+}
+
 struct loaded_lanes checker_loaded_lanes(const struct warp *warp, const struct row *row, unsigned bytes)
 {
     struct observer *observer = warp->cta->cluster->observers;
@@ -174,9 +179,9 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
         checker_free(checker);
         return NULL;
     }
-    checker->observer = (struct observer){
-        on_issue, on_complete,   on_touch,  cluster->observers, on_touch_lanes,        on_touch_box,
-        on_fetch, on_touch_tmem, on_signal, on_compute,         .ignores_loads = false};
+    checker->observer = (struct observer){on_issue,       on_complete,  on_touch,  cluster->observers,
+                                          on_touch_lanes, on_touch_box, on_fetch,  on_touch_tmem,
+                                          on_signal,      on_compute,   on_settle, .ignores_loads = false};
     cluster->observers = &checker->observer;
     return checker;
 }

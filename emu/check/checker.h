@@ -95,10 +95,20 @@ struct register_shadow {
     uint64_t *addresses;
 };
 
+/* What a wgmma does to the shadows of its registers. */
+struct claim {
+    const struct row *const *rows;
+    unsigned count;
+    bool is_accumulator, starts_afresh;
+    uint32_t wgmma;
+    const struct place *place;
+};
+
 struct watched_warp {
     struct warp_order *order;
     uint16_t index; /* in the cluster */
     VEC(struct register_shadow) registers;
+    struct claim put_off; /* on an accumulator that the machine has kept, which nothing else can name */
     struct watched_barrier *awaited; /* by its latest wait that passed */
     struct record released;          /* its latest arrival */
     struct record arriving;          /* the instruction of that: its lanes so far, and when the first began */
@@ -377,6 +387,7 @@ struct register_shadow *shadow_of(struct checker *checker, struct watched_warp *
 const struct register_shadow *peek_shadow(const struct watched_warp *warp, const struct row *row);
 void shadow_changed(struct watched_warp *warp, const struct register_shadow *shadow);
 void claim_registers(struct checker *checker); /* for the wgmma under way */
+void registers_settle(struct checker *checker);
 void registers_issue(struct checker *checker);
 void registers_complete(struct checker *checker);
 void registers_compute(struct checker *checker, const struct computation *computation);

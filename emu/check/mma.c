@@ -35,7 +35,7 @@ void mma_issue(struct checker *checker)
         return;
     self->wgmmas++;
     order_release(&checker->order, self->order, ALL_LANES, &first_of_group(checker)->warpgroup);
-    if (op->wgmma.accumulate && !self->order->warp->has_kept_d && is_all_poison(&op->wgmma)) {
+    if (op->wgmma.accumulate && !self->order->warp->kept.rows && is_all_poison(&op->wgmma)) {
         taint_id taint = new_taint(checker, TAINT_ACCUMULATOR, 0, NULL);
         for (unsigned i = 0; i < wgmma_d_registers(&op->wgmma.form); i++)
             poison_register(checker, self, op->wgmma.d[i], ALL_LANES, taint);

@@ -209,25 +209,21 @@ void registers_compute(struct checker *checker, const struct computation *comput
                                                  : &clean);
 }
 
-static void claim(struct checker *checker, const struct row *const *rows, unsigned count, bool is_accumulator)
+static void apply_claim(struct checker *checker, struct claim claim)
 {
     struct watched_warp *self = checker->self;
-    const struct op *op = checker->op;
     const struct register_file file = *file_of(self); /* a copy, which no store can change */
     struct register_shadow *shadows = all_shadows(checker, self);
-    const uint32_t wgmma = op->wgmma.is_serialised ? 0 : self->wgmmas,
-                   stays_poison = is_accumulator && !op->wgmma.accumulate ? 0 : ALL_LANES;
-    const struct place *place = op->place;
-    for (unsigned i = 0; shadows && i < count; i++) {
-        uint32_t index = register_index(&file, rows[i]);
+    for (unsigned i = 0; shadows && i < claim.count; i++) {
+        uint32_t index = register_index(&file, claim.rows[i]);
         if (index == NO_ROW)
             continue;
         struct register_shadow *shadow = &shadows[index];
-        shadow->is_accumulator = is_accumulator;
-        shadow->wgmma = wgmma;
-        shadow->wgmma_place = place;
-        shadow->loaded = is_accumulator ? 0 : shadow->loaded;
-        shadow->poisoned &= stays_poison;
+        shadow->is_accumulator = claim.is_accumulator;
+        shadow->wgmma = claim.wgmma;
+        shadow->wgmma_place = claim.place;
+        shadow->loaded = claim.is_accumulator ? 0 : shadow->loaded;
+        shadow->poisoned = claim.starts_afresh ? 0 : shadow->poisoned;
         file.watched[index] |= WATCH_OBSERVER;
     }
 }
@@ -235,7 +231,22 @@ static void claim(struct checker *checker, const struct row *const *rows, unsign
 void claim_registers(struct checker *checker)
 {
     const struct wgmma_op *mma = &checker->op->wgmma;
-    claim(checker, (const struct row *const *)mma->d, wgmma_d_registers(&mma->form), true);
+    struct watched_warp *self = checker->self;
+    const struct claim d = {(const struct row *const *)mma->d,
+                            wgmma_d_registers(&mma->form),
+                            true,
+                            !mma->accumulate,
+                            mma->is_serialised ? 0 : self->wgmmas,
+                            checker->op->place};
+    const bool can_wait = self->order->warp->kept.rows && mma->accumulate;
+    self->put_off = can_wait ? d : (struct claim){0};
+    if (!can_wait)
+        apply_claim(checker, d);
     if (mma->form.a_in_registers)
-        claim(checker, mma->a, A_FRAGMENT_REGISTERS, false);
+        apply_claim(checker, (struct claim){mma->a, A_FRAGMENT_REGISTERS, .wgmma = d.wgmma, d.place});
+}
+
+void registers_settle(struct checker *checker)
+{
+    apply_claim(checker, checker->self->put_off);
 }

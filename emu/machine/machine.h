@@ -34,6 +34,13 @@ struct cluster_shape {
     unsigned thread_registers; /* that each thread starts with; 0 if that is not known */
 };
 
+/* The registers of a wgmma's D. */
+struct accumulator {
+    struct row *const *rows;
+    unsigned n;
+    bool has_halves; /* two f16 in each */
+};
+
 struct warp {
     struct cta *cta;
     unsigned index; /* in the CTA */
@@ -45,8 +52,8 @@ struct warp {
     bool waits_to_copy;     /* for a deadlock's report: what comes after the wait is a copy */
     uint64_t cluster_phase; /* of barrier.cluster: one more than the phase that it last arrived in */
     struct register_file registers;
-    bool has_kept_d;  /* its accumulator is in its warpgroup's tile, and not in registers */
-    uint32_t *d_tile; /* in the first warp of a warpgroup; NULL until a wgmma needs it */
+    struct accumulator kept; /* what is in its warpgroup's tile and not in registers; no rows if nothing is */
+    uint32_t *d_tile;        /* in the first warp of a warpgroup; NULL until a wgmma needs it */
 };
 
 struct named_barrier {
@@ -172,6 +179,8 @@ struct observer {
     /* Before an ordinary instruction with a register that has WATCH_OBSERVER. */
     void (*compute)(struct observer *observer, const struct warp *warp,
                     const struct computation *computation);
+    /* When the accumulator that the machine has kept goes back to its registers. */
+    void (*settle)(struct observer *observer, const struct warp *warp);
     bool ignores_loads;      /* for now, it need not be shown weak ones */
     bool reads_accumulators; /* so every wgmma must put all its results in registers */
 };
@@ -213,6 +222,9 @@ void cluster_destroy(struct cluster *cluster);
 /* Anything but TCEMU_OK comes with a finding in the cluster, which must then stop. Look at warp->blocked
  * afterwards: a blocked operation finishes by itself and is not given again. */
 tcemu_status machine_execute(struct warp *warp, struct op *op);
+
+/* Puts the accumulator that the machine has kept, if any, into its registers. */
+void warp_settle_accumulator(struct warp *warp);
 
 /* A short way for the commonest operation, where no observer wants to see it: a weak load of 32 bits by every
  * lane. It needs HAS_VECTOR_TARGET(). False, having done nothing, where the operation itself must be given.

@@ -218,12 +218,13 @@ struct wgmma_op {
     bool accumulate;    /* scale-d */
     bool is_serialised; /* ptxas waits for it at once, as in a -G build, so its registers are never in flight
                          */
-    /* The warp's next wgmma has the same accumulator, and nothing else uses that first. So the machine may
-     * keep it, and bring only the first two values of each lane up to date. */
-    bool feeds_next;
+    /* The machine may keep the accumulator, and bring only the first two values of each lane up to date. The
+     * caller settles it before any use of those registers but as the same accumulator, and before any other
+     * wgmma. */
+    bool may_keep_d;
     const struct row *a[A_FRAGMENT_REGISTERS];
     const struct row *metadata;
-    struct row *const *d; /* must last while the warp is blocked */
+    struct row *const *d; /* must last while the warp is blocked, and until it is settled */
 };
 
 enum { WARP_MMA_METADATA = FRAGMENT_D * FRAGMENT_MAX_REGISTERS };

@@ -43,13 +43,13 @@ static void gather_b_index(const struct wgmma_op *mma, uint8_t *index)
  * lanes hold those after them. So four lanes move as one vector. */
 enum { QUAD = 4 };
 
-__attribute__((always_inline)) static inline void move_d(const struct wgmma_op *mma, uint32_t *tile,
-                                                         size_t values, bool halves, bool to_tile)
+__attribute__((always_inline)) static inline void move_d(struct accumulator d, uint32_t *tile, size_t values,
+                                                         bool halves, bool to_tile)
 {
-    const size_t n = mma->form.n;
+    const size_t n = d.n;
     for (unsigned index = 0; index < values; index += 2) {
-        four_lanes *even = (four_lanes *)mma->d[halves ? index / 2 : index];
-        four_lanes *odd = (four_lanes *)mma->d[halves ? index / 2 : index + 1];
+        four_lanes *even = (four_lanes *)d.rows[halves ? index / 2 : index];
+        four_lanes *odd = (four_lanes *)d.rows[halves ? index / 2 : index + 1];
 #pragma GCC unroll 8
         for (unsigned i = 0; i < WARP_LANES / QUAD; i++) {
             const struct fragment_cell cell = d_fragment_cell(QUAD * i, index);
@@ -68,21 +68,44 @@ __attribute__((always_inline)) static inline void move_d(const struct wgmma_op *
     }
 }
 
-WITH_VECTORS(gather_d, (const struct wgmma_op *mma, uint32_t *tile), (mma, tile))
+WITH_VECTORS(gather_d, (struct accumulator d, uint32_t *tile), (d, tile))
 {
-    if (mma->form.arithmetic.d == TYPE_F16)
-        move_d(mma, tile, mma->form.n / 2, true, true);
+    if (d.has_halves)
+        move_d(d, tile, d.n / 2, true, true);
     else
-        move_d(mma, tile, mma->form.n / 2, false, true);
+        move_d(d, tile, d.n / 2, false, true);
 }
 
 /* Only the first `values` of each lane. */
-WITH_VECTORS(scatter_d, (const struct wgmma_op *mma, uint32_t *tile, size_t values), (mma, tile, values))
+WITH_VECTORS(scatter_d, (struct accumulator d, uint32_t *tile, size_t values), (d, tile, values))
 {
-    if (mma->form.arithmetic.d == TYPE_F16)
-        move_d(mma, tile, values, true, false);
+    if (d.has_halves)
+        move_d(d, tile, values, true, false);
     else
-        move_d(mma, tile, values, false, false);
+        move_d(d, tile, values, false, false);
+}
+
+static struct accumulator accumulator_of(const struct wgmma_op *mma)
+{
+    return (struct accumulator){mma->d, mma->form.n, mma->form.arithmetic.d == TYPE_F16};
+}
+
+/* The warp's rows of its warpgroup's tile. */
+static uint32_t *part_of_tile(const struct warp *warp, size_t n)
+{
+    const size_t part = warp->index % WARPGROUP_WARPS;
+    return (warp - part)->d_tile + part * FRAGMENT_ROWS * n;
+}
+
+void warp_settle_accumulator(struct warp *warp)
+{
+    if (!warp->kept.rows)
+        return;
+    scatter_d(warp->kept, part_of_tile(warp, warp->kept.n), warp->kept.n / 2);
+    for (struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
+        if (observer->settle)
+            observer->settle(observer, warp);
+    warp->kept.rows = NULL;
 }
 
 static bool may_keep_d(const struct warp *warp)
@@ -90,7 +113,7 @@ static bool may_keep_d(const struct warp *warp)
     for (const struct observer *observer = warp->cta->cluster->observers; observer; observer = observer->next)
         if (observer->reads_accumulators)
             return false;
-    return warp->waits_on.wgmma.feeds_next;
+    return warp->waits_on.wgmma.may_keep_d;
 }
 
 static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_buffers *buffers)
@@ -112,8 +135,8 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_b
         if (form->sparse)
             gather_b_index(&group[i].waits_on.wgmma,
                            &buffers->b_index[i * FRAGMENT_ROWS * wgmma_k(form) / 2]);
-        if (mma->accumulate && !group[i].has_kept_d)
-            gather_d(&group[i].waits_on.wgmma, &group->d_tile[i * FRAGMENT_ROWS * form->n]);
+        if (mma->accumulate && !group[i].kept.rows)
+            gather_d(accumulator_of(&group[i].waits_on.wgmma), part_of_tile(&group[i], form->n));
     }
     warp_multiply(warp, op, &form->arithmetic,
                   &(struct mma_tile){.m = WGMMA_M,
@@ -124,9 +147,10 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_b
                                      .d = group->d_tile,
                                      .accumulate = mma->accumulate});
     for (unsigned i = 0; i < WARPGROUP_WARPS; i++) {
-        group[i].has_kept_d = may_keep_d(&group[i]);
-        scatter_d(&group[i].waits_on.wgmma, &group->d_tile[i * FRAGMENT_ROWS * form->n],
-                  group[i].has_kept_d ? 2 : form->n / 2);
+        const struct accumulator d = accumulator_of(&group[i].waits_on.wgmma);
+        if (may_keep_d(&group[i]))
+            group[i].kept = d;
+        scatter_d(d, part_of_tile(&group[i], d.n), group[i].kept.rows ? 2 : d.n / 2);
     }
     return TCEMU_OK;
 }

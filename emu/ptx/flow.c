@@ -123,7 +123,7 @@ bool function_prepare(struct function *function, struct arena *arena)
         function->is_prepared = build_flow(&flow, function) && rank_instructions(&flow, function) &&
                                 write_recipes(function, &flow) &&
                                 allocate_registers(function, &flow, arena) &&
-                                list_register_uses(function, arena) && chain_wgmmas(function, &flow);
+                                list_register_uses(function, arena) && find_accumulators(function, &flow);
     arena_free(&flow.arena);
     return function->is_prepared;
 }

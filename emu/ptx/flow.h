@@ -24,5 +24,5 @@ bool allocate_registers(struct function *function, struct flow *flow, struct are
 /* Fills in each instruction's `uses`, once its registers are rows. False when out of memory. */
 bool list_register_uses(struct function *function, struct arena *arena);
 
-/* Sets each wgmma's `feeds_next`, likewise. */
-bool chain_wgmmas(struct function *function, struct flow *flow);
+/* Sets each instruction's `accumulator` and `settles`, likewise. */
+bool find_accumulators(struct function *function, struct flow *flow);

@@ -80,9 +80,10 @@ struct insn {
     unsigned operand_count;
     struct operand *guard; /* NULL if it has none */
     bool guard_negated;
-    bool is_scalar;  /* arithmetic on registers alone */
-    bool is_debug;   /* built with -G */
-    bool feeds_next; /* as in struct wgmma_op */
+    bool is_scalar;       /* arithmetic on registers alone */
+    bool is_debug;        /* built with -G */
+    uint32_t accumulator; /* of a wgmma: a bit for it, or 0 if the machine may not keep it */
+    uint32_t settles;     /* the accumulators that must be back in their registers before this executes */
     struct register_uses uses;
     struct instruction timed;
     const struct form *form;

@@ -374,6 +374,10 @@ static unsigned run_strand(struct ptx_warp *warp, struct strand *strand, unsigne
     do {
         const struct insn *insn = strand->next++;
         steps++;
+        if (insn->settles & warp->accumulator) {
+            warp->accumulator = 0;
+            warp_settle_accumulator(warp->machine);
+        }
         exec.lanes = strand->lanes;
         if (insn->guard)
             exec.lanes &= true_lanes(row_of(&exec, insn->guard)) ^ (insn->guard_negated ? ALL_LANES : 0);

@@ -56,7 +56,8 @@ struct ptx_warp {
     uint32_t local_bytes;
     struct lane_stack *stacks; /* of alloca, for each lane; NULL until one is used */
     struct row carry;
-    struct row *accumulators[WGMMA_MAX_D_REGISTERS]; /* of the wgmma that it is blocked on */
+    struct row *accumulators[WGMMA_MAX_D_REGISTERS]; /* of its latest wgmma */
+    uint32_t accumulator;                            /* the bit for those, until they are settled */
 
     tcemu_status status;
     bool is_synchronised; /* it has issued no operation since all its lanes last met */

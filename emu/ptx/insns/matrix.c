@@ -118,11 +118,12 @@ static void multiply(struct exec *exec, const struct insn *insn)
                                         .b_descriptor = uniform(exec, insn, B),
                                         .accumulate = uniform(exec, insn, scale_d_index(insn)) != 0,
                                         .is_serialised = insn->is_debug,
-                                        .feeds_next = insn->feeds_next,
+                                        .may_keep_d = insn->accumulator != 0,
                                         .metadata = has(insn, MOD_SP) ? source(exec, insn, METADATA) : NULL,
                                         .d = exec->warp->accumulators}};
-    for (uint32_t i = 0; i < d->count; i++)
+    for (uint32_t i = 0; !exec->warp->accumulator && i < d->count; i++)
         exec->warp->accumulators[i] = row_of(exec, &d->items[i]);
+    exec->warp->accumulator = insn->accumulator;
     for (uint32_t i = 0; op.wgmma.form.a_in_registers && i < a->count; i++)
         op.wgmma.a[i] = row_of(exec, &a->items[i]);
     if (!op.wgmma.form.a_in_registers)
