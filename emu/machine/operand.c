@@ -26,13 +26,12 @@ static tcemu_status check_descriptor(struct warp *warp, const struct op *op,
 }
 
 static tcemu_status report_stray_chunk(struct warp *warp, const struct op *op,
-                                       const struct shared_operand *operand, const uint32_t *offsets)
+                                       const struct shared_operand *operand, const uint32_t *offsets,
+                                       unsigned stray)
 {
     const struct cluster_shape *shape = warp->cta->cluster->shape;
     const struct matrix_layout layout = matrix_decode(shape->arch, operand->descriptor);
-    unsigned stray = 0, chunks = operand_line_chunks(operand);
-    while (owns_shared(shape, offsets[stray], CHUNK_BYTES))
-        stray++;
+    const unsigned chunks = operand_line_chunks(operand);
     unsigned line = stray / chunks, byte = stray % chunks * CHUNK_BYTES;
     uint32_t address = shared_address(operand->rank, offsets[stray]);
     report_bad_span(warp, op, op->lanes,
@@ -74,6 +73,7 @@ static void put_chunks(const struct shared_operand *operand, const uint8_t *shar
                        size_t count, uint8_t *to)
 {
     if (!operand->transposed) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             memcpy(to + i * CHUNK_BYTES, shared + offsets[i], CHUNK_BYTES);
         for (size_t i = 0; operand->padded_bits && i < count; i++)
@@ -87,41 +87,45 @@ static void put_chunks(const struct shared_operand *operand, const uint8_t *shar
     }
 }
 
-struct extent {
-    uint32_t lowest, highest;
-};
-
-/* Before the swizzle, an address is the sum of a part for the line and one for the byte. */
+/* Before the swizzle, an address is the sum of a part for the line and one for the byte. `highest` gets the
+ * highest of those sums, or more. */
 WITH_VECTORS(list_chunks,
              (const struct shared_operand *operand, struct matrix_layout layout, uint32_t *offsets,
-              struct extent *extent),
-             (operand, layout, offsets, extent))
+              uint32_t *highest),
+             (operand, layout, offsets, highest))
 {
     enum { GROUP = 8 }; /* lines; each group lies as the first does, at one distance from the one before */
     typedef uint32_t some_offsets __attribute__((vector_size(4 * GROUP), aligned(4), may_alias));
     const bool transposed = operand->transposed;
-    const size_t chunks = operand_line_chunks(operand), count = operand_lines(operand) * chunks,
-                 in_group = GROUP * chunks;
+    const size_t chunks = operand_line_chunks(operand), groups = divide_up(operand_lines(operand), GROUP);
     const uint32_t distance = matrix_across_lines(&layout, transposed, GROUP);
-    for (size_t line = 0, i = 0; i < in_group; line++)
-        for (size_t chunk = 0; chunk < chunks; chunk++)
-            offsets[i++] = layout.start + matrix_across_lines(&layout, transposed, (unsigned)line) +
-                           matrix_along_line(&layout, transposed, (unsigned)chunk * CHUNK_BYTES);
-    some_offsets *vectors = (some_offsets *)offsets, lowest = ~(some_offsets){0}, highest = {0};
-    const size_t vector_count = divide_up(count, GROUP);
-    for (size_t i = chunks; i < vector_count; i++)
-        vectors[i] = vectors[i - chunks] + distance;
-    for (size_t i = count; i % GROUP; i++)
-        offsets[i] = layout.start;
-    for (size_t i = 0; i < vector_count; i++) {
-        const some_offsets swizzled = vectors[i] = SWIZZLE(
-            vectors[i], layout.row_bytes, (unsigned)CHUNK_BYTES << layout.wide_atoms, layout.base_offset);
-        lowest ^= (lowest ^ swizzled) & (some_offsets)(swizzled < lowest);
-        highest ^= (highest ^ swizzled) & (some_offsets)(swizzled > highest);
+    uint32_t most = 0;
+    for (size_t line = 0, i = 0; line < GROUP; line++) {
+        const uint32_t start = layout.start + matrix_across_lines(&layout, transposed, (unsigned)line);
+        for (size_t chunk = 0; chunk < chunks; chunk++, i++) {
+            offsets[i] = start + matrix_along_line(&layout, transposed, (unsigned)chunk * CHUNK_BYTES);
+            most = MAX(most, offsets[i]);
+        }
     }
-    *extent = (struct extent){UINT32_MAX, 0};
-    for (size_t j = 0; j < GROUP; j++)
-        *extent = (struct extent){MIN(extent->lowest, lowest[j]), MAX(extent->highest, highest[j])};
+    *highest = most + (uint32_t)(groups - 1) * distance;
+    some_offsets *vectors = (some_offsets *)offsets;
+    for (size_t i = 0; i < chunks; i++) {
+        some_offsets sums = vectors[i];
+        for (size_t group = 0; group < groups; group++, sums += distance)
+            vectors[group * chunks + i] = SWIZZLE(
+                sums, layout.row_bytes, (unsigned)CHUNK_BYTES << layout.wide_atoms, layout.base_offset);
+    }
+}
+
+/* The index of the first chunk that is out of range, or `count`. A swizzle keeps a chunk within its row. */
+static size_t find_stray(const struct cluster_shape *shape, const struct matrix_layout *layout,
+                         uint32_t highest, const uint32_t *offsets, size_t count)
+{
+    const uint32_t first = layout->start & -layout->row_bytes, last = highest | (layout->row_bytes - 1);
+    size_t stray = owns_shared(shape, first, (uint64_t)last - first + 1) ? count : 0;
+    while (stray < count && owns_shared(shape, offsets[stray], CHUNK_BYTES))
+        stray++;
+    return stray;
 }
 
 tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct shared_operand *operand,
@@ -133,14 +137,14 @@ tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct 
         return TCEMU_FAULT;
     uint32_t offsets[OPERAND_MAX_BYTES / CHUNK_BYTES];
     const size_t count = (size_t)operand_lines(operand) * operand_line_chunks(operand);
-    struct extent extent;
-    list_chunks(operand, layout, offsets, &extent);
+    uint32_t highest;
+    list_chunks(operand, layout, offsets, &highest);
+    const size_t stray = find_stray(cluster->shape, &layout, highest, offsets, count);
     for (struct observer *observer = cluster->observers; observer; observer = observer->next)
         if (observer->fetch)
             observer->fetch(observer, warp, op, operand, offsets);
-    if (count &&
-        !owns_shared(cluster->shape, extent.lowest, (uint64_t)extent.highest - extent.lowest + CHUNK_BYTES))
-        return report_stray_chunk(warp, op, operand, offsets);
+    if (stray < count)
+        return report_stray_chunk(warp, op, operand, offsets, (unsigned)stray);
     put_chunks(operand, cluster->ctas[operand->rank].shared, offsets, count, to);
     return TCEMU_OK;
 }
