@@ -99,6 +99,12 @@ static void on_touch_box(struct observer *observer, const struct warp *warp, con
     shared_touch_box(enter(observer, warp, op), row);
 }
 
+static void on_touch_plain_box(struct observer *observer, const struct warp *warp, const struct op *op,
+                               const struct plain_box *box)
+{
+    shared_touch_plain_box(enter(observer, warp, op), box);
+}
+
 static void on_fetch(struct observer *observer, const struct warp *warp, const struct op *op,
                      const struct shared_operand *operand, const uint32_t *offsets)
 {
@@ -145,8 +151,9 @@ static bool watch_cta(struct checker *checker, unsigned rank)
     cta->chunk_count =
         divide_up(MAX(checker->cluster->shape->shared_end, (uint32_t)SHARED_START), CHUNK_BYTES);
     cta->chunks = calloc(cta->chunk_count, sizeof *cta->chunks);
+    cta->origins = malloc(cta->chunk_count * sizeof *cta->origins);
     cta->visits = calloc(checker->order.warp_count, sizeof *cta->visits);
-    if (!cta->chunks || !cta->visits)
+    if (!cta->chunks || !cta->origins || !cta->visits)
         return false;
     const uint8_t *bytes = checker->cluster->ctas[rank].shared;
     for (size_t i = 0; i < cta->chunk_count; i++, bytes += CHUNK_BYTES)
@@ -179,9 +186,18 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
         checker_free(checker);
         return NULL;
     }
-    checker->observer = (struct observer){on_issue,       on_complete,  on_touch,  cluster->observers,
-                                          on_touch_lanes, on_touch_box, on_fetch,  on_touch_tmem,
-                                          on_signal,      on_compute,   on_settle, .ignores_loads = false};
+    checker->observer = (struct observer){.issue = on_issue,
+                                          .complete = on_complete,
+                                          .touch = on_touch,
+                                          .next = cluster->observers,
+                                          .touch_lanes = on_touch_lanes,
+                                          .touch_box = on_touch_box,
+                                          .fetch = on_fetch,
+                                          .touch_tmem = on_touch_tmem,
+                                          .signal = on_signal,
+                                          .compute = on_compute,
+                                          .settle = on_settle,
+                                          .touch_plain_box = on_touch_plain_box};
     cluster->observers = &checker->observer;
     return checker;
 }
@@ -189,6 +205,7 @@ struct checker *checker_attach(struct cluster *cluster, const struct run_options
 static void free_cta(struct watched_cta *cta)
 {
     free(cta->chunks);
+    free(cta->origins);
     free(cta->tmem);
     free(cta->visits);
     for (size_t id = 0; id < NAMED_BARRIERS; id++)
@@ -224,6 +241,7 @@ void checker_free(struct checker *checker)
         findings_free(lists[i]);
     map_free(&checker->unsolved);
     VEC_FREE(&checker->taints);
+    VEC_FREE(&checker->boxes);
     VEC_FREE(&checker->heard_of);
     VEC_FREE(&checker->maps);
     VEC_FREE(&checker->pieces);

@@ -19,7 +19,6 @@ struct origin {
     int32_t box_origin[2];
     uint16_t box_size[2], in_box[2];
     uint8_t swizzle_bytes, atom_bytes, type;
-    bool off_period;  /* the tile does not start where its swizzle's pattern does */
     bool is_gathered; /* its rows lie anywhere: four at a time, or the pixels of im2col */
 };
 
@@ -27,12 +26,25 @@ struct origin {
 typedef uint16_t taint_id;
 enum { UNWRITTEN_REGISTER = 1 }; /* that nothing has read yet, either */
 
+/* A plain TMA load. Its chunks share this, and get an origin of their own only when one is asked for. */
+struct loaded_box {
+    struct origin first;
+    uint64_t stride; /* of its rows, in global memory */
+    uint32_t tile;
+    unsigned log2_row_bytes;
+};
+
+/* Where a chunk's origin is to be found. From FIRST_BOX on, that is in checker->boxes. */
+enum { NO_ORIGIN, OWN_ORIGIN, FIRST_BOX };
+
+/* Small, since every copy and MMA visits hundreds. */
 struct chunk {
     struct history *history;
     uint16_t written; /* bytes that are not poison */
     taint_id taint;   /* of the others, if poison was stored there */
+    uint16_t origin;
     bool has_barrier;
-    struct origin origin;
+    bool off_period; /* TMA wrote it, in a tile that does not start where its swizzle's pattern does */
 };
 
 /* One column of one quarter. */
@@ -131,7 +143,8 @@ struct watched_warp {
 };
 
 struct watched_cta {
-    struct chunk *chunks; /* by offset */
+    struct chunk *chunks;   /* by offset */
+    struct origin *origins; /* likewise; valid only for those with OWN_ORIGIN */
     size_t chunk_count;
     struct tmem_column (*tmem)[TMEM_COLUMNS];
     struct clock barriers[NAMED_BARRIERS];
@@ -187,6 +200,7 @@ struct checker {
     struct map barrier_at;
     VEC(struct watched_barrier *) barriers;
     VEC(struct taint) taints;
+    VEC(struct loaded_box) boxes;
     uint32_t copies;
 
     struct publications *publications;
@@ -243,6 +257,23 @@ static inline const struct cta *own_cta(const struct checker *checker)
 static inline struct chunk *chunk_at(const struct checker *checker, uint32_t address)
 {
     return &checker->ctas[shared_rank(address)].chunks[shared_offset(address) / CHUNK_BYTES];
+}
+
+/* The row of a box, and the byte in that row, that an offset in shared memory holds. */
+struct in_box {
+    uint32_t row, byte;
+};
+
+static inline struct in_box place_in_box(const struct loaded_box *box, uint32_t offset)
+{
+    const uint32_t into =
+        swizzle_atoms(offset, box->first.swizzle_bytes, box->first.atom_bytes, 0) - box->tile;
+    return (struct in_box){into >> box->log2_row_bytes, into & ((1U << box->log2_row_bytes) - 1)};
+}
+
+static inline uint64_t source_in_box(const struct loaded_box *box, struct in_box place)
+{
+    return box->first.address + place.row * box->stride + place.byte;
 }
 
 static inline const uint8_t *shared_bytes(const struct checker *checker, uint32_t address)
@@ -344,6 +375,7 @@ void explain_deadlock(struct checker *checker, struct findings *findings);
 /* shared.c and races.c */
 void shared_touch(struct checker *checker, uint32_t lanes, const struct span *span);
 void shared_touch_box(struct checker *checker, const struct box_row *row);
+void shared_touch_plain_box(struct checker *checker, const struct plain_box *box);
 void shared_complete(struct checker *checker);
 void shared_signalled(struct checker *checker, const struct watched_barrier *barrier);
 void shared_check(struct checker *checker, const struct viewer *viewer, uint32_t address,
@@ -356,9 +388,13 @@ void check_proxies(struct checker *checker, const struct viewer *viewer, uint32_
                    const struct record *earlier, const struct record *later);
 
 /* origins.c */
+/* The chunk has an origin of its own from then on. */
+struct origin *chunk_origin(const struct checker *checker, uint32_t address);
+void origins_overwritten(struct checker *checker, uint32_t address, uint16_t bytes);
 void origins_copied(struct checker *checker, uint32_t lanes, const struct span *span);
 void origins_stored(struct checker *checker, unsigned index, const struct register_shadow *shadow);
 void origins_box_loaded(struct checker *checker, const struct box_row *row);
+void origins_plain_box_loaded(struct checker *checker, const struct plain_box *box);
 void origins_box_stored(struct checker *checker, const struct box_row *row);
 void report_off_period(struct checker *checker, uint32_t address, const struct place *copy,
                        const struct place *access, unsigned swizzle_bytes);
@@ -371,6 +407,7 @@ struct tmem_column *tmem_columns(struct checker *checker, unsigned rank, unsigne
 
 /* global.c and tensor_maps.c */
 void global_touch(struct checker *checker, uint32_t lanes, const struct span *span);
+void global_touch_plain_box(struct checker *checker, const struct plain_box *box);
 void maps_operation(struct checker *checker);
 void maps_written(struct checker *checker, uint32_t lanes, const struct span *span);
 void maps_signalled(struct checker *checker, const struct watched_barrier *barrier);

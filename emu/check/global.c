@@ -48,9 +48,14 @@ static bool draft_unfinished(struct checker *checker, const struct place *place,
     return true;
 }
 
+static bool is_among_stores(const struct checker *checker, struct span span)
+{
+    return span.address < checker->stored.end && span.address + span.size > checker->stored.start;
+}
+
 static void check_read(struct checker *checker, uint32_t lanes, const struct span *span)
 {
-    if (span->address < checker->stored.end && span->address + span->size > checker->stored.start) {
+    if (is_among_stores(checker, *span)) {
         struct viewer viewer = order_viewer(checker->self->order, lanes);
         for (const struct pending_store *store = checker->stores;
              store < checker->stores + MIN(checker->store_count, (uint64_t)STORES_KEPT); store++)
@@ -66,6 +71,16 @@ static void check_read(struct checker *checker, uint32_t lanes, const struct spa
             note(checker, checker->op->place, "another block, which has read the flag, reads the data here");
             publish(checker);
         }
+    }
+}
+
+void global_touch_plain_box(struct checker *checker, const struct plain_box *box)
+{
+    if (!is_among_stores(checker, plain_box_span(box)) && !checker->heard_of.count)
+        return;
+    for (uint32_t row = 0; row < box->rows; row++) {
+        const struct span span = plain_row_span(box, row);
+        check_read(checker, checker->op->lanes, &span);
     }
 }
 

@@ -89,6 +89,19 @@ static inline bool history_add_alike(struct histories *histories, struct history
     return added;
 }
 
+/* For when the caller has given the latest `after` to `count` more pieces that had `before`. */
+static inline void history_count_alike(struct histories *histories, const struct addition *addition,
+                                       uint32_t count)
+{
+    struct history *before = addition->before;
+    if (count == 0)
+        return;
+    addition->after->users += count;
+    if (before)
+        before->users -= count - 1;
+    history_drop(histories, &before);
+}
+
 /* True only the first time that an operation asks about a history. */
 static inline bool history_is_new_to(struct history *history, uint64_t operation)
 {

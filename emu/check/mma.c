@@ -157,6 +157,22 @@ static struct record check_chunk(struct checker *checker, const struct fetched *
     return copy;
 }
 
+/* Treats chunks like the latest for as long as they have the history that it had. Returns how many did. */
+static unsigned add_to_run(struct checker *checker, struct chunk *chunks, const uint32_t *addresses,
+                           unsigned count, const struct addition *read)
+{
+    struct history *const before = read->before, *const after = read->after;
+    unsigned run = 0;
+    for (; run < count; run++) {
+        struct chunk *chunk = &chunks[shared_offset(addresses[run]) / CHUNK_BYTES];
+        if (chunk->history != before)
+            break;
+        chunk->history = after;
+    }
+    history_count_alike(&checker->histories, read, run);
+    return run;
+}
+
 static void check_order(struct checker *checker, const struct fetched *fetched)
 {
     struct addition read = {.record = current_record(checker, CHANNEL_MMA, false)};
@@ -175,6 +191,8 @@ static void check_order(struct checker *checker, const struct fetched *fetched)
             cleared = check_chunk(checker, fetched, i, &read.record);
         if (!history_add_alike(&checker->histories, history, &read))
             have_memory(checker, false);
+        else if (is_cleared && !fetched->may_pass_tile)
+            i += add_to_run(checker, chunks, fetched->addresses + i + 1, count - i - 1, &read);
     }
 }
 

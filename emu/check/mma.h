@@ -101,7 +101,7 @@ static inline bool tells_layout(const struct origin *origin)
 /* NULL unless a copy or store that knew its source wrote all of the chunk. */
 static inline const struct origin *origin_at(const struct checker *checker, uint32_t address)
 {
-    const struct origin *origin = is_in_range(checker, address) ? &chunk_at(checker, address)->origin : NULL;
+    const struct origin *origin = is_in_range(checker, address) ? chunk_origin(checker, address) : NULL;
     return origin && tells_layout(origin) ? origin : NULL;
 }
 

@@ -13,7 +13,7 @@ static inline bool has_all_ones(const uint8_t *bytes, unsigned element_bytes)
 static uint16_t unwritten_in_global(const struct checker *checker, uint32_t address, unsigned element_bytes)
 {
     const uint8_t *bytes = shared_bytes(checker, address);
-    const struct origin *origin = &chunk_at(checker, address)->origin;
+    const struct origin *origin = chunk_origin(checker, address);
     uint16_t found = 0;
     for (unsigned at = 0; at < CHUNK_BYTES; at += element_bytes)
         if (load_bytes(bytes + at, element_bytes) == low_mask(8 * element_bytes) && origin->known >> at & 1 &&
@@ -51,6 +51,28 @@ static bool is_unawaited(const struct checker *checker, const struct chunk *chun
     return false;
 }
 
+/* The usual case, with no branch for each chunk: all its bytes have been written, and no element can have all
+ * its bits set. With an `element_bytes` of 0, they may. */
+static bool is_plainly_sound(const struct checker *checker, const struct fetched *fetched,
+                             unsigned element_bytes)
+{
+    typedef int8_t bytes __attribute__((vector_size(CHUNK_BYTES), aligned(1), may_alias));
+    typedef int16_t pairs __attribute__((vector_size(CHUNK_BYTES), aligned(1), may_alias));
+    const unsigned rank = fetched->reading.operand.rank;
+    const struct chunk *chunks = checker->ctas[rank].chunks;
+    const uint8_t *shared = checker->cluster->ctas[rank].shared;
+    uint16_t written = UINT16_MAX;
+    bytes full_bytes = {0}, full_pairs = {0};
+    for (unsigned i = 0, count = fetched->reading.lines * fetched->reading.chunks; i < count; i++) {
+        const uint32_t offset = shared_offset(fetched->addresses[i]);
+        written &= chunks[offset / CHUNK_BYTES].written;
+        full_bytes |= *(const bytes *)(shared + offset) == -1;
+        full_pairs |= (bytes)(*(const pairs *)(shared + offset) == -1);
+    }
+    const bytes full = element_bytes == 1 ? full_bytes : full_pairs;
+    return written == UINT16_MAX && (!element_bytes || memcmp(&full, &(bytes){0}, sizeof full) == 0);
+}
+
 void find_poison(struct checker *checker, struct fetched *fetched)
 {
     const struct shared_operand *operand = &fetched->reading.operand;
@@ -59,6 +81,8 @@ void find_poison(struct checker *checker, struct fetched *fetched)
                                                         : 0;
     uint16_t payload = operand->padded_bits ? (uint16_t)low_mask(2 * operand->padded_bits) : UINT16_MAX;
     fetched->has_poison = false;
+    if (!fetched->may_pass_tile && is_plainly_sound(checker, fetched, element_bytes))
+        return;
     const struct chunk *chunks = checker->ctas[operand->rank].chunks;
     const uint8_t *shared = checker->cluster->ctas[operand->rank].shared;
     for (unsigned i = 0, count = fetched->reading.lines * fetched->reading.chunks; i < count; i++) {
@@ -69,15 +93,16 @@ void find_poison(struct checker *checker, struct fetched *fetched)
             mark_poison(fetched, i, bytes, shared_taint(checker, address, bytes));
         else if (fetched->may_pass_tile && is_past_tile(checker, fetched, i) && is_unawaited(checker, chunk))
             mark_poison(fetched, i, payload,
-                        new_taint(checker, TAINT_UNAWAITED, address, chunk->origin.place));
+                        new_taint(checker, TAINT_UNAWAITED, address, chunk_origin(checker, address)->place));
         bytes = element_bytes && !operand->padded_bits &&
                         has_all_ones(shared + shared_offset(address), element_bytes)
                     ? unwritten_in_global(checker, address, element_bytes)
                     : 0;
-        if (bytes)
+        if (bytes) {
+            const struct origin *origin = chunk_origin(checker, address);
             mark_poison(fetched, i, bytes,
-                        new_taint(checker, TAINT_GLOBAL, chunk->origin.address + lowest_bit(bytes),
-                                  chunk->origin.place));
+                        new_taint(checker, TAINT_GLOBAL, origin->address + lowest_bit(bytes), origin->place));
+        }
     }
 }
 

@@ -1,17 +1,49 @@
 /* Shared memory remembers where in global memory each chunk came from, and by which copy or store. */
 #include "check/checker.h"
 
-enum { SWIZZLE_ROWS = 8 };
+enum { SWIZZLE_ROWS = 8, MOST_BOXES = 1024 };
+
+static struct origin *own_origin(const struct checker *checker, uint32_t address)
+{
+    chunk_at(checker, address)->origin = OWN_ORIGIN;
+    return &checker->ctas[shared_rank(address)].origins[shared_offset(address) / CHUNK_BYTES];
+}
+
+struct origin *chunk_origin(const struct checker *checker, uint32_t address)
+{
+    const unsigned kept_in = chunk_at(checker, address)->origin;
+    struct origin *origin = own_origin(checker, address);
+    if (kept_in == NO_ORIGIN) {
+        *origin = (struct origin){0};
+    } else if (kept_in >= FIRST_BOX) {
+        const struct loaded_box *box = &checker->boxes.items[kept_in - FIRST_BOX];
+        const struct in_box place = place_in_box(box, shared_offset(address) & -CHUNK_BYTES);
+        *origin = box->first;
+        origin->address = source_in_box(box, place);
+        origin->in_box[0] = (uint16_t)place.byte;
+        origin->in_box[1] = (uint16_t)place.row;
+    }
+    return origin;
+}
+
+void origins_overwritten(struct checker *checker, uint32_t address, uint16_t bytes)
+{
+    struct chunk *chunk = chunk_at(checker, address);
+    chunk->off_period = false;
+    if (chunk->origin != NO_ORIGIN)
+        chunk_origin(checker, address)->known &= (uint16_t)~bytes;
+}
 
 /* Some bytes of one chunk, of which the first is from `source`. */
 static void set_origin(struct checker *checker, uint32_t address, uint64_t source, unsigned size)
 {
-    struct origin *origin = &chunk_at(checker, address)->origin;
+    struct origin *origin = chunk_origin(checker, address);
     uint64_t first = source - address % CHUNK_BYTES;
     uint16_t known = origin->address == first && origin->kind == checker->op->kind ? origin->known : 0;
     *origin = (struct origin){checker->op->place,         first,
                               ++checker->copies,          known | byte_mask(address, size),
                               (uint8_t)checker->op->kind, .bytes = CHUNK_BYTES};
+    chunk_at(checker, address)->off_period = false;
 }
 
 void origins_stored(struct checker *checker, unsigned index, const struct register_shadow *shadow)
@@ -65,7 +97,6 @@ static struct origin origin_of_box(struct checker *checker, const struct box_row
         .swizzle_bytes = (uint8_t)map->swizzle_bytes,
         .atom_bytes = (uint8_t)map->atom_bytes,
         .type = (uint8_t)map->type,
-        .off_period = is_off_period(checker->op, map),
         .is_gathered = load->four_rows || map->im2col,
     };
 }
@@ -76,13 +107,44 @@ void origins_box_loaded(struct checker *checker, const struct box_row *row)
         checker->box = origin_of_box(checker, row);
     const uint16_t height = MAX(checker->box.box_size[1], 1),
                    line = (uint16_t)(row->index < height ? row->index : row->index % height);
-    struct chunk *chunks = checker->ctas[shared_rank(row->shared[0])].chunks;
+    const bool off_period = is_off_period(checker->op, row->map);
     for (size_t i = 0, count = row->chunks, bytes = row->chunk_bytes; i < count; i++) {
-        struct origin *origin = &chunks[shared_offset(row->shared[i]) / CHUNK_BYTES].origin;
+        struct origin *origin = own_origin(checker, row->shared[i]);
+        chunk_at(checker, row->shared[i])->off_period = off_period;
         *origin = checker->box;
         origin->address = row->start + i * bytes;
         origin->in_box[0] = (uint16_t)(i * bytes);
         origin->in_box[1] = line;
+    }
+}
+
+/* Most have been overwritten by now. The chunks of the others get origins of their own. */
+static void forget_boxes(struct checker *checker)
+{
+    for (unsigned rank = 0; rank < checker->cluster->shape->cta_count; rank++)
+        for (uint32_t i = 0; i < checker->ctas[rank].chunk_count; i++)
+            if (checker->ctas[rank].chunks[i].origin >= FIRST_BOX)
+                chunk_origin(checker, shared_address(rank, i * CHUNK_BYTES));
+    checker->boxes.count = 0;
+}
+
+void origins_plain_box_loaded(struct checker *checker, const struct plain_box *box)
+{
+    struct loaded_box loaded = {origin_of_box(checker, &box->first), box->stride, box->tile,
+                                lowest_bit(box->first.inside)};
+    loaded.first.address = box->first.start;
+    if (checker->boxes.count == MOST_BOXES)
+        forget_boxes(checker);
+    if (!have_memory(checker, VEC_PUSH(&checker->boxes, loaded)))
+        return;
+    const uint16_t origin = (uint16_t)(FIRST_BOX + checker->boxes.count - 1);
+    const bool off_period = is_off_period(checker->op, box->first.map);
+    FOR_EACH_BIT (rank, box->ranks) {
+        struct chunk *chunk = chunk_at(checker, shared_address(rank, box->tile));
+        for (const struct chunk *end = chunk + plain_box_chunks(box); chunk < end; chunk++) {
+            chunk->origin = origin;
+            chunk->off_period = off_period;
+        }
     }
 }
 

@@ -17,20 +17,47 @@ static uint32_t address_in(const struct reading *reading, const uint32_t *addres
     return addresses ? addresses[line * reading->chunks + chunk] : reading_address(reading, line, chunk);
 }
 
-/* The usual case, in a loop of its own. */
+/* Of `count` chunks, `step` apart among the addresses, how many from the first on are the same bytes of rows
+ * that follow each other in its box. */
+static size_t rows_in_box(const struct chunk *chunks, const struct loaded_box *box, const uint32_t *addresses,
+                          size_t step, size_t count)
+{
+    const unsigned swizzle_bytes = box->first.swizzle_bytes, atom_bytes = box->first.atom_bytes,
+                   row_bytes = 1U << box->log2_row_bytes,
+                   origin = chunks[shared_offset(*addresses) / CHUNK_BYTES].origin;
+    uint32_t unswizzled = swizzle_atoms(*addresses, swizzle_bytes, atom_bytes, 0);
+    size_t rows = 0;
+    for (; rows < count; rows++, addresses += step, unswizzled += row_bytes)
+        if (*addresses != swizzle_atoms(unswizzled, swizzle_bytes, atom_bytes, 0) ||
+            chunks[shared_offset(*addresses) / CHUNK_BYTES].origin != origin)
+            break;
+    return rows;
+}
+
+/* The usual case, in a loop of its own, which gives no chunk of a box an origin of its own. */
 static bool is_all_regular(const struct checker *checker, const struct reading *reading,
                            const uint32_t *addresses, const struct pattern *pattern)
 {
     const struct chunk *chunks = checker->ctas[reading->operand.rank].chunks;
-    uint64_t start = pattern->first.address;
-    bool is_regular = pattern->kind == PATTERN_REGULAR;
-    for (unsigned line = 0; is_regular && line < reading->lines; line++, start += (uint64_t)pattern->pitch) {
-        for (uint64_t chunk = 0; chunk < reading->chunks; chunk++) {
-            const struct origin *origin = &chunks[shared_offset(*addresses++) / CHUNK_BYTES].origin;
-            is_regular &= tells_layout(origin) && origin->address == start + chunk * pattern->first.bytes;
+    const uint64_t pitch = (uint64_t)pattern->pitch;
+    for (size_t chunk = 0; chunk < reading->chunks; chunk++) {
+        for (size_t line = 0, run; line < reading->lines; line += run) {
+            const uint32_t *at = addresses + line * reading->chunks + chunk;
+            const unsigned kept_in = chunks[shared_offset(*at) / CHUNK_BYTES].origin;
+            const struct loaded_box *box =
+                kept_in >= FIRST_BOX ? &checker->boxes.items[kept_in - FIRST_BOX] : NULL;
+            const struct origin *own =
+                &checker->ctas[reading->operand.rank].origins[shared_offset(*at) / CHUNK_BYTES];
+            const uint64_t source = pattern->first.address + line * pitch + chunk * pattern->first.bytes;
+            if (box ? source_in_box(box, place_in_box(box, shared_offset(*at))) != source
+                    : kept_in == NO_ORIGIN || !tells_layout(own) || own->address != source)
+                return false;
+            run = box && box->stride == pitch
+                      ? rows_in_box(chunks, box, at, reading->chunks, reading->lines - line)
+                      : 1;
         }
     }
-    return is_regular;
+    return true;
 }
 
 struct pattern find_pattern(const struct checker *checker, const struct reading *reading,
@@ -46,7 +73,7 @@ struct pattern find_pattern(const struct checker *checker, const struct reading 
     if (pattern.pitch < (is_next_in_box ? 1 : (int64_t)reading->chunks * first->bytes) ||
         second->in_box[0] != first->in_box[0])
         pattern.kind = PATTERN_SEPARABLE;
-    if (addresses && is_all_regular(checker, reading, addresses, &pattern))
+    if (addresses && pattern.kind == PATTERN_REGULAR && is_all_regular(checker, reading, addresses, &pattern))
         return pattern;
     for (unsigned line = 0; line < reading->lines; line++) {
         for (unsigned chunk = 0; chunk < reading->chunks; chunk++) {

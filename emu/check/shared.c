@@ -143,8 +143,7 @@ static void add_piece(struct checker *checker, uint32_t address, uint32_t lanes,
             chunk->written |= bytes;
         else if (!chunk->taint)
             chunk->taint = shared_taint(checker, address, bytes);
-        chunk->origin.known &= (uint16_t)~bytes;
-        chunk->origin.off_period = false;
+        origins_overwritten(checker, address, bytes);
     }
     if (checker->pieces.count && extend_piece(VEC_LAST(&checker->pieces), address, lanes, bytes))
         return;
@@ -181,25 +180,49 @@ void shared_touch(struct checker *checker, uint32_t lanes, const struct span *sp
     origins_copied(checker, lanes, span);
 }
 
-/* Padding that a load leaves alone is nobody's to read, so it counts as written too. */
-static void load_box_row(struct checker *checker, const struct box_row *row)
+/* Room for that many more of `box_chunks`. NULL when out of memory. */
+static uint32_t *more_box_chunks(struct checker *checker, size_t count)
 {
-    if (!have_memory(checker, VEC_RESERVE(&checker->box_chunks, checker->box_chunks.count + row->chunks)))
-        return;
-    struct chunk *chunks = checker->ctas[shared_rank(row->shared[0])].chunks;
-    uint32_t *written = checker->box_chunks.items + checker->box_chunks.count;
-    checker->box_chunks.count += row->chunks;
-    for (size_t i = 0; i < row->chunks; i++) {
-        struct chunk *chunk = &chunks[shared_offset(row->shared[i]) / CHUNK_BYTES];
+    if (!have_memory(checker, VEC_RESERVE(&checker->box_chunks, checker->box_chunks.count + count)))
+        return NULL;
+    checker->box_chunks.count += count;
+    return checker->box_chunks.items + checker->box_chunks.count - count;
+}
+
+/* They are in one block. Padding that a load leaves alone is nobody's to read, so it counts as written too.
+ */
+static void load_chunks(struct checker *checker, const uint32_t *addresses, size_t count)
+{
+    struct chunk *chunks = checker->ctas[shared_rank(addresses[0])].chunks;
+    for (size_t i = 0; i < count; i++) {
+        struct chunk *chunk = &chunks[shared_offset(addresses[i]) / CHUNK_BYTES];
         if (history_is_new_to(chunk->history, checker->operations)) {
             struct viewer viewer = current_viewer(checker);
             struct record write = current_record(checker, CHANNEL_PHASE, true);
             write.parts = UINT16_MAX;
-            shared_check(checker, &viewer, row->shared[i], &write);
+            shared_check(checker, &viewer, addresses[i], &write);
         }
         chunk->written = UINT16_MAX;
-        written[i] = row->shared[i];
     }
+}
+
+void shared_touch_plain_box(struct checker *checker, const struct plain_box *box)
+{
+    const struct tensor_map map = *box->first.map; /* a copy, which no store can change */
+    const size_t count = plain_box_chunks(box);
+    global_touch_plain_box(checker, box);
+    FOR_EACH_BIT (rank, box->ranks) {
+        const uint32_t tile = shared_address(rank, box->tile);
+        uint32_t *addresses = more_box_chunks(checker, count);
+        if (!addresses)
+            return;
+        if (rank != own_cta(checker)->rank)
+            visit_peer(checker, rank, false);
+        for (uint32_t i = 0; i < count; i++)
+            addresses[i] = box_swizzle(&map, tile + i * CHUNK_BYTES);
+        load_chunks(checker, addresses, count);
+    }
+    origins_plain_box_loaded(checker, box);
 }
 
 void shared_touch_box(struct checker *checker, const struct box_row *row)
@@ -207,7 +230,10 @@ void shared_touch_box(struct checker *checker, const struct box_row *row)
     if (shared_rank(row->shared[0]) != own_cta(checker)->rank)
         visit_peer(checker, shared_rank(row->shared[0]), false);
     if (checker->op->kind == OP_TENSOR_LOAD) {
-        load_box_row(checker, row);
+        uint32_t *addresses = more_box_chunks(checker, row->chunks);
+        if (addresses)
+            load_chunks(checker, memcpy(addresses, row->shared, row->chunks * sizeof *addresses),
+                        row->chunks);
         origins_box_loaded(checker, row);
         return;
     }
@@ -274,9 +300,10 @@ void shared_complete(struct checker *checker)
             continue;
         struct viewer viewer = order_viewer(&checker->order.warps[record->warp], record->lanes);
         check_history(checker, &viewer, piece->address, record, piece);
-        if (chunk_at(checker, piece->address)->origin.off_period && record->channel == CHANNEL_ISSUED)
-            report_off_period(checker, piece->address, chunk_at(checker, piece->address)->origin.place,
-                              record->place, chunk_at(checker, piece->address)->origin.swizzle_bytes);
+        if (chunk_at(checker, piece->address)->off_period && record->channel == CHANNEL_ISSUED) {
+            const struct origin *origin = chunk_origin(checker, piece->address);
+            report_off_period(checker, piece->address, origin->place, record->place, origin->swizzle_bytes);
+        }
         add_record(checker, piece->address, record);
         FOR_EACH_BIT (byte, record->is_strong ? record->parts : 0)
             flags |= flag_bit(piece->address + byte);

@@ -123,6 +123,16 @@ static inline unsigned box_bytes_inside(const struct box_row *row, unsigned chun
     return first >= row->skipped && end > first ? end - first : 0;
 }
 
+/* The usual TMA load. Its rows are all in range, at equal distances in global memory, and one against the
+ * next in shared memory, where each has a power of two of whole chunks. */
+struct plain_box {
+    struct box_row first; /* with no shared addresses */
+    uint32_t rows;
+    uint64_t stride; /* in global memory */
+    uint32_t tile;   /* an offset in shared memory */
+    uint32_t ranks;  /* that get it */
+};
+
 /* Some bytes of global or shared memory. A shared address includes its rank. */
 struct span {
     enum space space;
@@ -181,6 +191,9 @@ struct observer {
                     const struct computation *computation);
     /* When the accumulator that the machine has kept goes back to its registers. */
     void (*settle)(struct observer *observer, const struct warp *warp);
+    /* If given, called in place of `touch` and `touch_box` for all the rows of such a load. */
+    void (*touch_plain_box)(struct observer *observer, const struct warp *warp, const struct op *op,
+                            const struct plain_box *box);
     bool ignores_loads;      /* for now, it need not be shown weak ones */
     bool reads_accumulators; /* so every wgmma must put all its results in registers */
 };
@@ -271,6 +284,25 @@ static inline uint32_t shared_offset(uint32_t address)
 static inline bool owns_shared(const struct cluster_shape *shape, uint32_t offset, uint64_t size)
 {
     return (offset >= SHARED_START || shape->uses_reserved_shared) && offset + size <= shape->shared_end;
+}
+
+static inline size_t plain_box_chunks(const struct plain_box *box)
+{
+    return (size_t)box->rows * box->first.chunks;
+}
+
+static inline struct span plain_row_span(const struct plain_box *box, uint32_t row)
+{
+    return (struct span){SPACE_GLOBAL, box->first.start + row * box->stride, box->first.inside, CHUNK_BYTES,
+                         .access = ACCESS_READ};
+}
+
+/* From the start of its first row to the end of its last. */
+static inline struct span plain_box_span(const struct plain_box *box)
+{
+    struct span span = plain_row_span(box, 0);
+    span.size += (box->rows - 1) * box->stride;
+    return span;
 }
 
 static inline struct span lane_span(const struct access_op *op, unsigned lane, enum access access)

@@ -3,10 +3,10 @@
 
 #include "desc/padded.h"
 #include "machine/memory.h"
+#include "machine/tma_plain.h"
 #include "machine/tma_rules.h"
 
-enum { ROWS_AHEAD = 8 };
-enum { MAX_ROW_BYTES = 256 * 8, MAX_ROW_CHUNKS = MAX_ROW_BYTES / CHUNK_BYTES, OUT_OF_BOUNDS_NAN = 0x7ff7 };
+enum { MAX_ROW_CHUNKS = MAX_ROW_BYTES / CHUNK_BYTES, OUT_OF_BOUNDS_NAN = 0x7ff7 };
 
 /* The box of one copy. A row is its extent along dimension 0; if the tensor is interleaved, one slice of
  * that. */
@@ -176,13 +176,11 @@ static void take_row(const struct box_row *row, const uint8_t *shared, uint8_t *
     }
 }
 
-/* The rows of a large tensor are pages apart, where the host's processor does not look ahead by itself. */
 static void prefetch_row(const struct warp *warp, const struct box *box, uint64_t start)
 {
-    enum { CACHE_LINE = 64 };
     const uint8_t *bytes = find_span(warp, (struct span){SPACE_GLOBAL, start, .size = box->row_bytes});
-    for (uint32_t at = 0; bytes && at < box->row_bytes; at += CACHE_LINE)
-        __builtin_prefetch(bytes + at);
+    if (bytes)
+        prefetch_bytes(bytes, box->row_bytes);
 }
 
 /* The bytes that a load gives: in global memory if they are all there, else in `buffer`. NULL after a
@@ -201,10 +199,11 @@ static const uint8_t *fetch_row(struct warp *warp, const struct op *op, const st
                                                   CHUNK_BYTES, .access = ACCESS_READ});
     if (!from || (row->inside == box->row_bytes && !box->map.round_to_tf32))
         return from;
-    uint8_t *to = memcpy(buffer + row->skipped, from, row->inside);
     /* Measured: a load flushes nothing, even through a .ftz map. */
-    for (uint32_t byte = 0; box->map.round_to_tf32 && byte + 4 <= row->inside; byte += 4)
-        store_bytes(to + byte, tma_round_to_tf32((uint32_t)load_bytes(to + byte, 4)), 4);
+    if (box->map.round_to_tf32)
+        tma_round_to_tf32(buffer + row->skipped, from, row->inside / 4);
+    else
+        memcpy(buffer + row->skipped, from, row->inside);
     return buffer;
 }
 
@@ -215,7 +214,7 @@ static uint32_t signalled_mbarrier(const struct tensor_op *load, unsigned destin
     return shared_address(rank, shared_offset(load->mbarrier));
 }
 
-static tcemu_status load_box(struct warp *warp, const struct op *op, const struct box *box, uint32_t ranks)
+static tcemu_status load_rows(struct warp *warp, const struct op *op, const struct box *box, uint32_t ranks)
 {
     uint32_t offset = shared_offset(op->tensor.shared);
     for (uint32_t index = 0; index < box->rows; index++) {
@@ -232,6 +231,31 @@ static tcemu_status load_box(struct warp *warp, const struct op *op, const struc
             put_row(&row, from, shared);
         }
     }
+    return TCEMU_OK;
+}
+
+/* Whether the box has the shape of a plain one, and lies within its tensor. If so, describes it. */
+static bool is_plain(const struct box *box, struct plain_box *plain)
+{
+    const struct tensor_map *map = &box->map;
+    if (map->im2col || box->four_rows || map->interleave_bytes || map->padded || map->flip || map->rank < 2 ||
+        box->rows != box->extents[1] || box->row_bytes != box_row_pitch(map) ||
+        !is_power_of_two(box->row_bytes))
+        return false;
+    struct box_row last;
+    locate_row(box, 0, &plain->first);
+    locate_row(box, box->rows - 1, &last);
+    plain->rows = box->rows;
+    plain->stride = map->strides[1] * map->steps[1];
+    return plain->first.inside == box->row_bytes && last.inside == box->row_bytes;
+}
+
+static tcemu_status load_box(struct warp *warp, const struct op *op, const struct box *box, uint32_t ranks)
+{
+    struct plain_box plain = {.tile = shared_offset(op->tensor.shared), .ranks = ranks};
+    if (!(is_plain(box, &plain) && tma_load_plain(warp, op, &plain)) &&
+        load_rows(warp, op, box, ranks) != TCEMU_OK)
+        return TCEMU_FAULT;
     FOR_EACH_BIT (rank, ranks)
         if (mbarrier_deliver(warp, op, signalled_mbarrier(&op->tensor, rank), box->rows * box->row_bytes) !=
             TCEMU_OK)

@@ -1,5 +1,6 @@
 #include "num/reduce.h"
 
+#include "base/vector_target.h"
 #include "num/f32.h"
 #include "num/float.h"
 
@@ -63,11 +64,31 @@ uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint
     return reduce(reduction, type, flush, old, operand);
 }
 
-/* To nearest even. It is done to every element of a tile, so only NaN takes the general way. */
-uint32_t tma_round_to_tf32(uint32_t value)
+/* To nearest even. */
+INLINE void round_to_tf32(uint8_t *to, const uint8_t *from)
 {
-    const uint32_t last_place = 1U << float_padding(TYPE_TF32);
-    if (f32_magnitude(value) > F32_INFINITY)
-        return (uint32_t)real_pack(TYPE_TF32, ROUND_NEAREST_EVEN, real_unpack(TYPE_F32, value));
-    return (value + last_place / 2 - !(value & last_place)) & -last_place;
+    enum { LAST_PLACE = 1 << 13 };
+    uint32_t value;
+    memcpy(&value, from, sizeof value);
+    value =
+        choose(f32_magnitude(value) > F32_INFINITY, F32_NAN, value + LAST_PLACE / 2 - !(value & LAST_PLACE));
+    value &= -LAST_PLACE;
+    memcpy(to, &value, sizeof value);
+}
+
+/* Compilers vectorise a loop of a fixed length more readily. */
+WITH_VECTORS(round_all_to_tf32, (uint8_t *restrict to, const uint8_t *restrict from, size_t count),
+             (to, from, count))
+{
+    const size_t group = 8;
+    for (; count >= group; count -= group, to += 4 * group, from += 4 * group)
+        for (size_t i = 0; i < group; i++)
+            round_to_tf32(to + 4 * i, from + 4 * i);
+    for (size_t i = 0; i < count; i++)
+        round_to_tf32(to + 4 * i, from + 4 * i);
+}
+
+void tma_round_to_tf32(uint8_t *restrict to, const uint8_t *restrict from, size_t count)
+{
+    round_all_to_tf32(to, from, count);
 }

@@ -27,5 +27,5 @@ uint64_t reduce(enum reduction reduction, enum type type, bool flush, uint64_t o
 /* The same for global memory, whose adder passes an f64 NaN on without making it quiet. */
 uint64_t reduce_in_l2(enum reduction reduction, enum type type, bool flush, uint64_t old, uint64_t operand);
 
-/* Rounds an f32 as TMA does when it loads through a tf32 tensor map. */
-uint32_t tma_round_to_tf32(uint32_t value);
+/* Copies `count` f32, rounded as TMA does when it loads through a tf32 tensor map. */
+void tma_round_to_tf32(uint8_t *restrict to, const uint8_t *restrict from, size_t count);

@@ -248,3 +248,25 @@ TEST_ROWS(reductions_follow_the_isa, ARRAY_SIZE(reductions))
                              reductions[row].old, reductions[row].operand),
                       reductions[row].result);
 }
+
+/* At every length, since the last few values take another loop. */
+TEST(tma_rounds_to_tf32_as_a_conversion_does)
+{
+    enum { MOST = 20 };
+    static const uint32_t upper[] = {0,          0x007fe000, 0x3f800000, 0x3f802000,
+                                     0x7f7fe000, 0x7f800000, 0x7fffe000},
+                          lower[] = {0, 1, 0xfff, 0x1000, 0x1001, 0x1fff};
+    struct random random = {1};
+    for (size_t turn = 0; turn < 1000; turn++) {
+        const size_t count = turn % MOST;
+        uint32_t values[MOST], rounded[MOST] = {0};
+        for (size_t i = 0; i < MOST; i++)
+            values[i] = random_below(&random, 2) << 31 | upper[random_below(&random, ARRAY_SIZE(upper))] |
+                        lower[random_below(&random, ARRAY_SIZE(lower))];
+        tma_round_to_tf32((uint8_t *)rounded, (const uint8_t *)values, count);
+        for (size_t i = 0; i < MOST; i++)
+            if (rounded[i] !=
+                (i < count ? real_pack(TYPE_TF32, ROUND_NEAREST_EVEN, real_unpack(TYPE_F32, values[i])) : 0))
+                ck_abort_msg("0x%08x became 0x%08x", values[i], rounded[i]);
+    }
+}
