@@ -7,7 +7,13 @@
 #include "num/mma_paths.h"
 
 #define VECTOR static inline __attribute__((always_inline)) TARGET
+
+/* With this pragma clang unrolls a loop before it knows the count, and keeps its vectors in memory. */
+#ifdef __clang__
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
@@ -31,6 +37,9 @@ VECTOR shorts min_shorts(shorts a, shorts b);
 VECTOR words magnitudes(words twos_complement);
 VECTOR floats multiply_add(floats a, floats b, floats c); /* fused or not */
 VECTOR doubles whole_parts(doubles x);
+
+/* The same value, which the compiler may not load again for each use. */
+VECTOR shorts in_register(shorts x);
 
 /* The lower halves of one vector's lanes with the upper halves of another's. */
 VECTOR shorts splice(words lower, words upper);

@@ -53,6 +53,11 @@ VECTOR doubles whole_parts(doubles x)
     return (doubles){trunc(x[0]), trunc(x[1])};
 }
 
+VECTOR shorts in_register(shorts x)
+{
+    return x;
+}
+
 VECTOR shorts splice(words lower, words upper)
 {
     return (shorts)((lower & 0xffff) | (upper & 0xffff0000));

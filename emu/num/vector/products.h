@@ -115,11 +115,12 @@ VECTOR void product_exponents(const struct work *work, struct variant variant, s
         UNROLLED
         for (size_t k = block; k < block + 4; k++) {
             UNROLLED
-            for (unsigned i = 0; i < 2 * count; i++) {
-                size_t row = i % 2, p = i / 2;
-                shorts of_a = (shorts)((words){0} + a[row * work->length + k]);
-                largest[row][p] =
-                    max_shorts(largest[row][p], of_a + b_row(work, variant.sparse, m + row, k)->exponents[p]);
+            for (unsigned p = 0; p < count; p++) {
+                const shorts of_b = in_register(b_row(work, variant.sparse, m, k)->exponents[p]);
+                const shorts of_next_b = variant.sparse ? b_row(work, true, m + 1, k)->exponents[p] : of_b;
+                largest[0][p] = max_shorts(largest[0][p], of_b + (shorts)((words){0} + a[k]));
+                largest[1][p] =
+                    max_shorts(largest[1][p], of_next_b + (shorts)((words){0} + a[work->length + k]));
             }
         }
     }
@@ -225,10 +226,13 @@ VECTOR void float_outputs(const struct work *work, struct variant variant, size_
     shorts doubts = {0};
     floats c[PANEL_VECTORS];
     struct per_unit per_unit;
+    /* Given a choice of vectors and not of addresses, clang loads them lane by lane. */
+    static const uint32_t zeros[PANEL_COLUMNS];
+    const uint32_t *old = work->accumulate ? d : zeros;
 
     UNROLLED
     for (size_t v = 0; v < vectors; v++)
-        c[v] = c_value(variant.half, work->accumulate ? load_words(d + v * LANES) : (words){0});
+        c[v] = c_value(variant.half, load_words(old + v * LANES));
     UNROLLED
     for (unsigned v = 0; v < vectors; v += 2)
         doubts |= choose_units(work, variant, m, v, products[v / 2], c, &per_unit);

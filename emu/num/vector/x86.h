@@ -25,6 +25,12 @@ X86_BINARY(words, max_words, max_epu32)
 X86_BINARY(shorts, max_shorts, max_epi16)
 X86_BINARY(shorts, min_shorts, min_epi16)
 
+VECTOR shorts in_register(shorts x)
+{
+    __asm__("" : "+v"(x));
+    return x;
+}
+
 VECTOR words magnitudes(words twos_complement)
 {
     return (words)X86(abs_epi32)((x86_ints)twos_complement);
