@@ -110,7 +110,7 @@ VECTOR void sum_groups(const struct packed_row *a, const struct packed_panel *b,
 VECTOR words add_groups(const struct dot_rule *rule, const struct packed_row *a, const struct packed_panel *b,
                         size_t vector, const shorts sums[DOT_GROUPS], words c)
 {
-    ints largest = exponents_of(F32_DECODER, c);
+    ints largest = exponents_of(c);
     UNROLLED
     for (size_t g = 0; g < DOT_GROUPS; g++) {
         ints is_zero = (b->groups[g].nonzero[vector] & a->groups[g].nonzero) == 0;

@@ -47,33 +47,39 @@ struct decoder {
     unsigned bits;       /* that an element takes up */
     unsigned spare_bits; /* of those, above a 4-bit or 6-bit element */
     uint32_t used_bits;  /* of an element at the top of its lane */
-    int32_t largest;     /* likewise */
+    int16_t largest;     /* finite one, likewise, but only the upper half of the lane */
     int exponent_bits, bias;
 };
 
-VECTOR struct decoder decoder_for(enum type type)
+/* `bits` is what an element takes up. Only those of 8 can be integers, or have bits to spare. */
+VECTOR struct decoder decoder_for(enum type type, unsigned bits)
 {
-    const bool is_float = type_is_float(type);
-    const unsigned used = type_bits(type) - (is_float ? float_padding(type) : 0), bits = 8 * type_bytes(type);
+    const bool is_float = bits > 8 || type_is_float(type);
+    const unsigned used = type_bits(type) - (is_float ? float_padding(type) : 0);
     return (struct decoder){type,
                             is_float,
                             bits,
-                            bits - type_bits(type),
+                            bits > 8 ? 0 : bits - type_bits(type),
                             UINT32_MAX << (32 - used),
-                            is_float ? (int32_t)(float_largest(type) << (32 - type_bits(type))) : 0,
+                            is_float ? (int16_t)(float_largest(type) << (32 - type_bits(type)) >> 16) : 0,
                             (int)type_table[type].exponent_bits,
                             is_float ? float_bias(type) : 0};
 }
 
-#define F32_DECODER ((struct decoder){TYPE_F32, true, 32, 0, UINT32_MAX, F32_INFINITY - 1, 8, F32_BIAS})
+/* Calls a function with the decoder of a type. Each call with constants compiles to loops of its own. */
+#define WITH_DECODER(type, function, ...)                                      \
+    ((type) == TYPE_BF16   ? function(decoder_for(TYPE_BF16, 16), __VA_ARGS__) \
+     : (type) == TYPE_F16  ? function(decoder_for(TYPE_F16, 16), __VA_ARGS__)  \
+     : (type) == TYPE_TF32 ? function(decoder_for(TYPE_TF32, 32), __VA_ARGS__) \
+     : (type) == TYPE_E4M3 ? function(decoder_for(TYPE_E4M3, 8), __VA_ARGS__)  \
+                           : function(decoder_for(type, 8), __VA_ARGS__))
 
-/* The stored exponents of floats, each at the top of its lane with zeros below. */
-VECTOR ints exponents_of(struct decoder decoder, words top)
+/* The stored exponents of f32. */
+VECTOR ints exponents_of(words bits)
 {
-    ints magnitude = (ints)top & INT32_MAX;
-    ints field = max_ints(magnitude >> (31 - decoder.exponent_bits), splat(1));
-    return field - decoder.bias +
-           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude > decoder.largest) & EXPONENT_OF_SPECIAL));
+    ints magnitude = (ints)bits & INT32_MAX;
+    return max_ints(magnitude >> 23, splat(1)) - F32_BIAS +
+           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude >= F32_INFINITY) & EXPONENT_OF_SPECIAL));
 }
 
 /* ue4m3 ignores its top bit. */
@@ -134,53 +140,78 @@ VECTOR words load_elements(unsigned bits, const uint8_t *from)
     return bits == 8 ? load_8_bits(from) << 24 : bits == 16 ? load_16_bits(from) << 16 : load_words(from);
 }
 
-TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
-                            struct decoded_rows *rows)
+/* The stored exponents of two vectors of elements, laid out as in a panel. The upper 16 bits of each are
+ * enough, if the last of those also stands for the rest. */
+VECTOR shorts paired_exponents(struct decoder decoder, words even, words odd)
 {
-    const struct decoder decoder = decoder_for(arithmetic->a);
-    const uint32_t negation = (uint32_t)(arithmetic->negate_a != arithmetic->negate_b) << 31;
-    for (size_t m = 0; m < tile->m; m++)
-        rows->scales[m] = scale_of(arithmetic, tile->a_scales, m);
-    for (size_t i = 0, count = (size_t)tile->m * dot_length(arithmetic); i < count; i += LANES) {
-        words top = load_elements(decoder.bits, tile->a + i * decoder.bits / 8) << decoder.spare_bits;
-        top = (top ^ negation) & decoder.used_bits;
+    shorts magnitude = splice(even >> 16, odd) & INT16_MAX;
+    if (decoder.bits == 32)
+        magnitude |= (splice(even, odd << 16) != 0) & 1;
+    shorts field = max_shorts(magnitude >> (15 - decoder.exponent_bits), (shorts){0} + 1);
+    return field - (int16_t)decoder.bias +
+           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude > decoder.largest) & EXPONENT_OF_SPECIAL));
+}
+
+VECTOR void decode_a_elements(struct decoder decoder, const struct mma_tile *tile, uint32_t negation,
+                              struct decoded_rows *rows)
+{
+    const uint8_t *from = tile->a, *end = from + (size_t)tile->m * MMA_K_BYTES;
+    for (size_t i = 0; from < end; i += LANES, from += LANES * decoder.bits / 8) {
+        const words top =
+            ((load_elements(decoder.bits, from) << decoder.spare_bits) ^ negation) & decoder.used_bits;
         store_words(rows->values + i, (words)values_of(decoder, top));
-        if (!decoder.is_float)
-            continue;
-        words exponents = (words)(exponents_of(decoder, top) + F32_BIAS);
-        store_words(rows->exponents + i, (words)splice(exponents, exponents << 16));
+        if (decoder.is_float)
+            store_words(rows->exponents + i, (words)(paired_exponents(decoder, top, top) + F32_BIAS));
     }
 }
 
-VECTOR void put_vector(struct decoder decoder, words top, unsigned vector, struct panel_row *row)
+TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
+                            struct decoded_rows *rows)
 {
-    top &= decoder.used_bits;
-    row->values[vector] = values_of(decoder, top);
-    if (!decoder.is_float)
-        return;
-    words exponents = (words)exponents_of(decoder, top);
-    shorts *pair = &row->exponents[vector / 2];
-    *pair = splice(vector % 2 ? (words)*pair : exponents, exponents << 16);
+    const uint32_t negation = (uint32_t)(arithmetic->negate_a != arithmetic->negate_b) << 31;
+    WITH_DECODER(arithmetic->a, decode_a_elements, tile, negation, rows);
+    for (size_t m = 0; m < tile->m; m++)
+        rows->scales[m] = scale_of(arithmetic, tile->a_scales, m);
 }
 
+VECTOR void put_pair(struct decoder decoder, words even, words odd, size_t pair, struct panel_row *row)
+{
+    even &= decoder.used_bits;
+    odd &= decoder.used_bits;
+    row->values[2 * pair] = values_of(decoder, even);
+    row->values[2 * pair + 1] = values_of(decoder, odd);
+    if (decoder.is_float)
+        row->exponents[pair] = paired_exponents(decoder, even, odd);
+}
+
+/* A lone vector is its own partner. */
 VECTOR void decode_b_elements(struct decoder decoder, const struct mma_tile *tile, size_t first_column,
                               unsigned vectors, struct decoded_panel *panel)
 {
-    const size_t column_bytes = tile->b_index ? 2 * MMA_K_BYTES : MMA_K_BYTES;
-    for (unsigned vector = 0; vector < vectors; vector++) {
-        size_t column = first_column + (size_t)vector * LANES;
+    const size_t column_bytes = tile->b_index ? 2 * MMA_K_BYTES : MMA_K_BYTES,
+                 to_odd = vectors > 1 ? LANES : 0;
+    for (size_t pair = 0; 2 * pair < vectors; pair++) {
+        const size_t column = first_column + 2 * pair * LANES;
         struct panel_row *row = panel->rows;
-        if (tile->b_transposed) {
-            for (size_t k = 0; k < column_bytes / 2; k++)
-                put_vector(decoder, load_elements(16, tile->b + 2 * (k * tile->n + column)), vector, row++);
+        if (decoder.bits == 16 && tile->b_transposed) {
+            for (size_t k = 0; k < column_bytes / 2; k++) {
+                const uint8_t *from = tile->b + 2 * (k * tile->n + column);
+                put_pair(decoder, load_elements(16, from), load_elements(16, from + 2 * to_odd), pair, row++);
+            }
             continue;
         }
         for (size_t offset = 0; offset < column_bytes; offset += 16) {
-            words columns[4];
-            transpose_words(tile->b + column * column_bytes + offset, column_bytes, columns);
-            for (size_t word = 0; word < 4; word++)
-                for (int shift = 32 - (int)decoder.bits; shift >= 0; shift -= (int)decoder.bits)
-                    put_vector(decoder, columns[word] << (shift + decoder.spare_bits), vector, row++);
+            const uint8_t *from = tile->b + column * column_bytes + offset;
+            words even[4], odd[4];
+            transpose_words(from, column_bytes, even);
+            transpose_words(from + to_odd * column_bytes, column_bytes, odd);
+            for (size_t word = 0; word < 4; word++) {
+                UNROLLED
+                for (unsigned end = decoder.bits; end <= 32; end += decoder.bits) {
+                    const unsigned shift = 32 - end + decoder.spare_bits;
+                    put_pair(decoder, even[word] << shift, odd[word] << shift, pair, row++);
+                }
+            }
         }
     }
 }
@@ -188,7 +219,7 @@ VECTOR void decode_b_elements(struct decoder decoder, const struct mma_tile *til
 TARGET static void decode_b(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
                             size_t first_column, unsigned vectors, struct decoded_panel *panel)
 {
-    decode_b_elements(decoder_for(arithmetic->b), tile, first_column, vectors, panel);
+    WITH_DECODER(arithmetic->b, decode_b_elements, tile, first_column, vectors, panel);
     for (size_t i = 0; i < ARRAY_SIZE(panel->scales); i++)
         panel->scales[i] = (doubles){0} + 1;
     memset(panel->scale_exponents, 0, sizeof panel->scale_exponents);

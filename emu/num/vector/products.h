@@ -86,7 +86,7 @@ TARGET __attribute__((noinline)) static void repair(const struct work *work, siz
 {
     for (unsigned v = 0; v < vectors; v++) {
         ints of_products = (ints)((words)products[v / 2] << (v % 2 ? 0 : 16)) >> 16;
-        ints of_c = exponents_of(F32_DECODER, (words)c[v]);
+        ints of_c = exponents_of((words)c[v]);
         of_c = blend(of_c > EXPONENT_OF_ZERO / 2,
                      max_ints(of_c, splat(1 - float_bias(work->rule->accumulator))), of_c);
         ints largest = max_ints(of_products - F32_BIAS, of_c - (int32_t)work->d_shift);
