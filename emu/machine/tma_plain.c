@@ -26,13 +26,14 @@ static void put_rows(struct plain_box box, const uint8_t *from, uint8_t *shared)
 {
     const struct tensor_map *map = box.first.map;
     const uint32_t bytes = box.first.inside;
+    const size_t wanted = (size_t)2 * bytes; /* the next box along K mostly follows soon */
     uint8_t rounded[MAX_ROW_BYTES];
     for (uint32_t row = 0; row < MIN(box.rows, (uint32_t)ROWS_AHEAD); row++)
-        prefetch_bytes(from + row * box.stride, bytes);
+        prefetch_bytes(from + row * box.stride, wanted);
     for (uint32_t row = 0; row < box.rows; row++) {
         const uint8_t *source = from + row * box.stride;
         if (row + ROWS_AHEAD < box.rows)
-            prefetch_bytes(source + ROWS_AHEAD * box.stride, bytes);
+            prefetch_bytes(source + ROWS_AHEAD * box.stride, wanted);
         if (map->round_to_tf32) {
             tma_round_to_tf32(rounded, source, bytes / 4);
             source = rounded;

@@ -8,6 +8,7 @@ enum { MAX_ROW_BYTES = 256 * 8 };
 /* The rows of a large tensor are pages apart, where the host's processor does not look ahead by itself. */
 enum { ROWS_AHEAD = 16 };
 
+/* They need not be in range. */
 static inline void prefetch_bytes(const uint8_t *bytes, size_t size)
 {
     enum { CACHE_LINE = 64 };
