@@ -106,9 +106,9 @@ static void on_touch_plain_box(struct observer *observer, const struct warp *war
 }
 
 static void on_fetch(struct observer *observer, const struct warp *warp, const struct op *op,
-                     const struct shared_operand *operand, const uint32_t *offsets)
+                     const struct shared_operand *operand, const uint32_t *offsets, bool is_all_in_range)
 {
-    mma_fetch(enter(observer, warp, op), operand, offsets);
+    mma_fetch(enter(observer, warp, op), operand, offsets, is_all_in_range);
 }
 
 static void on_touch_tmem(struct observer *observer, const struct warp *warp, const struct op *op,

@@ -1,16 +1,5 @@
 #include "check/clock.h"
 
-struct progress progress_join(struct progress a, struct progress b)
-{
-    struct progress newer = a.some >= b.some ? a : b, older = a.some >= b.some ? b : a;
-    newer.all = MAX(a.all, b.all);
-    if (older.some > newer.all && (newer.lanes | older.lanes) == UINT32_MAX)
-        newer.all = older.some;
-    else if (older.some > newer.all)
-        newer.lanes |= older.lanes;
-    return newer.some > newer.all ? newer : (struct progress){newer.all, 0, 0};
-}
-
 static bool extend(struct clock *clock, size_t count)
 {
     size_t had = clock->actors.count;

@@ -26,7 +26,16 @@ static inline struct progress progress_of_lanes(uint32_t time, uint32_t lanes)
 
 /* Where three groups of lanes would be needed it claims too much, which can hide a race but not invent one.
  */
-struct progress progress_join(struct progress a, struct progress b);
+static inline struct progress progress_join(struct progress a, struct progress b)
+{
+    struct progress newer = a.some >= b.some ? a : b, older = a.some >= b.some ? b : a;
+    newer.all = MAX(a.all, b.all);
+    if (older.some > newer.all && (newer.lanes | older.lanes) == UINT32_MAX)
+        newer.all = older.some;
+    else if (older.some > newer.all)
+        newer.lanes |= older.lanes;
+    return newer.some > newer.all ? newer : (struct progress){newer.all, 0, 0};
+}
 
 static inline struct progress clock_get(const struct clock *clock, unsigned actor)
 {

@@ -89,14 +89,13 @@ static inline bool history_add_alike(struct histories *histories, struct history
     return added;
 }
 
-/* For when the caller has given the latest `after` to `count` more pieces that had `before`. */
-static inline void history_count_alike(struct histories *histories, const struct addition *addition,
-                                       uint32_t count)
+/* For when the caller has itself given `after` to `count` pieces that had `before`. */
+static inline void history_count_moves(struct histories *histories, struct history *before,
+                                       struct history *after, uint32_t count)
 {
-    struct history *before = addition->before;
     if (count == 0)
         return;
-    addition->after->users += count;
+    after->users += count;
     if (before)
         before->users -= count - 1;
     history_drop(histories, &before);

@@ -76,7 +76,20 @@ static struct mma_reading *open_reading(struct checker *checker)
     return mma;
 }
 
-void mma_fetch(struct checker *checker, const struct shared_operand *operand, const uint32_t *offsets)
+/* Compilers vectorise a loop of a fixed length more readily. */
+static void list_addresses(uint32_t *restrict addresses, const uint32_t *restrict offsets, unsigned rank,
+                           size_t count)
+{
+    const size_t group = 8;
+    for (; count >= group; count -= group, addresses += group, offsets += group)
+        for (size_t i = 0; i < group; i++)
+            addresses[i] = shared_address(rank, offsets[i]);
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = shared_address(rank, offsets[i]);
+}
+
+void mma_fetch(struct checker *checker, const struct shared_operand *operand, const uint32_t *offsets,
+               bool is_all_in_range)
 {
     struct mma_reading *mma = open_reading(checker);
     if (!mma)
@@ -85,14 +98,10 @@ void mma_fetch(struct checker *checker, const struct shared_operand *operand, co
     unsigned *count = is_b(&reading) ? &mma->b_count : &mma->a_count;
     *count %= 2; /* each lane that issues it fetches A again */
     struct fetched *fetched = &(is_b(&reading) ? mma->b : mma->a)[(*count)++];
-    uint32_t lowest = UINT32_MAX, highest = 0;
+    const unsigned chunks = reading.lines * reading.chunks;
+    const bool strays = !is_all_in_range || chunks == 0;
     fetched->reading = reading;
-    for (unsigned i = 0; i < reading.lines * reading.chunks; i++) {
-        fetched->addresses[i] = shared_address(operand->rank, offsets[i]);
-        lowest = MIN(lowest, offsets[i]);
-        highest = MAX(highest, offsets[i]);
-    }
-    bool strays = !is_in_range(checker, lowest) || !is_in_range(checker, highest);
+    list_addresses(fetched->addresses, offsets, operand->rank, chunks);
     fetched->pattern = find_pattern(checker, &reading, strays ? NULL : fetched->addresses);
     fetched->may_pass_tile = fetched->pattern.kind != PATTERN_REGULAR || fetched->pattern.has_unknowns;
     if (operand->rank != own_cta(checker)->rank)
@@ -169,7 +178,7 @@ static unsigned add_to_run(struct checker *checker, struct chunk *chunks, const 
             break;
         chunk->history = after;
     }
-    history_count_alike(&checker->histories, read, run);
+    history_count_moves(&checker->histories, before, after, run);
     return run;
 }
 

@@ -113,7 +113,8 @@ static inline unsigned chunk_elements(const struct shared_operand *operand)
 
 /* mma.c */
 void mma_issue(struct checker *checker);
-void mma_fetch(struct checker *checker, const struct shared_operand *operand, const uint32_t *offsets);
+void mma_fetch(struct checker *checker, const struct shared_operand *operand, const uint32_t *offsets,
+               bool is_all_in_range);
 void mma_complete(struct checker *checker);
 
 /* mma_poison.c */

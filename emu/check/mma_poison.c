@@ -190,6 +190,19 @@ static void spoil(struct tmem_column *column, uint32_t lanes, taint_id taint)
     column->written &= ~lanes;
 }
 
+/* The usual case: all of D has been written, and so have any scales of B. */
+static bool stays_sound(const struct mma_reading *mma, const struct tmem_span *span,
+                        const struct tmem_column *columns)
+{
+    uint32_t poison = 0, written = ALL_LANES;
+    for (size_t i = 0; i < ARRAY_SIZE(mma->poisoned_columns); i++)
+        poison |= mma->poisoned_columns[i];
+    for (const struct tmem_column *column = columns + span->column, *end = column + span->columns;
+         column < end; column++)
+        written &= column->written;
+    return !poison && !(span->lanes & ~written);
+}
+
 static void write_d(struct checker *checker, const struct tmem_span *span, struct tmem_column *columns)
 {
     struct mma_reading *mma = checker->mma;
@@ -201,6 +214,8 @@ static void write_d(struct checker *checker, const struct tmem_span *span, struc
                                                << tmem_decode(op->d).lane;
     unsigned each = mma->idesc.n / mma->b_count;
     bool b_has_poison = !op->zero_columns && (mma->b[0].has_poison || mma->b[mma->b_count - 1].has_poison);
+    if (op->accumulate && !lanes && !b_has_poison && stays_sound(mma, span, columns))
+        return;
     for (unsigned i = 0; i < span->columns; i++) {
         struct tmem_column *column = &columns[span->column + i];
         unsigned n = tmem_part(&layout, span->quarter) * span->columns + i;

@@ -121,6 +121,20 @@ static void check_column(struct checker *checker, const struct viewer *viewer, c
     }
 }
 
+/* Treats columns like the latest for as long as they have the history that it had. Returns how many did. */
+static uint32_t add_to_run(struct checker *checker, struct tmem_column *columns,
+                           const struct tmem_column *end, struct history *before,
+                           const struct addition *access)
+{
+    struct history *const after = access->after;
+    const bool writes = access->record.writes;
+    struct tmem_column *column = columns;
+    for (; column < end && column->history == before && !(column->scales.count && writes); column++)
+        column->history = after;
+    history_count_moves(&checker->histories, before, after, (uint32_t)(column - columns));
+    return (uint32_t)(column - columns);
+}
+
 void tmem_touch(struct checker *checker, const struct tmem_span *span)
 {
     struct tmem_column *columns = tmem_columns(checker, span->rank, span->quarter);
@@ -138,13 +152,14 @@ void tmem_touch(struct checker *checker, const struct tmem_span *span)
     const struct history *latest = NULL; /* neighbouring columns mostly have the same */
     for (struct tmem_column *column = columns + span->column, *end = column + span->columns; column < end;
          column++) {
-        if (column->history != latest)
-            check_column(checker, &viewer, span, column->history, later, checked);
-        latest = column->history;
+        struct history *const before = column->history;
+        if (before != latest)
+            check_column(checker, &viewer, span, before, later, checked);
+        latest = before;
         if (column->scales.count && later->writes)
             scales_overwritten(checker, span->rank, span->quarter, (unsigned)(column - columns));
-        if (!frees && !history_add_alike(&checker->histories, &column->history, &access))
-            have_memory(checker, false);
+        if (!frees && have_memory(checker, history_add_alike(&checker->histories, &column->history, &access)))
+            column += add_to_run(checker, column + 1, end, before, &access);
     }
     if (!frees)
         poison_in_tmem(checker, span, columns);

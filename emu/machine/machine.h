@@ -180,7 +180,8 @@ struct observer {
                       const struct box_row *row);
     void (*fetch)(struct observer *observer, const struct warp *warp, const struct op *op,
                   const struct shared_operand *operand,
-                  const uint32_t *offsets); /* of its chunks, line by line */
+                  const uint32_t *offsets, /* of its chunks, line by line */
+                  bool is_all_in_range);
     void (*touch_tmem)(struct observer *observer, const struct warp *warp, const struct op *op,
                        const struct tmem_span *span);
     /* After an arrival, or a change of the transaction count. */

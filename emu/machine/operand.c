@@ -142,7 +142,7 @@ tcemu_status fetch_operand(struct warp *warp, const struct op *op, const struct 
     const size_t stray = find_stray(cluster->shape, &layout, highest, offsets, count);
     for (struct observer *observer = cluster->observers; observer; observer = observer->next)
         if (observer->fetch)
-            observer->fetch(observer, warp, op, operand, offsets);
+            observer->fetch(observer, warp, op, operand, offsets, stray == count);
     if (stray < count)
         return report_stray_chunk(warp, op, operand, offsets, (unsigned)stray);
     put_chunks(operand, cluster->ctas[operand->rank].shared, offsets, count, to);
