@@ -7,6 +7,9 @@
 
 enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
+/* An address further than this past an allocation, or before one, has probably nothing to do with it. */
+enum { FURTHEST_OVERRUN = 1 << 20, FURTHEST_UNDERRUN = 256 };
+
 enum { MOST_FREED_RANGES = 1 << 12 };
 
 /* Past this many, the gap before a new range counts as filled too. */
@@ -37,6 +40,17 @@ const tcemu_allocation *global_at_or_below(const struct global_memory *memory, u
 {
     size_t count = count_at_or_below(memory, address);
     return count ? &memory->allocations.items[count - 1] : NULL;
+}
+
+const tcemu_allocation *global_nearest(const struct global_memory *memory, uint64_t address)
+{
+    const tcemu_allocation *below = global_at_or_below(memory, address);
+    uint64_t overrun = below ? address - MIN(address, below->address + below->size) : UINT64_MAX;
+    const tcemu_allocation *ahead =
+        global_at_or_below(memory, address + MIN(overrun / 2, (uint64_t)FURTHEST_UNDERRUN));
+    if (ahead && ahead->address > address)
+        return below ? below + 1 : memory->allocations.items;
+    return overrun < FURTHEST_OVERRUN ? below : NULL;
 }
 
 uint8_t *global_bytes(const struct global_memory *memory, uint64_t address, uint64_t size)

@@ -11,9 +11,6 @@ enum { POISON_BYTE = 0xff };
 /* The rest of a larger allocation stays the kernel's zero pages, which cost nothing until they are used. */
 enum { MOST_POISONED_BYTES = 1 << 30 };
 
-/* An address further than this past an allocation, or before one, has probably nothing to do with it. */
-enum { FURTHEST_OVERRUN = 1 << 20, FURTHEST_UNDERRUN = 256 };
-
 /* Constants and kernel parameters sit below 2^32, where compilers may keep them in short pointers. */
 enum heap { HEAP_GLOBAL, HEAP_CONSTANT, HEAP_COUNT };
 
@@ -68,6 +65,9 @@ const char *global_variable_name(const struct global_memory *memory, uint64_t ad
 
 /* The last allocation that starts at or below `address`, or NULL. */
 const tcemu_allocation *global_at_or_below(const struct global_memory *memory, uint64_t address);
+
+/* The allocation that holds `address`, or that an access there has most likely run out of; or NULL. */
+const tcemu_allocation *global_nearest(const struct global_memory *memory, uint64_t address);
 
 /* NULL unless one allocation holds all the bytes. */
 uint8_t *global_bytes(const struct global_memory *memory, uint64_t address, uint64_t size);

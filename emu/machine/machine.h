@@ -220,6 +220,7 @@ struct cluster {
     struct observer *observers;
     const struct multiplier *multiplier; /* or NULL */
     struct findings findings;
+    uint64_t stray_address; /* in global memory, if a finding says that it is out of range; else 0 */
     /* If set, called before anything whose outcome depends on the order in which clusters run. */
     void (*wait_turn)(void *user);
     void *wait_turn_user;

@@ -4,24 +4,13 @@
 
 #include "base/text.h"
 
-/* The allocation that an access has most likely run out of, or NULL. */
-static const tcemu_allocation *nearest_allocation(const struct global_memory *global, uint64_t address)
-{
-    const tcemu_allocation *below = global_at_or_below(global, address);
-    uint64_t overrun = below ? address - MIN(address, below->address + below->size) : UINT64_MAX;
-    const tcemu_allocation *ahead =
-        global_at_or_below(global, address + MIN(overrun / 2, (uint64_t)FURTHEST_UNDERRUN));
-    if (ahead && ahead->address > address)
-        return below ? below + 1 : global->allocations.items;
-    return overrun < FURTHEST_OVERRUN ? below : NULL;
-}
-
 static void explain_global(struct cluster *cluster, uint64_t address)
 {
     const struct global_memory *global = cluster->shape->global;
     const struct address_range *freed = global_freed_at(global, address);
-    const tcemu_allocation *near = nearest_allocation(global, address);
+    const tcemu_allocation *near = global_nearest(global, address);
     struct text note = {0};
+    cluster->stray_address = address;
     if (freed) {
         text_printf(&note, "that is offset %" PRIu64 " of an allocation of %" PRIu64 " bytes that was freed",
                     address - freed->start, freed->end - freed->start);

@@ -220,6 +220,25 @@ static void parse_shared(struct parser *parser)
     parse_buffer(parser, SPACE_SHARED);
 }
 
+/* "freed" "at" "=" constant "bytes" "=" constant */
+static void parse_freed(struct parser *parser)
+{
+    struct cursor at = here(parser);
+    uint64_t address = UNPLACED, size = 0;
+    for (;;) {
+        if (accept_setting(parser, "at"))
+            address = parse_constant(parser, "the address", 0, INT64_MAX);
+        else if (accept_setting(parser, "bytes"))
+            size = parse_constant(parser, "the size", 1, INT64_MAX);
+        else
+            break;
+    }
+    reject_setting(parser, "at= and bytes=");
+    if (address == UNPLACED || !size)
+        fail(parser, at, "freed memory needs an address and a size, such as at=0x10000 bytes=64");
+    require_memory(parser, VEC_PUSH(&parser->trace->freed, (struct address_range){address, address + size}));
+}
+
 static void add_initialisation(struct parser *parser, const struct buffer *buffer, uint64_t offset,
                                uint32_t count, struct cursor at)
 {
@@ -347,21 +366,14 @@ static const struct {
     const char *keyword;
     void (*parse)(struct parser *parser);
 } declarations[] = {
-    {"arch", parse_arch},
-    {"cluster", parse_cluster},
-    {"threads", parse_threads},
-    {"thread_registers", parse_thread_registers},
-    {"block", parse_block},
-    {"shared_end", parse_shared_end},
-    {"file", parse_file},
-    {"global", parse_global},
-    {"shared", parse_shared},
-    {"mbarrier", parse_mbarrier},
-    {"tensormap", parse_tensormap},
-    {"registers", parse_registers},
-    {"tmem", parse_tmem},
-    {"data", parse_contents},
-    {"uses_reserved_shared", parse_reserved_shared},
+    {"arch", parse_arch},           {"cluster", parse_cluster},
+    {"threads", parse_threads},     {"thread_registers", parse_thread_registers},
+    {"block", parse_block},         {"shared_end", parse_shared_end},
+    {"file", parse_file},           {"global", parse_global},
+    {"shared", parse_shared},       {"freed", parse_freed},
+    {"mbarrier", parse_mbarrier},   {"tensormap", parse_tensormap},
+    {"registers", parse_registers}, {"tmem", parse_tmem},
+    {"data", parse_contents},       {"uses_reserved_shared", parse_reserved_shared},
     {"found", parse_found},
 };
 

@@ -174,9 +174,23 @@ static void put_tensor_map(struct recorder *recorder, struct text *text, const s
                         map->bytes[at]);
 }
 
+/* So that the replay explains it as the run did. No statement need name it: TMA works out its own. */
+static void declare_around_stray_address(struct recorder *recorder, struct text *text)
+{
+    const uint64_t address = recorder->cluster->stray_address;
+    if (!address)
+        return;
+    const struct address_range *freed = global_freed_at(recorder->cluster->shape->global, address);
+    record_allocation(recorder, address);
+    if (freed)
+        text_printf(text, "freed at=0x%" PRIx64 " bytes=%" PRIu64 "\n", freed->start,
+                    freed->end - freed->start);
+}
+
 void put_memory_declarations(struct recorder *recorder, struct text *text)
 {
     const struct cluster_shape *shape = recorder->cluster->shape;
+    declare_around_stray_address(recorder, text);
     for (size_t i = 0; i < recorder->allocations.count; i++)
         text_printf(text, "global g%zu at=0x%" PRIx64 " bytes=%" PRIu64 "\n", i + 1,
                     recorder->allocations.items[i].address, recorder->allocations.items[i].size);

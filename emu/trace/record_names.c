@@ -99,12 +99,13 @@ static void put_shared(const struct recorder *recorder, struct text *text, uint3
         text_printf(text, ", %u)", shared_rank(address));
 }
 
-/* Numbers allocations from 1, as the recording first meets them. An address just past one counts as its own,
- * so that an overrun is explained in the replay as it was in the run. 0 if there is none. */
+/* Numbers allocations from 1, as the recording first meets them. An address just outside one counts as its
+ * own, unless it has been freed. 0 if there is none. */
 size_t record_allocation(struct recorder *recorder, uint64_t address)
 {
-    const tcemu_allocation *found = global_at_or_below(recorder->cluster->shape->global, address);
-    if (!found || !found->size || address - found->address >= found->size + FURTHEST_OVERRUN)
+    const struct global_memory *global = recorder->cluster->shape->global;
+    const tcemu_allocation *found = global_nearest(global, address);
+    if (!found || !found->size || (!allocation_holds(found, address, 1) && global_freed_at(global, address)))
         return 0;
     for (size_t i = 0; i < recorder->allocations.count; i++)
         if (recorder->allocations.items[i].address == found->address)
@@ -117,11 +118,14 @@ size_t record_allocation(struct recorder *recorder, uint64_t address)
 void put_in_allocation(struct recorder *recorder, struct text *text, uint64_t address)
 {
     size_t number = record_allocation(recorder, address);
-    if (number) {
-        text_printf(text, "g%zu", number);
-        put_offset(text, address - recorder->allocations.items[number - 1].address);
-    } else {
+    const uint64_t start = number ? recorder->allocations.items[number - 1].address : 0;
+    if (!number) {
         text_printf(text, "0x%" PRIx64, address);
+    } else if (address < start) {
+        text_printf(text, "g%zu - %" PRIu64, number, start - address);
+    } else {
+        text_printf(text, "g%zu", number);
+        put_offset(text, address - start);
     }
 }
 

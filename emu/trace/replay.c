@@ -15,6 +15,8 @@ static bool set_up_global(struct replay *replay)
         else if (buffer->is_allocation && !global_alloc_at(&replay->global, buffer->address, buffer->size))
             return false;
     }
+    VEC_FOR_EACH (range, &trace->freed)
+        global_note_freed(&replay->global, range->start, range->end - range->start);
     return true;
 }
 

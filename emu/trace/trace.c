@@ -13,6 +13,7 @@ void trace_free(struct trace *trace)
     if (!trace)
         return;
     VEC_FREE(&trace->buffers);
+    VEC_FREE(&trace->freed);
     VEC_FREE(&trace->arrays);
     VEC_FREE(&trace->areas);
     VEC_FREE(&trace->contents);

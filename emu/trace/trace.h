@@ -118,6 +118,7 @@ struct trace {
     unsigned register_count;
     unsigned thread_registers; /* that each starts with on the GPU; 0 if that is not known */
     VEC(struct buffer *) buffers;
+    VEC(struct address_range) freed; /* of global memory */
     VEC(struct register_array *) arrays;
     VEC(struct tmem_area) areas;
     VEC(struct contents) contents;

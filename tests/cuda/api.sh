@@ -46,8 +46,10 @@ faults trap trap cudaErrorLaunchFailure
 faults wild_store out-of-range cudaErrorIllegalAddress
 has stdout 'cudaMalloc(&buffer, 4): cudaErrorIllegalAddress'
 
-expect 1 tcemu run -- "$programs/runtime_api" freed_memory
+expect 1 tcemu run --record freed.trace -- "$programs/runtime_api" freed_memory
 has stderr 'was freed [api-error]' 'offset 8 of an allocation of 64 bytes that was freed'
+expect 1 tcemu replay freed.trace
+has stderr 'offset 8 of an allocation of 64 bytes that was freed'
 expect 1 tcemu run -- "$programs/runtime_api" freed_managed_memory
 has stderr 'offset 0 of an allocation of 32 bytes that was freed'
 

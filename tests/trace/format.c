@@ -99,6 +99,8 @@ static const struct {
     {HEADER "global A bf16[64,64]\ntensormap m A bxo=[64,8]", 2, "t:3:15:", "did you mean `box`?"},
     {HEADER "let d = {0, 0x100000000}", 2, "t:2:13:", "has 32 bits"},
     {HEADER "global A", 2, "needs a size", ""},
+    {HEADER "freed at=0x1000", 2, "t:2:", "needs an address and a size"},
+    {HEADER "freed at=0x1000 size=4", 2, "`size` is not a setting here", "at= and bytes="},
     {HEADER "global A f32[4] values(1, 2)", 2, "there are 2 elements here, for a place that has 4", ""},
     {HEADER "global A u8[1] values(256)", 2, "`256` is not a value of type u8", ""},
     {HEADER "global A bytes=2 hex(123)", 2, "t:2:24:", "two hexadecimal digits"},

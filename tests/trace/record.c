@@ -106,6 +106,35 @@ TEST_ROWS(findings_survive_recording, ARRAY_SIZE(failures))
     assert_round_trip(failures[row], false);
 }
 
+#define AROUND HEADER "global x u32[64] at=0x10000\nglobal y u32[4] at=0x20000\nfreed at=0x30000 bytes=64\n"
+#define SECOND_ROW(stride)                                                            \
+    "tensormap m address=x rank=2 type=u32 dim=[4,2] stride=[" stride "] box=[4,2]\n" \
+    "shared t bytes=128\nmbarrier full count=1\nwarp 0: cp.async.bulk.tensor.2d t, m, {0, 0}, full"
+
+static const struct {
+    const char *text, *explanation;
+} strays[] = {
+    {AROUND "warp 0: st.global.b32 [y - 4], 0", "offset -4 of an allocation of 16 bytes"},
+    {AROUND "warp 0: st.global.b32 [x - 256], 0", "offset -256 of an allocation of 256 bytes"},
+    {AROUND "warp 0: ld.global.b32 _, [y + 12 - 4 * lane]", "offset -4 of an allocation of 16 bytes"},
+    {AROUND "warp 0: st.global.b32 [y + 16], 0", "offset 16 of an allocation of 16 bytes"},
+    {AROUND "warp 0: st.global.b32 [0x30008], 0", "offset 8 of an allocation of 64 bytes that was freed"},
+    {AROUND SECOND_ROW("0xfff0"), "offset -16 of an allocation of 16 bytes"},
+    {AROUND SECOND_ROW("0x10010"), "offset 16 of an allocation of 16 bytes"},
+    {AROUND SECOND_ROW("0x20010"), "offset 16 of an allocation of 64 bytes that was freed"},
+    {AROUND "tensormap m address=y-16 rank=2 type=u32 dim=[4,2] stride=[16] box=[4,2]\n"
+            "shared t bytes=128\nmbarrier full count=1\nwarp 0: cp.async.bulk.tensor.2d t, m, {0, 0}, full",
+     "offset -16 of an allocation of 16 bytes"},
+};
+
+TEST_ROWS(a_stray_address_is_explained_in_the_replay_too, ARRAY_SIZE(strays))
+{
+    struct outcome run = replay_text(strays[row].text, NULL, NULL);
+    assert_contains(text_string(&run.findings), strays[row].explanation);
+    outcome_free(&run);
+    assert_round_trip(strays[row].text, false);
+}
+
 TEST(bytes_that_someone_else_changes_are_recorded_again)
 {
     const char *text =
