@@ -10,7 +10,7 @@ nvcc_flags = -std=c++17 -O2 -lineinfo -cudart shared -gencode 'arch=compute_90a,
 	-I$(srcdir) $(nvcc_warnings)
 nvcc_warnings = -Xcompiler -Wall,-Wextra
 # A program built by nvcc needs the runtime of any sanitizer that the stand-ins were built with.
-nvcc_link_flags = $(foreach flag,$(subst $(comma), -fsanitize=,$(filter -fsanitize=%,$(CFLAGS))),-Xcompiler $(flag)) \
+nvcc_link_flags = $(foreach flag,$(subst $(comma), -fsanitize=,$(filter -fsanitize%,$(CFLAGS))),-Xcompiler $(flag)) \
 	-L$(CUDA_LIBDIR) -L$(CUDA_LIBDIR)/stubs -Xlinker -rpath,$(CUDA_LIBDIR)
 comma = ,
 AM_V_NVCC = $(AM_V_GEN:GEN=NVCC)
