@@ -58,6 +58,7 @@ static bool is_plainly_sound(const struct checker *checker, const struct fetched
 {
     typedef int8_t bytes __attribute__((vector_size(CHUNK_BYTES), aligned(1), may_alias));
     typedef int16_t pairs __attribute__((vector_size(CHUNK_BYTES), aligned(1), may_alias));
+    typedef uint64_t halves __attribute__((vector_size(CHUNK_BYTES)));
     const unsigned rank = fetched->reading.operand.rank;
     const struct chunk *chunks = checker->ctas[rank].chunks;
     const uint8_t *shared = checker->cluster->ctas[rank].shared;
@@ -69,8 +70,8 @@ static bool is_plainly_sound(const struct checker *checker, const struct fetched
         full_bytes |= *(const bytes *)(shared + offset) == -1;
         full_pairs |= (bytes)(*(const pairs *)(shared + offset) == -1);
     }
-    const bytes full = element_bytes == 1 ? full_bytes : full_pairs;
-    return written == UINT16_MAX && (!element_bytes || memcmp(&full, &(bytes){0}, sizeof full) == 0);
+    const halves full = (halves)(element_bytes == 1 ? full_bytes : full_pairs);
+    return written == UINT16_MAX && (!element_bytes || !(full[0] | full[1]));
 }
 
 void find_poison(struct checker *checker, struct fetched *fetched)

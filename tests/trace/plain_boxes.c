@@ -136,9 +136,9 @@ TEST(a_whole_box_is_loaded_and_checked_as_its_rows_are)
         ck_assert_msg(status == TCEMU_OK, "%s", tcemu_finding_text(findings_get(&findings, 0), false));
         put_replay(&whole, trace, false);
         put_replay(&by_rows, trace, true);
-        ck_assert_msg(strcmp(whole.data, by_rows.data) == 0, "seed %u gives\n%.900s\nand by rows\n%.900s",
-                      (unsigned)seed, whole.data, by_rows.data);
-        text_puts(&all, whole.data);
+        ck_assert_msg(strcmp(text_string(&whole), text_string(&by_rows)) == 0,
+                      "seed %u gives\n%.900s\nand by rows\n%.900s", (unsigned)seed, whole.data, by_rows.data);
+        text_puts(&all, text_string(&whole));
         trace_free(trace);
         findings_free(&findings);
         text_free(&source);
