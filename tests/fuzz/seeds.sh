@@ -46,7 +46,7 @@ for bug in wrong-swizzle deadlock; do
     "$tcemu" replay --json "report/$bug.json" "trace/$bug.trace" &>/dev/null || test -s "report/$bug.json"
 done
 
-{ printf 'tcemu-profile 1\nbase = h100\n' && sed '1d; s/ *#.*//' "$source/emu/timing/profiles/h100.profile"; } >profile/h100
+sed 's/ *#.*//' "$source/emu/timing/profiles/h100.profile" >profile/h100
 printf 'tcemu-profile 1\nbase = h200\nname = slow # its memory is\ndram.latency = 2e3\n' >profile/slow
 
 cp "$source/tests/sweep/raw.sweep" sweep
