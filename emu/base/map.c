@@ -10,22 +10,10 @@ struct map_entry {
     void *value;
 };
 
-/* A word at a time, since some keys are long. Unlike hash_bytes, its values are never stored. */
-static uint64_t hash_key(const uint8_t *key, size_t length)
-{
-    uint64_t hash = HASH_START;
-    for (uint64_t word; length >= sizeof word; key += sizeof word, length -= sizeof word) {
-        memcpy(&word, key, sizeof word);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 32;
-    }
-    return hash_bytes(hash, key, length);
-}
-
 /* The entry that has the key, or the empty one where it belongs. */
 static struct map_entry *probe(const struct map *map, const void *key, size_t length)
 {
-    uint64_t hash = hash_key(key, length);
+    uint64_t hash = hash_words(HASH_START, key, length);
     for (size_t i = hash ^ hash >> 32;; i++) {
         struct map_entry *entry = &map->entries[i & (map->capacity - 1)];
         if (!entry->key || (entry->length == length && memcmp(entry->key, key, length) == 0))

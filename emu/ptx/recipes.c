@@ -135,9 +135,10 @@ static const struct operand *next_register(struct cursor *at)
     for (struct cursor at = {instruction, 0, 0}; at.insn; at.insn = NULL) \
         for (const struct operand *operand; (operand = next_register(&at)) != NULL;)
 
+/* By its form, whatever the order of its modifiers. */
 static bool is_named(const struct insn *insn, const char *start)
 {
-    return *insn->form->syntax && strncmp(insn->spelling->text, start, strlen(start)) == 0;
+    return strncmp(insn->form->syntax, start, strlen(start)) == 0;
 }
 
 static const struct row_of_recipes *look_up(struct analysis *self, const struct insn *insn)
@@ -269,7 +270,8 @@ static enum driver_line driver_line_of(const struct insn *insn)
 {
     if (insn->form == &special_register_form)
         return special_register_line(insn->operands[1].value);
-    return is_named(insn, "cvta.param") ? LINE_OF_PARAMETERS_ADDRESS : NO_DRIVER_LINE;
+    const bool makes_generic = is_named(insn, "cvta") && !is_named(insn, "cvta.to");
+    return makes_generic && insn_space(insn, 0) == STATE_PARAM ? LINE_OF_PARAMETERS_ADDRESS : NO_DRIVER_LINE;
 }
 
 /* What an instruction's registers have in common. */
@@ -330,8 +332,7 @@ static void describe(struct analysis *self, struct insn *insn)
     const bool is_known = is_folded && registers.is_written_once;
     if (is_named(insn, "div") || is_named(insn, "rem"))
         recipe = division_recipe(self, insn, recipe);
-    if (strncmp(insn->form->syntax, "cp.async.ca|cg", strlen("cp.async.ca|cg")) ==
-        0) /* however it is spelt */
+    if (is_named(insn, "cp.async.ca|cg"))
         recipe = copy_recipe(self, insn);
     if (is_folded)
         recipe = is_known || row->fusion == FUSES_TEST ? "" : "i";
@@ -350,8 +351,7 @@ static void describe(struct analysis *self, struct insn *insn)
                                        &insn->place,
                                        is_needed ? driver_line_of(insn) : NO_DRIVER_LINE,
                                        registers.reads_load,
-                                       .needs_register = !registers.is_uniform && !is_known,
-                                       .is_branch = *recipe == WORK_BRANCH && !recipe[1]};
+                                       .needs_register = !registers.is_uniform && !is_known};
     note_results(self, insn, row->fusion, has_fused, is_known);
 }
 

@@ -421,26 +421,17 @@ tcemu_status warp_run(struct ptx_warp *warp, unsigned budget, enum fairness fair
     return warp->status;
 }
 
-static uint64_t mix(uint64_t hash, const void *words, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i += 8) {
-        hash = (hash ^ load_bytes((const uint8_t *)words + i, 8)) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 29;
-    }
-    return hash;
-}
-
 uint64_t warp_fingerprint(const struct ptx_warp *warp, uint64_t hash)
 {
     for (const struct strand *strand = warp->strands; strand < warp->strands + warp->strand_count; strand++) {
         uint64_t position[] = {strand->lanes, (uintptr_t)strand->next, strand->parked,
                                warp->machine->blocked};
-        hash = mix(hash, position, sizeof position);
+        hash = hash_words(hash, position, sizeof position);
         for (const struct frame *frame = strand->frame; frame; frame = frame->caller)
-            hash = mix(hash, &(uint64_t){(uintptr_t)frame->call}, 8);
+            hash = hash_word(hash, (uintptr_t)frame->call);
     }
-    hash = mix(hash, warp->rows, warp->row_count * sizeof *warp->rows);
-    return mix(alloca_fingerprint(warp, hash), warp->local, (size_t)warp->local_bytes * WARP_LANES);
+    hash = hash_words(hash, warp->rows, warp->row_count * sizeof *warp->rows);
+    return hash_words(alloca_fingerprint(warp, hash), warp->local, (size_t)warp->local_bytes * WARP_LANES);
 }
 
 /* Looks a little way on in the text, to the first instruction of a pipeline that is no wait. */

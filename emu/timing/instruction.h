@@ -43,6 +43,5 @@ struct instruction {
     enum driver_line driver_line; /* that it reads */
     bool reads_global_load;       /* a source may still be on its way from global memory */
     bool needs_register;          /* its result is neither a constant nor the same in all lanes */
-    bool is_branch;
-    bool falls_through; /* a branch that the assembler will turn round */
+    bool falls_through;           /* a branch that the assembler will turn round */
 };

@@ -6,7 +6,7 @@ enum { FLIGHTS = 1 << 13 };
 struct flight {
     uint64_t name;
     unsigned gpc, readers;
-    double reads, done;
+    double done;
 };
 
 struct memory_system *memory_create(const struct profile *profile, bool is_cold)
@@ -38,6 +38,11 @@ static double cycles_on_link(const struct profile *profile, const struct request
            bytes_per_cycle;
 }
 
+static double reads_for(const struct profile *profile, unsigned readers)
+{
+    return readers ? fmax(readers / profile->l2.neighbours, 1) : 0;
+}
+
 /* Measured: SMs of one group share reads of the same whole lines, a few to each, if the later asks while the
  * earlier is still waiting for L2. */
 static double fetch(struct memory_system *self, const struct request *request)
@@ -51,8 +56,8 @@ static double fetch(struct memory_system *self, const struct request *request)
                           flight->done + profile->l2.latency >= fmax(request->now, link->free_at);
     if (!can_join)
         *flight = (struct flight){request->name, .gpc = gpc};
-    const double reads = fmax(++flight->readers / profile->l2.neighbours, 1) - flight->reads;
-    flight->reads += reads;
+    const double reads = reads_for(profile, flight->readers + 1) - reads_for(profile, flight->readers);
+    flight->readers++;
     if (reads > 0) {
         const double cycles = reads * cycles_on_link(profile, request, profile->l2.read_bytes_per_cycle);
         flight->done = fmax(flight->done, serve(link, request->now, cycles));

@@ -246,7 +246,7 @@ static bool do_deed(struct chip *chip, struct runner *runner)
     case DEED_COMMIT:
         commit(runner, deed->queue);
         return true;
-    case DEED_AWAIT:
+    case DEED_AWAIT: /* only for TMA; the other queues know their times */
         return await_stores(chip, runner);
     case DEED_CHIP_FENCE:
         fence_chip(chip, runner);

@@ -75,11 +75,8 @@ struct script *scribe_finish(struct scribe *self)
 static uint64_t hash_path(const struct pen *pen)
 {
     uint64_t hash = HASH_START;
-    VEC_FOR_EACH (pace, &pen->path) {
-        hash = (hash ^ ((uintptr_t)pace->instruction << 8 | (uint8_t)*pace->recipe)) *
-               UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 29;
-    }
+    VEC_FOR_EACH (pace, &pen->path)
+        hash = hash_word(hash, (uintptr_t)pace->instruction << 8 | (uint8_t)*pace->recipe);
     return hash;
 }
 
@@ -165,6 +162,11 @@ static void use_constant_line(struct scribe *self, const struct warp *warp, cons
     used[cache] |= UINT64_C(1) << line;
 }
 
+static bool is_branch(const char *recipe)
+{
+    return recipe[0] == WORK_BRANCH && (!recipe[1] || recipe[1] == WORK_JOINING);
+}
+
 static const char *branch_recipe(const struct instruction *branch, uint32_t lanes, uint32_t present)
 {
     if (lanes && lanes != present)
@@ -183,7 +185,7 @@ void scribe_step(struct scribe *self, const struct warp *warp, const struct inst
     if (pen->path.count >= LONG_PATH &&
         (*VEC_LAST(&pen->path)->recipe == WORK_JUMP || pen->path.count >= LONGEST_PATH))
         scribe_write(self, warp, &(struct op){OP_LOAD, .place = instruction->place}, (struct deed){0}, 0);
-    if (instruction->is_branch && *recipe)
+    if (is_branch(recipe))
         recipe = branch_recipe(instruction, lanes, present);
     else if (*recipe && !lanes)
         recipe = "i";

@@ -67,6 +67,7 @@ static void assert_sequel(const char *then, unsigned last)
 {
     const struct outcome *outcome = run_sequel(then);
     ck_assert_str_eq(outcome->findings, "");
+    ck_assert_int_eq(outcome->status, TCEMU_OK);
     assert_out(outcome, 256, last);
 }
 

@@ -2,13 +2,9 @@
 #include "tests/trace/support.h"
 #include "trace/replay.h"
 #include "trace/trace.h"
+#include "verify/sweep/values.h"
 
 enum { TILE_BYTES = 0x6000, SEEDS = 400 };
-
-static bool one_in(struct random *random, uint32_t count)
-{
-    return random_below(random, count) == 0;
-}
 
 /* Mostly the first. */
 static unsigned usually(struct random *random, unsigned usual, unsigned other)
