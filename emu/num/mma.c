@@ -11,8 +11,7 @@ static void gather_column(const struct mma_tile *tile, size_t size, unsigned m, 
     size_t stored = MMA_K_BYTES / size, depth = tile->b_index ? 2 * stored : stored;
     for (size_t i = 0; i < stored; i++) {
         size_t k = tile->b_index ? tile->b_index[m * stored + i] : i;
-        size_t at = tile->b_transposed ? k * tile->n + n : n * depth + k;
-        store_bytes(column + i * size, load_bytes(tile->b + at * size, size), size);
+        store_bytes(column + i * size, load_bytes(tile->b + (n * depth + k) * size, size), size);
     }
 }
 

@@ -24,10 +24,7 @@ struct mma_arithmetic {
 struct mma_tile {
     unsigned m, n;    /* multiples of 2 and of 8 */
     const uint8_t *a; /* [m][MMA_K_BYTES] */
-    /* [n][k] elements, or [k][n] if b_transposed, which needs a 16-bit type. A sparse tile has twice the k.
-     */
-    const uint8_t *b;
-    bool b_transposed;
+    const uint8_t *b; /* [n][MMA_K_BYTES], or twice as many bytes if the tile is sparse */
     /* NULL for a dense tile. Else [m][stored elements of A]: the k of the element of B that each multiplies.
      * A byte of two e2m1 counts as one element, and each quarter of a row picks from that quarter of B. */
     const uint8_t *b_index;

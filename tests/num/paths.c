@@ -52,7 +52,7 @@ static const struct mma_arithmetic forms[] = {
     SCALED(TYPE_E2M1, TYPE_E2M1, 4, TYPE_UE4M3),
 };
 
-enum { VARIANTS = 16, EDGE_TILES = 3000 };
+enum { VARIANTS = 8, EDGE_TILES = 3000 };
 
 static struct test_tile sample;
 static uint32_t expected[ARRAY_SIZE(sample.d)], computed[ARRAY_SIZE(sample.d)];
@@ -98,10 +98,7 @@ static void compare_variant(struct mma_arithmetic arithmetic, enum distribution 
     arithmetic.negate_b = is_float && random_below(random, 2);
     arithmetic.saturate = !is_float && !is_b1 && variant & 1;
     arithmetic.d_shift *= 1 + random_below(random, 15);
-    sample.tile = (struct mma_tile){.m = 4,
-                                    .n = 8 + 8 * random_below(random, 18),
-                                    .accumulate = variant & 4,
-                                    .b_transposed = type_bits(arithmetic.a) == 16 && variant & 8};
+    sample.tile = (struct mma_tile){.m = 4, .n = 8 + 8 * random_below(random, 18), .accumulate = variant & 4};
     fill_tile(&sample, &arithmetic, distribution, !is_b1 && variant & 2, random);
     char label[64];
     snprintf(label, sizeof label, "distribution %d, variant %u", distribution, variant);
@@ -118,7 +115,7 @@ static unsigned long rounds(void)
 TEST_ROWS(paths_agree, ARRAY_SIZE(forms))
 {
     struct random random = {(uint64_t)row};
-    for (unsigned variant = 0; variant < VARIANTS * rounds(); variant++)
+    for (unsigned variant = 0; variant < 2 * VARIANTS * rounds(); variant++)
         for (enum distribution distribution = 0; distribution < DISTRIBUTION_COUNT; distribution++)
             compare_variant(forms[row], distribution, variant, &random);
 }

@@ -193,13 +193,6 @@ VECTOR void decode_b_elements(struct decoder decoder, const struct mma_tile *til
     for (size_t pair = 0; 2 * pair < vectors; pair++) {
         const size_t column = first_column + 2 * pair * LANES;
         struct panel_row *row = panel->rows;
-        if (decoder.bits == 16 && tile->b_transposed) {
-            for (size_t k = 0; k < column_bytes / 2; k++) {
-                const uint8_t *from = tile->b + 2 * (k * tile->n + column);
-                put_pair(decoder, load_elements(16, from), load_elements(16, from + 2 * to_odd), pair, row++);
-            }
-            continue;
-        }
         for (size_t offset = 0; offset < column_bytes; offset += 16) {
             const uint8_t *from = tile->b + column * column_bytes + offset;
             words even[4], odd[4];
