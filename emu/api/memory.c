@@ -2,6 +2,7 @@
 
 uint64_t tcemu_alloc(tcemu_context *context, uint64_t size)
 {
+    context->global.threads = context->options.threads;
     return global_alloc(&context->global, HEAP_GLOBAL, size, 1);
 }
 

@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/parallel.h"
 
 enum { ALLOCATION_ALIGNMENT = 512, GUARD_BYTES = 4096, HOST_ALIGNMENT = 64, HUGE_PAGE_BYTES = 2 << 20 };
+
+enum { PART_BYTES = 2 * HUGE_PAGE_BYTES }; /* that one thread fills at a time */
 
 /* An address further than this past an allocation, or before one, has probably nothing to do with it. */
 enum { FURTHEST_OVERRUN = 1 << 20, FURTHEST_UNDERRUN = 256 };
@@ -81,7 +84,13 @@ bool global_map(struct global_memory *memory, uint64_t address, void *host, uint
     return insert(memory, (tcemu_allocation){address, size, host, .mapped = true});
 }
 
-typedef void fill_fn(uint8_t *bytes, size_t size);
+struct fill {
+    uint8_t *bytes;
+    size_t size;
+    unsigned threads;
+};
+
+typedef void fill_fn(struct fill job);
 
 /* Advises the kernel about the whole pages among some bytes. Returns the offsets that it took advice on. */
 static struct address_range advise(uint8_t *bytes, size_t size, int advice)
@@ -92,21 +101,32 @@ static struct address_range advise(uint8_t *bytes, size_t size, int advice)
                                   whole && madvise(bytes + head, whole, advice) == 0 ? head + whole : head};
 }
 
-/* With small pages, the faults would take several times as long as the filling. */
-static void fill_with_poison(uint8_t *bytes, size_t size)
+static void poison_part(void *user, size_t index, struct parallel *loop)
 {
-    size = MIN(size, (size_t)MOST_POISONED_BYTES);
-    if (size >= HUGE_PAGE_BYTES)
-        advise(bytes, size, MADV_HUGEPAGE);
-    memset(bytes, POISON_BYTE, size);
+    (void)loop;
+    const struct fill *job = user;
+    const size_t start = index * PART_BYTES;
+    memset(job->bytes + start, POISON_BYTE, MIN(job->size - start, (size_t)PART_BYTES));
+}
+
+/* With small pages, the faults would take several times as long as the filling. */
+static void fill_with_poison(struct fill job)
+{
+    job.size = MIN(job.size, (size_t)MOST_POISONED_BYTES);
+    if (job.size >= HUGE_PAGE_BYTES)
+        advise(job.bytes, job.size, MADV_HUGEPAGE);
+    if (job.size > PART_BYTES)
+        parallel_for(job.threads, divide_up(job.size, PART_BYTES), poison_part, &job);
+    else
+        memset(job.bytes, POISON_BYTE, job.size);
 }
 
 /* Whole pages are given back to the kernel, which zeroes one when it is first used. */
-static void fill_with_zeros(uint8_t *bytes, size_t size)
+static void fill_with_zeros(struct fill job)
 {
-    const struct address_range given = advise(bytes, size, MADV_DONTNEED);
-    memset(bytes, 0, given.start);
-    memset(bytes + given.end, 0, size - given.end);
+    const struct address_range given = advise(job.bytes, job.size, MADV_DONTNEED);
+    memset(job.bytes, 0, given.start);
+    memset(job.bytes + given.end, 0, job.size - given.end);
 }
 
 static bool allocate_at(struct global_memory *memory, uint64_t address, uint64_t size, fill_fn *fill)
@@ -118,7 +138,7 @@ static bool allocate_at(struct global_memory *memory, uint64_t address, uint64_t
         free(host);
         return false;
     }
-    fill(host, size);
+    fill((struct fill){host, size, memory->threads});
     return true;
 }
 

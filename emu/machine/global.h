@@ -35,6 +35,7 @@ struct global_memory {
     uint64_t used[HEAP_COUNT];
     VEC(struct address_range) filled; /* sorted and apart: what the host may have written */
     struct device_heap device_heap;
+    unsigned threads; /* that may fill a new allocation; 0 is 1 */
     /* For findings. */
     VEC(struct variable_name) variables;
     VEC(struct address_range) freed; /* a ring of the latest */

@@ -249,10 +249,13 @@ static bool differs_by_lane(const struct analysis *self, const struct insn *insn
     return false;
 }
 
-/* Registers are taken to be the same in all lanes until they are shown not to be. */
+/* Registers are taken to be the same in all lanes until they are shown not to be. A pass follows a value once
+ * round a loop; the limit keeps a contrived chain from taking quadratic time. */
 static void find_varying(struct analysis *self, const struct function *function)
 {
-    for (bool changed = true; changed;) {
+    enum { MOST_PASSES = 32 };
+    bool changed = true;
+    for (unsigned pass = 0; changed && pass < MOST_PASSES; pass++) {
         changed = false;
         for (const struct insn *insn = function->insns; insn < function->insns + function->insn_count;
              insn++) {

@@ -22,6 +22,11 @@ static double missing_share(const struct cache *self, double age)
     return fmin(fmax((depth - 1 + spread) / (2 * spread), 0), 1);
 }
 
+static double room_taken(const struct cache *self)
+{
+    return self->footprint + self->written * self->profile->l2.written_room;
+}
+
 bool cache_note_extent(struct cache *self, struct extent extent)
 {
     VEC_FOR_EACH (known, &self->extents) {
@@ -35,7 +40,7 @@ bool cache_note_extent(struct cache *self, struct extent extent)
         return true;
     self->footprint += (double)extent.bytes;
     self->written += extent.is_written ? (double)extent.bytes : 0;
-    const double oldest = self->footprint * (1 + self->profile->l2.second_copy);
+    const double oldest = room_taken(self) + self->footprint * self->profile->l2.second_copy;
     if (!self->entries && (self->is_cold || missing_share(self, oldest) > 0) &&
         !(self->entries = calloc(CACHE_ENTRIES, sizeof *self->entries)))
         return false;
@@ -51,7 +56,8 @@ void cache_free(struct cache *self)
 /* What this launch has not met yet was last used a whole launch ago. */
 static double first_age(const struct cache *self)
 {
-    return self->is_cold ? INFINITY : self->footprint * (1 + self->doubled / fmax(self->distinct, 1));
+    return self->is_cold ? INFINITY
+                         : room_taken(self) + self->footprint * self->doubled / fmax(self->distinct, 1);
 }
 
 bool cache_is_warm(const struct cache *self)
@@ -63,6 +69,13 @@ bool cache_is_warm(const struct cache *self)
 static double dirty_share(const struct cache *self)
 {
     return self->is_cold && self->clock < capacity(self) ? 0 : self->written / self->footprint;
+}
+
+static double dram_cycles(const struct cache *self)
+{
+    const double mixed = 2 * fmin(self->fetched, self->evicted);
+    return (self->fetched + self->evicted + self->profile->dram.mixing * mixed) /
+           self->profile->dram.bytes_per_cycle;
 }
 
 static void note_half(struct cache *self, struct cached *entry, const struct request *request)
@@ -89,11 +102,14 @@ double cache_access(struct cache *self, const struct request *request, bool read
     }
     note_half(self, entry, request);
     if (missing > 0) {
-        const double bytes = missing * (reads + dirty_share(self)) * request->bytes;
-        entry->ready = serve(&self->dram, request->now, bytes / self->profile->dram.bytes_per_cycle) +
+        const double before = dram_cycles(self);
+        self->fetched += missing * reads * request->bytes;
+        self->evicted += missing * dirty_share(self) * request->bytes;
+        entry->ready = serve(&self->dram, request->now, dram_cycles(self) - before) +
                        (reads ? self->profile->dram.latency : 0);
     }
     /* Using young data again makes little else older. */
-    entry->used = self->clock += request->bytes * fmin(age / fmax(capacity(self), 1), 1);
+    entry->used = self->clock += request->bytes * (reads ? 1 : 1 + self->profile->l2.written_room) *
+                                 fmin(age / fmax(capacity(self), 1), 1);
     return entry->ready;
 }

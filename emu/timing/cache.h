@@ -16,6 +16,7 @@ struct cache {
     const struct profile *profile;
     bool is_cold;
     struct unit dram;
+    double fetched, evicted; /* bytes from it and to it */
     VEC(struct extent) extents;
     double footprint, written; /* their bytes */
 

@@ -160,8 +160,10 @@ static void lay_out_berths(struct chip *chip)
     const unsigned gpcs = (unsigned)MIN(chip->profile->chip.gpcs, MOST_GPCS);
     const double usable = size <= 2 ? 1 : fmin(chip->profile->chip.share_for_large_clusters, 1);
     const unsigned count = MAX((unsigned)lround(sms * usable) / size, 1U);
-    for (unsigned i = 0; i < count * size; i++)
+    for (unsigned i = 0; i < count * size; i++) {
+        chip->sms[i].number = i;
         chip->sms[i].gpc = size > 1 ? i / size % gpcs : (i & ~1U) * gpcs / sms;
+    }
     for (uint64_t layer = 0, left = chip->launch.clusters; layer < chip->blocks_per_sm && left; layer++) {
         const unsigned taken = (unsigned)MIN(left, count);
         open_layer(chip, (unsigned)layer, count, taken);

@@ -24,7 +24,7 @@ static inline double serve(struct unit *unit, double now, double cycles)
 }
 
 struct sm {
-    unsigned gpc;
+    unsigned number, gpc;
     struct unit pipes[SCHEDULERS][PIPES], tmem_ports[SCHEDULERS];
     struct unit tensor_core, banks, tma, inward, outward;
     double math, operands;             /* sums over its MMAs */
@@ -34,6 +34,7 @@ struct sm {
     uint64_t mma_count;
     double fence_start, fence_end; /* of the latest round trip to L2 */
     double stores_done;
+    double stores_taken; /* Measured: till then, every access of the SM waits behind those of its warps. */
     struct engine engine;
     double constants[CONSTANT_CACHES * CONSTANT_LINES]; /* when each line has come; 0 until it is asked for */
     unsigned live_warps[SCHEDULERS];

@@ -1,6 +1,6 @@
 #include "timing/memory.h"
 
-enum { FLIGHTS = 1 << 13 };
+enum { FLIGHTS = 1 << 13, LOAD_MEMORY_CYCLES = 500 };
 
 /* A read that is under way for a group of SMs. */
 struct flight {
@@ -30,7 +30,6 @@ void memory_destroy(struct memory_system *self)
     free(self);
 }
 
-/* Measured: a group's reads and writes take turns on its link to L2. */
 static double cycles_on_link(const struct profile *profile, const struct request *request,
                              double bytes_per_cycle)
 {
@@ -43,28 +42,46 @@ static double reads_for(const struct profile *profile, unsigned readers)
     return readers ? fmax(readers / profile->l2.neighbours, 1) : 0;
 }
 
-/* Measured: SMs of one group share reads of the same whole lines, a few to each, if the later asks while the
- * earlier is still waiting for L2. */
+/* Recent work counts most. */
+static void add_load(struct link *link, double now, double cycles)
+{
+    link->load *= LOAD_MEMORY_CYCLES / (LOAD_MEMORY_CYCLES + fmax(now - link->load_time, 0));
+    link->load += cycles / LOAD_MEMORY_CYCLES;
+    link->load_time = fmax(link->load_time, now);
+}
+
+/* Lines meet others by chance on their way, the more so the busier it is. That also keeps the SMs from
+ * staying in step, as real ones do not. */
+static double chance_delay(const struct profile *profile, const struct link *link,
+                           const struct request *request)
+{
+    enum { STEPS = 1024 };
+    const size_t draw = slot_of(hash_word(hash_word(HASH_START, request->name), request->sm->number), STEPS);
+    return profile->l2.crowding * fmin(link->load, 1) * 2 * (double)draw / STEPS;
+}
+
+/* Measured: each request goes out by itself, in turn with the group's writes. But SMs of one group share the
+ * answers for the same whole lines, a few to each, if the later asks while the earlier is still waiting. */
 static double fetch(struct memory_system *self, const struct request *request)
 {
     const struct profile *profile = self->profile;
     const unsigned gpc = request->sm->gpc;
-    struct unit *link = &self->links[gpc];
+    struct link *link = &self->links[gpc];
     struct flight *flight = &self->flights[slot_of(request->name * MOST_GPCS + gpc, FLIGHTS)];
+    const double start = fmax(request->now, link->outward.free_at),
+                 asking = request->requests * profile->chip.gpcs / profile->l2.requests_per_cycle;
     const bool can_join = request->bytes >= LINE_BYTES * request->requests && flight->name == request->name &&
                           flight->gpc == gpc &&
-                          flight->done + profile->l2.latency >= fmax(request->now, link->free_at);
+                          flight->done + profile->l2.latency >= fmax(start, link->inward.free_at);
     if (!can_join)
-        *flight = (struct flight){request->name, .gpc = gpc};
-    const double reads = reads_for(profile, flight->readers + 1) - reads_for(profile, flight->readers);
+        *flight = (struct flight){request->name, gpc, .done = cache_access(&self->l2, request, true)};
+    const double reads = reads_for(profile, flight->readers + 1) - reads_for(profile, flight->readers),
+                 answering = reads * cycles_on_link(profile, request, profile->l2.read_bytes_per_cycle);
     flight->readers++;
-    if (reads > 0) {
-        const double cycles = reads * cycles_on_link(profile, request, profile->l2.read_bytes_per_cycle);
-        flight->done = fmax(flight->done, serve(link, request->now, cycles));
-    }
-    if (!can_join)
-        flight->done = fmax(flight->done, cache_access(&self->l2, request, true));
-    return flight->done;
+    if (reads > 0)
+        flight->done = fmax(flight->done, serve(&link->inward, start, answering));
+    add_load(link, request->now, answering);
+    return fmax(flight->done, serve(&link->outward, start, asking)) + chance_delay(profile, link, request);
 }
 
 double memory_deliver(struct memory_system *self, struct sm *sm, struct request request)
@@ -79,13 +96,18 @@ double memory_read(struct memory_system *self, struct request request)
     return fmax(fetched, memory_deliver(self, request.sm, request));
 }
 
+/* Measured: a write keeps the group's way out until L2 has made room for it, and each line gets an answer. */
 double memory_write(struct memory_system *self, struct request request)
 {
     const struct profile *profile = self->profile;
     struct sm *sm = request.sm;
+    struct link *link = &self->links[sm->gpc];
     const double sent = serve(&sm->outward, request.now, request.bytes / profile->sm.bytes_out);
-    const double crossing = cycles_on_link(profile, &request, profile->l2.write_bytes_per_cycle);
-    const double taken =
-        fmax(serve(&self->links[sm->gpc], request.now, crossing), cache_access(&self->l2, &request, false));
+    const double dram_before = self->l2.dram.busy, room = cache_access(&self->l2, &request, false);
+    const double crossing = fmax(cycles_on_link(profile, &request, profile->l2.write_bytes_per_cycle),
+                                 (self->l2.dram.busy - dram_before) * profile->chip.gpcs);
+    const double taken = fmax(serve(&link->outward, request.now, crossing), room);
+    request.bytes = 0;
+    serve(&link->inward, request.now, cycles_on_link(profile, &request, profile->l2.read_bytes_per_cycle));
     return sm->stores_done = fmax(sm->stores_done, fmax(sent, taken));
 }

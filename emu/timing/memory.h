@@ -7,7 +7,10 @@ enum { MOST_GPCS = 64 };
 
 struct memory_system {
     const struct profile *profile;
-    struct unit links[MOST_GPCS];
+    struct link {
+        struct unit inward, outward;
+        double load, load_time; /* the share of the time before that, for which the way in was busy */
+    } links[MOST_GPCS];         /* between each group of SMs and L2 */
     struct flight *flights;
     struct cache l2;
 };

@@ -2,7 +2,7 @@
  */
 #include "timing/memory.h"
 
-enum { STORE_BUFFER_CYCLES = 64 }; /* how far a warp may run ahead of the SM's way out */
+enum { STORE_BUFFER_CYCLES = 64 }; /* how far an SM's warps may run ahead of its way out */
 
 static double use_banks(const struct profile *profile, struct sm *sm, double now, double wavefronts)
 {
@@ -39,14 +39,15 @@ static double use_global_memory(struct chip *chip, struct runner *runner, const 
     if (piece->copies > 0 && deed->copies.bytes) {
         double *done = &runner->queues[QUEUE_CP_ASYNC].done;
         const struct request request = part_of(runner, runner->read_name++, deed->copies, piece->copies);
-        end = serve(&sm->tma, runner->now, request.requests * chip->profile->cp_async.cycles_per_line);
+        end = serve(&sm->tma, request.now, request.requests * chip->profile->cp_async.cycles_per_line);
         *done = fmax(*done, fmax(memory_read(chip->memory, request), end + chip->profile->l2.latency) +
                                 chip->profile->cp_async.latency);
     }
-    if (piece->stores > 0 && deed->stores.bytes)
-        end = fmax(end, memory_write(chip->memory,
-                                     part_of(runner, runner->write_name++, deed->stores, piece->stores)) -
-                            STORE_BUFFER_CYCLES);
+    if (piece->stores > 0 && deed->stores.bytes) {
+        const struct request request = part_of(runner, runner->write_name++, deed->stores, piece->stores);
+        sm->stores_taken = memory_write(chip->memory, request) - STORE_BUFFER_CYCLES;
+        end = fmax(end, sm->stores_taken);
+    }
     return end;
 }
 
@@ -73,6 +74,10 @@ void runner_run_piece(struct chip *chip, struct runner *runner, const struct pie
         return;
     }
     struct sm *sm = runner->sm;
+    if (piece->busy[PIPE_MEMORY] > 0 && sm->stores_taken > runner->now) {
+        runner->now = sm->stores_taken;
+        return;
+    }
     const double issue = piece->busy[PIPE_ISSUE], longest = fmaxf(piece->cycles, piece->issue_beside_mma);
     const double beside_mma = fmin(mma_cycles_beside(runner) / longest, 1);
     double end = fmax(runner->now + piece->cycles + beside_mma * piece->access_delay,

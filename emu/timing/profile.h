@@ -50,7 +50,8 @@ struct profile {
         double block, chip;
     } fence;
     struct {
-        double issue, cycles_per_row, map_latency, load_latency, store_latency, multicast_latency, queue;
+        double issue, cycles_per_row, map_latency, load_latency, store_latency, reads_per_line,
+            multicast_latency, queue;
     } tma;
     struct {
         double cycles_per_line, latency;
@@ -59,11 +60,11 @@ struct profile {
         double bytes_in, bytes_out;
     } sm;
     struct {
-        double latency, megabytes, spread, second_copy, read_bytes_per_cycle, write_bytes_per_cycle,
-            least_request, neighbours;
+        double latency, megabytes, spread, second_copy, written_room, read_bytes_per_cycle,
+            write_bytes_per_cycle, least_request, requests_per_cycle, neighbours, crowding;
     } l2;
     struct {
-        double latency, bytes_per_cycle;
+        double latency, bytes_per_cycle, mixing;
     } dram;
 };
 

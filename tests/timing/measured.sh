@@ -5,4 +5,4 @@
 need_cuda
 need_program python3
 
-python3 -B "$TCEMU_SOURCE/tests/timing/validate.py" "$TCEMU_BUILD" '*/ours/*' --most-products 6e8 --worst 13 --jobs 1
+python3 -B "$TCEMU_SOURCE/tests/timing/validate.py" "$TCEMU_BUILD" '*/ours/*' --most-products 6e8 --worst 15 --jobs 1

@@ -53,10 +53,23 @@ if has_sm100; then
     [[ $(figure tensor_core) == 0.9* ]] || fail "Blackwell's GEMM keeps the tensor core busy for $(figure tensor_core) of the time"
 fi
 
-# Each of the three arrays crosses to or from DRAM once. The order of an instruction's modifiers changes nothing.
-printf 'tcemu-profile 1\nbase = h100\nl2.megabytes = 2\ndram.bytes_per_cycle = 32\n' >small.profile
-expect 0 tcemu run --arch sm_90a --profile small.profile --json report.json -- "$TCEMU_BUILD/tests/timing/traffic"
-mapfile -t took < <(sed -n 's/^ *"sm_cycles": \([0-9]*\).*/\1/p' report.json)
-near "${took[0]}" $((3 * 1024 * 1024 / 32)) 3000 'a sum of arrays'
+time_traffic() {
+    printf '%s\n' 'tcemu-profile 1' 'base = h100' "$@" >own.profile
+    expect 0 tcemu run --arch sm_90a --sms 16 --profile own.profile --json report.json -- "$TCEMU_BUILD/tests/timing/traffic"
+    mapfile -t took < <(sed -n 's/^ *"sm_cycles": \([0-9]*\).*/\1/p' report.json)
+}
+
+# A sum reads two arrays and writes one. The way from L2 has the reads and an answer to each line that is written;
+# the way there has the requests and the writes. The busier decides.
+bytes=$((1 << 20)) lines=$((1 << 13))
+links=('chip.gpcs = 1' 'l2.read_bytes_per_cycle = 64' 'l2.write_bytes_per_cycle = 64' 'l2.least_request = 32')
+time_traffic "${links[@]}" 'l2.requests_per_cycle = 16'
+near "${took[0]}" $(((2 * bytes + 32 * lines) / 64)) 1000 'the way from L2'
+time_traffic "${links[@]}" 'l2.requests_per_cycle = 0.25'
+near "${took[0]}" $((2 * lines * 4 + bytes / 64)) 3000 'the way to L2'
+
+# Each array crosses to or from DRAM once, and two of the three are mixed. The order of modifiers changes nothing.
+time_traffic 'l2.megabytes = 2' 'dram.bytes_per_cycle = 32' 'dram.mixing = 0.5'
+near "${took[0]}" $(((3 * bytes + 2 * bytes / 2) / 32)) 3000 'a sum of arrays'
 [[ $(figure warm_l2) == false ]] || fail "3 MiB fit in 2"
 near "${took[2]}" "${took[1]}" 0 'cp.async in another spelling'

@@ -29,7 +29,7 @@ done
 near $((took[128] - took[32])) $((100 * (32 - 8))) 50 'a worse conflict'
 has stderr 'bound: shared memory' 'bank conflicts'
 
-# Data that is read over and over stays in L2 up to 0.8 of l2.megabytes, and none of it from 1.2.
+# Data that is read over and over stays in L2 up to 0.9 of l2.megabytes, and none of it from 1.1.
 printf 'tcemu-profile 1\nbase = h100\nl2.megabytes = 1\ndram.bytes_per_cycle = 8\n' >small.profile
 for kib in 768 1024 1280; do
     cat >sweep.trace <<END

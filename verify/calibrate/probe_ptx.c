@@ -153,7 +153,7 @@ void probe_put_ptx(struct text *ptx, const struct probe *probe)
         ".version 8.0\n.target sm_90a\n.address_size 64\n"
         ".extern .shared .align 1024 .b8 space[];\n"
         ".visible .entry probe(.param .align 64 .b8 tensor_map[128], .param .u64 given_data,\n"
-        "    .param .u32 given_zero, .param .u32 given_rounds, .param .align 64 .b8 spare[512]) .maxntid %u, 1, 1 .minnctapersm 1\n{\n"
+        "    .param .u32 given_zero, .param .u32 given_rounds, .param .align 64 .b8 spare[%d]) .maxntid %u, 1, 1 .minnctapersm 1\n{\n"
         ".reg .pred p, leader, leads_first, leads_second; .reg .b16 both;\n"
         ".reg .b32 thread, rank, zero, rounds, next, parity, other_parity, tries, bars, peers, tiles, tile, own;\n"
         ".reg .b32 column, row, all_rows, height, r<8>; .reg .f32 fzero, f<8>, a<128>; .reg .f64 d<8>;\n"
@@ -161,7 +161,8 @@ void probe_put_ptx(struct text *ptx, const struct probe *probe)
         "ld.param.u64 data, [given_data]; cvta.to.global.u64 data, data; ld.param.u32 zero, [given_zero];\n"
         "ld.param.u32 rounds, [given_rounds]; mov.u32 bars, space; mov.u32 height, %u;\n"
         "%sstop:\n%sret;\n}\n",
-        probe->threads, probe->box_rows, text_string(&code), meeting);
+        PROBE_SPARE_MAPS * TCEMU_TENSOR_MAP_BYTES, probe->threads, probe->box_rows, text_string(&code),
+        meeting);
     ptx->failed |= code.failed || loops.failed;
     text_free(&code);
     text_free(&loops);

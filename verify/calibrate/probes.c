@@ -53,6 +53,8 @@
 #define CP_ASYNC(offset) "cp.async.cg.shared.global [own + " offset "], [address + " offset "], 16;"
 #define COPIES_DONE "cp.async.commit_group; cp.async.wait_group 0; add.u64 address, address, 32768;"
 
+#define ON_ALL_SMS (PROBE_WHOLE_CHIP | PROBE_IN_TIME)
+
 /* clang-format off */
 const struct probe probes[] = {
     /* parameter                 threads rounds copies body */
@@ -104,7 +106,7 @@ const struct probe probes[] = {
     {"dram.latency",             32,  64,  4,  .body = CHASE, "add.u64 address, data, offset; add.u64 offset, offset, 16896;", "cvt.u32.u64 r0, address;", .flags = PROBE_IN_TIME | PROBE_COLD},
     {"fence.chip",               32,  16,  1,  .body = "fence.acq_rel.cluster;", .flags = PROBE_IN_TIME},
     {"tma.load_latency",         32,  64,  1,  .body = "add.u32 row, row, 1;" ONE_LOAD, .flags = PROBE_IN_TIME, 128, 1},
-    {"tma.map_latency",          32,  1,   1,  .body = ONE_LOAD, .flags = PROBE_IN_TIME, 128, 1},
+    {"tma.map_latency",          32,  16,  1,  .body = "cvt.u64.u32 wide, next; mov.b64 map, spare; mad.lo.u64 map, wide, 128, map; cvta.param.u64 map, map;" ONE_LOAD, .flags = PROBE_IN_TIME, 128, 1},
     {"tma.issue",                32,  16,  32, .body = COLUMN LOAD("bars", "", ""), EXPECT("bars", "4096"), WAIT("bars", "parity"), .box_bytes = 128, 1},
     {"tma.multicast_latency",    32,  64,  1,  .body = EXPECT("bars", "256") "mad.lo.u32 tile, rank, 1024, tiles; add.u32 row, row, 1;" LOAD("bars", ".multicast::cluster", ", both")
                                                WAIT("bars", "parity") CLUSTER_BARRIER, .flags = PROBE_PAIRED | PROBE_IN_TIME, 128, 1},
@@ -116,16 +118,23 @@ const struct probe probes[] = {
     {"tma.queue",                128, 4,   8,  .body = COLUMN "setp.lt.and.u32 p, thread, 32, leader; mad.lo.u32 tile, #, 16384, tiles;" LOAD_BY("p", "bars", "", ""),
      "setp.eq.u32 p, thread, 0; @p mbarrier.arrive.expect_tx.shared::cta.b64 _, [bars], 131072;", A_DELAY A_DELAY WAIT("bars", "parity"), .box_bytes = 128, 128},
     {"tma.store_latency",        32,  64,  1,  .body = TMA_STORE STORES_READ, .box_bytes = 128, 8},
+    {"tma.reads_per_line",       160, 16,  64, .body = "add.u32 own, own, zero; ld.volatile.shared.v4.b32 {r4, r5, r6, r7}, [own]; lop3.b32 r0, r0, r4, r5, 0x96; lop3.b32 r1, r1, r6, r7, 0x96;",
+     .other = TMA_STORE STORES_READ, .box_bytes = 128, 128},
     {"cp_async.latency",         32,  64,  1,  .body = CP_ASYNC("0"), "", COPIES_DONE, .flags = PROBE_IN_TIME},
     {"cp_async.cycles_per_line", 256, 16,  8,  .body = CP_ASYNC("4096 * #"), "", COPIES_DONE},
 
-    {"l2.read_bytes_per_cycle",  32,  3,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 128, 128},
+    {"l2.read_bytes_per_cycle",  32,  3,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .flags = ON_ALL_SMS, 128, 128},
+    {"l2.requests_per_cycle",    32,  8,   8,  .body = LOAD_RING("16384"), "mov.b32 row, zero;", LAST_LOADS, .flags = ON_ALL_SMS, 128, 128},
     {"l2.neighbours",            32,  4,   8,  .body = "mov.u32 row, %ctaid.x; and.b32 tries, #, 1; shl.b32 tries, tries, 2; shr.u32 row, row, tries; mul.lo.u32 row, row, height;"
-                                               LOAD_RING("16384"), "", LAST_LOADS, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 128, 128},
-    {"l2.least_request",         32,  2,   8,  .body = LOAD_RING("8192"), "", LAST_LOADS, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 32, 256},
-    {"l2.write_bytes_per_cycle", 32,  1,   8,  .body = COLUMN TMA_STORE, "", STORES_READ, .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME, 128, 128},
-    {"dram.bytes_per_cycle",     32,  3,   8,  .body = LOAD_RING("16384"), "", "add.u32 row, row, all_rows;" LAST_LOADS,
-     .flags = PROBE_WHOLE_CHIP | PROBE_IN_TIME | PROBE_COLD, 128, 128},
+                                               LOAD_RING("16384"), "", LAST_LOADS, .flags = ON_ALL_SMS, 128, 128},
+    /* Blocks share boxes as in a GEMM, but wait for each pair. */
+    {"l2.crowding",              32,  32,  1,  .body = "and.b32 column, next, 7; mul.lo.u32 column, column, 64;" EXPECT("bars", "32768")
+                                               "mov.u32 tries, %ctaid.x; and.b32 row, tries, 7; mul.lo.u32 row, row, height; mov.u32 tile, tiles;" LOAD("bars", "", "")
+                                               "shr.u32 row, tries, 3; add.u32 row, row, 8; mul.lo.u32 row, row, height; add.u32 tile, tiles, 16384;" LOAD("bars", "", "")
+                                               WAIT("bars", "parity"), .flags = ON_ALL_SMS, 128, 128},
+    {"l2.least_request",         32,  2,   8,  .body = LOAD_RING("8192"), "", LAST_LOADS, .flags = ON_ALL_SMS, 32, 256},
+    {"l2.write_bytes_per_cycle", 32,  4,   8,  .body = COLUMN TMA_STORE, "", STORES_READ, .flags = ON_ALL_SMS, 128, 128},
+    {"dram.bytes_per_cycle",     32,  3,   8,  .body = LOAD_RING("16384"), "", "add.u32 row, row, all_rows;" LAST_LOADS, .flags = ON_ALL_SMS | PROBE_COLD, 128, 128},
     {"block.gap",                384, 8,   16, .body = "bar.sync 0;", .flags = PROBE_WAVES},
     {"chip.launch_gap",          384, 8,   16, .body = "bar.sync 0;", .flags = PROBE_WHOLE_CHIP | PROBE_PERIOD | PROBE_IN_TIME},
 };

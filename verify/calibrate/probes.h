@@ -17,7 +17,7 @@ enum probe_flag {
 };
 
 /* The tensor of the probes has rows of this many bytes. A block has a box's height of it to itself. */
-enum { PROBE_PITCH = 1024, PROBE_SHARED_BYTES = 200 * 1024 };
+enum { PROBE_PITCH = 1024, PROBE_SHARED_BYTES = 200 * 1024, PROBE_SPARE_MAPS = 17 };
 
 struct probe { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads well as a table */
     const char *parameter;
@@ -35,6 +35,6 @@ struct probe { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order
 extern const struct probe probes[];
 extern const size_t probe_count;
 
-/* The kernel is `probe`. It takes a tensor map, the address of its tensor, zero, the number of rounds and 512
- * spare bytes. */
+/* The kernel is `probe`. It takes a tensor map, the address of its tensor, zero, the number of rounds and
+ * spare copies of the map. */
 void probe_put_ptx(struct text *ptx, const struct probe *probe);

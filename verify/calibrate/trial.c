@@ -71,9 +71,12 @@ static void launch(const struct trial *trial, uint64_t data, uint64_t readings)
                                .swizzle = probe->box_bytes == 32 ? SWIZZLE_32B : SWIZZLE_128B,
                                .l2_promotion = PROMOTE_128B},
             map);
+    uint8_t spare[PROBE_SPARE_MAPS][sizeof map];
+    for (size_t i = 0; i < PROBE_SPARE_MAPS; i++)
+        memcpy(spare[i], map, sizeof map);
     uint32_t zero = 0, rounds = probe->rounds;
     device_launch(trial->device, trial->module, "probe", &trial->config,
-                  (void *[]){map, &data, &zero, &rounds, (uint8_t[512]){0}, &readings});
+                  (void *[]){map, &data, &zero, &rounds, spare, &readings});
 }
 
 json_t *probe_measure(struct device *gpu, const struct probe *probe, unsigned sms)

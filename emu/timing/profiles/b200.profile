@@ -43,3 +43,4 @@ mma.issue_share = 0
 mma.access_delay = 0
 tmem.allocation = 100
 l2.write_bytes_per_cycle = 5000
+l2.requests_per_cycle = 180            # in proportion to its reads, as on the H100

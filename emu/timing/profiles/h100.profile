@@ -7,14 +7,14 @@ standing = calibrated on an H100 SXM
 # Down to the last two paragraphs, this is from `tcemu bench --calibrate`. Its measurements are in
 # tests/timing/h100.probes.json.
 
-chip.megahertz = 1796                  # the SMs' clock while tensor cores work; it only turns cycles into time
-chip.launch_gap = 3144                 # from a kernel's end to the start of one that was waiting
+chip.megahertz = 1795                  # the SMs' clock while tensor cores work; it only turns cycles into time
+chip.launch_gap = 2837                 # from a kernel's end to the start of one that was waiting
 
 block.start = 155                      # before the first block of an SM gets under way
-block.cluster_start = 242              # is added to that in a cluster
+block.cluster_start = 207              # is added to that in a cluster
 block.gap = 651                        # from a block's end to the start of the next in its place
 block.constant_miss = 70               # for 64 bytes of parameters or constants that a cache lacks
-block.more_registers = 22              # setmaxnreg.inc
+block.more_registers = 19              # setmaxnreg.inc
 
 fma.interval = 1                       # between two of one scheduler; f32 fma, add and mul, and integer add
 fma.latency = 4                        # until the result can be used
@@ -64,40 +64,45 @@ mbarrier.remote_latency = 62           # the same from another block
 
 barrier.latency = 10                   # bar.sync
 barrier.per_warp = 1.85                # is added to that
-barrier.cluster_latency = 92           # a relaxed barrier.cluster
+barrier.cluster_latency = 93           # a relaxed barrier.cluster
 
 fence.block = 11                       # a fence within the block, or for its async proxy
-fence.chip = 591                       # a fence or a release for the cluster or more
+fence.chip = 592                       # a fence or a release for the cluster or more
 
 tma.issue = 0                          # how long a copy keeps its warp
+tma.queue = 3                          # copies that an SM takes before a warp has to wait
 tma.cycles_per_row = 1.02              # for up to 128 bytes
-tma.map_latency = 0                    # at an SM's first use of a tensor map
+tma.map_latency = 25                   # at an SM's first use of a tensor map
 tma.load_latency = -45                 # more than a load from L2 has
 tma.store_latency = 28                 # from its last byte until a wait sees that
-tma.multicast_latency = -28            # more than a plain copy has
+tma.reads_per_line = 2.03              # cycles of shared memory that a store takes for 128 bytes
+tma.multicast_latency = -29            # more than a plain copy has
 
-cp_async.cycles_per_line = 1.54
+cp_async.cycles_per_line = 1.5
 cp_async.latency = 13                  # more than a load from L2 has
 
 sm.bytes_in = 103                      # in a cycle, from L2 or another SM
 sm.bytes_out = 32
 
 l2.latency = 265
-l2.read_bytes_per_cycle = 4575         # for all SMs
-l2.write_bytes_per_cycle = 2331
-l2.least_request = 59                  # bytes that a smaller request counts as
-l2.neighbours = 2.68                   # the most SMs of a group that one read of the same data serves
+l2.crowding = 156                      # more, on average, when the way from L2 is always busy
+l2.read_bytes_per_cycle = 4709         # for all SMs
+l2.write_bytes_per_cycle = 2372
+l2.least_request = 57                  # bytes that a smaller request counts as
+l2.requests_per_cycle = 101            # to read a line, even one that another SM has just asked for
+l2.neighbours = 2.6                    # the most SMs of a group that one answer serves
 
-dram.latency = 372                     # more than L2 has
-dram.bytes_per_cycle = 1694
+dram.latency = 369                     # more than L2 has
+dram.bytes_per_cycle = 1712
 
 # These were read off other microbenchmarks on the same chip, or are assumed.
 chip.gpcs = 8
 chip.share_for_large_clusters = 0.91   # 120 SMs took clusters of 4 or 8 at once
-l2.megabytes = 42                      # reads kept L2's rate over 41 MiB, and lost it over 45
-l2.spread = 0.2                        # these two are an H200's, where misses grew from 36 MiB to 55,
-l2.second_copy = 0.33                  # but from 28 to 41 if both halves read everything
-tma.queue = 3                          # assumed: its probe has not run on a GPU
+l2.megabytes = 41                      # reading the same data in each launch, misses began at 37 MiB
+l2.spread = 0.1                        # and were complete at 45
+l2.second_copy = 0.45                  # they began at 29 if both halves read everything
+l2.written_room = 0.2                  # and at 31 with writes
+dram.mixing = 0.1                      # as many reads as writes took that much longer than either alone
 mma.dense_interval = 2                 # independent fmas beside a wgmma
 shared.least_share = 0.11              # stmatrix beside wgmmas that use every cycle
 uniform.interval = 2                   # assumed
