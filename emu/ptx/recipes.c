@@ -379,6 +379,34 @@ static void describe_branch(const struct analysis *self, const struct function *
         branch->timed.recipe = "";
 }
 
+/* ptxas works out the address of shared memory again and again, but uses one that every way here has just
+ * passed. It keeps none from one round of a loop to the next, unless that only polls. */
+static void reuse_shared_addresses(const struct function *function, const struct flow *flow,
+                                   uint32_t *earliest_sources)
+{
+    enum { LONGEST_POLL = 12 };
+    for (uint32_t i = 0; i < flow->block_count; i++)
+        earliest_sources[i] = UINT32_MAX;
+    for (const struct block *block = flow->blocks; block < flow->blocks + flow->block_count; block++) {
+        for (const uint32_t *next = block->successors; next < block->successors + block->successor_count;
+             next++) {
+            const bool loops = block->end > flow->blocks[*next].first + LONGEST_POLL;
+            earliest_sources[*next] = MIN(earliest_sources[*next], loops ? 0 : block->end);
+        }
+    }
+    uint32_t known_at = UINT32_MAX;
+    for (uint32_t i = 0; i < flow->block_count; i++) {
+        known_at = earliest_sources[i] > known_at ? known_at : UINT32_MAX;
+        for (uint32_t at = flow->blocks[i].first; at < flow->blocks[i].end; at++) {
+            struct insn *insn = &function->insns[at];
+            if (insn->form == &shared_address_form && *insn->timed.recipe && known_at != UINT32_MAX)
+                insn->timed.recipe = "";
+            else if (insn->form == &shared_address_form && *insn->timed.recipe)
+                known_at = at;
+        }
+    }
+}
+
 static void count_uses(struct analysis *self, const struct insn *insn)
 {
     if (insn->guard) {
@@ -411,5 +439,8 @@ bool write_recipes(struct function *function, struct flow *flow)
     for (size_t i = 0; i < function->insn_count; i++)
         describe_branch(&self, function, &function->insns[i]);
     map_free(&self.rows);
-    return true;
+    uint32_t *sources = arena_alloc(&flow->arena, flow->block_count + 1, sizeof *sources);
+    if (sources)
+        reuse_shared_addresses(function, flow, sources);
+    return sources != NULL;
 }

@@ -201,9 +201,7 @@ static unsigned sum_busy(const struct chip *chip, double busy[RESOURCES])
     }
     for (enum resource resource = 0; resource < L2; resource++)
         busy[resource] /= MAX(used, 1U);
-    for (unsigned gpc = 0; gpc < MOST_GPCS; gpc++)
-        busy[L2] += fmax(chip->memory->links[gpc].inward.busy, chip->memory->links[gpc].outward.busy) /
-                    chip->profile->chip.gpcs;
+    busy[L2] = memory_link_cycles(chip->memory);
     busy[DRAM] = chip->memory->l2.dram.busy;
     return used;
 }

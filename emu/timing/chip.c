@@ -1,4 +1,4 @@
-/* Where blocks go, and whose turn it is. */
+/* Blocks come and go, and whose turn it is. */
 #include "timing/chip.h"
 
 #include "timing/memory.h"
@@ -112,65 +112,6 @@ static struct event take_next(struct chip *chip)
     return next;
 }
 
-static unsigned blocks_per_sm(const struct chip *chip, const struct script *script)
-{
-    enum { REGISTER_UNIT = 8 };
-    const struct timed_launch *launch = &chip->launch;
-    const tcemu_device *device = launch->device;
-    const uint64_t warp_registers = align_up(MAX(launch->thread_registers, 1U), REGISTER_UNIT) * WARP_LANES;
-    const uint64_t limits[] = {
-        device->max_threads_per_sm / WARP_LANES / chip->block_warps,
-        device->shared_per_sm / launch->shape->shared_end,
-        device->registers_per_sm / SCHEDULERS / warp_registers * SCHEDULERS / chip->block_warps,
-        TMEM_COLUMNS / MAX(script->tmem_columns, 1U),
-    };
-    uint64_t blocks = device->max_blocks_per_sm;
-    for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
-        blocks = MIN(blocks, limits[i]);
-    return (unsigned)MAX(blocks, 1U);
-}
-
-/* Opens `taken` of a layer's `count` berths. Measured: each group of SMs gets as many as the others, if it
- * can. */
-static void open_layer(struct chip *chip, unsigned layer, unsigned count, unsigned taken)
-{
-    const unsigned size = chip->launch.shape->cta_count;
-    unsigned room[MOST_GPCS] = {0}, share[MOST_GPCS] = {0};
-    for (unsigned sm = 0; sm < count * size; sm += size)
-        room[chip->sms[sm].gpc]++;
-    for (unsigned dealt = 0, gpc = 0; dealt < taken; gpc = (gpc + 1) % MOST_GPCS) {
-        if (share[gpc] < room[gpc]) {
-            share[gpc]++;
-            dealt++;
-        }
-    }
-    for (unsigned sm = 0; sm < count * size; sm += size) {
-        if (share[chip->sms[sm].gpc]) {
-            share[chip->sms[sm].gpc]--;
-            chip->failed |= !VEC_PUSH(&chip->vacancies, (struct berth){sm, layer, 0});
-        }
-    }
-}
-
-/* Measured: single blocks fill one group of SMs (a GPC) after another, and clusters, which cannot straddle
- * two, are dealt round them. Every SM gets a block before any gets a second. */
-static void lay_out_berths(struct chip *chip)
-{
-    const unsigned size = chip->launch.shape->cta_count, sms = chip->sm_count;
-    const unsigned gpcs = (unsigned)MIN(chip->profile->chip.gpcs, MOST_GPCS);
-    const double usable = size <= 2 ? 1 : fmin(chip->profile->chip.share_for_large_clusters, 1);
-    const unsigned count = MAX((unsigned)lround(sms * usable) / size, 1U);
-    for (unsigned i = 0; i < count * size; i++) {
-        chip->sms[i].number = i;
-        chip->sms[i].gpc = size > 1 ? i / size % gpcs : (i & ~1U) * gpcs / sms;
-    }
-    for (uint64_t layer = 0, left = chip->launch.clusters; layer < chip->blocks_per_sm && left; layer++) {
-        const unsigned taken = (unsigned)MIN(left, count);
-        open_layer(chip, (unsigned)layer, count, taken);
-        left -= taken;
-    }
-}
-
 static void account_for_blocks(struct chip *chip, const struct resident *resident)
 {
     for (unsigned rank = 0; rank < chip->launch.shape->cta_count; rank++) {
@@ -252,10 +193,8 @@ static void start_runner(struct chip *chip, struct resident *resident, unsigned 
 
 void chip_admit(struct chip *chip, struct script *script)
 {
-    if (script && !chip->blocks_per_sm) {
-        chip->blocks_per_sm = blocks_per_sm(chip, script);
-        lay_out_berths(chip);
-    }
+    if (script && !chip->blocks_per_sm)
+        lay_out_berths(chip, script);
     while (!chip->failed && chip->first_vacancy == chip->vacancies.count && chip->events.count)
         take_turn(chip);
     struct resident *resident = script && !chip->failed ? calloc(1, sizeof *resident) : NULL;

@@ -24,7 +24,7 @@ static inline double serve(struct unit *unit, double now, double cycles)
 }
 
 struct sm {
-    unsigned number, gpc;
+    unsigned number, gpc, team;
     struct unit pipes[SCHEDULERS][PIPES], tmem_ports[SCHEDULERS];
     struct unit tensor_core, banks, tma, inward, outward;
     double math, operands;             /* sums over its MMAs */
@@ -141,6 +141,9 @@ static inline double beside_operands(const struct profile *profile, const struct
     const double share = fmax(1 - sm->operand_share, profile->shared.least_share);
     return cycles + fmin(fmax(sm->tensor_core.free_at - start, 0), cycles / share) * (1 - share);
 }
+
+/* Makes the first vacancies, for blocks like those of this script. */
+void lay_out_berths(struct chip *chip, const struct script *script);
 
 /* Each goes on at its own time. */
 void chip_wake(struct chip *chip, struct runner *runner);

@@ -350,7 +350,7 @@ void deeds_on_complete(struct observer *observer, const struct warp *warp, const
         pass_fence(self, warp, op);
         break;
     case OP_SETMAXNREG:
-        pause_for(self, warp, op, op->registers.increase ? profile->block.more_registers : 0);
+        pause_for(self, warp, op, profile->block.setmaxnreg);
         break;
     case OP_BULK_CLEAR:
         pause_for(self, warp, op, op->bulk.bytes / profile->shared.bytes_per_cycle);

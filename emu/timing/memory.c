@@ -30,6 +30,17 @@ void memory_destroy(struct memory_system *self)
     free(self);
 }
 
+double memory_link_cycles(const struct memory_system *self)
+{
+    double inward = 0, outward = 0;
+    for (const struct link *link = self->links; link < self->links + MOST_GPCS; link++) {
+        inward += link->inward.busy;
+        for (unsigned team = 0; team < GPC_TEAMS; team++)
+            outward += link->outward[team].busy / GPC_TEAMS;
+    }
+    return fmax(inward, outward) / self->profile->chip.gpcs;
+}
+
 static double cycles_on_link(const struct profile *profile, const struct request *request,
                              double bytes_per_cycle)
 {
@@ -60,15 +71,16 @@ static double chance_delay(const struct profile *profile, const struct link *lin
     return profile->l2.crowding * fmin(link->load, 1) * 2 * (double)draw / STEPS;
 }
 
-/* Measured: each request goes out by itself, in turn with the group's writes. But SMs of one group share the
+/* Measured: each request goes out by itself, in turn with its team's writes. But SMs of one group share the
  * answers for the same whole lines, a few to each, if the later asks while the earlier is still waiting. */
 static double fetch(struct memory_system *self, const struct request *request)
 {
     const struct profile *profile = self->profile;
     const unsigned gpc = request->sm->gpc;
     struct link *link = &self->links[gpc];
+    struct unit *outward = &link->outward[request->sm->team];
     struct flight *flight = &self->flights[slot_of(request->name * MOST_GPCS + gpc, FLIGHTS)];
-    const double start = fmax(request->now, link->outward.free_at),
+    const double start = fmax(request->now, outward->free_at),
                  asking = request->requests * profile->chip.gpcs / profile->l2.requests_per_cycle;
     const bool can_join = request->bytes >= LINE_BYTES * request->requests && flight->name == request->name &&
                           flight->gpc == gpc &&
@@ -81,7 +93,8 @@ static double fetch(struct memory_system *self, const struct request *request)
     if (reads > 0)
         flight->done = fmax(flight->done, serve(&link->inward, start, answering));
     add_load(link, request->now, answering);
-    return fmax(flight->done, serve(&link->outward, start, asking)) + chance_delay(profile, link, request);
+    return fmax(flight->done, serve(outward, start, asking * GPC_TEAMS)) +
+           chance_delay(profile, link, request);
 }
 
 double memory_deliver(struct memory_system *self, struct sm *sm, struct request request)
@@ -96,17 +109,17 @@ double memory_read(struct memory_system *self, struct request request)
     return fmax(fetched, memory_deliver(self, request.sm, request));
 }
 
-/* Measured: a write keeps the group's way out until L2 has made room for it, and each line gets an answer. */
+/* Measured: a write keeps its team's way out until L2 has made room for it, and each line gets an answer. */
 double memory_write(struct memory_system *self, struct request request)
 {
     const struct profile *profile = self->profile;
     struct sm *sm = request.sm;
     struct link *link = &self->links[sm->gpc];
     const double sent = serve(&sm->outward, request.now, request.bytes / profile->sm.bytes_out);
-    const double dram_before = self->l2.dram.busy, room = cache_access(&self->l2, &request, false);
-    const double crossing = fmax(cycles_on_link(profile, &request, profile->l2.write_bytes_per_cycle),
-                                 (self->l2.dram.busy - dram_before) * profile->chip.gpcs);
-    const double taken = fmax(serve(&link->outward, request.now, crossing), room);
+    struct unit *outward = &link->outward[sm->team];
+    serve(outward, request.now,
+          cycles_on_link(profile, &request, profile->l2.write_bytes_per_cycle) * GPC_TEAMS);
+    const double taken = outward->free_at = fmax(outward->free_at, cache_access(&self->l2, &request, false));
     request.bytes = 0;
     serve(&link->inward, request.now, cycles_on_link(profile, &request, profile->l2.read_bytes_per_cycle));
     return sm->stores_done = fmax(sm->stores_done, fmax(sent, taken));

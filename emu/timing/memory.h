@@ -3,12 +3,12 @@
 
 #include "timing/cache.h"
 
-enum { MOST_GPCS = 64 };
+enum { MOST_GPCS = 64, GPC_TEAMS = 3 };
 
 struct memory_system {
     const struct profile *profile;
     struct link {
-        struct unit inward, outward;
+        struct unit inward, outward[GPC_TEAMS];
         double load, load_time; /* the share of the time before that, for which the way in was busy */
     } links[MOST_GPCS];         /* between each group of SMs and L2 */
     struct flight *flights;
@@ -18,6 +18,9 @@ struct memory_system {
 /* NULL when out of memory. */
 struct memory_system *memory_create(const struct profile *profile, bool is_cold);
 void memory_destroy(struct memory_system *self);
+
+/* For how long the ways to L2, or those back if that is more, have been busy on average. */
+double memory_link_cycles(const struct memory_system *self);
 
 /* These return when the last byte is in the SM; in another, which a multicast also reaches; or has left. */
 double memory_read(struct memory_system *self, struct request request);

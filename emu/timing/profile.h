@@ -18,10 +18,10 @@ struct profile {
     enum arch arch;
 
     struct {
-        double megahertz, gpcs, share_for_large_clusters, launch_gap;
+        double megahertz, gpcs, first_sms, share_for_large_clusters, launch_gap;
     } chip;
     struct {
-        double start, cluster_start, gap, constant_miss, more_registers, cancel_latency;
+        double start, cluster_start, gap, constant_miss, setmaxnreg, cancel_latency;
     } block;
     struct speed fma, multiply, logic, uniform, special, f64, shuffle, access;
     struct {

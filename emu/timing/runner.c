@@ -221,13 +221,15 @@ static bool hand_to_engine(struct chip *chip, struct runner *runner)
     return true;
 }
 
-/* A look at an mbarrier, and a fence, wait for an answer from shared memory. */
+/* A look at an mbarrier, and a fence, wait for an answer from shared memory. A fence's comes after those to
+ * all the SM's earlier accesses. */
 static double hold_of(const struct chip *chip, const struct runner *runner)
 {
     const struct deed *deed = &runner->action->deed;
+    const struct sm *sm = runner->sm;
     const bool is_access = deed->op == OP_MBARRIER_WAIT || deed->op == OP_FENCE;
-    return deed->hold +
-           (is_access && runner->sm->tensor_core.free_at > runner->now ? chip->profile->mma.access_delay : 0);
+    return deed->hold + (deed->op == OP_FENCE ? fmax(sm->banks.free_at - runner->now, 0) : 0) +
+           (is_access && sm->tensor_core.free_at > runner->now ? chip->profile->mma.access_delay : 0);
 }
 
 /* False if the warp must wait for another. */

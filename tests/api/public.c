@@ -1,4 +1,4 @@
-/* Layouts, products, reports and interruption, through the installed headers alone. */
+/* Layouts, products, memory, reports and interruption, through the installed headers alone. */
 #include <stdlib.h>
 #include <tcemu.h>
 
@@ -121,5 +121,18 @@ TEST(an_interrupted_launch_has_no_verdict)
     ck_assert_uint_eq(tcemu_finding_count(context), 1);
     tcemu_set_interrupt(context, false);
     ck_assert_int_eq(tcemu_launch(context, tcemu_get_kernel(module, 0), &config, NULL), TCEMU_OK);
+    tcemu_destroy(context);
+}
+
+TEST(a_large_allocation_is_poison_to_its_last_byte)
+{
+    enum { SIZE = (9 << 20) + 5 };
+    tcemu_context *context = tcemu_create();
+    ck_assert_int_eq(tcemu_set_option(context, "threads", "3"), TCEMU_OK);
+    const uint8_t *bytes = tcemu_host_pointer(context, tcemu_alloc(context, SIZE), SIZE);
+    size_t poisoned = 0;
+    for (size_t i = 0; i < SIZE; i++)
+        poisoned += bytes[i] == 0xff;
+    ck_assert_uint_eq(poisoned, SIZE);
     tcemu_destroy(context);
 }

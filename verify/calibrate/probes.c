@@ -90,7 +90,7 @@ const struct probe probes[] = {
     {"barrier.per_warp",         384, 32,  16, .body = "bar.sync 0;"},
     {"barrier.cluster_latency",  384, 16,  4,  .body = CLUSTER_BARRIER, .flags = PROBE_PAIRED},
     {"fence.block",              32,  32,  8,  .body = STORE "fence.proxy.async.shared::cta;"},
-    {"block.more_registers",     384, 1,   1,  .body = "setmaxnreg.dec.sync.aligned.u32 40;", .other = "setmaxnreg.inc.sync.aligned.u32 232;"},
+    {"block.setmaxnreg",         384, 16,  1,  .body = "setmaxnreg.dec.sync.aligned.u32 40; bar.sync 0; setmaxnreg.inc.sync.aligned.u32 168; bar.sync 0;"},
 
     {"mma.cycles_per_column",    128, 64,  8,  .body = FROM_SHARED(256, 128), PIPELINED},
     {"mma.least",                128, 64,  16, .body = FROM_REGISTERS(8, 4), PIPELINED},
@@ -124,6 +124,7 @@ const struct probe probes[] = {
     {"cp_async.cycles_per_line", 256, 16,  8,  .body = CP_ASYNC("4096 * #"), "", COPIES_DONE},
 
     {"l2.read_bytes_per_cycle",  32,  3,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .flags = ON_ALL_SMS, 128, 128},
+    {"chip.first_sms",           32,  6,   8,  .body = LOAD_RING("16384"), "", LAST_LOADS, .flags = PROBE_SOME_SMS | PROBE_IN_TIME, 128, 128},
     {"l2.requests_per_cycle",    32,  8,   8,  .body = LOAD_RING("16384"), "mov.b32 row, zero;", LAST_LOADS, .flags = ON_ALL_SMS, 128, 128},
     {"l2.neighbours",            32,  4,   8,  .body = "mov.u32 row, %ctaid.x; and.b32 tries, #, 1; shl.b32 tries, tries, 2; shr.u32 row, row, tries; mul.lo.u32 row, row, height;"
                                                LOAD_RING("16384"), "", LAST_LOADS, .flags = ON_ALL_SMS, 128, 128},

@@ -14,6 +14,7 @@ enum probe_flag {
     PROBE_WAVES = 1 << 3,      /* four for each */
     PROBE_PAIRED = 1 << 4,     /* a cluster of two */
     PROBE_PERIOD = 1 << 5,     /* timed from one launch's start to the next one's */
+    PROBE_SOME_SMS = 1 << 6,   /* a block for every third SM */
 };
 
 /* The tensor of the probes has rows of this many bytes. A block has a box's height of it to itself. */

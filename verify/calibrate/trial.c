@@ -22,6 +22,7 @@ static struct trial prepare(struct device *device, const struct probe *probe, un
     const unsigned flags = probe->flags, size = flags & PROBE_PAIRED ? 2 : 0;
     const unsigned blocks = flags & PROBE_WAVES        ? WAVES * sms
                             : flags & PROBE_WHOLE_CHIP ? sms
+                            : flags & PROBE_SOME_SMS   ? (sms + 2) / 3
                                                        : MAX(size, 1U);
     struct trial trial = {
         device,
@@ -119,7 +120,10 @@ static double tidy(const struct parameter *parameter, double value)
     const bool is_whole = parameter->offset >= offsetof(struct profile, fma) &&
                           parameter->offset < offsetof(struct profile, mma);
     value = fmin(fmax(value, parameter->least), strstr(parameter->name, "share") ? 0.99 : 1e6);
-    const double unit = is_whole || strstr(parameter->name, "queue") || fabs(value) >= 10 ? 1 : 0.01;
+    const double unit =
+        is_whole || strstr(parameter->name, "queue") || strstr(parameter->name, "sms") || fabs(value) >= 10
+            ? 1
+            : 0.01;
     return fmax(round(value / unit) * unit, parameter->least);
 }
 

@@ -36,6 +36,7 @@ l2.megabytes = 105
 dram.bytes_per_cycle = 3700
 
 # Assumed. The accumulator is in tensor memory, so an MMA leaves the schedulers alone.
+chip.first_sms = 0
 mma.issue = 2
 mma.issue_per_column = 0
 mma.queue = 16

@@ -8,13 +8,14 @@ standing = calibrated on an H100 SXM
 # tests/timing/h100.probes.json.
 
 chip.megahertz = 1795                  # the SMs' clock while tensor cores work; it only turns cycles into time
+chip.first_sms = 2
 chip.launch_gap = 2837                 # from a kernel's end to the start of one that was waiting
 
 block.start = 155                      # before the first block of an SM gets under way
 block.cluster_start = 207              # is added to that in a cluster
 block.gap = 651                        # from a block's end to the start of the next in its place
 block.constant_miss = 70               # for 64 bytes of parameters or constants that a cache lacks
-block.more_registers = 19              # setmaxnreg.inc
+block.setmaxnreg = 63
 
 fma.interval = 1                       # between two of one scheduler; f32 fma, add and mul, and integer add
 fma.latency = 4                        # until the result can be used
@@ -85,10 +86,10 @@ sm.bytes_in = 103                      # in a cycle, from L2 or another SM
 sm.bytes_out = 32
 
 l2.latency = 265
-l2.crowding = 156                      # more, on average, when the way from L2 is always busy
+l2.crowding = 147                      # more, on average, when the way from L2 is always busy
 l2.read_bytes_per_cycle = 4709         # for all SMs
 l2.write_bytes_per_cycle = 2372
-l2.least_request = 57                  # bytes that a smaller request counts as
+l2.least_request = 58                  # bytes that a smaller request counts as
 l2.requests_per_cycle = 101            # to read a line, even one that another SM has just asked for
 l2.neighbours = 2.6                    # the most SMs of a group that one answer serves
 
