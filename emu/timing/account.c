@@ -41,7 +41,7 @@ static void add_stall(struct chip *chip, const struct action *action, enum op_ki
         stall->warps[rank] |= action->warps[rank];
     if (total > stall->largest_part) {
         stall->largest_part = total;
-        stall->culprit = op == OP_LOAD ? NULL : action->culprit;
+        stall->culprit = op == OP_LOAD || op == OP_STORE ? NULL : action->culprit;
     }
     stall->total += total;
     stall->first_barrier = MIN(stall->first_barrier, action->deed.barrier);
@@ -53,6 +53,8 @@ void account_for_stalls(struct chip *chip, const struct resident *resident)
     VEC_FOR_EACH (action, &resident->script->actions) {
         add_stall(chip, *action, (*action)->deed.op, (*action)->stalled);
         add_stall(chip, *action, OP_LOAD, (double[CAUSES]){[CAUSE_LOAD] = (*action)->stalled_for_loads});
+        add_stall(chip, *action, OP_STORE,
+                  (double[CAUSES]){[CAUSE_STORE] = (*action)->stalled_behind_stores});
     }
 }
 
@@ -201,7 +203,7 @@ static unsigned sum_busy(const struct chip *chip, double busy[RESOURCES])
     }
     for (enum resource resource = 0; resource < L2; resource++)
         busy[resource] /= MAX(used, 1U);
-    busy[L2] = memory_link_cycles(chip->memory);
+    busy[L2] = memory_busiest_link(chip->memory);
     busy[DRAM] = chip->memory->l2.dram.busy;
     return used;
 }

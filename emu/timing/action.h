@@ -15,6 +15,7 @@ enum deed_kind {
     DEED_WAIT,         /* for its gate, if it has one */
     DEED_COMMIT,       /* makes a group of the work in a queue */
     DEED_AWAIT,        /* all groups but the `pending` newest */
+    DEED_BLOCK_FENCE,  /* waits for the SM's accesses to shared memory */
     DEED_CHIP_FENCE,   /* waits for the SM's stores, and a round trip to L2 */
     DEED_CONSTANT,     /* the warp's first use of a line of constants */
     DEED_WGMMA,
@@ -63,7 +64,8 @@ struct action {
     const struct stretch *stretch;
 
     /* Filled in as the cluster is timed. Warps have a word for each rank. */
-    double stalled[CAUSES], stalled_for_loads;
+    double stalled[CAUSES];
+    double stalled_for_loads, stalled_behind_stores; /* within the stretch */
     const struct place *culprit;
     uint32_t *warps;
 };

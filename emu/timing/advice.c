@@ -35,6 +35,8 @@ static const struct rule {
     {"cp.async.wait_group", "loads", 0.2, "%s %s wait%s for loads at %s %.0f%% of the time: add a stage"},
     {"the use of a load", "loads", 0.3,
      "%s %s wait%s for loads at %s %.0f%% of the time: start more of them, and earlier"},
+    {"an access to memory", "stores", 0.2,
+     "%s %s wait%s behind plain stores before %s %.0f%% of the time: store with TMA"},
     {"cp.async.bulk.wait_group", "stores", 0.2,
      "%s %s wait%s for stores at %s %.0f%% of the time: let them drain during the next tile"},
     {"barrier.cluster.arrive", "a fence", 0.05,

@@ -20,12 +20,11 @@ static unsigned blocks_per_sm(const struct chip *chip, const struct script *scri
     return (unsigned)MAX(blocks, 1U);
 }
 
-/* Single blocks are numbered through one group after another, and take an SM of each pair before a second.
- * Clusters, which cannot straddle two groups, are dealt round them. */
+/* Single blocks are numbered through one group after another, and take an SM of each pair before a second, so
+ * they fill its teams evenly. Clusters, which cannot straddle two groups, are dealt round them. */
 static void form_groups(struct chip *chip, unsigned sms)
 {
-    const unsigned size = chip->launch.shape->cta_count,
-                   gpcs = (unsigned)MIN(chip->profile->chip.gpcs, MOST_GPCS);
+    const unsigned size = chip->launch.shape->cta_count, gpcs = gpc_count(chip->profile);
     unsigned placed[MOST_GPCS] = {0};
     for (unsigned i = 0; i < sms; i++) {
         const unsigned gpc = size > 1 ? gpcs - 1 - i / size % gpcs : MIN(i | 1, sms - 1) * gpcs / sms;

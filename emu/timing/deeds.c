@@ -268,7 +268,7 @@ static void pass_fence(struct scribe *self, const struct warp *warp, const struc
                              ? op->scope >= SCOPE_CLUSTER && !is_restricted
                              : kind == FENCE_PROXY_ASYNC || kind == FENCE_PROXY_ASYNC_GLOBAL;
     write_deed(self, warp, op,
-               (struct deed){.kind = is_wide ? DEED_CHIP_FENCE : DEED_PAUSE,
+               (struct deed){.kind = is_wide ? DEED_CHIP_FENCE : DEED_BLOCK_FENCE,
                              .hold = is_wide ? 0 : (float)self->profile->fence.block});
 }
 

@@ -59,9 +59,11 @@ static double store_part(struct chip *chip, const struct copy *copy, struct requ
         sm->engine.now = sent;
         return serve(&sm->outward, request.now, sending) + profile->mbarrier.remote_latency;
     }
-    serve(&sm->banks, request.now, request.bytes / LINE_BYTES * profile->tma.reads_per_line);
-    sm->engine.now = fmax(fmax(sent, request.now + beside_operands(profile, sm, request.now, sending)),
-                          memory_write(chip->memory, request));
+    const double reading = request.bytes / LINE_BYTES * profile->tma.reads_per_line;
+    serve(&sm->banks, request.now, reading); /* it goes ahead of the warps */
+    sm->engine.now =
+        fmax(fmax(sent, request.now + beside_operands(profile, sm, request.now, fmax(sending, reading))),
+             memory_write(chip->memory, request));
     return sm->engine.now + profile->tma.store_latency;
 }
 

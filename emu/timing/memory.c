@@ -30,21 +30,21 @@ void memory_destroy(struct memory_system *self)
     free(self);
 }
 
-double memory_link_cycles(const struct memory_system *self)
+double memory_busiest_link(const struct memory_system *self)
 {
-    double inward = 0, outward = 0;
+    double most = 0;
     for (const struct link *link = self->links; link < self->links + MOST_GPCS; link++) {
-        inward += link->inward.busy;
+        most = fmax(most, link->inward.busy);
         for (unsigned team = 0; team < GPC_TEAMS; team++)
-            outward += link->outward[team].busy / GPC_TEAMS;
+            most = fmax(most, link->outward[team].busy);
     }
-    return fmax(inward, outward) / self->profile->chip.gpcs;
+    return most;
 }
 
 static double cycles_on_link(const struct profile *profile, const struct request *request,
                              double bytes_per_cycle)
 {
-    return fmax(request->bytes, request->requests * profile->l2.least_request) * profile->chip.gpcs /
+    return fmax(request->bytes, request->requests * profile->l2.least_request) * gpc_count(profile) /
            bytes_per_cycle;
 }
 
@@ -81,7 +81,7 @@ static double fetch(struct memory_system *self, const struct request *request)
     struct unit *outward = &link->outward[request->sm->team];
     struct flight *flight = &self->flights[slot_of(request->name * MOST_GPCS + gpc, FLIGHTS)];
     const double start = fmax(request->now, outward->free_at),
-                 asking = request->requests * profile->chip.gpcs / profile->l2.requests_per_cycle;
+                 asking = request->requests * gpc_count(profile) / profile->l2.requests_per_cycle;
     const bool can_join = request->bytes >= LINE_BYTES * request->requests && flight->name == request->name &&
                           flight->gpc == gpc &&
                           flight->done + profile->l2.latency >= fmax(start, link->inward.free_at);

@@ -9,18 +9,23 @@ struct memory_system {
     const struct profile *profile;
     struct link {
         struct unit inward, outward[GPC_TEAMS];
-        double load, load_time; /* the share of the time before that, for which the way in was busy */
+        double load, load_time; /* the share of the time before that, for which reads kept the way in */
     } links[MOST_GPCS];         /* between each group of SMs and L2 */
     struct flight *flights;
     struct cache l2;
 };
 
+static inline unsigned gpc_count(const struct profile *profile)
+{
+    return (unsigned)fmin(profile->chip.gpcs, MOST_GPCS);
+}
+
 /* NULL when out of memory. */
 struct memory_system *memory_create(const struct profile *profile, bool is_cold);
 void memory_destroy(struct memory_system *self);
 
-/* For how long the ways to L2, or those back if that is more, have been busy on average. */
-double memory_link_cycles(const struct memory_system *self);
+/* For how long the busiest way to L2 or back has been busy. */
+double memory_busiest_link(const struct memory_system *self);
 
 /* These return when the last byte is in the SM; in another, which a multicast also reaches; or has left. */
 double memory_read(struct memory_system *self, struct request request);

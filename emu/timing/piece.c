@@ -62,22 +62,27 @@ static double mma_cycles_beside(struct runner *runner)
     return fmax(queued, since);
 }
 
+/* Returns whether the warp has to. */
+static bool wait_until(struct runner *runner, double time, double *stalled)
+{
+    if (time <= runner->now)
+        return false;
+    *stalled += time - runner->now;
+    runner->action->warps[runner->rank] |= 1U << runner->index;
+    runner->now = time;
+    return true;
+}
+
 void runner_run_piece(struct chip *chip, struct runner *runner, const struct piece *piece)
 {
     struct action *action = runner->action;
+    struct sm *sm = runner->sm;
     const double awaited = fmax(piece->awaits_own_loads ? runner->loads_done : 0,
                                 piece->awaits_earlier_loads ? runner->earlier_loads_done : 0);
-    if (awaited > runner->now) {
-        action->stalled_for_loads += awaited - runner->now;
-        action->warps[runner->rank] |= 1U << runner->index;
-        runner->now = awaited;
+    if (wait_until(runner, awaited, &action->stalled_for_loads) ||
+        (piece->busy[PIPE_MEMORY] > 0 &&
+         wait_until(runner, sm->stores_taken, &action->stalled_behind_stores)))
         return;
-    }
-    struct sm *sm = runner->sm;
-    if (piece->busy[PIPE_MEMORY] > 0 && sm->stores_taken > runner->now) {
-        runner->now = sm->stores_taken;
-        return;
-    }
     const double issue = piece->busy[PIPE_ISSUE], longest = fmaxf(piece->cycles, piece->issue_beside_mma);
     const double beside_mma = fmin(mma_cycles_beside(runner) / longest, 1);
     double end = fmax(runner->now + piece->cycles + beside_mma * piece->access_delay,

@@ -221,15 +221,13 @@ static bool hand_to_engine(struct chip *chip, struct runner *runner)
     return true;
 }
 
-/* A look at an mbarrier, and a fence, wait for an answer from shared memory. A fence's comes after those to
- * all the SM's earlier accesses. */
+/* A look at an mbarrier, and a fence, wait for an answer from shared memory. */
 static double hold_of(const struct chip *chip, const struct runner *runner)
 {
     const struct deed *deed = &runner->action->deed;
-    const struct sm *sm = runner->sm;
     const bool is_access = deed->op == OP_MBARRIER_WAIT || deed->op == OP_FENCE;
-    return deed->hold + (deed->op == OP_FENCE ? fmax(sm->banks.free_at - runner->now, 0) : 0) +
-           (is_access && sm->tensor_core.free_at > runner->now ? chip->profile->mma.access_delay : 0);
+    return deed->hold +
+           (is_access && runner->sm->tensor_core.free_at > runner->now ? chip->profile->mma.access_delay : 0);
 }
 
 /* False if the warp must wait for another. */
@@ -250,6 +248,9 @@ static bool do_deed(struct chip *chip, struct runner *runner)
         return true;
     case DEED_AWAIT: /* only for TMA; the other queues know their times */
         return await_stores(chip, runner);
+    case DEED_BLOCK_FENCE:
+        stall_until(chip, runner, runner->sm->banks.free_at, CAUSE_FENCE);
+        return true;
     case DEED_CHIP_FENCE:
         fence_chip(chip, runner);
         return true;

@@ -6,6 +6,7 @@ const char *wait_name(enum op_kind op, enum queue queue)
                                                "cp.async.wait_group", "tcgen05.wait::ld", "tcgen05.wait::st"};
     static const char *const names[OP_KIND_COUNT] = {
         [OP_LOAD] = "the use of a load",
+        [OP_STORE] = "an access to memory",
         [OP_MBARRIER_WAIT] = "mbarrier.try_wait",
         [OP_MBARRIER_ARRIVE] = "mbarrier.arrive.release",
         [OP_BARRIER_SYNC] = "bar.sync",

@@ -55,7 +55,7 @@ fi
 
 time_traffic() {
     printf '%s\n' 'tcemu-profile 1' 'base = h100' "$@" >own.profile
-    expect 0 tcemu run --arch sm_90a --sms 16 --profile own.profile --json report.json -- "$TCEMU_BUILD/tests/timing/traffic"
+    expect 0 tcemu run --arch sm_90a --sms 18 --profile own.profile --json report.json -- "$TCEMU_BUILD/tests/timing/traffic"
     mapfile -t took < <(sed -n 's/^ *"sm_cycles": \([0-9]*\).*/\1/p' report.json)
 }
 

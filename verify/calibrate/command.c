@@ -26,6 +26,20 @@ static tcemu_status measure_probes(struct cli *cli)
     return status;
 }
 
+/* Their parameters keep the base profile's values. */
+static void drop_changed_probes(json_t *measured, struct text *names)
+{
+    for (const struct probe *probe = probes; probe < probes + probe_count; probe++) {
+        const json_t *then = json_object_get(json_object_get(measured, probe->parameter), "fingerprint");
+        json_t *now = probe_fingerprint(probe);
+        if (then && !json_equal(then, now)) {
+            json_object_del(measured, probe->parameter);
+            text_printf(names, "#     %s\n", probe->parameter);
+        }
+        json_decref(now);
+    }
+}
+
 static tcemu_status load_probes(struct cli *cli, const char *path)
 {
     json_t *saved = report_load(path, cli->findings);
@@ -106,14 +120,19 @@ int calibrate(struct cli *cli)
     if (cli->operand_count > 1)
         return cli_usage_error(cli, "--calibrate takes at most one report, whose measurements it uses again");
     tcemu_status status = cli->operand_count ? load_probes(cli, cli->operands[0]) : measure_probes(cli);
-    const json_t *measured = json_object_get(cli->members, "probes");
-    json_t *excesses = json_object();
+    json_t *measured = json_object_get(cli->members, "probes"), *excesses = json_object();
+    struct text changed = {0};
+    drop_changed_probes(measured, &changed);
     if (status == TCEMU_OK)
         status = fit_profile(cli, measured, excesses);
     if (status == TCEMU_OK) {
         print_profile(cli, measured);
         print_misfits(excesses);
     }
+    if (status == TCEMU_OK && changed.length)
+        printf("\n# These microbenchmarks have changed since they were measured, and were left out.\n%s",
+               text_string(&changed));
+    text_free(&changed);
     json_decref(excesses);
     return status;
 }

@@ -80,6 +80,16 @@ static void launch(const struct trial *trial, uint64_t data, uint64_t readings)
                   (void *[]){map, &data, &zero, &rounds, spare, &readings});
 }
 
+json_t *probe_fingerprint(const struct probe *probe)
+{
+    struct text whole = {0};
+    probe_put_ptx(&whole, probe);
+    text_printf(&whole, "%u %u %u", probe->rounds, probe->flags, probe->box_bytes);
+    const uint32_t hash = (uint32_t)hash_bytes(HASH_START, text_string(&whole), whole.length);
+    text_free(&whole);
+    return json_sprintf("%08x", hash);
+}
+
 json_t *probe_measure(struct device *gpu, const struct probe *probe, unsigned sms)
 {
     const struct trial trial = prepare(gpu, probe, sms, true);
@@ -96,6 +106,7 @@ json_t *probe_measure(struct device *gpu, const struct probe *probe, unsigned sm
                            ? stopwatch_read(readings, blocks, LAUNCHES)
                            : NULL;
     free(readings);
+    json_object_set_new(measured, "fingerprint", probe_fingerprint(probe));
     if (measured)
         device_reset(gpu);
     return measured;
@@ -127,6 +138,20 @@ static double tidy(const struct parameter *parameter, double value)
     return fmax(round(value / unit) * unit, parameter->least);
 }
 
+/* Whether time goes with its inverse. */
+static bool is_rate(const struct parameter *parameter)
+{
+    return strstr(parameter->name, "bytes") || strstr(parameter->name, "per_cycle");
+}
+
+/* For when there is no slope to follow, as while something else is the limit. */
+static double blind_step(const struct parameter *parameter, double value, double error)
+{
+    const bool speeds_up =
+        is_rate(parameter) || strstr(parameter->name, "queue") || strstr(parameter->name, "neighbours");
+    return (fabs(value) < 1 ? 0.05 : fmax(fabs(value) / 8, 1)) * ((error > 0) == speeds_up ? 1 : -1);
+}
+
 /* By secants, from the base profile's value. */
 tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const json_t *measured,
                        double *excess)
@@ -152,11 +177,10 @@ tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const 
             *excess = error / fmax(target, 1);
         }
         const bool has_slope = tries && error != earlier_error;
-        const double step = has_slope         ? -error * (tried - earlier) / (error - earlier_error)
-                            : fabs(tried) < 1 ? 0.05
-                                              : fmax(fabs(tried) / 8, 1);
-        /* Time goes with the inverse of a rate, so a secant would overshoot towards zero. */
-        *value = tidy(parameter, tried + (strstr(parameter->name, "bytes") ? fmax(step, -tried / 2) : step));
+        const double step = has_slope ? -error * (tried - earlier) / (error - earlier_error)
+                                      : blind_step(parameter, tried, error);
+        /* A secant would take a rate too near to zero. */
+        *value = tidy(parameter, tried + (is_rate(parameter) ? fmax(step, -tried / 2) : step));
         if (*value == tried || *value == best || least_error < target / 500)
             break;
         earlier = tried;

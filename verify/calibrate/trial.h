@@ -7,6 +7,9 @@
 #include "verify/calibrate/probes.h"
 #include "verify/device/device.h"
 
+/* A string that changes when the probe does. */
+json_t *probe_fingerprint(const struct probe *probe);
+
 /* Returns what the stopwatch read, or NULL if the device failed. */
 json_t *probe_measure(struct device *gpu, const struct probe *probe, unsigned sms);
 

@@ -7,15 +7,15 @@ standing = calibrated on an H100 SXM
 # Down to the last two paragraphs, this is from `tcemu bench --calibrate`. Its measurements are in
 # tests/timing/h100.probes.json.
 
-chip.megahertz = 1795                  # the SMs' clock while tensor cores work; it only turns cycles into time
-chip.first_sms = 2
-chip.launch_gap = 2837                 # from a kernel's end to the start of one that was waiting
+chip.megahertz = 1811                  # the SMs' clock while tensor cores work; it only turns cycles into time
+chip.first_sms = 8                     # of one group, that get blocks before any other; chips of one model differ
+chip.launch_gap = 3034                 # from a kernel's end to the start of one that was waiting
 
-block.start = 155                      # before the first block of an SM gets under way
-block.cluster_start = 207              # is added to that in a cluster
+block.start = 213                      # before the first block of an SM gets under way
+block.cluster_start = 181              # is added to that in a cluster
 block.gap = 651                        # from a block's end to the start of the next in its place
-block.constant_miss = 70               # for 64 bytes of parameters or constants that a cache lacks
-block.setmaxnreg = 63
+block.constant_miss = 66               # for 64 bytes of parameters or constants that a cache lacks
+block.setmaxnreg = 62
 
 fma.interval = 1                       # between two of one scheduler; f32 fma, add and mul, and integer add
 fma.latency = 4                        # until the result can be used
@@ -42,59 +42,59 @@ access.latency = 22                    # from shared memory or L1
 
 pipes.crossing = 1                     # more latency for a result that goes to another pipe
 
-branch.not_taken = 9
+branch.not_taken = 8
 branch.taken = 9
-branch.divergent = 36                  # a branch that splits a warp, and its joining
+branch.divergent = 35                  # a branch that splits a warp, and its joining
 
 mma.cycles_per_column = 0.5            # of N, for 32 bytes of K and a full M
 mma.least = 12                         # the shortest MMA, with A in registers or tensor memory
-mma.latency = 37                       # from an MMA's last cycle until a wait sees it
+mma.latency = 36                       # from an MMA's last cycle until a wait sees it
 mma.latency_shared = 50                # the same with A in shared memory
 mma.issue_per_column = 0.16            # is added to that
 mma.queue = 7                          # MMAs that an SM takes before a warp has to wait
 mma.issue_share = 0.73                 # of each scheduler's cycles, that a running MMA takes for its registers
-mma.access_delay = 38                  # more latency for a shared load, shuffle, wait or fence beside it
+mma.access_delay = 37                  # more latency for a shared load, shuffle, wait or fence beside it
 
 shared.bytes_per_cycle = 128
 
 mbarrier.init = 18
-mbarrier.arrive = 5.98                 # how long it keeps its warp
+mbarrier.arrive = 5.89                 # how long it keeps its warp
 mbarrier.wait = 39                     # one that passes
-mbarrier.latency = -16                 # from an arrival until a wait can pass; one that is under way has less left to do
-mbarrier.remote_latency = 62           # the same from another block
+mbarrier.latency = -15                 # from an arrival until a wait can pass; one that is under way has less left to do
+mbarrier.remote_latency = 63           # the same from another block
 
 barrier.latency = 10                   # bar.sync
 barrier.per_warp = 1.85                # is added to that
-barrier.cluster_latency = 93           # a relaxed barrier.cluster
+barrier.cluster_latency = 92           # a relaxed barrier.cluster
 
 fence.block = 11                       # a fence within the block, or for its async proxy
-fence.chip = 592                       # a fence or a release for the cluster or more
+fence.chip = 594                       # a fence or a release for the cluster or more
 
 tma.issue = 0                          # how long a copy keeps its warp
 tma.queue = 3                          # copies that an SM takes before a warp has to wait
 tma.cycles_per_row = 1.02              # for up to 128 bytes
-tma.map_latency = 25                   # at an SM's first use of a tensor map
+tma.map_latency = 23                   # at an SM's first use of a tensor map
 tma.load_latency = -45                 # more than a load from L2 has
-tma.store_latency = 28                 # from its last byte until a wait sees that
+tma.store_latency = 27                 # from its last byte until a wait sees that
 tma.reads_per_line = 2.03              # cycles of shared memory that a store takes for 128 bytes
-tma.multicast_latency = -29            # more than a plain copy has
+tma.multicast_latency = -26            # more than a plain copy has
 
-cp_async.cycles_per_line = 1.5
+cp_async.cycles_per_line = 1.59
 cp_async.latency = 13                  # more than a load from L2 has
 
-sm.bytes_in = 103                      # in a cycle, from L2 or another SM
+sm.bytes_in = 105                      # in a cycle, from L2 or another SM
 sm.bytes_out = 32
 
-l2.latency = 265
-l2.crowding = 147                      # more, on average, when the way from L2 is always busy
-l2.read_bytes_per_cycle = 4709         # for all SMs
-l2.write_bytes_per_cycle = 2372
-l2.least_request = 58                  # bytes that a smaller request counts as
-l2.requests_per_cycle = 101            # to read a line, even one that another SM has just asked for
-l2.neighbours = 2.6                    # the most SMs of a group that one answer serves
+l2.latency = 267
+l2.crowding = 59                       # more, on average, when the way from L2 is always busy
+l2.read_bytes_per_cycle = 4635         # for all SMs
+l2.write_bytes_per_cycle = 2364
+l2.least_request = 59                  # bytes that a smaller request counts as
+l2.requests_per_cycle = 99             # to read a line, even one that another SM has just asked for
+l2.neighbours = 2.87                   # the most SMs of a group that one answer serves
 
 dram.latency = 369                     # more than L2 has
-dram.bytes_per_cycle = 1712
+dram.bytes_per_cycle = 1695
 
 # These were read off other microbenchmarks on the same chip, or are assumed.
 chip.gpcs = 8
