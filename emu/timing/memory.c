@@ -72,7 +72,7 @@ static double chance_delay(const struct profile *profile, const struct link *lin
 }
 
 /* Measured: each request goes out by itself, in turn with its team's writes. But SMs of one group share the
- * answers for the same whole lines, a few to each, if the later asks while the earlier is still waiting. */
+ * answers for the same data, a few to each, if the later asks while the earlier is still waiting. */
 static double fetch(struct memory_system *self, const struct request *request)
 {
     const struct profile *profile = self->profile;
@@ -82,8 +82,7 @@ static double fetch(struct memory_system *self, const struct request *request)
     struct flight *flight = &self->flights[slot_of(request->name * MOST_GPCS + gpc, FLIGHTS)];
     const double start = fmax(request->now, outward->free_at),
                  asking = request->requests * gpc_count(profile) / profile->l2.requests_per_cycle;
-    const bool can_join = request->bytes >= LINE_BYTES * request->requests && flight->name == request->name &&
-                          flight->gpc == gpc &&
+    const bool can_join = flight->name == request->name && flight->gpc == gpc &&
                           flight->done + profile->l2.latency >= fmax(start, link->inward.free_at);
     if (!can_join)
         *flight = (struct flight){request->name, gpc, .done = cache_access(&self->l2, request, true)};

@@ -86,8 +86,8 @@ sm.bytes_in = 105                      # in a cycle, from L2 or another SM
 sm.bytes_out = 32
 
 l2.latency = 267
-l2.crowding = 59                       # more, on average, when the way from L2 is always busy
-l2.read_bytes_per_cycle = 4635         # for all SMs
+l2.crowding = 55                       # more, on average, when the way from L2 is always busy
+l2.read_bytes_per_cycle = 4619         # for all SMs
 l2.write_bytes_per_cycle = 2364
 l2.least_request = 59                  # bytes that a smaller request counts as
 l2.requests_per_cycle = 99             # to read a line, even one that another SM has just asked for
