@@ -34,6 +34,8 @@ for name; do
         bash "$here/synclog.sh" synclog || failures=$((failures + 1))
     elif [[ $name == timing ]]; then
         "${PYTHON:-python3}" "$here/../timing/validate.py" .. || failures=$((failures + 1))
+        "${PYTHON:-python3}" "$here/../timing/validate.py" .. --file "$here/../timing/h200.cycles" --profile h200 --worst 29 ||
+            failures=$((failures + 1))
     elif passes "$name" && passes "$name" --sms 4 --schedule 1; then
         echo "PASS: $name: $(<"$log")"
     else

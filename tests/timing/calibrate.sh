@@ -27,6 +27,17 @@ queue_for() {
 }
 (($(queue_for 11800) - $(queue_for $((11800 + 4 * 2 * 16384 / 103))) == 2)) || fail "the probe does not find TMA's queue"
 
+# At the base profile's value, the rate of requests need not be what limits its probe. Here each of the six SMs that share
+# a way to L2 asks for 8,192 lines, and they take 2 cycles each: 12 requests a cycle, on the 24 ways of the chip.
+cat >requests.json <<END
+{"format": 1, "findings": [], "gpu": "G", "sms": 132, "probes": {
+ "l2.requests_per_cycle": {"sm_cycles": $((6 * 8192 * 2 + 900)), "megahertz": 1811},
+ "special.latency": {"sm_cycles": 41300, "fingerprint": "of another probe"}}}
+END
+expect 0 tcemu bench --calibrate requests.json
+has stdout 'l2.requests_per_cycle = 12 ' 'have changed since they were measured' '#     special.latency'
+lacks stdout 'special.latency ='
+
 # The H100's own measurements give its profile again, but for the little that the starting point matters.
 expect 0 tcemu bench --calibrate "$TCEMU_SOURCE/tests/timing/h100.probes.json"
 awk 'NR == FNR { shipped[$1] = $3; next }
@@ -35,3 +46,4 @@ awk 'NR == FNR { shipped[$1] = $3; next }
         if (($3 - shipped[$1]) ^ 2 > (0.05 * $3) ^ 2 + ($3 ^ 2 > 100 ? 25 : 0.1)) { print $1, $3, shipped[$1]; wrong++ }
     }
     END { exit wrong || fitted < 50 }' "$TCEMU_SOURCE/emu/timing/profiles/h100.profile" stdout || fail "the profile is not what the probes give"
+lacks stdout 'have changed'

@@ -68,6 +68,10 @@ near "${took[0]}" $(((2 * bytes + 32 * lines) / 64)) 1000 'the way from L2'
 time_traffic "${links[@]}" 'l2.requests_per_cycle = 0.25'
 near "${took[0]}" $((2 * lines * 4 + bytes / 64)) 3000 'the way to L2'
 
+# Every access of an SM waits behind its plain stores.
+time_traffic 'sm.bytes_out = 1'
+has stderr 'of the time for stores' 'an access to memory'
+
 # Each array crosses to or from DRAM once, and two of the three are mixed. The order of modifiers changes nothing.
 time_traffic 'l2.megabytes = 2' 'dram.bytes_per_cycle = 32' 'dram.mixing = 0.5'
 near "${took[0]}" $(((3 * bytes + 2 * bytes / 2) / 32)) 3000 'a sum of arrays'

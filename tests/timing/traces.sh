@@ -29,6 +29,11 @@ done
 near $((took[128] - took[32])) $((100 * (32 - 8))) 50 'a worse conflict'
 has stderr 'bound: shared memory' 'bank conflicts'
 
+# A fence waits for the accesses of other warps.
+sed 's/^warp 0:/warps 0-7:/; $ a warp 8:\nfor i in range(100):\nfence.proxy.async.shared::cta\nend' banks.trace >fence.trace
+cycles fence.trace >/dev/null
+[[ $(figure instruction) == '"fence"' ]] || fail "a fence passes a queue at the banks"
+
 # Data that is read over and over stays in L2 up to 0.9 of l2.megabytes, and none of it from 1.1.
 printf 'tcemu-profile 1\nbase = h100\nl2.megabytes = 1\ndram.bytes_per_cycle = 8\n' >small.profile
 for kib in 768 1024 1280; do
@@ -56,6 +61,10 @@ sed '/try_wait/d; s/^mbarrier.arrive.expect_tx.*//; s/^cp.async.bulk .*/cp.async
     $ a cp.async.bulk.commit_group\ncp.async.bulk.wait_group 0' sweep.trace >burst.trace
 cycles burst.trace >/dev/null
 [[ $(figure instruction) == '"cp.async.bulk"' && $(figure waits_for) == '"stores"' ]] || fail "a full queue is no stall"
+
+# A store takes no less than its reads of shared memory.
+printf 'tcemu-profile 1\nbase = h100\ntma.reads_per_line = 20\n' >reads.profile
+near "$(cycles burst.trace --profile reads.profile)" $((1280 * 1024 * 20 / 128)) 2000 'a store that reads slowly'
 
 # Every trace that ends can be timed, and one that does not says so.
 expect 0 tcemu replay --timing "$TCEMU_SOURCE"/traces/{multicast,tma-store,sparse}.trace "$TCEMU_SOURCE"/tests/trace/{every-*,try-cancel}.trace

@@ -20,8 +20,8 @@ HERE = Path(__file__).resolve().parent
 SKIPPED = 77
 # These notice drift: they lie just beyond what docs/timing.md reports. In percent, they are the mean errors,
 # the worst, and the share of pairs whose faster member must be picked.
-MEAN_LIMITS = {"GEMM": 5.5, "attention": 7}
-WORST_LIMIT = 23
+MEAN_LIMITS = {"GEMM": 5, "attention": 7.5}
+WORST_LIMIT = 24
 PICKED_LIMIT = 96
 APART = 1.05
 EMULATE = ("run", "--no-check", "--quiet", "--threads", "1", "--arch", "sm_90a")
