@@ -27,10 +27,11 @@ queue_for() {
 }
 (($(queue_for 11800) - $(queue_for $((11800 + 4 * 2 * 16384 / 103))) == 2)) || fail "the probe does not find TMA's queue"
 
-# At the base profile's value, the rate of requests need not be what limits its probe. Here each of the six SMs that share
-# a way to L2 asks for 8,192 lines, and they take 2 cycles each: 12 requests a cycle, on the 24 ways of the chip.
+# With slow answers, the base profile's rate of requests is not what limits its probe, so the fit starts with no slope. Each of
+# the six SMs that share a way to L2 asks for 8,192 lines, which take 2 cycles each: 12 a cycle, on the chip's 24 ways.
 cat >requests.json <<END
 {"format": 1, "findings": [], "gpu": "G", "sms": 132, "probes": {
+ "l2.read_bytes_per_cycle": {"sm_cycles": 40000, "megahertz": 1811},
  "l2.requests_per_cycle": {"sm_cycles": $((6 * 8192 * 2 + 900)), "megahertz": 1811},
  "special.latency": {"sm_cycles": 41300, "fingerprint": "of another probe"}}}
 END

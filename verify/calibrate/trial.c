@@ -177,8 +177,9 @@ tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const 
             *excess = error / fmax(target, 1);
         }
         const bool has_slope = tries && error != earlier_error;
-        const double step = has_slope ? -error * (tried - earlier) / (error - earlier_error)
-                                      : blind_step(parameter, tried, error);
+        const double step = has_slope
+                                ? -error * (tried - earlier) / (error - earlier_error)
+                                : blind_step(parameter, tried, error) * (is_rate(parameter) ? tries + 1 : 1);
         /* A secant would take a rate too near to zero. */
         *value = tidy(parameter, tried + (is_rate(parameter) ? fmax(step, -tried / 2) : step));
         if (*value == tried || *value == best || least_error < target / 500)
