@@ -115,10 +115,7 @@ static void fill_with_poison(struct fill job)
     job.size = MIN(job.size, (size_t)MOST_POISONED_BYTES);
     if (job.size >= HUGE_PAGE_BYTES)
         advise(job.bytes, job.size, MADV_HUGEPAGE);
-    if (job.size > PART_BYTES)
-        parallel_for(job.threads, divide_up(job.size, PART_BYTES), poison_part, &job);
-    else
-        memset(job.bytes, POISON_BYTE, job.size);
+    parallel_for(job.threads, divide_up(job.size, PART_BYTES), poison_part, &job);
 }
 
 /* Whole pages are given back to the kernel, which zeroes one when it is first used. */

@@ -381,10 +381,12 @@ static void describe_branch(const struct analysis *self, const struct function *
 
 /* ptxas works out the address of shared memory again and again, but uses one that every way here has just
  * passed. It keeps none from one round of a loop to the next, unless that only polls. */
-static void reuse_shared_addresses(const struct function *function, const struct flow *flow,
-                                   uint32_t *earliest_sources)
+static bool reuse_shared_addresses(const struct function *function, struct flow *flow)
 {
     enum { LONGEST_POLL = 12 };
+    uint32_t *earliest_sources = arena_alloc(&flow->arena, flow->block_count + 1, sizeof *earliest_sources);
+    if (!earliest_sources)
+        return false;
     for (uint32_t i = 0; i < flow->block_count; i++)
         earliest_sources[i] = UINT32_MAX;
     for (const struct block *block = flow->blocks; block < flow->blocks + flow->block_count; block++) {
@@ -399,12 +401,15 @@ static void reuse_shared_addresses(const struct function *function, const struct
         known_at = earliest_sources[i] > known_at ? known_at : UINT32_MAX;
         for (uint32_t at = flow->blocks[i].first; at < flow->blocks[i].end; at++) {
             struct insn *insn = &function->insns[at];
-            if (insn->form == &shared_address_form && *insn->timed.recipe && known_at != UINT32_MAX)
-                insn->timed.recipe = "";
-            else if (insn->form == &shared_address_form && *insn->timed.recipe)
+            if (insn->form != &shared_address_form || !*insn->timed.recipe)
+                continue;
+            if (known_at == UINT32_MAX)
                 known_at = at;
+            else
+                insn->timed.recipe = "";
         }
     }
+    return true;
 }
 
 static void count_uses(struct analysis *self, const struct insn *insn)
@@ -439,8 +444,5 @@ bool write_recipes(struct function *function, struct flow *flow)
     for (size_t i = 0; i < function->insn_count; i++)
         describe_branch(&self, function, &function->insns[i]);
     map_free(&self.rows);
-    uint32_t *sources = arena_alloc(&flow->arena, flow->block_count + 1, sizeof *sources);
-    if (sources)
-        reuse_shared_addresses(function, flow, sources);
-    return sources != NULL;
+    return reuse_shared_addresses(function, flow);
 }

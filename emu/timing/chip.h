@@ -159,7 +159,18 @@ void chip_finish_one(struct chip *chip, struct resident *resident);
 void signal_gates(struct chip *chip, struct resident *resident, const struct action *action,
                   const uint32_t *gates, double time);
 
-/* Or waits for the loads that it needs. */
+/* Adds the wait to one of its action's `stalled` totals. False if that time has come already. */
+static inline bool runner_wait_until(struct runner *runner, double time, double *stalled)
+{
+    if (time <= runner->now)
+        return false;
+    *stalled += time - runner->now;
+    runner->action->warps[runner->rank] |= 1U << runner->index;
+    runner->now = time;
+    return true;
+}
+
+/* Or waits for the loads that it needs, or behind stores. */
 void runner_run_piece(struct chip *chip, struct runner *runner, const struct piece *piece);
 
 /* Runs a warp until its time passes that of another. False if it waits, or has ended. */

@@ -39,7 +39,7 @@ static double use_global_memory(struct chip *chip, struct runner *runner, const 
     if (piece->copies > 0 && deed->copies.bytes) {
         double *done = &runner->queues[QUEUE_CP_ASYNC].done;
         const struct request request = part_of(runner, runner->read_name++, deed->copies, piece->copies);
-        end = serve(&sm->tma, request.now, request.requests * chip->profile->cp_async.cycles_per_line);
+        end = serve(&sm->tma, runner->now, request.requests * chip->profile->cp_async.cycles_per_line);
         *done = fmax(*done, fmax(memory_read(chip->memory, request), end + chip->profile->l2.latency) +
                                 chip->profile->cp_async.latency);
     }
@@ -62,26 +62,15 @@ static double mma_cycles_beside(struct runner *runner)
     return fmax(queued, since);
 }
 
-/* Returns whether the warp has to. */
-static bool wait_until(struct runner *runner, double time, double *stalled)
-{
-    if (time <= runner->now)
-        return false;
-    *stalled += time - runner->now;
-    runner->action->warps[runner->rank] |= 1U << runner->index;
-    runner->now = time;
-    return true;
-}
-
 void runner_run_piece(struct chip *chip, struct runner *runner, const struct piece *piece)
 {
     struct action *action = runner->action;
     struct sm *sm = runner->sm;
     const double awaited = fmax(piece->awaits_own_loads ? runner->loads_done : 0,
                                 piece->awaits_earlier_loads ? runner->earlier_loads_done : 0);
-    if (wait_until(runner, awaited, &action->stalled_for_loads) ||
+    if (runner_wait_until(runner, awaited, &action->stalled_for_loads) ||
         (piece->busy[PIPE_MEMORY] > 0 &&
-         wait_until(runner, sm->stores_taken, &action->stalled_behind_stores)))
+         runner_wait_until(runner, sm->stores_taken, &action->stalled_behind_stores)))
         return;
     const double issue = piece->busy[PIPE_ISSUE], longest = fmaxf(piece->cycles, piece->issue_beside_mma);
     const double beside_mma = fmin(mma_cycles_beside(runner) / longest, 1);

@@ -4,12 +4,9 @@
 
 static void stall_until(struct chip *chip, struct runner *runner, double time, enum cause cause)
 {
-    if (time <= runner->now)
-        return;
-    runner->action->stalled[cause] += time - runner->now;
-    runner->action->warps[runner->rank] |= 1U << runner->index;
-    timeline_add_wait(chip, runner, time);
-    runner->now = time;
+    if (time > runner->now)
+        timeline_add_wait(chip, runner, time);
+    runner_wait_until(runner, time, &runner->action->stalled[cause]);
 }
 
 static uint64_t take_address(struct runner *runner)

@@ -144,12 +144,15 @@ static bool is_rate(const struct parameter *parameter)
     return strstr(parameter->name, "bytes") || strstr(parameter->name, "per_cycle");
 }
 
-/* For when there is no slope to follow, as while something else is the limit. */
-static double blind_step(const struct parameter *parameter, double value, double error)
+/* For when there is no slope to follow, as while something else is the limit. A rate can be far from
+ * mattering, so its steps grow. */
+static double blind_step(const struct parameter *parameter, double value, double error, unsigned tries)
 {
     const bool speeds_up =
         is_rate(parameter) || strstr(parameter->name, "queue") || strstr(parameter->name, "neighbours");
-    return (fabs(value) < 1 ? 0.05 : fmax(fabs(value) / 8, 1)) * ((error > 0) == speeds_up ? 1 : -1);
+    const double size =
+        (fabs(value) < 1 ? 0.05 : fmax(fabs(value) / 8, 1)) * (is_rate(parameter) ? tries + 1 : 1);
+    return (error > 0) == speeds_up ? size : -size;
 }
 
 /* By secants, from the base profile's value. */
@@ -177,9 +180,8 @@ tcemu_status probe_fit(tcemu_context *context, const struct probe *probe, const 
             *excess = error / fmax(target, 1);
         }
         const bool has_slope = tries && error != earlier_error;
-        const double step = has_slope
-                                ? -error * (tried - earlier) / (error - earlier_error)
-                                : blind_step(parameter, tried, error) * (is_rate(parameter) ? tries + 1 : 1);
+        const double step = has_slope ? -error * (tried - earlier) / (error - earlier_error)
+                                      : blind_step(parameter, tried, error, tries);
         /* A secant would take a rate too near to zero. */
         *value = tidy(parameter, tried + (is_rate(parameter) ? fmax(step, -tried / 2) : step));
         if (*value == tried || *value == best || least_error < target / 500)
