@@ -98,7 +98,10 @@ static void compare_variant(struct mma_arithmetic arithmetic, enum distribution 
     arithmetic.negate_b = is_float && random_below(random, 2);
     arithmetic.saturate = !is_float && !is_b1 && variant & 1;
     arithmetic.d_shift *= 1 + random_below(random, 15);
-    sample.tile = (struct mma_tile){.m = 4, .n = 8 + 8 * random_below(random, 18), .accumulate = variant & 4};
+    /* Wide or tall, either of which may end in part of a panel. */
+    const unsigned m = 2 + 2 * random_below(random, random_below(random, 2) ? 2 : 12);
+    const unsigned n = 8 + 8 * random_below(random, m > 4 ? 4 : 18);
+    sample.tile = (struct mma_tile){.m = m, .n = n, .accumulate = variant & 4};
     fill_tile(&sample, &arithmetic, distribution, !is_b1 && variant & 2, random);
     char label[64];
     snprintf(label, sizeof label, "distribution %d, variant %u", distribution, variant);
@@ -128,6 +131,17 @@ TEST_ROWS(paths_agree_at_the_edges, ARRAY_SIZE(forms))
         arithmetic.d_shift *= 1 + random_below(&random, 15);
         fill_edge_tile(&sample, &arithmetic, &random);
         compare_paths(&arithmetic, "edges", true);
+    }
+}
+
+TEST_ROWS(paths_agree_at_every_magnitude, ARRAY_SIZE(forms))
+{
+    struct random random = {(uint64_t)row};
+    for (unsigned i = 0; type_is_float(forms[row].d) && i < EDGE_TILES * rounds(); i++) {
+        struct mma_arithmetic arithmetic = forms[row];
+        arithmetic.d_shift *= random_below(&random, 2) * random_below(&random, 16);
+        fill_level_tile(&sample, &arithmetic, &random);
+        compare_paths(&arithmetic, "level", true);
     }
 }
 

@@ -115,13 +115,9 @@ static uint64_t edge_float(enum type type, struct random *random)
     return edges[random_below(random, ARRAY_SIZE(edges))] | (random_next(random) & float_sign_bit(type));
 }
 
-void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random)
+/* Gives every output the first row of A, the first column of B, `c`, and one scale of each. */
+static void make_outputs_alike(struct test_tile *test, uint64_t c, uint8_t a_scale, uint8_t b_scale)
 {
-    static const uint8_t scales[] = {0x00, 0x38, 0x7f, 0xfe, 0xfe, 0xff};
-    size_t size = type_bytes(arithmetic->a), stored = MMA_K_BYTES / size;
-    uint64_t a = edge_float(arithmetic->a, random), b = edge_float(arithmetic->b, random);
-    uint64_t c = edge_float(arithmetic->d, random),
-             flip = random_next(random) & float_sign_bit(arithmetic->a);
     test->tile = (struct mma_tile){.m = 2,
                                    .n = 16,
                                    .a = test->a,
@@ -130,15 +126,60 @@ void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithme
                                    .accumulate = true,
                                    .a_scales = test->a_scales,
                                    .b_scales = test->b_scales};
-    /* A run of one value, which may cancel, and then another value. */
-    size_t run = random_below(random, (uint32_t)stored);
-    for (size_t k = 0; k < stored; k++, a ^= flip)
-        store_bytes(test->a + k * size, k < run ? a : k == run ? edge_float(arithmetic->a, random) : 0, size);
-    for (size_t i = 0; i < test->tile.n * stored; i++)
-        store_bytes(test->b + i * size, b, size);
     memcpy(test->a + MMA_K_BYTES, test->a, MMA_K_BYTES);
+    for (size_t n = 1; n < test->tile.n; n++)
+        memcpy(test->b + n * MMA_K_BYTES, test->b, MMA_K_BYTES);
     for (size_t i = 0; i < (size_t)test->tile.m * test->tile.n; i++)
         test->d[i] = (uint32_t)c;
-    memset(test->a_scales, scales[random_below(random, sizeof scales)], sizeof test->a_scales);
-    memset(test->b_scales, scales[random_below(random, sizeof scales)], sizeof test->b_scales);
+    memset(test->a_scales, a_scale, sizeof test->a_scales);
+    memset(test->b_scales, b_scale, sizeof test->b_scales);
+}
+
+void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random)
+{
+    static const uint8_t scales[] = {0x00, 0x38, 0x7f, 0xfe, 0xfe, 0xff};
+    size_t size = type_bytes(arithmetic->a), stored = MMA_K_BYTES / size;
+    uint64_t a = edge_float(arithmetic->a, random), b = edge_float(arithmetic->b, random);
+    uint64_t c = edge_float(arithmetic->d, random),
+             flip = random_next(random) & float_sign_bit(arithmetic->a);
+    /* A run of one value, which may cancel, and then another value. */
+    size_t run = random_below(random, (uint32_t)stored);
+    for (size_t k = 0; k < stored; k++, a ^= flip) {
+        store_bytes(test->a + k * size, k < run ? a : k == run ? edge_float(arithmetic->a, random) : 0, size);
+        store_bytes(test->b + k * size, b, size);
+    }
+    const uint8_t a_scale = scales[random_below(random, sizeof scales)];
+    make_outputs_alike(test, c, a_scale, scales[random_below(random, sizeof scales)]);
+}
+
+/* From a little below the least subnormal up to the largest exponent. */
+static int any_exponent(enum type type, struct random *random)
+{
+    const int bias = float_bias(type), below = (int)type_table[type].fraction_bits;
+    return bias - (int)random_below(random, (uint32_t)(2 * bias + below + 1));
+}
+
+static void fill_level_line(uint8_t *line, enum type type, int level, struct random *random)
+{
+    const size_t size = type_bytes(type);
+    const uint32_t spread = 1U << random_below(random, 5), one_in = 1U << random_below(random, 4);
+    for (size_t at = 0; at < MMA_K_BYTES; at += size) {
+        const uint64_t bits = random_with_exponent(type, level - (int)random_below(random, spread), random);
+        store_bytes(line + at, random_below(random, one_in) ? bits & float_sign_bit(type) : bits, size);
+    }
+}
+
+void fill_level_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random)
+{
+    const int a = any_exponent(arithmetic->a, random);
+    const int b =
+        arithmetic->a == arithmetic->b && random_below(random, 2) ? a : any_exponent(arithmetic->b, random);
+    const int c = a + b - 28 + (int)random_below(random, 56);
+    const uint8_t a_scale = (uint8_t)random_next(random), b_scale = (uint8_t)random_next(random);
+    fill_level_line(test->a, arithmetic->a, a, random);
+    fill_level_line(test->b, arithmetic->b, b, random);
+    make_outputs_alike(test,
+                       random_below(random, 2) ? edge_float(arithmetic->d, random)
+                                               : random_with_exponent(arithmetic->d, c, random),
+                       a_scale, b_scale);
 }

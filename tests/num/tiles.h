@@ -31,3 +31,6 @@ void fill_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic,
 /* Makes a small dense tile whose outputs are all the same sum of floats from the edges of their
  * ranges. No output then has a neighbour that sends it down a safer path. */
 void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random);
+
+/* Likewise, but the elements of A lie around one exponent, from anywhere in their range, and so do B's. */
+void fill_level_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random);

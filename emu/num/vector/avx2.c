@@ -3,6 +3,7 @@
 
 #ifdef __x86_64__
 #define LANES 8
+#define ROWS_AT_ONCE 2
 /* Every processor with the first two has the others. */
 #define TARGET __attribute__((target("avx2,fma,f16c,popcnt")))
 #include "num/vector/lanes.h"
@@ -10,6 +11,7 @@
 #define X86(instruction) _mm256_##instruction
 #define x86_ints __m256i
 #define x86_few_ints __m128i
+#define in_every_16_bytes _mm256_broadcastsi128_si256
 #include "num/vector/x86.h"
 
 VECTOR bool any(ints lanes)
@@ -35,6 +37,14 @@ VECTOR few_ints half_of(ints x, unsigned half)
 VECTOR ints join(few_ints first, few_ints second)
 {
     return (ints)_mm256_set_m128i((__m128i)second, (__m128i)first);
+}
+
+VECTOR longs interleave(words lower, words upper, unsigned half)
+{
+    const __m256i first = _mm256_unpacklo_epi32((__m256i)lower, (__m256i)upper),
+                  second = _mm256_unpackhi_epi32((__m256i)lower, (__m256i)upper);
+    return (longs)(half ? _mm256_permute2x128_si256(first, second, 0x31)
+                        : _mm256_inserti128_si256(first, _mm256_castsi256_si128(second), 1));
 }
 
 VECTOR floats widen_f16(words halves)

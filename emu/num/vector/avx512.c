@@ -3,12 +3,14 @@
 
 #ifdef __x86_64__
 #define LANES 16
+#define ROWS_AT_ONCE 4
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma,f16c,popcnt")))
 #include "num/vector/lanes.h"
 
 #define X86(instruction) _mm512_##instruction
 #define x86_ints __m512i
 #define x86_few_ints __m256i
+#define in_every_16_bytes _mm512_broadcast_i32x4
 #include "num/vector/x86.h"
 
 VECTOR bool any(ints lanes)
@@ -34,6 +36,12 @@ VECTOR few_ints half_of(ints x, unsigned half)
 VECTOR ints join(few_ints first, few_ints second)
 {
     return (ints)_mm512_inserti64x4(_mm512_castsi256_si512((__m256i)first), (__m256i)second, 1);
+}
+
+VECTOR longs interleave(words lower, words upper, unsigned half)
+{
+    const ints from = (ints){0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23} + (half ? LANES / 2 : 0);
+    return (longs)_mm512_permutex2var_epi32((__m512i)lower, (__m512i)from, (__m512i)upper);
 }
 
 VECTOR floats widen_f16(words halves)

@@ -3,7 +3,8 @@
  * and added in f64. */
 #pragma once
 
-#include "num/vector/wide.h"
+#include "num/vector/elements.h"
+#include "num/vector/rounding.h"
 
 enum {
     PACKED_COLUMNS = 2 * LANES,
@@ -107,6 +108,21 @@ VECTOR void sum_groups(const struct packed_row *a, const struct packed_panel *b,
     }
 }
 
+/* 2^(window - largest), for each half of the lanes. */
+VECTOR void wide_per_unit(const struct dot_rule *rule, ints largest, doubles per_unit[2])
+{
+    ints field = 1023 + rule->window -
+                 min_ints(max_ints(largest, splat(rule->exponent_floor)), splat(EXPONENT_ABOVE_FINITE));
+    UNROLLED
+    for (unsigned half = 0; half < 2; half++)
+        per_unit[half] = (doubles)(CONVERT(half_of(field, half), longs) << 52);
+}
+
+VECTOR doubles from_units(doubles units, doubles per_unit)
+{
+    return units * (doubles)((INT64_C(2046) << 52) - (longs)per_unit);
+}
+
 VECTOR words add_groups(const struct dot_rule *rule, const struct packed_row *a, const struct packed_panel *b,
                         size_t vector, const shorts sums[DOT_GROUPS], words c)
 {
@@ -130,7 +146,7 @@ VECTOR words add_groups(const struct dot_rule *rule, const struct packed_row *a,
         }
         totals[half] = from_units(total, per_unit[half]);
     }
-    return round_wide(rule, totals);
+    return round_to_f32(rule, totals);
 }
 
 /* Not inlined, so that no arithmetic moves across the changes of rounding around it. */

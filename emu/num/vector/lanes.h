@@ -1,7 +1,8 @@
 /* The vectors of a path, in the compilers' own notation. A cast between two of one size keeps the bits.
  *
- * A path's file defines LANES and TARGET, includes this, defines the primitives that are declared here, and
- * then includes tile.h, which is written in terms of them. */
+ * A path's file defines LANES, TARGET and ROWS_AT_ONCE (the rows whose sums fit in its registers), includes
+ * this, defines the primitives that are declared here, and then includes tile.h, which is written in terms of
+ * them. */
 #pragma once
 
 #include "num/mma_paths.h"
@@ -20,6 +21,7 @@ typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
 typedef uint16_t halfwords __attribute__((vector_size(4 * LANES)));
+typedef uint8_t bytes __attribute__((vector_size(4 * LANES)));
 /* These have half as many lanes. */
 typedef double doubles __attribute__((vector_size(4 * LANES)));
 typedef int64_t longs __attribute__((vector_size(4 * LANES)));
@@ -31,15 +33,19 @@ typedef float few_floats __attribute__((vector_size(2 * LANES)));
 VECTOR bool any(ints lanes); /* that are 0 or -1, whole or in halves */
 VECTOR ints max_ints(ints a, ints b);
 VECTOR ints min_ints(ints a, ints b);
-VECTOR words max_words(words a, words b);
 VECTOR shorts max_shorts(shorts a, shorts b);
 VECTOR shorts min_shorts(shorts a, shorts b);
-VECTOR words magnitudes(words twos_complement);
-VECTOR floats multiply_add(floats a, floats b, floats c); /* fused or not */
+VECTOR bytes max_bytes(bytes a, bytes b);
+VECTOR bytes subtract_down_to_0(bytes a, bytes b);
+VECTOR shorts count_ones(halfwords x);
 VECTOR doubles whole_parts(doubles x);
 
+/* Fused or not. */
+VECTOR floats multiply_add_floats(floats a, floats b, floats c);
+VECTOR doubles multiply_add(doubles a, doubles b, doubles c);
+
 /* The same value, which the compiler may not load again for each use. */
-VECTOR shorts in_register(shorts x);
+VECTOR doubles in_register(doubles x);
 
 /* The lower halves of one vector's lanes with the upper halves of another's. */
 VECTOR shorts splice(words lower, words upper);
@@ -53,12 +59,11 @@ VECTOR words narrow_to_f16(floats x);
 
 VECTOR few_ints half_of(ints x, unsigned half);
 VECTOR ints join(few_ints first, few_ints second);
+VECTOR longs interleave(words lower, words upper, unsigned half); /* one half of each, lane by lane */
 VECTOR doubles widen_floats(few_floats x);
 VECTOR doubles widen_ints(few_ints x);
 
-/* LANES elements, each in a lane of its own. */
-VECTOR words load_8_bits(const uint8_t *from);
-VECTOR words load_16_bits(const uint8_t *from);
+VECTOR words load_8_bits(const uint8_t *from); /* LANES of them, each in a lane of its own */
 
 /* columns[w] gets word w of each of LANES rows of 16 bytes. */
 VECTOR void transpose_words(const uint8_t *from, size_t stride, words columns[4]);
@@ -75,9 +80,27 @@ VECTOR void store_words(void *to, words values)
     memcpy(to, &values, sizeof values);
 }
 
+VECTOR doubles wide_half_of(floats x, unsigned half)
+{
+    return widen_floats((few_floats)half_of((ints)x, half));
+}
+
+/* Quicker than a half of a register. */
+VECTOR doubles load_widened(const void *from)
+{
+    few_floats loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return widen_floats(loaded);
+}
+
 VECTOR ints splat(int32_t value)
 {
     return (ints){0} + value;
+}
+
+VECTOR doubles splat_double(double value)
+{
+    return (doubles)((longs){0} + (int64_t)(union f64){.value = value}.bits);
 }
 
 VECTOR ints blend(ints lanes, ints where_set, ints elsewhere)

@@ -1,225 +1,191 @@
-/* The operands of a tile, decoded once into the form that a vector path multiplies. */
+/* The operands of a floating-point tile, decoded once into the form that a vector path multiplies.
+ *
+ * A line is a row of A or a column of B, and has a lane. A panel of B has two vectors of lines. What takes 16
+ * bits is paired: the even vector has the lower halves of the lanes, and the odd one the upper. A panel of A
+ * has one vector, paired with itself, so that a plain load broadcasts a row's share of it. */
 #pragma once
 
-#include <math.h>
-
-#include "num/vector/lanes.h"
+#include "num/vector/elements.h"
 
 enum {
-    F32_BIAS = 127,
-    PANEL_VECTORS = 4,
-    PANEL_PAIRS = PANEL_VECTORS / 2,
-    PANEL_COLUMNS = PANEL_VECTORS * LANES,
-    /* A product with a zero is below every real exponent, and one with an infinity or NaN is above. */
-    EXPONENT_OF_ZERO = -1024,
-    EXPONENT_OF_SPECIAL = 4096,
+    PANEL_COLUMNS = 2 * LANES,
+    QUARTERS = 4, /* of those, each a vector of doubles */
+    MOST_LENGTH = DOT_MAX_FLOAT_PRODUCTS,
+    /* No sum of products of elements between these comes near either end of f32. */
+    LEAST_ORDINARY_EXPONENT = -60,
+    MOST_ORDINARY_EXPONENT = 48,
 };
 
-/* A block scale. ue8m0 reaches too far for a scaled element to fit in f32, so the two are kept apart. */
-struct decoded_scale {
-    double value;
-    int32_t exponent;
+/* The elements of a panel at one k. */
+struct traits {
+    shorts exponents; /* block scales included */
+    shorts signs; /* 1 in one byte if positive, or in the other if negative; A's are the other way round */
 };
 
-/* A, row after row. */
-struct decoded_rows {
-    _Alignas(words) float values[MMA_MAX_M * DOT_MAX_FLOAT_PRODUCTS];
-    /* Plus F32_BIAS; 16 bits, twice over, so that a plain load broadcasts them. */
-    uint32_t exponents[MMA_MAX_M * DOT_MAX_FLOAT_PRODUCTS];
-    struct decoded_scale scales[MMA_MAX_M]; /* 1 if there are none */
+/* The traits of an ordinary panel, packed. They serve where every row of A meets the same elements of B. */
+struct summary {
+    /* Of two elements in each 16 bits. B's level less A's is the biased exponent of their product, and is
+     * not above 0 if either is zero. */
+    bytes levels[MOST_LENGTH / 2];
+    halfwords signs[MOST_LENGTH / 16][2]; /* each byte of the traits' signs, as a bit for each element */
 };
 
-/* Up to PANEL_COLUMNS columns of B, by k. Exponents come in pairs of vectors: those of the even one in the
- * lower halves of the lanes, and those of the odd one in the upper. */
-struct decoded_panel {
-    struct panel_row {
-        floats values[PANEL_VECTORS];
-        shorts exponents[PANEL_PAIRS];
-    } rows[2 * DOT_MAX_FLOAT_PRODUCTS];
-    shorts scale_exponents[PANEL_PAIRS];
-    doubles scales[2 * PANEL_VECTORS];
+struct a_panel {
+    doubles values[MOST_LENGTH][QUARTERS / 2];
+    struct traits traits[MOST_LENGTH];
+    struct summary summary;
+    bool is_ordinary;
 };
 
-/* What decoding needs to know of a type, where no store of its results can change it. */
-struct decoder {
-    enum type type;
-    bool is_float;
-    unsigned bits;       /* that an element takes up */
-    unsigned spare_bits; /* of those, above a 4-bit or 6-bit element */
-    uint32_t used_bits;  /* of an element at the top of its lane */
-    int16_t largest;     /* finite one, likewise, but only the upper half of the lane */
-    int exponent_bits, bias;
+struct b_panel {
+    doubles values[2 * MOST_LENGTH][QUARTERS];
+    struct traits traits[2 * MOST_LENGTH];
+    struct summary summary;
+    bool is_ordinary;
 };
 
-/* `bits` is what an element takes up. Only those of 8 can be integers, or have bits to spare. */
-VECTOR struct decoder decoder_for(enum type type, unsigned bits)
+/* A panel's lines, as they are stored. */
+struct lines {
+    const uint8_t *elements, *scales;
+    size_t size, length; /* of one, in bytes and in elements */
+    size_t count;
+    uint32_t negation;
+};
+
+VECTOR struct traits traits_of(struct decoder decoder, shorts tops, bool is_a)
 {
-    const bool is_float = bits > 8 || type_is_float(type);
-    const unsigned used = type_bits(type) - (is_float ? float_padding(type) : 0);
-    return (struct decoder){type,
-                            is_float,
-                            bits,
-                            bits > 8 ? 0 : bits - type_bits(type),
-                            UINT32_MAX << (32 - used),
-                            is_float ? (int16_t)(float_largest(type) << (32 - type_bits(type)) >> 16) : 0,
-                            (int)type_table[type].exponent_bits,
-                            is_float ? float_bias(type) : 0};
+    const shorts is_nonzero = min_shorts(tops & INT16_MAX, (shorts){0} + 1), is_negative = tops >> 15;
+    const shorts moved = is_nonzero << 8, swap = (moved ^ is_nonzero) & is_negative;
+    return (struct traits){stored_exponents(decoder, tops), (is_a ? moved : is_nonzero) ^ swap};
 }
 
-/* Calls a function with the decoder of a type. Each call with constants compiles to loops of its own. */
-#define WITH_DECODER(type, function, ...)                                      \
-    ((type) == TYPE_BF16   ? function(decoder_for(TYPE_BF16, 16), __VA_ARGS__) \
-     : (type) == TYPE_F16  ? function(decoder_for(TYPE_F16, 16), __VA_ARGS__)  \
-     : (type) == TYPE_TF32 ? function(decoder_for(TYPE_TF32, 32), __VA_ARGS__) \
-     : (type) == TYPE_E4M3 ? function(decoder_for(TYPE_E4M3, 8), __VA_ARGS__)  \
-                           : function(decoder_for(type, 8), __VA_ARGS__))
-
-/* The stored exponents of f32. */
-VECTOR ints exponents_of(words bits)
+VECTOR void unpack_lines(struct decoder decoder, struct lines lines, bool is_a, floats *values,
+                         struct traits *traits)
 {
-    ints magnitude = (ints)bits & INT32_MAX;
-    return max_ints(magnitude >> 23, splat(1)) - F32_BIAS +
-           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude >= F32_INFINITY) & EXPONENT_OF_SPECIAL));
-}
-
-/* ue4m3 ignores its top bit. */
-VECTOR struct decoded_scale decode_scale(enum type type, unsigned bits)
-{
-    bool is_power = type == TYPE_UE8M0;
-    unsigned largest = is_power ? 0xff : 0x7f, magnitude = bits & largest, field = magnitude >> 3;
-    if (magnitude == largest)
-        return (struct decoded_scale){NAN, EXPONENT_OF_SPECIAL};
-    if (!is_power && magnitude == 0)
-        return (struct decoded_scale){0, EXPONENT_OF_ZERO};
-    int32_t exponent = is_power ? (int32_t)bits - 127 : (int32_t)MAX(field, 1) - 7;
-    double power = (union f64){(uint64_t)(1023 + exponent) << 52}.value;
-    return (struct decoded_scale){is_power ? power : power * ((field ? 8 : 0) + magnitude % 8) / 8, exponent};
-}
-
-/* That of a row of A or a column of B. */
-VECTOR struct decoded_scale scale_of(const struct mma_arithmetic *arithmetic, const uint8_t *scales,
-                                     size_t line)
-{
-    return arithmetic->scale_count ? decode_scale(arithmetic->scale, scales[line * MMA_MAX_SCALES])
-                                   : (struct decoded_scale){1, 0};
-}
-
-/* In the low bits of an f16's exponent field, a narrower float's is off by the difference in bias. */
-VECTOR floats widen_narrow(struct decoder decoder, words top)
-{
-    words magnitude = top & INT32_MAX;
-    words as_f16 = (top ^ magnitude) | magnitude >> (5 - decoder.exponent_bits);
-    if (decoder.type == TYPE_E4M3)
-        as_f16 |= (words)(magnitude == 0x7f000000);
-    return widen_f16(as_f16 >> 16) * (float)(1 << (15 - decoder.bias));
-}
-
-VECTOR floats values_of(struct decoder decoder, words top)
-{
-    switch (decoder.type) {
-    case TYPE_S8:
-        return CONVERT((ints)top >> 24, floats);
-    case TYPE_U8:
-        return CONVERT((ints)(top >> 24), floats);
-    case TYPE_E2M1:
-    case TYPE_E2M3:
-    case TYPE_E3M2:
-    case TYPE_E4M3:
-        return widen_narrow(decoder, top);
-    case TYPE_E5M2:
-    case TYPE_F16:
-        return widen_f16(top >> 16);
-    default:
-        return (floats)top;
-    }
-}
-
-/* Consecutive elements, each at the top of its lane. */
-VECTOR words load_elements(unsigned bits, const uint8_t *from)
-{
-    return bits == 8 ? load_8_bits(from) << 24 : bits == 16 ? load_16_bits(from) << 16 : load_words(from);
-}
-
-/* The stored exponents of two vectors of elements, laid out as in a panel. The upper 16 bits of each are
- * enough, if the last of those also stands for the rest. */
-VECTOR shorts paired_exponents(struct decoder decoder, words even, words odd)
-{
-    shorts magnitude = splice(even >> 16, odd) & INT16_MAX;
-    if (decoder.bits == 32)
-        magnitude |= (splice(even, odd << 16) != 0) & 1;
-    shorts field = max_shorts(magnitude >> (15 - decoder.exponent_bits), (shorts){0} + 1);
-    return field - (int16_t)decoder.bias +
-           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude > decoder.largest) & EXPONENT_OF_SPECIAL));
-}
-
-VECTOR void decode_a_elements(struct decoder decoder, const struct mma_tile *tile, uint32_t negation,
-                              struct decoded_rows *rows)
-{
-    const uint8_t *from = tile->a, *end = from + (size_t)tile->m * MMA_K_BYTES;
-    for (size_t i = 0; from < end; i += LANES, from += LANES * decoder.bits / 8) {
-        const words top =
-            ((load_elements(decoder.bits, from) << decoder.spare_bits) ^ negation) & decoder.used_bits;
-        store_words(rows->values + i, (words)values_of(decoder, top));
-        if (decoder.is_float)
-            store_words(rows->exponents + i, (words)(paired_exponents(decoder, top, top) + F32_BIAS));
-    }
-}
-
-TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
-                            struct decoded_rows *rows)
-{
-    const uint32_t negation = (uint32_t)(arithmetic->negate_a != arithmetic->negate_b) << 31;
-    WITH_DECODER(arithmetic->a, decode_a_elements, tile, negation, rows);
-    for (size_t m = 0; m < tile->m; m++)
-        rows->scales[m] = scale_of(arithmetic, tile->a_scales, m);
-}
-
-VECTOR void put_pair(struct decoder decoder, words even, words odd, size_t pair, struct panel_row *row)
-{
-    even &= decoder.used_bits;
-    odd &= decoder.used_bits;
-    row->values[2 * pair] = values_of(decoder, even);
-    row->values[2 * pair + 1] = values_of(decoder, odd);
-    if (decoder.is_float)
-        row->exponents[pair] = paired_exponents(decoder, even, odd);
-}
-
-/* A lone vector is its own partner. */
-VECTOR void decode_b_elements(struct decoder decoder, const struct mma_tile *tile, size_t first_column,
-                              unsigned vectors, struct decoded_panel *panel)
-{
-    const size_t column_bytes = tile->b_index ? 2 * MMA_K_BYTES : MMA_K_BYTES,
-                 to_odd = vectors > 1 ? LANES : 0;
-    for (size_t pair = 0; 2 * pair < vectors; pair++) {
-        const size_t column = first_column + 2 * pair * LANES;
-        struct panel_row *row = panel->rows;
-        for (size_t offset = 0; offset < column_bytes; offset += 16) {
-            const uint8_t *from = tile->b + column * column_bytes + offset;
-            words even[4], odd[4];
-            transpose_words(from, column_bytes, even);
-            transpose_words(from + to_odd * column_bytes, column_bytes, odd);
-            for (size_t word = 0; word < 4; word++) {
+    const unsigned vectors = is_a ? 1 : 2;
+    for (size_t offset = 0; offset < lines.size; offset += 16) {
+        words packed[2][4];
+        transpose_words(lines.elements + offset, lines.size, packed[0]);
+        if (!is_a)
+            transpose_words(lines.elements + offset + (lines.count - LANES) * lines.size, lines.size,
+                            packed[1]);
+        for (size_t word = 0; word < 4; word++) {
+            UNROLLED
+            for (unsigned end = decoder.bits; end <= 32; end += decoder.bits) {
+                words tops[2];
                 UNROLLED
-                for (unsigned end = decoder.bits; end <= 32; end += decoder.bits) {
-                    const unsigned shift = 32 - end + decoder.spare_bits;
-                    put_pair(decoder, even[word] << shift, odd[word] << shift, pair, row++);
+                for (unsigned v = 0; v < vectors; v++) {
+                    tops[v] = (packed[v][word] << (32 - end + decoder.spare_bits) & decoder.used_bits) ^
+                              lines.negation;
+                    *values++ = values_of(decoder, tops[v]);
                 }
+                *traits++ = traits_of(decoder, paired_tops(decoder, tops[0], tops[vectors - 1]), is_a);
             }
         }
     }
 }
 
-TARGET static void decode_b(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
-                            size_t first_column, unsigned vectors, struct decoded_panel *panel)
+/* Multiplies each line's factor by its block scale, and adds that to its exponents. */
+VECTOR void apply_scales(enum type type, struct lines lines, doubles factors[QUARTERS], struct traits *traits)
 {
-    WITH_DECODER(arithmetic->b, decode_b_elements, tile, first_column, vectors, panel);
-    for (size_t i = 0; i < ARRAY_SIZE(panel->scales); i++)
-        panel->scales[i] = (doubles){0} + 1;
-    memset(panel->scale_exponents, 0, sizeof panel->scale_exponents);
-    for (size_t i = 0; arithmetic->scale_count && i < (size_t)vectors * LANES; i++) {
-        struct decoded_scale scale = scale_of(arithmetic, tile->b_scales, first_column + i);
-        size_t vector = i / LANES;
-        panel->scales[2 * i / LANES][i % (LANES / 2)] = scale.value;
-        panel->scale_exponents[vector / 2][i % LANES * 2 + vector % 2] = (int16_t)scale.exponent;
+    shorts exponents = {0};
+    for (size_t i = 0; i < PANEL_COLUMNS; i++) {
+        const size_t line = MIN(lines.count > LANES ? i : i % LANES, lines.count - 1);
+        const struct decoded_scale scale = decode_scale(type, lines.scales[line * MMA_MAX_SCALES]);
+        factors[i / (LANES / 2)][i % (LANES / 2)] *= scale.value;
+        exponents[i % LANES * 2 + i / LANES] = (int16_t)scale.exponent;
     }
+    for (size_t k = 0; k < lines.length; k++)
+        traits[k].exponents += exponents;
+}
+
+VECTOR bool are_ordinary(const struct traits *traits, size_t length)
+{
+    shorts least = {0}, most = {0};
+    for (size_t k = 0; k < length; k++) {
+        least = min_shorts(least, traits[k].exponents & (-traits[k].signs >> 15));
+        most = max_shorts(most, traits[k].exponents);
+    }
+    return !any((ints)((least < LEAST_ORDINARY_EXPONENT) | (most > MOST_ORDINARY_EXPONENT)));
+}
+
+/* Multiplies every value by `factor`. Returns whether the panel is ordinary. */
+VECTOR bool decode_lines(const struct mma_arithmetic *arithmetic, struct lines lines, bool is_a,
+                         double factor, doubles *values, struct traits *traits)
+{
+    const unsigned quarters = is_a ? QUARTERS / 2 : QUARTERS;
+    floats narrow[2 * 2 * MOST_LENGTH];
+    doubles factors[QUARTERS];
+    WITH_DECODER(is_a ? arithmetic->a : arithmetic->b, unpack_lines, lines, is_a, narrow, traits);
+    for (size_t q = 0; q < QUARTERS; q++)
+        factors[q] = splat_double(factor);
+    if (arithmetic->scale_count)
+        apply_scales(arithmetic->scale, lines, factors, traits);
+    for (size_t i = 0; i < lines.length * quarters; i += quarters) {
+        UNROLLED
+        for (size_t q = 0; q < quarters; q++)
+            values[i + q] = load_widened((const few_floats *)narrow + i + q) * factors[q];
+    }
+    return are_ordinary(traits, lines.length);
+}
+
+VECTOR halfwords levels_of(shorts exponents, bool is_a)
+{
+    return (halfwords)(is_a ? min_shorts(MOST_ORDINARY_EXPONENT - exponents, (shorts){0} + UINT8_MAX)
+                            : max_shorts(MOST_ORDINARY_EXPONENT + F32_BIAS + exponents, (shorts){0}));
+}
+
+VECTOR void summarise(const struct traits *traits, size_t length, bool is_a, struct summary *summary)
+{
+    halfwords of_eight[MOST_LENGTH / 8];
+    of_eight[1] = (halfwords){0};
+    for (size_t k = 0; k < length; k += 8, traits += 8) {
+        halfwords signs = {0};
+        UNROLLED
+        for (size_t i = 0; i < 8; i += 2) {
+            summary->levels[(k + i) / 2] =
+                (bytes)(levels_of(traits[i].exponents, is_a) | levels_of(traits[i + 1].exponents, is_a) << 8);
+            signs |= (halfwords)traits[i].signs << i | (halfwords)traits[i + 1].signs << (i + 1);
+        }
+        of_eight[k / 8] = signs;
+    }
+    for (size_t i = 0; 16 * i < length; i++) {
+        summary->signs[i][0] = (of_eight[2 * i] & 0x00ff) | of_eight[2 * i + 1] << 8;
+        summary->signs[i][1] = of_eight[2 * i] >> 8 | (of_eight[2 * i + 1] & 0xff00);
+    }
+}
+
+/* The panel that begins with row `first`, times `factor`. */
+TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
+                            size_t first, double factor, struct a_panel *panel)
+{
+    uint8_t padded[LANES * MMA_K_BYTES];
+    struct lines lines = {.elements = tile->a + first * MMA_K_BYTES,
+                          .scales = arithmetic->scale_count ? tile->a_scales + first * MMA_MAX_SCALES : NULL,
+                          .size = MMA_K_BYTES,
+                          .length = dot_length(arithmetic),
+                          .count = MIN(tile->m - first, LANES),
+                          .negation = arithmetic->negate_a != arithmetic->negate_b ? F32_SIGN : 0};
+    if (lines.count < LANES)
+        lines.elements = memcpy(memset(padded, 0, sizeof padded), lines.elements, lines.count * MMA_K_BYTES);
+    panel->is_ordinary =
+        decode_lines(arithmetic, lines, true, factor, (doubles *)panel->values, panel->traits);
+    if (!tile->b_index)
+        summarise(panel->traits, lines.length, true, &panel->summary);
+}
+
+/* `count` is PANEL_COLUMNS, or LANES for a vector that is paired with itself. */
+TARGET static void decode_b(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
+                            size_t first, size_t count, struct b_panel *panel)
+{
+    const size_t spread = tile->b_index ? 2 : 1;
+    const struct lines lines = {.elements = tile->b + first * spread * MMA_K_BYTES,
+                                .scales =
+                                    arithmetic->scale_count ? tile->b_scales + first * MMA_MAX_SCALES : NULL,
+                                .size = spread * MMA_K_BYTES,
+                                .length = spread * dot_length(arithmetic),
+                                .count = count};
+    panel->is_ordinary = decode_lines(arithmetic, lines, false, 1, (doubles *)panel->values, panel->traits);
+    if (!tile->b_index)
+        summarise(panel->traits, lines.length, false, &panel->summary);
 }

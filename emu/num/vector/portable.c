@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define LANES 4
+#define ROWS_AT_ONCE 2
 #define TARGET
 #include "num/vector/lanes.h"
 
@@ -28,34 +29,49 @@
     }
 LANEWISE(ints, max_ints, MAX)
 LANEWISE(ints, min_ints, MIN)
-LANEWISE(words, max_words, MAX)
 LANEWISE(shorts, max_shorts, MAX)
 LANEWISE(shorts, min_shorts, MIN)
+LANEWISE(bytes, max_bytes, MAX)
 
 VECTOR bool any(ints lanes)
 {
     return ((longs)lanes)[0] | ((longs)lanes)[1];
 }
 
-VECTOR words magnitudes(words twos_complement)
+VECTOR bytes subtract_down_to_0(bytes a, bytes b)
 {
-    words negative = (words)((ints)twos_complement < 0);
-    return (twos_complement ^ negative) - negative;
+    return max_bytes(a, b) - b;
 }
 
-VECTOR floats multiply_add(floats a, floats b, floats c)
+VECTOR doubles in_register(doubles x)
+{
+    return x;
+}
+
+VECTOR shorts count_ones(halfwords x)
+{
+    x -= x >> 1 & 0x5555;
+    x = (x & 0x3333) + (x >> 2 & 0x3333);
+    return (shorts)(((x + (x >> 4)) & 0x0f0f) * 0x0101 >> 8);
+}
+
+VECTOR floats multiply_add_floats(floats a, floats b, floats c)
 {
     return a * b + c;
+}
+
+VECTOR doubles multiply_add(doubles a, doubles b, doubles c)
+{
+#ifdef FP_FAST_FMA
+    return (doubles){fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
+#else
+    return a * b + c;
+#endif
 }
 
 VECTOR doubles whole_parts(doubles x)
 {
     return (doubles){trunc(x[0]), trunc(x[1])};
-}
-
-VECTOR shorts in_register(shorts x)
-{
-    return x;
 }
 
 VECTOR shorts splice(words lower, words upper)
@@ -98,6 +114,11 @@ VECTOR ints join(few_ints first, few_ints second)
     return (ints){first[0], first[1], second[0], second[1]};
 }
 
+VECTOR longs interleave(words lower, words upper, unsigned half)
+{
+    return (longs)(words){lower[2 * half], upper[2 * half], lower[2 * half + 1], upper[2 * half + 1]};
+}
+
 VECTOR doubles widen_floats(few_floats x)
 {
     return CONVERT(x, doubles);
@@ -108,23 +129,18 @@ VECTOR doubles widen_ints(few_ints x)
     return CONVERT(x, doubles);
 }
 
-VECTOR words load_elements_apart(const uint8_t *from, size_t bytes, size_t stride)
+VECTOR words load_elements_apart(const uint8_t *from, size_t size, size_t stride)
 {
     words loaded = {0};
     UNROLLED
     for (unsigned i = 0; i < LANES; i++)
-        loaded[i] = (uint32_t)load_bytes(from + i * stride, bytes);
+        loaded[i] = (uint32_t)load_bytes(from + i * stride, size);
     return loaded;
 }
 
 VECTOR words load_8_bits(const uint8_t *from)
 {
     return load_elements_apart(from, 1, 1);
-}
-
-VECTOR words load_16_bits(const uint8_t *from)
-{
-    return load_elements_apart(from, 2, 2);
 }
 
 VECTOR void transpose_words(const uint8_t *from, size_t stride, words columns[4])

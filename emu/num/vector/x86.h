@@ -3,14 +3,13 @@
 
 #include <immintrin.h>
 
-/* Exceptions are masked. Results that underflow are flushed, which is quicker: they are below every unit in
- * use. */
-#define WITH_ROUNDING_TOWARD_ZERO(statement)                                   \
-    do {                                                                       \
-        unsigned callers = _mm_getcsr();                                       \
-        _mm_setcsr(_MM_MASK_MASK | _MM_ROUND_TOWARD_ZERO | _MM_FLUSH_ZERO_ON); \
-        statement;                                                             \
-        _mm_setcsr(callers);                                                   \
+/* Exceptions are masked, and nothing is flushed. */
+#define WITH_ROUNDING_TOWARD_ZERO(statement)               \
+    do {                                                   \
+        unsigned callers = _mm_getcsr();                   \
+        _mm_setcsr(_MM_MASK_MASK | _MM_ROUND_TOWARD_ZERO); \
+        statement;                                         \
+        _mm_setcsr(callers);                               \
     } while (0)
 
 /* The primitives that are one instruction at either width. */
@@ -21,29 +20,39 @@
     }
 X86_BINARY(ints, max_ints, max_epi32)
 X86_BINARY(ints, min_ints, min_epi32)
-X86_BINARY(words, max_words, max_epu32)
 X86_BINARY(shorts, max_shorts, max_epi16)
 X86_BINARY(shorts, min_shorts, min_epi16)
+X86_BINARY(bytes, max_bytes, max_epu8)
+X86_BINARY(bytes, subtract_down_to_0, subs_epu8)
 
-VECTOR shorts in_register(shorts x)
+VECTOR doubles in_register(doubles x)
 {
     __asm__("" : "+v"(x));
     return x;
 }
 
-VECTOR words magnitudes(words twos_complement)
-{
-    return (words)X86(abs_epi32)((x86_ints)twos_complement);
-}
-
-VECTOR floats multiply_add(floats a, floats b, floats c)
+VECTOR floats multiply_add_floats(floats a, floats b, floats c)
 {
     return X86(fmadd_ps)(a, b, c);
+}
+
+VECTOR doubles multiply_add(doubles a, doubles b, doubles c)
+{
+    return X86(fmadd_pd)(a, b, c);
 }
 
 VECTOR shorts multiply_byte_pairs(halfwords unsigned_pairs, words signed_pairs)
 {
     return (shorts)X86(maddubs_epi16)((x86_ints)unsigned_pairs, (x86_ints)signed_pairs);
+}
+
+VECTOR shorts count_ones(halfwords x)
+{
+    const x86_ints in_nibble =
+        in_every_16_bytes(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    const halfwords in_bytes = (halfwords)X86(shuffle_epi8)(in_nibble, (x86_ints)(x & 0x0f0f)) +
+                               (halfwords)X86(shuffle_epi8)(in_nibble, (x86_ints)(x >> 4 & 0x0f0f));
+    return multiply_byte_pairs(in_bytes, (words){0} + 0x01010101);
 }
 
 VECTOR doubles widen_floats(few_floats x)
@@ -59,13 +68,6 @@ VECTOR doubles widen_ints(few_ints x)
 VECTOR words narrow_to_f16(floats x)
 {
     return (words)X86(cvtepu16_epi32)(X86(cvtps_ph)(x, _MM_FROUND_TO_NEAREST_INT));
-}
-
-VECTOR words load_16_bits(const uint8_t *from)
-{
-    x86_few_ints packed;
-    memcpy(&packed, from, sizeof packed);
-    return (words)X86(cvtepu16_epi32)(packed);
 }
 
 /* Rows i, i + 4, i + 8 and so on. */

@@ -1,0 +1,165 @@
+/* Where the sum of each output starts, which takes its largest exponent and its count of negative terms.
+ * products.h says why. */
+#pragma once
+
+#include "num/vector/operands.h"
+
+/* A panel of A against one of B. */
+struct block {
+    const struct dot_rule *rule;
+    size_t length, rows;
+    unsigned d_shift;
+    const struct a_panel *a;
+    const struct b_panel *b;
+    const uint8_t *b_index; /* NULL if dense */
+    const uint32_t *c;
+    uint32_t *d;
+    size_t c_pitch, d_pitch;
+    size_t to_odd; /* the columns from the even vector to the odd one */
+};
+
+/* Of each output of a row, paired. */
+struct survey {
+    shorts largest;   /* exponent of a term, plus F32_BIAS */
+    shorts negatives; /* among the products */
+};
+
+/* Where the sums of a row start: each is an f64 origin, whose last 16 bits count the negative terms. */
+struct starts {
+    longs quarters[QUARTERS];
+};
+
+VECTOR doubles origins_of(longs starts)
+{
+    return (doubles)(starts & ~0xffff);
+}
+
+VECTOR bool is_ordinary(const struct block *block)
+{
+    return block->a->is_ordinary && block->b->is_ordinary;
+}
+
+/* Of the elements of B that element k of row m multiplies. */
+VECTOR size_t b_place(const struct block *block, bool sparse, size_t m, size_t k)
+{
+    return sparse ? block->b_index[m * block->length + k] : k;
+}
+
+/* What a panel of A holds for row m, in every lane. */
+VECTOR shorts of_row(const void *paired, size_t m)
+{
+    return (shorts)((words){0} + (uint32_t)load_bytes((const uint8_t *)paired + 4 * m, 4));
+}
+
+VECTOR const uint32_t *c_of(const struct block *block, size_t m, size_t vector)
+{
+    return block->c + m * block->c_pitch + vector * block->to_odd;
+}
+
+VECTOR floats load_c(const struct block *block, bool half, size_t m, size_t vector)
+{
+    const words c = load_words(c_of(block, m, vector));
+    return half ? widen_f16(c & 0xffff) : (floats)c;
+}
+
+VECTOR struct survey survey_traits(const struct block *block, bool sparse, size_t m)
+{
+    shorts largest = (shorts){0} + EXPONENT_OF_ZERO, negatives = {0};
+    for (size_t first = 0; first < block->length; first += 8) {
+        UNROLLED
+        for (size_t i = 0; i < 8; i++) {
+            const struct traits *a = block->a->traits + first + i,
+                                *b = block->b->traits + b_place(block, sparse, m, first + i);
+            largest = max_shorts(largest, of_row(&a->exponents, m) + b->exponents);
+            negatives += of_row(&a->signs, m) & b->signs;
+        }
+    }
+    return (struct survey){min_shorts(largest, (shorts){0} + EXPONENT_ABOVE_FINITE) + F32_BIAS,
+                           (negatives & 0xff) + (negatives >> 8)};
+}
+
+VECTOR struct survey survey_summaries(const struct block *block, size_t length, size_t m)
+{
+    const struct summary *a = &block->a->summary, *b = &block->b->summary;
+    bytes largest[2];
+    shorts negatives = {0};
+    UNROLLED
+    for (size_t i = 0; i < length / 2; i++) {
+        const bytes exponents = subtract_down_to_0(b->levels[i], (bytes)of_row(&a->levels[i], m));
+        largest[i % 2] = i < 2 ? exponents : max_bytes(largest[i % 2], exponents);
+    }
+    UNROLLED
+    for (size_t i = 0; 16 * i < length; i++)
+        negatives += count_ones(((halfwords)of_row(&a->signs[i][0], m) & b->signs[i][0]) |
+                                ((halfwords)of_row(&a->signs[i][1], m) & b->signs[i][1]));
+    const halfwords both = (halfwords)max_bytes(largest[0], largest[1]);
+    return (struct survey){(shorts)((halfwords)max_bytes((bytes)both, (bytes)(both << 8)) >> 8), negatives};
+}
+
+/* `summarised` is the length if the summaries serve, and otherwise 0. */
+VECTOR void survey_rows(const struct block *block, bool sparse, size_t summarised, struct survey *surveys)
+{
+    for (size_t m = 0; m < block->rows; m++)
+        surveys[m] = summarised ? survey_summaries(block, summarised, m) : survey_traits(block, sparse, m);
+}
+
+/* Each call with constant arguments compiles to loops of its own. */
+VECTOR void survey_block(const struct block *block, struct survey *surveys)
+{
+    if (block->b_index)
+        survey_rows(block, true, 0, surveys);
+    else if (!is_ordinary(block))
+        survey_rows(block, false, 0, surveys);
+    else if (block->length == 8)
+        survey_rows(block, false, 8, surveys);
+    else if (block->length == 16)
+        survey_rows(block, false, 16, surveys);
+    else
+        survey_rows(block, false, 32, surveys);
+}
+
+/* `is_rough` takes a zero or subnormal c to have the exponent that is stored, and leaves out the floor. */
+VECTOR bool place_starts(const struct block *block, bool half, bool is_rough, const struct survey *surveys,
+                         struct starts *restrict starts)
+{
+    const struct dot_rule *rule = block->rule;
+    const shorts least_of_c = (shorts){0} + (int16_t)(F32_BIAS + 1 - float_bias(rule->accumulator));
+    const shorts floor = (shorts){0} + (int16_t)(F32_BIAS + rule->exponent_floor);
+    const int16_t shift = (int16_t)block->d_shift;
+    /* Halfway between two powers of two, where no sum can take it to either. */
+    const uint16_t top_of_origin = (uint16_t)((1023 + 52 - F32_BIAS - rule->window) << 4 | 8);
+    shorts most_of_c = {0};
+    for (size_t m = 0; m < block->rows; m++) {
+        /* Adding zero takes the sign off a zero. */
+        const floats even = load_c(block, half, m, 0) + 0, odd = load_c(block, half, m, 1) + 0;
+        const shorts c = splice((words)even >> 16, (words)odd);
+        shorts of_c = (shorts)((halfwords)c << 1 >> 8);
+        most_of_c = max_shorts(most_of_c, of_c);
+        if (!is_rough) {
+            const shorts is_zero = splice((words)(even == 0), (words)(odd == 0));
+            of_c = max_shorts(max_shorts(of_c, least_of_c) - shift + (is_zero & EXPONENT_OF_ZERO), floor);
+        }
+        const words tops = (words)(((halfwords)max_shorts(surveys[m].largest, of_c) << 4) + top_of_origin);
+        const words counts = (words)(surveys[m].negatives - (c >> 15));
+        /* What else lands between an origin's top and its count only moves it a little. */
+        UNROLLED
+        for (unsigned q = 0; q < QUARTERS; q++)
+            starts[m].quarters[q] =
+                q < 2 ? interleave(counts, tops << 16, q % 2) : interleave(counts >> 16, tops, q % 2);
+    }
+    return any((ints)(most_of_c == 0xff));
+}
+
+/* Returns whether any c is infinite or NaN. */
+TARGET __attribute__((noinline)) static bool find_starts(const struct block *restrict block,
+                                                         struct starts *restrict starts)
+{
+    struct survey surveys[LANES];
+    survey_block(block, surveys);
+    if (block->rule->accumulator == TYPE_F16)
+        return place_starts(block, true, false, surveys, starts);
+    /* An ordinary product is above any subnormal, and if there is none, c is kept whole either way. */
+    if (is_ordinary(block) && !block->d_shift)
+        return place_starts(block, false, true, surveys, starts);
+    return place_starts(block, false, false, surveys, starts);
+}
