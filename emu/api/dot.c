@@ -212,9 +212,9 @@ static void take_step(uint8_t step[TILE][MMA_K_BYTES], const uint8_t *rows, size
         memcpy(step[row], rows + row * row_bytes + at, MIN((size_t)MMA_K_BYTES, row_bytes - at));
 }
 
-static void multiply_tile(void *user, size_t index, struct parallel *loop)
+static void multiply_tile(void *user, size_t index, struct parallel *worker)
 {
-    (void)loop;
+    (void)worker;
     const struct matmul *whole = user;
     const size_t across = divide_up(whole->n, TILE), top = index / across * TILE,
                  left = index % across * TILE, rows = MIN((size_t)TILE, whole->m - top),

@@ -1,4 +1,4 @@
-/* The host's time, for pacing what a person sees and does. */
+/* The host's time, for pacing. No result depends on it. */
 #pragma once
 
 #include <stdint.h>

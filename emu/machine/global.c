@@ -101,9 +101,9 @@ static struct address_range advise(uint8_t *bytes, size_t size, int advice)
                                   whole && madvise(bytes + head, whole, advice) == 0 ? head + whole : head};
 }
 
-static void poison_part(void *user, size_t index, struct parallel *loop)
+static void poison_part(void *user, size_t index, struct parallel *worker)
 {
-    (void)loop;
+    (void)worker;
     const struct fill *job = user;
     const size_t start = index * PART_BYTES;
     memset(job->bytes + start, POISON_BYTE, MIN(job->size - start, (size_t)PART_BYTES));

@@ -42,7 +42,7 @@ struct runner {
 };
 
 struct turn {
-    struct parallel *loop;
+    struct parallel *worker;
     size_t position;
     struct cluster *cluster;
 };
@@ -50,7 +50,7 @@ struct turn {
 static void wait_turn(void *user)
 {
     struct turn *turn = user;
-    parallel_wait_turn(turn->loop, turn->position);
+    parallel_wait_turn(turn->worker, turn->position);
     turn->cluster->wait_turn = NULL;
 }
 
@@ -124,18 +124,18 @@ static void conclude(struct slot *slot)
         overlap_watch_conclude(slot->watch, &slot->findings);
 }
 
-static void run_slot(void *user, size_t position, struct parallel *loop)
+static void run_slot(void *user, size_t position, struct parallel *worker)
 {
     struct runner *runner = user;
     struct slot *slot = &runner->slots.items[runner->first_slot + position];
     slot->state = atomic_load(&runner->first_fault) < slot->index ? RUN_CANCELLED : RUN_FAULTED;
     if (slot->state != RUN_CANCELLED && (slot->run || start_cluster(runner, slot))) {
         struct cluster *cluster = slot->run->cluster;
-        struct turn turn = {loop, position, cluster};
+        struct turn turn = {worker, position, cluster};
         uint64_t changes = cluster->changes;
         cluster->wait_turn = wait_turn;
         cluster->wait_turn_user = &turn;
-        slot->state = cluster_run_resume(slot->run, &runner->first_fault);
+        slot->state = cluster_run_resume(slot->run, &runner->first_fault, worker);
         cluster->wait_turn_user = NULL;
         slot->changed_something = cluster->changes != changes;
         slot->output = slot->run->output;

@@ -277,12 +277,17 @@ static void note_idle_round(struct cluster_run *run, struct round round, uint64_
         *idle = (struct idleness){IDLE_BEFORE_SUSPICION, run->cluster->global_reads, .repeated_once = true};
 }
 
-enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above)
+/* Beyond a cluster for each thread. A checked block takes about 3 MB. */
+enum { MOST_EXTRA_BLOCKS = 16 };
+
+enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above,
+                                  struct parallel *worker)
 {
     struct cluster *cluster = run->cluster;
     const struct idleness *idle = &run->idle;
     uint64_t rounds_polling_global = 0;
     while (cluster->live_warps && !idle->is_stuck) {
+        parallel_share(worker, MOST_EXTRA_BLOCKS / cluster->shape->cta_count);
         if (atomic_load_explicit(cancel_above, memory_order_relaxed) < run->index)
             return RUN_CANCELLED;
         if (is_interrupted(run->grid->options, run->grid->kernel->shown_name, run->index,

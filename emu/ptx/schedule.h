@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/parallel.h"
 #include "ptx/warp.h"
 
 enum run_state {
@@ -19,7 +20,8 @@ bool cluster_run_start(struct cluster_run *run);
 void cluster_run_destroy(struct cluster_run *run);
 
 /* Gives up once *cancel_above is less than the cluster's index. */
-enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above);
+enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above,
+                                  struct parallel *worker);
 
 /* Stops a warp for long enough that the others show what they would do without it. */
 void cluster_run_hold(struct ptx_warp *warp);

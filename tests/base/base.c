@@ -105,11 +105,11 @@ TEST(a_failed_write_names_the_file_and_the_cause)
     findings_free(&findings);
 }
 
-static void take_ticket(void *user, size_t index, struct parallel *loop)
+static void take_ticket(void *user, size_t index, struct parallel *worker)
 {
     _Atomic size_t *next = user;
     usleep(index % 3 ? 0 : 500);
-    parallel_wait_turn(loop, index);
+    parallel_wait_turn(worker, index);
     size_t expected = index;
     atomic_compare_exchange_strong(next, &expected, index + 1);
 }
@@ -119,4 +119,35 @@ TEST(iterations_get_their_turns_in_order)
     _Atomic size_t next = 0;
     parallel_for(4, 60, take_ticket, &next);
     ck_assert_uint_eq(next, 60);
+}
+
+enum { SHARING_THREADS = 3, SHARING_ITERATIONS = 2 * SHARING_THREADS - 1 };
+
+struct sharing {
+    _Atomic size_t started, running, finished;
+    _Atomic bool was_crowded, was_out_of_order;
+};
+
+static void share_until_all_start(void *user, size_t index, struct parallel *worker)
+{
+    struct sharing *sharing = user;
+    for (sharing->started++; sharing->started < SHARING_ITERATIONS; parallel_share(worker, SHARING_THREADS)) {
+        sharing->was_crowded |= ++sharing->running > SHARING_THREADS;
+        usleep(500);
+        sharing->running--;
+    }
+    /* The earliest is left to queue behind those that wait for it. */
+    for (unsigned i = 0; index == 0 && i < 60; i++, usleep(500))
+        parallel_share(worker, SHARING_THREADS);
+    parallel_wait_turn(worker, index);
+    sharing->was_out_of_order |= sharing->finished++ != index;
+}
+
+TEST(the_last_iterations_take_turns_on_the_threads)
+{
+    struct sharing sharing = {0};
+    parallel_for(SHARING_THREADS, SHARING_ITERATIONS, share_until_all_start, &sharing);
+    ck_assert_uint_eq(sharing.finished, SHARING_ITERATIONS);
+    ck_assert(!sharing.was_crowded);
+    ck_assert(!sharing.was_out_of_order);
 }

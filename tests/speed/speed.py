@@ -133,6 +133,8 @@ class Bench:
         """Runs so many copies at once. GNU time gives the peak memory: our own child's would count ours."""
         outputs = [self.scratch / f"output{i}" for i in range(copies)]
         peak = self.scratch / "peak"
+        for output in outputs:
+            output.unlink(missing_ok=True)  # or freeing its pages would be timed
         start, children = time.perf_counter(), []
         for output in outputs:
             with job.stdin.open("rb") as stdin, output.open("wb") as stdout:

@@ -120,9 +120,9 @@ static void judge_emulation(const struct comparison *comparison, struct emulatio
     }
 }
 
-static void judge_nth_batch(void *user, size_t index, struct parallel *loop)
+static void judge_nth_batch(void *user, size_t index, struct parallel *worker)
 {
-    (void)loop;
+    (void)worker;
     const struct comparison *comparison = user;
     const struct agenda *agenda = comparison->agenda;
     struct batch batch = agenda->batches.items[index];

@@ -167,9 +167,9 @@ static void mix_values(const struct band *band, const struct key *keys, size_t c
     }
 }
 
-static void estimate_row(void *user, size_t index, struct parallel *loop)
+static void estimate_row(void *user, size_t index, struct parallel *worker)
 {
-    (void)loop;
+    (void)worker;
     const struct band *band = user;
     const struct attention_oracle *oracle = band->oracle;
     const struct shape shape = band->attention->shape;

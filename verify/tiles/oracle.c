@@ -244,9 +244,9 @@ static void sum_block(struct block *block)
         promote(block, job->parts[i]);
 }
 
-static void compute_block(void *user, size_t index, struct parallel *loop)
+static void compute_block(void *user, size_t index, struct parallel *worker)
 {
-    (void)loop;
+    (void)worker;
     const struct job *job = user;
     size_t across = divide_up(job->oracle->columns, BLOCK), down = divide_up(job->height, BLOCK);
     size_t product = index / across / down;
