@@ -23,6 +23,8 @@ SIZE = 2048
 MB = 1 << 20
 HOPPER, BLACKWELL = "gemm_bf16_bf16_128x256", "gemm_bf16_bf16_128x256_2x1_sm100"
 Floats = NDArray[np.float32]
+Shape = tuple[int, int, int]
+CUBE = (SIZE, SIZE, SIZE)
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,16 @@ def wide(shape: tuple[int, int]) -> Floats:
     return np.asarray(np.exp2(-20 * np.abs(bell(shape))), np.float32)
 
 
+def widest(shape: tuple[int, int]) -> Floats:
+    return np.ldexp(bell(shape), np.random.default_rng(0).integers(-132, 1, shape))
+
+
 DATA: dict[str, Callable[[tuple[int, int]], Floats]] = {
     "bell": bell,
     "mostly zeros": lambda shape: np.where(bell(shape) > 0.7, bell(shape), np.float32(0)),
     "masked": lambda shape: np.tril(bell(shape)),
     "wide exponents": wide,
+    "exponents down to the subnormal": widest,
 }
 
 
@@ -110,19 +117,20 @@ class Bench:
         self.catalogue, self.naive_program, self.scratch, self.repeats = catalogue, naive, scratch, repeats
         self.latest: dict[Job, Cost] = {}
 
-    def gemm(self, kernel: str, *options: str, data: str = "bell", m: int = SIZE, threads: int = 1) -> Job:
+    def gemm(
+        self, kernel: str, *options: str, data: str = "bell", shape: Shape = CUBE, threads: int = 1
+    ) -> Job:
         _, input_type, output_type, *_ = kernel.split("_")
-        stdin = self.scratch / f"{input_type}-{output_type}-{data}-{m}"
-        output_bytes = m * SIZE * (4 if output_type.endswith("32") else 2)
+        m, n, k = shape
+        stdin = self.scratch / f"{input_type}-{output_type}-{data}-{m}x{n}x{k}"
+        output_bytes = m * n * (4 if output_type.endswith("32") else 2)
         if not stdin.exists():
             encode = ENCODERS[input_type]
-            stdin.write_bytes(
-                encode(DATA[data]((m, SIZE))) + encode(bell((SIZE, SIZE))) + bytes(output_bytes)
-            )
+            stdin.write_bytes(encode(DATA[data]((m, k))) + encode(DATA[data]((n, k))) + bytes(output_bytes))
         arch = "sm_100a" if kernel.endswith("sm100") else "sm_90a"
         run = ("tcemu", "run", "--arch", arch, "--threads", str(threads), *options, "--")
-        request = ("gemm", kernel, str(m), *[str(SIZE)] * 5, "0", "0")
-        return Job((*run, self.catalogue, *request), m * SIZE * SIZE, stdin.stat().st_size, stdin)
+        request = ("gemm", kernel, *map(str, (m, n, k, k, k, n, 0, 0)))
+        return Job((*run, self.catalogue, *request), m * n * k, stdin.stat().st_size, stdin)
 
     def naive(self, side: str, m: int, n: int, k: int, *options: str) -> Job:
         run = ("tcemu", "run", "--threads", "1", *options, "--") if side == "device" else ()
@@ -217,9 +225,10 @@ def naive(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    alone = bench.gemm(HOPPER, "--no-check", m=8 * SIZE)
+    shape = (2 * SIZE, 2 * SIZE, 2 * SIZE)
+    alone = bench.gemm(HOPPER, "--no-check", shape=shape)
     for count in sorted({2, len(os.sched_getaffinity(0))} - {1}):
-        together = bench.gemm(HOPPER, "--no-check", m=8 * SIZE, threads=count)
+        together = bench.gemm(HOPPER, "--no-check", shape=shape, threads=count)
         share = bench.share(together, alone, count)
         bench.require_same_bits(together, alone)
         show(f"{count} threads, to as many runs of one", f"{share:.2f}", "at least 0.85", share >= 0.85)
@@ -227,7 +236,7 @@ def threads(bench: Bench) -> None:
 
 def growth(bench: Bench) -> None:
     for name, small, large in (
-        ("GEMM, checked", bench.gemm(HOPPER), bench.gemm(HOPPER, m=10 * SIZE)),
+        ("GEMM, checked", bench.gemm(HOPPER), bench.gemm(HOPPER, shape=(10 * SIZE, SIZE, SIZE))),
         (
             "naive kernel, checked",
             bench.naive("device", 1000, 4000, 1),

@@ -157,13 +157,13 @@ VECTOR void summarise(const struct traits *traits, size_t length, bool is_a, str
 
 /* The panel that begins with row `first`, times `factor`. */
 TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
-                            size_t first, double factor, struct a_panel *panel)
+                            size_t length, size_t first, double factor, struct a_panel *panel)
 {
     uint8_t padded[LANES * MMA_K_BYTES];
     struct lines lines = {.elements = tile->a + first * MMA_K_BYTES,
                           .scales = arithmetic->scale_count ? tile->a_scales + first * MMA_MAX_SCALES : NULL,
                           .size = MMA_K_BYTES,
-                          .length = dot_length(arithmetic),
+                          .length = length,
                           .count = MIN(tile->m - first, LANES),
                           .negation = arithmetic->negate_a != arithmetic->negate_b ? F32_SIGN : 0};
     if (lines.count < LANES)
@@ -176,14 +176,14 @@ TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struc
 
 /* `count` is PANEL_COLUMNS, or LANES for a vector that is paired with itself. */
 TARGET static void decode_b(const struct mma_arithmetic *arithmetic, const struct mma_tile *tile,
-                            size_t first, size_t count, struct b_panel *panel)
+                            size_t length, size_t first, size_t count, struct b_panel *panel)
 {
     const size_t spread = tile->b_index ? 2 : 1;
     const struct lines lines = {.elements = tile->b + first * spread * MMA_K_BYTES,
                                 .scales =
                                     arithmetic->scale_count ? tile->b_scales + first * MMA_MAX_SCALES : NULL,
                                 .size = spread * MMA_K_BYTES,
-                                .length = spread * dot_length(arithmetic),
+                                .length = spread * length,
                                 .count = count};
     panel->is_ordinary = decode_lines(arithmetic, lines, false, 1, (doubles *)panel->values, panel->traits);
     if (!tile->b_index)

@@ -131,10 +131,10 @@ TARGET __attribute__((noinline)) static void multiply_elements(const struct mma_
                           .d_pitch = tile->n + tile->d_gap};
     block.c_pitch = tile->accumulate ? block.d_pitch : 0;
     for (size_t m = 0; m < tile->m; m += LANES)
-        decode_a(arithmetic, tile, m, STRETCH, &a[m / LANES]);
+        decode_a(arithmetic, tile, block.length, m, STRETCH, &a[m / LANES]);
     for (; column < end; column += PANEL_COLUMNS) {
         block.to_odd = end - column >= PANEL_COLUMNS ? LANES : 0;
-        decode_b(arithmetic, tile, column, block.to_odd + LANES, &b);
+        decode_b(arithmetic, tile, block.length, column, block.to_odd + LANES, &b);
         for (size_t m = 0; m < tile->m; m += LANES) {
             block.rows = MIN(tile->m - m, LANES);
             block.a = &a[m / LANES];
