@@ -147,7 +147,9 @@ void text_normalise(struct text *text)
 {
     if (has_at(text, 0, "\xff\xfe") || has_at(text, 0, "\xfe\xff"))
         convert_utf16(text, has_at(text, 0, "\xfe"));
-    if (!text->data)
+    /* A module can be megabytes long, and hardly ever needs any change. */
+    if (!text->data || !(has_at(text, 0, "\xef") || memchr(text->data, '\r', text->length) ||
+                         memchr(text->data, '\xc2', text->length)))
         return;
     size_t kept = 0;
     for (size_t i = has_at(text, 0, "\xef\xbb\xbf") ? 3 : 0; i < text->length; i++) {

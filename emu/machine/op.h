@@ -218,9 +218,9 @@ struct wgmma_op {
     bool accumulate;    /* scale-d */
     bool is_serialised; /* ptxas waits for it at once, as in a -G build, so its registers are never in flight
                          */
-    /* The machine may keep the accumulator, and bring only the first two values of each lane up to date. The
-     * caller settles it before any use of those registers but as the same accumulator, and before any other
-     * wgmma. */
+    /* The machine may keep the accumulator, and bring at most the first two values of each lane up to date,
+     * for observers. The caller settles it before any use of those registers but as the same accumulator, and
+     * before any other wgmma. */
     bool may_keep_d;
     const struct row *a[A_FRAGMENT_REGISTERS];
     const struct row *metadata;

@@ -150,7 +150,8 @@ static tcemu_status multiply(struct warp *group, struct warp *warp, struct mma_b
         const struct accumulator d = accumulator_of(&group[i].waits_on.wgmma);
         if (may_keep_d(&group[i]))
             group[i].kept = d;
-        scatter_d(d, part_of_tile(&group[i], d.n), group[i].kept.rows ? 2 : d.n / 2);
+        if (!group[i].kept.rows || warp->cta->cluster->observers)
+            scatter_d(d, part_of_tile(&group[i], d.n), group[i].kept.rows ? 2 : d.n / 2);
     }
     return TCEMU_OK;
 }

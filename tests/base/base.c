@@ -45,7 +45,10 @@ static const struct {
     {BYTES("a \xc3\xa9\nb\n")},
     {BYTES("\xef\xbb\xbf"
            "a \xc3\xa9\r\nb\r\n")},
-    {BYTES("a\xc2\xa0\xc3\xa9\rb\r")},
+    {BYTES("\xef\xbb\xbf"
+           "a \xc3\xa9\nb\n")},
+    {BYTES("a\xc2\xa0\xc3\xa9\nb\n")},
+    {BYTES("a \xc3\xa9\rb\r")},
     {BYTES("\xff\xfe"
            "a\0 \0\xe9\0\r\0\n\0b\0\n\0")},
     {BYTES("\xfe\xff\0a\0 \0\xe9\0\n\0b\0\n")},

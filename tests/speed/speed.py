@@ -225,7 +225,7 @@ def naive(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    shape = (2 * SIZE, 2 * SIZE, 2 * SIZE)
+    shape = (5120, 5120, 5120)  # each of 16 threads has about as much to do as one has on CUBE
     alone = bench.gemm(HOPPER, "--no-check", shape=shape)
     for count in sorted({2, len(os.sched_getaffinity(0))} - {1}):
         together = bench.gemm(HOPPER, "--no-check", shape=shape, threads=count)

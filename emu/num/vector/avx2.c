@@ -19,6 +19,11 @@ VECTOR bool any(ints lanes)
     return _mm256_movemask_epi8((__m256i)lanes) != 0;
 }
 
+VECTOR shorts count_ones(halfwords x)
+{
+    return count_ones_by_table(x);
+}
+
 VECTOR doubles whole_parts(doubles x)
 {
     return _mm256_round_pd(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);

@@ -18,6 +18,15 @@ VECTOR bool any(ints lanes)
     return _mm512_movepi16_mask((__m512i)lanes) != 0;
 }
 
+/* The first processors with AVX-512 lack the instruction, so the compiler may not choose it by itself. */
+VECTOR shorts count_ones(halfwords x)
+{
+    if (!__builtin_cpu_supports("avx512bitalg"))
+        return count_ones_by_table(x);
+    __asm__ volatile("vpopcntw %0, %0" : "+v"(x));
+    return (shorts)x;
+}
+
 VECTOR doubles whole_parts(doubles x)
 {
     return _mm512_roundscale_pd(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);

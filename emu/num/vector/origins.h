@@ -99,8 +99,11 @@ VECTOR struct survey survey_summaries(const struct block *block, size_t length, 
 /* `summarised` is the length if the summaries serve, and otherwise 0. */
 VECTOR void survey_rows(const struct block *block, bool sparse, size_t summarised, struct survey *surveys)
 {
-    for (size_t m = 0; m < block->rows; m++)
+    for (size_t m = 0; m < block->rows; m++) {
+        __builtin_prefetch(c_of(block, m, 0));
+        __builtin_prefetch(c_of(block, m, 1));
         surveys[m] = summarised ? survey_summaries(block, summarised, m) : survey_traits(block, sparse, m);
+    }
 }
 
 /* Each call with constant arguments compiles to loops of its own. */

@@ -46,7 +46,7 @@ VECTOR shorts multiply_byte_pairs(halfwords unsigned_pairs, words signed_pairs)
     return (shorts)X86(maddubs_epi16)((x86_ints)unsigned_pairs, (x86_ints)signed_pairs);
 }
 
-VECTOR shorts count_ones(halfwords x)
+VECTOR shorts count_ones_by_table(halfwords x)
 {
     const x86_ints in_nibble =
         in_every_16_bytes(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
