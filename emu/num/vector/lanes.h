@@ -36,7 +36,7 @@ VECTOR ints min_ints(ints a, ints b);
 VECTOR shorts max_shorts(shorts a, shorts b);
 VECTOR shorts min_shorts(shorts a, shorts b);
 VECTOR bytes max_bytes(bytes a, bytes b);
-VECTOR bytes subtract_down_to_0(bytes a, bytes b);
+VECTOR halfwords subtract_down_to_0(halfwords a, halfwords b);
 VECTOR shorts count_ones(halfwords x);
 VECTOR doubles whole_parts(doubles x);
 

@@ -11,9 +11,11 @@ enum {
     PANEL_COLUMNS = 2 * LANES,
     QUARTERS = 4, /* of those, each a vector of doubles */
     MOST_LENGTH = DOT_MAX_FLOAT_PRODUCTS,
-    /* No sum of products of elements between these comes near either end of f32. */
-    LEAST_ORDINARY_EXPONENT = -60,
-    MOST_ORDINARY_EXPONENT = 48,
+    /* An ordinary element is zero, or has one of 64 exponents. Its level is then 0, or from 64 to 127. So the
+     * sum of two levels fits in a byte, and reaches 128 only if neither is zero. */
+    LEAST_LEVEL = 64,
+    LEAST_ORDINARY_EXPONENT = -44,
+    MOST_ORDINARY_EXPONENT = LEAST_ORDINARY_EXPONENT + LEAST_LEVEL - 1,
 };
 
 /* The elements of a panel at one k. */
@@ -24,9 +26,7 @@ struct traits {
 
 /* The traits of an ordinary panel, packed. They serve where every row of A meets the same elements of B. */
 struct summary {
-    /* Of two elements in each 16 bits. B's level less A's is the biased exponent of their product, and is
-     * not above 0 if either is zero. */
-    bytes levels[MOST_LENGTH / 2];
+    bytes levels[MOST_LENGTH / 2];        /* of two elements in each 16 bits */
     halfwords signs[MOST_LENGTH / 16][2]; /* each byte of the traits' signs, as a bit for each element */
 };
 
@@ -129,13 +129,12 @@ VECTOR bool decode_lines(const struct mma_arithmetic *arithmetic, struct lines l
     return are_ordinary(traits, lines.length);
 }
 
-VECTOR halfwords levels_of(shorts exponents, bool is_a)
+VECTOR halfwords levels_of(shorts exponents)
 {
-    return (halfwords)(is_a ? min_shorts(MOST_ORDINARY_EXPONENT - exponents, (shorts){0} + UINT8_MAX)
-                            : max_shorts(MOST_ORDINARY_EXPONENT + F32_BIAS + exponents, (shorts){0}));
+    return (halfwords)max_shorts(exponents + (LEAST_LEVEL - LEAST_ORDINARY_EXPONENT), (shorts){0});
 }
 
-VECTOR void summarise(const struct traits *traits, size_t length, bool is_a, struct summary *summary)
+VECTOR void summarise(const struct traits *traits, size_t length, struct summary *summary)
 {
     halfwords of_eight[MOST_LENGTH / 8];
     of_eight[1] = (halfwords){0};
@@ -144,7 +143,7 @@ VECTOR void summarise(const struct traits *traits, size_t length, bool is_a, str
         UNROLLED
         for (size_t i = 0; i < 8; i += 2) {
             summary->levels[(k + i) / 2] =
-                (bytes)(levels_of(traits[i].exponents, is_a) | levels_of(traits[i + 1].exponents, is_a) << 8);
+                (bytes)(levels_of(traits[i].exponents) | levels_of(traits[i + 1].exponents) << 8);
             signs |= (halfwords)traits[i].signs << i | (halfwords)traits[i + 1].signs << (i + 1);
         }
         of_eight[k / 8] = signs;
@@ -171,7 +170,7 @@ TARGET static void decode_a(const struct mma_arithmetic *arithmetic, const struc
     panel->is_ordinary =
         decode_lines(arithmetic, lines, true, factor, (doubles *)panel->values, panel->traits);
     if (!tile->b_index)
-        summarise(panel->traits, lines.length, true, &panel->summary);
+        summarise(panel->traits, lines.length, &panel->summary);
 }
 
 /* `count` is PANEL_COLUMNS, or LANES for a vector that is paired with itself. */
@@ -187,5 +186,5 @@ TARGET static void decode_b(const struct mma_arithmetic *arithmetic, const struc
                                 .count = count};
     panel->is_ordinary = decode_lines(arithmetic, lines, false, 1, (doubles *)panel->values, panel->traits);
     if (!tile->b_index)
-        summarise(panel->traits, lines.length, false, &panel->summary);
+        summarise(panel->traits, lines.length, &panel->summary);
 }

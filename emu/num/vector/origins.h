@@ -85,15 +85,19 @@ VECTOR struct survey survey_summaries(const struct block *block, size_t length, 
     shorts negatives = {0};
     UNROLLED
     for (size_t i = 0; i < length / 2; i++) {
-        const bytes exponents = subtract_down_to_0(b->levels[i], (bytes)of_row(&a->levels[i], m));
-        largest[i % 2] = i < 2 ? exponents : max_bytes(largest[i % 2], exponents);
+        const bytes levels = b->levels[i] + (bytes)of_row(&a->levels[i], m);
+        largest[i % 2] = i < 2 ? levels : max_bytes(largest[i % 2], levels);
     }
     UNROLLED
     for (size_t i = 0; 16 * i < length; i++)
         negatives += count_ones(((halfwords)of_row(&a->signs[i][0], m) & b->signs[i][0]) |
                                 ((halfwords)of_row(&a->signs[i][1], m) & b->signs[i][1]));
     const halfwords both = (halfwords)max_bytes(largest[0], largest[1]);
-    return (struct survey){(shorts)((halfwords)max_bytes((bytes)both, (bytes)(both << 8)) >> 8), negatives};
+    /* Extending its sign takes a level of 128 or more far above one of a product with a zero. */
+    const shorts level = (shorts)max_bytes((bytes)both, (bytes)(both << 8)) >> 8;
+    const uint16_t to_biased = (uint16_t)(INT8_MIN - 2 * LEAST_ORDINARY_EXPONENT - F32_BIAS);
+    return (struct survey){(shorts)subtract_down_to_0((halfwords)level, (halfwords){0} + to_biased),
+                           negatives};
 }
 
 /* `summarised` is the length if the summaries serve, and otherwise 0. */

@@ -38,9 +38,9 @@ VECTOR bool any(ints lanes)
     return ((longs)lanes)[0] | ((longs)lanes)[1];
 }
 
-VECTOR bytes subtract_down_to_0(bytes a, bytes b)
+VECTOR halfwords subtract_down_to_0(halfwords a, halfwords b)
 {
-    return max_bytes(a, b) - b;
+    return (a - b) & (halfwords)(a > b);
 }
 
 VECTOR doubles in_register(doubles x)

@@ -15,7 +15,7 @@
 #define STRETCH (1 + 0x1p-30)
 
 enum finish {
-    FINISH_CONVERTING, /* is enough for an f32 that cannot be NaN or -0, or overflow */
+    FINISH_CONVERTING, /* enough where an f32 cannot overflow or be NaN or -0, as with ordinary panels */
     FINISH_F32,
     FINISH_F16,
 };

@@ -23,7 +23,7 @@ X86_BINARY(ints, min_ints, min_epi32)
 X86_BINARY(shorts, max_shorts, max_epi16)
 X86_BINARY(shorts, min_shorts, min_epi16)
 X86_BINARY(bytes, max_bytes, max_epu8)
-X86_BINARY(bytes, subtract_down_to_0, subs_epu8)
+X86_BINARY(halfwords, subtract_down_to_0, subs_epu16)
 
 VECTOR doubles in_register(doubles x)
 {
