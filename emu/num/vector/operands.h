@@ -24,9 +24,9 @@ struct traits {
     shorts signs; /* 1 in one byte if positive, or in the other if negative; A's are the other way round */
 };
 
-/* The traits of an ordinary panel, packed. They serve where every row of A meets the same elements of B. */
+/* The traits of a panel, packed, for a dense tile: there every row of A meets the same elements of B. */
 struct summary {
-    bytes levels[MOST_LENGTH / 2];        /* of two elements in each 16 bits */
+    bytes levels[MOST_LENGTH / 2];        /* if ordinary: two elements in each 16 bits */
     halfwords signs[MOST_LENGTH / 16][2]; /* each byte of the traits' signs, as a bit for each element */
 };
 

@@ -4,6 +4,9 @@
 
 #include "num/vector/operands.h"
 
+/* A sum whose largest exponent is no further than this from 0 is zero or a normal f32. */
+enum { SAFE_EXPONENT = 100 };
+
 /* A panel of A against one of B. */
 struct block {
     const struct dot_rule *rule;
@@ -20,8 +23,8 @@ struct block {
 
 /* Of each output of a row, paired. */
 struct survey {
-    shorts largest;   /* exponent of a term, plus F32_BIAS */
-    shorts negatives; /* among the products */
+    shorts largest;   /* exponent of a product, plus F32_BIAS; not above 0 if all are zero */
+    shorts negatives; /* the count of negative products */
 };
 
 /* Where the sums of a row start: each is an f64 origin, whose last 16 bits count the negative terms. */
@@ -62,6 +65,19 @@ VECTOR floats load_c(const struct block *block, bool half, size_t m, size_t vect
     return half ? widen_f16(c & 0xffff) : (floats)c;
 }
 
+/* Of a dense tile. */
+VECTOR shorts count_negatives(const struct block *block, size_t length, size_t m)
+{
+    const struct summary *a = &block->a->summary, *b = &block->b->summary;
+    shorts negatives = {0};
+    UNROLLED
+    for (size_t i = 0; i < MOST_LENGTH / 16; i++)
+        if (i == 0 || 16 * i < length)
+            negatives += count_ones(((halfwords)of_row(&a->signs[i][0], m) & b->signs[i][0]) |
+                                    ((halfwords)of_row(&a->signs[i][1], m) & b->signs[i][1]));
+    return negatives;
+}
+
 VECTOR struct survey survey_traits(const struct block *block, bool sparse, size_t m)
 {
     shorts largest = (shorts){0} + EXPONENT_OF_ZERO, negatives = {0};
@@ -71,42 +87,40 @@ VECTOR struct survey survey_traits(const struct block *block, bool sparse, size_
             const struct traits *a = block->a->traits + first + i,
                                 *b = block->b->traits + b_place(block, sparse, m, first + i);
             largest = max_shorts(largest, of_row(&a->exponents, m) + b->exponents);
-            negatives += of_row(&a->signs, m) & b->signs;
+            if (sparse)
+                negatives += of_row(&a->signs, m) & b->signs;
         }
     }
     return (struct survey){min_shorts(largest, (shorts){0} + EXPONENT_ABOVE_FINITE) + F32_BIAS,
-                           (negatives & 0xff) + (negatives >> 8)};
+                           sparse ? (negatives & 0xff) + (negatives >> 8)
+                                  : count_negatives(block, block->length, m)};
 }
 
-VECTOR struct survey survey_summaries(const struct block *block, size_t length, size_t m)
+VECTOR struct survey survey_levels(const struct block *block, size_t length, size_t m)
 {
     const struct summary *a = &block->a->summary, *b = &block->b->summary;
     bytes largest[2];
-    shorts negatives = {0};
     UNROLLED
     for (size_t i = 0; i < length / 2; i++) {
         const bytes levels = b->levels[i] + (bytes)of_row(&a->levels[i], m);
         largest[i % 2] = i < 2 ? levels : max_bytes(largest[i % 2], levels);
     }
-    UNROLLED
-    for (size_t i = 0; 16 * i < length; i++)
-        negatives += count_ones(((halfwords)of_row(&a->signs[i][0], m) & b->signs[i][0]) |
-                                ((halfwords)of_row(&a->signs[i][1], m) & b->signs[i][1]));
     const halfwords both = (halfwords)max_bytes(largest[0], largest[1]);
     /* Extending its sign takes a level of 128 or more far above one of a product with a zero. */
     const shorts level = (shorts)max_bytes((bytes)both, (bytes)(both << 8)) >> 8;
     const uint16_t to_biased = (uint16_t)(INT8_MIN - 2 * LEAST_ORDINARY_EXPONENT - F32_BIAS);
     return (struct survey){(shorts)subtract_down_to_0((halfwords)level, (halfwords){0} + to_biased),
-                           negatives};
+                           count_negatives(block, length, m)};
 }
 
-/* `summarised` is the length if the summaries serve, and otherwise 0. */
-VECTOR void survey_rows(const struct block *block, bool sparse, size_t summarised, struct survey *surveys)
+/* `levelled` is the length if the levels serve, and otherwise 0. */
+VECTOR void survey_rows(const struct block *block, bool sparse, size_t levelled, struct survey *surveys)
 {
     for (size_t m = 0; m < block->rows; m++) {
+        /* Rows of D lie too far apart for the processor to foresee. */
         __builtin_prefetch(c_of(block, m, 0));
         __builtin_prefetch(c_of(block, m, 1));
-        surveys[m] = summarised ? survey_summaries(block, summarised, m) : survey_traits(block, sparse, m);
+        surveys[m] = levelled ? survey_levels(block, levelled, m) : survey_traits(block, sparse, m);
     }
 }
 
@@ -135,18 +149,20 @@ VECTOR bool place_starts(const struct block *block, bool half, bool is_rough, co
     const int16_t shift = (int16_t)block->d_shift;
     /* Halfway between two powers of two, where no sum can take it to either. */
     const uint16_t top_of_origin = (uint16_t)((1023 + 52 - F32_BIAS - rule->window) << 4 | 8);
-    shorts most_of_c = {0};
+    shorts least = (shorts){0} + F32_BIAS, most = least;
     for (size_t m = 0; m < block->rows; m++) {
         /* Adding zero takes the sign off a zero. */
         const floats even = load_c(block, half, m, 0) + 0, odd = load_c(block, half, m, 1) + 0;
         const shorts c = splice((words)even >> 16, (words)odd);
         shorts of_c = (shorts)((halfwords)c << 1 >> 8);
-        most_of_c = max_shorts(most_of_c, of_c);
         if (!is_rough) {
             const shorts is_zero = splice((words)(even == 0), (words)(odd == 0));
             of_c = max_shorts(max_shorts(of_c, least_of_c) - shift + (is_zero & EXPONENT_OF_ZERO), floor);
         }
-        const words tops = (words)(((halfwords)max_shorts(surveys[m].largest, of_c) << 4) + top_of_origin);
+        const shorts largest = max_shorts(surveys[m].largest, of_c);
+        most = max_shorts(most, largest);
+        least = is_rough ? least : min_shorts(least, largest);
+        const words tops = (words)(((halfwords)largest << 4) + top_of_origin);
         const words counts = (words)(surveys[m].negatives - (c >> 15));
         /* What else lands between an origin's top and its count only moves it a little. */
         UNROLLED
@@ -154,10 +170,10 @@ VECTOR bool place_starts(const struct block *block, bool half, bool is_rough, co
             starts[m].quarters[q] =
                 q < 2 ? interleave(counts, tops << 16, q % 2) : interleave(counts >> 16, tops, q % 2);
     }
-    return any((ints)(most_of_c == 0xff));
+    return any((ints)((least < F32_BIAS - SAFE_EXPONENT) | (most > F32_BIAS + SAFE_EXPONENT)));
 }
 
-/* Returns whether any c is infinite or NaN. */
+/* Returns whether a sum may be NaN, overflow an f32, or come to -0 in one. */
 TARGET __attribute__((noinline)) static bool find_starts(const struct block *restrict block,
                                                          struct starts *restrict starts)
 {

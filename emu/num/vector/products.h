@@ -15,7 +15,7 @@
 #define STRETCH (1 + 0x1p-30)
 
 enum finish {
-    FINISH_CONVERTING, /* enough where an f32 cannot overflow or be NaN or -0, as with ordinary panels */
+    FINISH_CONVERTING, /* enough where an f32 cannot overflow or be NaN or -0 */
     FINISH_F32,
     FINISH_F16,
 };
@@ -95,11 +95,11 @@ VECTOR void sum_variant(const struct block *block, struct variant variant, const
         sum_rows(block, variant, m, 2, starts);
 }
 
-VECTOR void sum_block(const struct block *block, bool sparse, bool has_special_c, const struct starts *starts)
+VECTOR void sum_block(const struct block *block, bool sparse, bool is_extreme, const struct starts *starts)
 {
     if (block->rule->accumulator == TYPE_F16)
         sum_variant(block, (struct variant){sparse, FINISH_F16}, starts);
-    else if (!is_ordinary(block) || has_special_c || block->d_shift || block->rule->cleared_bits)
+    else if (is_extreme || block->rule->cleared_bits)
         sum_variant(block, (struct variant){sparse, FINISH_F32}, starts);
     else
         sum_variant(block, (struct variant){sparse, FINISH_CONVERTING}, starts);
@@ -108,12 +108,12 @@ VECTOR void sum_block(const struct block *block, bool sparse, bool has_special_c
 TARGET __attribute__((noinline)) static void multiply_block(const struct block *given)
 {
     struct starts starts[LANES];
-    const bool has_special_c = find_starts(given, starts);
+    const bool is_extreme = find_starts(given, starts);
     const struct block block = *given; /* a copy, which no store to D can change */
     if (block.b_index)
-        sum_block(&block, true, has_special_c, starts);
+        sum_block(&block, true, is_extreme, starts);
     else
-        sum_block(&block, false, has_special_c, starts);
+        sum_block(&block, false, is_extreme, starts);
 }
 
 /* Not inlined, so that no arithmetic moves across the changes of rounding around it. */
