@@ -13,7 +13,8 @@
 #define LARGEST_VALUE 1e6
 
 const struct parameter profile_parameters[] = {
-#define PARAMETER(member, least, meaning) {#member, offsetof(struct profile, member), least, meaning},
+#define PARAMETER(member, kind, least, meaning) \
+    {#member, offsetof(struct profile, member), PARAMETER_##kind, least, meaning},
 #include "timing/parameters.def"
 #undef PARAMETER
 };

@@ -68,9 +68,19 @@ struct profile {
     } dram;
 };
 
+enum parameter_kind {
+    PARAMETER_COST,  /* more is slower */
+    PARAMETER_WHOLE, /* likewise, and a whole number: a count, or cycles that are scheduled */
+    PARAMETER_SHARE, /* below 1 */
+    PARAMETER_ROOM,  /* more is quicker */
+    PARAMETER_QUEUE, /* likewise, and a whole number */
+    PARAMETER_RATE,  /* time goes with its inverse */
+};
+
 struct parameter {
     const char *name;
     size_t offset;
+    enum parameter_kind kind;
     double least;
     const char *meaning;
 };

@@ -20,6 +20,11 @@ sed 's/"probes": {/&"tma.map_latency": {"sm_cycles": 200, "megahertz": 1796}, /'
 expect 0 tcemu bench --calibrate quick.json
 has stdout 'still differs' 'tma.map_latency: +'
 
+# 128 MMAs from shared memory, each awaited, that take 100 cycles longer than on an H100.
+sed 's/"probes": {/&"mma.latency_shared": {"sm_cycles": '$((17953 + 128 * 100))'}, /' slow.json >late.json
+expect 0 tcemu bench --calibrate late.json
+awk '$1 == "mma.latency_shared" { found = $3 > 140 && $3 < 160 } END { exit !found }' stdout || fail "the latency is not fitted"
+
 # A warp that must wait for two more boxes of 16 KiB, at 103 bytes a cycle, in each of four rounds.
 queue_for() {
     echo '{"format": 1, "findings": [], "gpu": "G", "sms": 4, "probes": {"tma.queue": {"sm_cycles": '"$1"'}}}' >queue.json

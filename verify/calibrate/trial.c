@@ -124,24 +124,18 @@ static double predict(tcemu_context *context, const struct trial *trial)
     return (double)integer_at(timing, figure_of(trial->probe));
 }
 
-/* Latencies and intervals are scheduled in whole cycles, and three digits are as many as a probe repeats to.
- */
+/* Three digits are as many as a probe repeats to. */
 static double tidy(const struct parameter *parameter, double value)
 {
-    const bool is_whole = parameter->offset >= offsetof(struct profile, fma) &&
-                          parameter->offset < offsetof(struct profile, mma);
-    value = fmin(fmax(value, parameter->least), strstr(parameter->name, "share") ? 0.99 : 1e6);
-    const double unit =
-        is_whole || strstr(parameter->name, "queue") || strstr(parameter->name, "sms") || fabs(value) >= 10
-            ? 1
-            : 0.01;
+    const bool is_whole = parameter->kind == PARAMETER_WHOLE || parameter->kind == PARAMETER_QUEUE;
+    value = fmin(fmax(value, parameter->least), parameter->kind == PARAMETER_SHARE ? 0.99 : 1e6);
+    const double unit = is_whole || fabs(value) >= 10 ? 1 : 0.01;
     return fmax(round(value / unit) * unit, parameter->least);
 }
 
-/* Whether time goes with its inverse. */
 static bool is_rate(const struct parameter *parameter)
 {
-    return strstr(parameter->name, "bytes") || strstr(parameter->name, "per_cycle");
+    return parameter->kind == PARAMETER_RATE;
 }
 
 /* For when there is no slope to follow, as while something else is the limit. A rate can be far from
@@ -149,7 +143,7 @@ static bool is_rate(const struct parameter *parameter)
 static double blind_step(const struct parameter *parameter, double value, double error, unsigned tries)
 {
     const bool speeds_up =
-        is_rate(parameter) || strstr(parameter->name, "queue") || strstr(parameter->name, "neighbours");
+        is_rate(parameter) || parameter->kind == PARAMETER_ROOM || parameter->kind == PARAMETER_QUEUE;
     const double size =
         (fabs(value) < 1 ? 0.05 : fmax(fabs(value) / 8, 1)) * (is_rate(parameter) ? tries + 1 : 1);
     return (error > 0) == speeds_up ? size : -size;
