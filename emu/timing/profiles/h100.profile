@@ -5,7 +5,8 @@ arch = sm_90a
 standing = calibrated on an H100 SXM
 
 # Down to the last two paragraphs, this is from `tcemu bench --calibrate`. Its measurements are in
-# tests/timing/h100.probes.json.
+# tests/timing/h100.probes.json. The fit moves shared.bytes_per_cycle a little from what the banks allow, and
+# mma.latency_shared by 3; these two are left alone, since the mean errors on kernels are the same either way.
 
 chip.megahertz = 1811                  # the SMs' clock while tensor cores work; it only turns cycles into time
 chip.first_sms = 8                     # of one group, that get blocks before any other; chips of one model differ
