@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "base/number_typo.h"
 
 #define SEPARATORS " \t\n,;{}[]()="
 
@@ -15,6 +16,7 @@ struct word {
 };
 
 struct words {
+    const char *text;
     struct word items[MOST_BYTES];
     size_t count;
     bool hexadecimal;   /* the digits of every word are, even where it has no 0x */
@@ -93,8 +95,13 @@ static tcemu_status join_words(struct cli *cli, const struct words *words, const
         const char *text = words->items[i].text;
         int length = (int)words->items[i].length;
         uint64_t value;
-        if (!parse_integer(text, (size_t)length, words->hexadecimal || size > 8 ? 16 : 10, &value))
-            return cli_usage_error(cli, "`%.*s` is not a number of at most 64 bits", length, text);
+        const unsigned base = words->hexadecimal || size > 8 ? 16 : 10;
+        if (!parse_integer(text, (size_t)length, base, &value)) {
+            const tcemu_status status =
+                cli_usage_error(cli, "`%.*s` is not a number of at most 64 bits", length, text);
+            note_number_typo(cli->findings, words->text, text, (size_t)length, base);
+            return status;
+        }
         if (value > low_mask(8 * part) && sign_extend(value, 8 * part) != (int64_t)value)
             return cli_usage_error(cli, "`%.*s` does not fit in %zu bits, as %s must", length, text, 8 * part,
                                    words->count > 1 ? "each of these words" : "this format");
@@ -106,7 +113,7 @@ static tcemu_status join_words(struct cli *cli, const struct words *words, const
 
 tcemu_status read_pasted(struct cli *cli, const char *text, const char **format, uint8_t *bytes)
 {
-    struct words words = {0};
+    struct words words = {.text = text};
     split_words(text, &words);
     if (is_byte_string(&words))
         split_byte_string(&words);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "base/number_typo.h"
 #include "draw/placement.h"
 #include "draw/setting.h"
 #include "num/mma.h"
@@ -172,9 +173,12 @@ static tcemu_status read_word(struct setting_value *values, const char *word, st
     REQUIRE(!values[DESCRIPTOR].is_given, "`%s` is a second descriptor; to compare two, put `vs` between",
             word);
     values[DESCRIPTOR].is_given = true;
-    REQUIRE(parse_integer(word, length, is_hexadecimal ? 16 : 10, &values[DESCRIPTOR].number),
-            "`%s` is not a number of at most 64 bits", word);
-    return TCEMU_OK;
+    const unsigned base = is_hexadecimal ? 16 : 10;
+    if (parse_integer(word, length, base, &values[DESCRIPTOR].number))
+        return TCEMU_OK;
+    report(findings, FINDING_BAD_INPUT, NULL, "`%s` is not a number of at most 64 bits", word);
+    note_number_typo(findings, word, word, length, base);
+    return TCEMU_BAD_INPUT;
 }
 
 tcemu_status placements_read(struct placement placements[2], unsigned *count, char *const *words,

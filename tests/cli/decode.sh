@@ -47,7 +47,15 @@ has stderr 'a multiple of 16 from 0 to 0x3fff0'
 expect 2 tcemu encode swizzle=96B
 has stderr 'none, 128B, 64B or 32B'
 expect 2 tcemu decode 0x14000004000010040
-has stderr 'at most 64 bits'
+has stderr 'at most 64 bits' 'line 1, column 19'
+printf 'lo = 0x00010040\nhi = 0x4O000040ul\n' >typo
+expect 2 tcemu decode - <typo
+has stderr 'line 2, column 9' 'did you mean' 0x40000040ul
+expect 2 tcemu decode 0x40000040000100g0
+has stderr 'column 17'
+lacks stderr 'did you mean'
+expect 2 tcemu layout type=bf16 0x4OOO004000010040
+has stderr 'column 4' 'did you mean' 0x4000004000010040
 expect 2 tcemu decode 1 2 3
 has stderr 'not 3'
 expect 2 tcemu decode tensromap 1
