@@ -3,6 +3,10 @@
 
 #include "base/bits.h"
 
+#if defined __FAST_MATH__ || defined __NO_SIGNED_ZEROS__ || __FINITE_MATH_ONLY__
+#error "results would not be bit-exact: build without -Ofast, -ffast-math and the flags that those imply"
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 
 enum {

@@ -143,6 +143,10 @@ TEST_ROWS(paths_agree_at_every_magnitude, ARRAY_SIZE(forms))
         fill_level_tile(&sample, &arithmetic, &random);
         compare_paths(&arithmetic, "level", true);
     }
+    for (int exponent = -140; type_is_float(forms[row].d) && exponent < 128; exponent++) {
+        fill_flat_tile(&sample, &forms[row], exponent, &random);
+        compare_paths(&forms[row], "flat", true);
+    }
 }
 
 TEST_ROWS(paths_agree_on_the_largest_tile, 2)

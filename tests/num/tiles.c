@@ -152,6 +152,21 @@ void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithme
     make_outputs_alike(test, c, a_scale, scales[random_below(random, sizeof scales)]);
 }
 
+void fill_flat_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, int exponent,
+                    struct random *random)
+{
+    const size_t size = type_bytes(arithmetic->a);
+    for (size_t at = 0; at < MMA_K_BYTES / 2; at += size) {
+        const uint64_t a = random_with_exponent(arithmetic->a, exponent, random);
+        const uint64_t b = random_with_exponent(arithmetic->b, exponent, random);
+        store_bytes(test->a + at, a, size);
+        store_bytes(test->a + at + MMA_K_BYTES / 2, a ^ float_sign_bit(arithmetic->a), size);
+        store_bytes(test->b + at, b, size);
+        store_bytes(test->b + at + MMA_K_BYTES / 2, b, size);
+    }
+    make_outputs_alike(test, 0, 0x7f, 0x7f);
+}
+
 /* From a little below the least subnormal up to the largest exponent. */
 static int any_exponent(enum type type, struct random *random)
 {

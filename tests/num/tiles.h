@@ -34,3 +34,7 @@ void fill_edge_tile(struct test_tile *test, const struct mma_arithmetic *arithme
 
 /* Likewise, but the elements of A lie around one exponent, from anywhere in their range, and so do B's. */
 void fill_level_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, struct random *random);
+
+/* Likewise, but every element has this exponent, c is zero, and the products cancel. */
+void fill_flat_tile(struct test_tile *test, const struct mma_arithmetic *arithmetic, int exponent,
+                    struct random *random);

@@ -18,7 +18,7 @@ VECTOR bool any(ints lanes)
     return _mm512_movepi16_mask((__m512i)lanes) != 0;
 }
 
-/* The first processors with AVX-512 lack the instruction, so the compiler may not choose it by itself. */
+/* The first processors with AVX-512 lack BITALG, so it is left out of TARGET and written by hand. */
 VECTOR shorts count_ones(halfwords x)
 {
     if (!__builtin_cpu_supports("avx512bitalg"))

@@ -48,14 +48,6 @@ VECTOR struct decoder decoder_for(enum type type, unsigned bits)
      : (type) == TYPE_E4M3 ? function(decoder_for(TYPE_E4M3, 8), __VA_ARGS__)  \
                            : function(decoder_for(type, 8), __VA_ARGS__))
 
-/* The stored exponents of f32. */
-VECTOR ints exponents_of(words bits)
-{
-    ints magnitude = (ints)bits & INT32_MAX;
-    return max_ints(magnitude >> 23, splat(1)) - F32_BIAS +
-           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude >= F32_INFINITY) & EXPONENT_OF_SPECIAL));
-}
-
 /* ue4m3 ignores its top bit. */
 VECTOR struct decoded_scale decode_scale(enum type type, unsigned bits)
 {
@@ -96,7 +88,7 @@ VECTOR floats values_of(struct decoder decoder, words top)
     }
 }
 
-/* The upper 16 bits of two vectors of elements, paired. The last of those also stands for any below it. */
+/* The upper 16 bits of two vectors of elements, paired. A tf32's last is set if any below it is. */
 VECTOR shorts paired_tops(struct decoder decoder, words even, words odd)
 {
     const shorts tops = splice(even >> 16, odd);

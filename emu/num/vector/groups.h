@@ -108,6 +108,14 @@ VECTOR void sum_groups(const struct packed_row *a, const struct packed_panel *b,
     }
 }
 
+/* The stored exponents of f32, plus the marks of a zero and of an infinity or NaN. */
+VECTOR ints exponents_of(words bits)
+{
+    ints magnitude = (ints)bits & INT32_MAX;
+    return max_ints(magnitude >> 23, splat(1)) - F32_BIAS +
+           (((magnitude == 0) & EXPONENT_OF_ZERO) | ((magnitude >= F32_INFINITY) & EXPONENT_OF_SPECIAL));
+}
+
 /* 2^(window - largest), for each half of the lanes. */
 VECTOR void wide_per_unit(const struct dot_rule *rule, ints largest, doubles per_unit[2])
 {

@@ -40,7 +40,7 @@ VECTOR halfwords subtract_down_to_0(halfwords a, halfwords b);
 VECTOR shorts count_ones(halfwords x);
 VECTOR doubles whole_parts(doubles x);
 
-/* Fused or not. */
+/* Fused or not: the products that these are given are exact, or lose nothing that matters. */
 VECTOR floats multiply_add_floats(floats a, floats b, floats c);
 VECTOR doubles multiply_add(doubles a, doubles b, doubles c);
 

@@ -59,10 +59,10 @@ VECTOR const uint32_t *c_of(const struct block *block, size_t m, size_t vector)
     return block->c + m * block->c_pitch + vector * block->to_odd;
 }
 
-VECTOR floats load_c(const struct block *block, bool half, size_t m, size_t vector)
+VECTOR floats load_c(const struct block *block, bool is_f16, size_t m, size_t vector)
 {
     const words c = load_words(c_of(block, m, vector));
-    return half ? widen_f16(c & 0xffff) : (floats)c;
+    return is_f16 ? widen_f16(c & 0xffff) : (floats)c;
 }
 
 /* Of a dense tile. */
@@ -106,9 +106,10 @@ VECTOR struct survey survey_levels(const struct block *block, size_t length, siz
         largest[i % 2] = i < 2 ? levels : max_bytes(largest[i % 2], levels);
     }
     const halfwords both = (halfwords)max_bytes(largest[0], largest[1]);
-    /* Extending its sign takes a level of 128 or more far above one of a product with a zero. */
+    /* With their signs extended, levels from 128 up become 0xff80 up, far above those of products with a
+     * zero. */
     const shorts level = (shorts)max_bytes((bytes)both, (bytes)(both << 8)) >> 8;
-    const uint16_t to_biased = (uint16_t)(INT8_MIN - 2 * LEAST_ORDINARY_EXPONENT - F32_BIAS);
+    const uint16_t to_biased = 0xff80 - (2 * LEAST_ORDINARY_EXPONENT + F32_BIAS);
     return (struct survey){(shorts)subtract_down_to_0((halfwords)level, (halfwords){0} + to_biased),
                            count_negatives(block, length, m)};
 }
@@ -140,7 +141,7 @@ VECTOR void survey_block(const struct block *block, struct survey *surveys)
 }
 
 /* `is_rough` takes a zero or subnormal c to have the exponent that is stored, and leaves out the floor. */
-VECTOR bool place_starts(const struct block *block, bool half, bool is_rough, const struct survey *surveys,
+VECTOR bool place_starts(const struct block *block, bool is_f16, bool is_rough, const struct survey *surveys,
                          struct starts *restrict starts)
 {
     const struct dot_rule *rule = block->rule;
@@ -152,7 +153,7 @@ VECTOR bool place_starts(const struct block *block, bool half, bool is_rough, co
     shorts least = (shorts){0} + F32_BIAS, most = least;
     for (size_t m = 0; m < block->rows; m++) {
         /* Adding zero takes the sign off a zero. */
-        const floats even = load_c(block, half, m, 0) + 0, odd = load_c(block, half, m, 1) + 0;
+        const floats even = load_c(block, is_f16, m, 0) + 0, odd = load_c(block, is_f16, m, 1) + 0;
         const shorts c = splice((words)even >> 16, (words)odd);
         shorts of_c = (shorts)((halfwords)c << 1 >> 8);
         if (!is_rough) {
@@ -164,7 +165,7 @@ VECTOR bool place_starts(const struct block *block, bool half, bool is_rough, co
         least = is_rough ? least : min_shorts(least, largest);
         const words tops = (words)(((halfwords)largest << 4) + top_of_origin);
         const words counts = (words)(surveys[m].negatives - (c >> 15));
-        /* What else lands between an origin's top and its count only moves it a little. */
+        /* The other vector's 16 bits come along, into the origin's fraction, where they do no harm. */
         UNROLLED
         for (unsigned q = 0; q < QUARTERS; q++)
             starts[m].quarters[q] =
@@ -181,7 +182,7 @@ TARGET __attribute__((noinline)) static bool find_starts(const struct block *res
     survey_block(block, surveys);
     if (block->rule->accumulator == TYPE_F16)
         return place_starts(block, true, false, surveys, starts);
-    /* An ordinary product is above any subnormal, and if there is none, c is kept whole either way. */
+    /* An ordinary product is above any subnormal, and if there is none, a finer unit gives the same f32. */
     if (is_ordinary(block) && !block->d_shift)
         return place_starts(block, false, true, surveys, starts);
     return place_starts(block, false, false, surveys, starts);

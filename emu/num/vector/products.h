@@ -11,7 +11,8 @@
 #include "num/vector/origins.h"
 #include "num/vector/rounding.h"
 
-/* The hair is less than the last place of any term, and than a unit. */
+/* The hair is less than the last place of any term, and than a unit. It is large enough to last without a
+ * fused multiply-add: a stretched product has 52 bits, and a stretched c loses only the hair's last. */
 #define STRETCH (1 + 0x1p-30)
 
 enum finish {
@@ -26,10 +27,10 @@ struct variant {
     enum finish finish;
 };
 
-VECTOR doubles load_wide_c(const struct block *block, bool half, size_t m, unsigned quarter)
+VECTOR doubles load_wide_c(const struct block *block, bool is_f16, size_t m, unsigned quarter)
 {
-    return half ? wide_half_of(load_c(block, true, m, quarter / 2), quarter % 2)
-                : load_widened(c_of(block, m, quarter / 2) + quarter % 2 * LANES / 2);
+    return is_f16 ? wide_half_of(load_c(block, true, m, quarter / 2), quarter % 2)
+                  : load_widened(c_of(block, m, quarter / 2) + quarter % 2 * LANES / 2);
 }
 
 VECTOR void store_outputs(const struct dot_rule *rule, enum finish finish, const doubles sums[2], uint32_t *d)
