@@ -212,7 +212,7 @@ static void take_step(uint8_t step[TILE][MMA_K_BYTES], const uint8_t *rows, size
         memcpy(step[row], rows + row * row_bytes + at, MIN((size_t)MMA_K_BYTES, row_bytes - at));
 }
 
-static void multiply_tile(void *user, size_t index, struct parallel *worker)
+static void multiply_tile(void *user, size_t index, struct parallel_worker *worker)
 {
     (void)worker;
     const struct matmul *whole = user;

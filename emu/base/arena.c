@@ -49,6 +49,14 @@ char *arena_string(struct arena *arena, const char *text, size_t length)
     return copy && length ? memcpy(copy, text, length) : copy;
 }
 
+size_t arena_bytes(const struct arena *arena)
+{
+    size_t bytes = 0;
+    for (const struct arena_block *block = arena->blocks; block; block = block->next)
+        bytes += block->size;
+    return bytes;
+}
+
 void arena_free(struct arena *arena)
 {
     while (arena->blocks) {

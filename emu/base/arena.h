@@ -12,4 +12,5 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 char *arena_string(struct arena *arena, const char *text, size_t length);
 
+size_t arena_bytes(const struct arena *arena);
 void arena_free(struct arena *arena);

@@ -9,6 +9,8 @@
 
 enum { MAX_THREADS = 1024, MAX_WORKERS = 2 * MAX_THREADS };
 
+enum { STACK_BYTES = 8 << 20 }; /* as glibc gives; musl's default is too small for a decoded tile */
+
 /* Long beside the time that a processor takes to refill its caches. */
 enum { SLICE_MILLISECONDS = 8 };
 
@@ -18,7 +20,7 @@ struct shared_loop {
     parallel_body *body;
     void *user;
     size_t threads, count;
-    _Atomic size_t next;
+    _Atomic size_t next, most_extra;
     uint64_t tickets, admitted; /* a queue for the right to run, which `threads` workers have at a time */
     bool has_started_the_rest;
     unsigned workers, helper_count;
@@ -26,8 +28,7 @@ struct shared_loop {
     pthread_t helpers[MAX_WORKERS];
 };
 
-/* One worker's view of it. */
-struct parallel {
+struct parallel_worker {
     struct shared_loop *shared;
     uint64_t slice_end; /* 0 until the iteration has found the loop near its end */
 };
@@ -59,7 +60,7 @@ static void *work(void *argument)
     while (loop->next < loop->count) {
         size_t index = *running = loop->next++;
         pthread_mutex_unlock(&loop->lock);
-        loop->body(loop->user, index, &(struct parallel){.shared = loop});
+        loop->body(loop->user, index, &(struct parallel_worker){.shared = loop});
         pthread_mutex_lock(&loop->lock);
         pthread_cond_broadcast(&loop->finished_one);
     }
@@ -71,8 +72,12 @@ static void *work(void *argument)
 
 static void add_helpers(struct shared_loop *loop, size_t wanted)
 {
-    while (wanted-- > 0 && pthread_create(&loop->helpers[loop->helper_count], NULL, work, loop) == 0)
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    while (wanted-- > 0 && pthread_create(&loop->helpers[loop->helper_count], &attributes, work, loop) == 0)
         loop->helper_count++;
+    pthread_attr_destroy(&attributes);
 }
 
 void parallel_for(unsigned threads, size_t count, parallel_body *body, void *user)
@@ -103,7 +108,7 @@ static bool earlier_one_runs(const struct shared_loop *loop, size_t index)
     return false;
 }
 
-void parallel_wait_turn(struct parallel *worker, size_t index)
+void parallel_wait_turn(struct parallel_worker *worker, size_t index)
 {
     struct shared_loop *loop = worker->shared;
     pthread_mutex_lock(&loop->lock);
@@ -116,10 +121,15 @@ void parallel_wait_turn(struct parallel *worker, size_t index)
     pthread_mutex_unlock(&loop->lock);
 }
 
-void parallel_share(struct parallel *worker, size_t most_extra)
+void parallel_allow_extra(struct parallel_worker *worker, size_t iterations)
+{
+    worker->shared->most_extra = MIN(iterations, worker->shared->threads - 1);
+}
+
+void parallel_share(struct parallel_worker *worker)
 {
     struct shared_loop *loop = worker->shared;
-    if (loop->threads == 1 || loop->count - loop->next > MIN(most_extra, loop->threads - 1) ||
+    if (loop->threads == 1 || loop->count - loop->next > loop->most_extra ||
         clock_milliseconds() < worker->slice_end)
         return;
     if (worker->slice_end) {

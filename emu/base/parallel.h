@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-struct parallel;
+struct parallel_worker;
 
-typedef void parallel_body(void *user, size_t index, struct parallel *worker);
+typedef void parallel_body(void *user, size_t index, struct parallel_worker *worker);
 
 /* The processors that this process may use. */
 unsigned parallel_processors(void);
@@ -15,9 +15,12 @@ unsigned parallel_processors(void);
 void parallel_for(unsigned threads, size_t count, parallel_body *body, void *user);
 
 /* Returns once every iteration before `index` has finished. */
-void parallel_wait_turn(struct parallel *worker, size_t index);
+void parallel_wait_turn(struct parallel_worker *worker, size_t index);
 
-/* A long iteration calls this often. Once fewer are left to start than there are threads, and no more than
- * `most_extra`, they all start, and take turns here with those under way. So they end together, where a last
- * few would leave processors idle. */
-void parallel_share(struct parallel *worker, size_t most_extra);
+/* Lets the last so many iterations, if they are fewer than the threads, start before a thread is free. They
+ * get threads of their own, and take turns with those under way: no more run at once than before, but all end
+ * together, where a last few would leave processors idle. */
+void parallel_allow_extra(struct parallel_worker *worker, size_t iterations);
+
+/* Where those turns are taken. A long iteration calls this often. */
+void parallel_share(struct parallel_worker *worker);

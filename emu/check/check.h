@@ -42,6 +42,9 @@ struct loaded_lanes checker_loaded_lanes(const struct warp *warp, const struct r
 /* Whether it is an error that spoils nothing in the emulator, so that checking goes on after it. */
 bool is_hazard(const tcemu_finding *finding);
 
+/* The part of its memory that grows with what a kernel does. 0 for NULL. */
+size_t checker_history_bytes(const struct checker *checker);
+
 /* Adds what the cluster and its checker, which may be NULL, have found so far
  * to `to`. A fault that follows an error of the checker's becomes a note on that. */
 void checker_conclude(struct checker *checker, struct cluster *cluster, struct findings *to);

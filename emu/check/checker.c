@@ -253,3 +253,8 @@ void checker_free(struct checker *checker)
     free(checker->ctas);
     free(checker);
 }
+
+size_t checker_history_bytes(const struct checker *checker)
+{
+    return checker ? arena_bytes(&checker->arena) : 0;
+}

@@ -101,7 +101,7 @@ static struct address_range advise(uint8_t *bytes, size_t size, int advice)
                                   whole && madvise(bytes + head, whole, advice) == 0 ? head + whole : head};
 }
 
-static void poison_part(void *user, size_t index, struct parallel *worker)
+static void poison_part(void *user, size_t index, struct parallel_worker *worker)
 {
     (void)worker;
     const struct fill *job = user;

@@ -14,6 +14,7 @@
 #include "trace/record.h"
 
 enum { SHORT_RECORDING = 20000 }; /* statements */
+enum { EXTRA_BYTES = 48 << 20 };  /* for clusters beyond one for each thread */
 
 /* One cluster's place in a wave. */
 struct slot {
@@ -42,7 +43,7 @@ struct runner {
 };
 
 struct turn {
-    struct parallel *worker;
+    struct parallel_worker *worker;
     size_t position;
     struct cluster *cluster;
 };
@@ -124,7 +125,7 @@ static void conclude(struct slot *slot)
         overlap_watch_conclude(slot->watch, &slot->findings);
 }
 
-static void run_slot(void *user, size_t position, struct parallel *worker)
+static void run_slot(void *user, size_t position, struct parallel_worker *worker)
 {
     struct runner *runner = user;
     struct slot *slot = &runner->slots.items[runner->first_slot + position];
@@ -146,6 +147,7 @@ static void run_slot(void *user, size_t position, struct parallel *worker)
     if (slot->run && (slot->state == RUN_FINISHED || slot->state == RUN_FAULTED))
         conclude(slot);
     if (slot->state == RUN_FINISHED) {
+        parallel_allow_extra(worker, EXTRA_BYTES / cluster_run_bytes(slot->run));
         slot->script = scribe_finish(slot->run->scribe);
         slot->run->scribe = NULL;
     }

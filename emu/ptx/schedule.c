@@ -277,17 +277,24 @@ static void note_idle_round(struct cluster_run *run, struct round round, uint64_
         *idle = (struct idleness){IDLE_BEFORE_SUSPICION, run->cluster->global_reads, .repeated_once = true};
 }
 
-/* Beyond a cluster for each thread. A checked block takes about 3 MB. */
-enum { MOST_EXTRA_BLOCKS = 16 };
+size_t cluster_run_bytes(const struct cluster_run *run)
+{
+    /* Shared and tensor memory, registers, and the checker's tables for them. */
+    enum { BLOCK_BYTES = 2 << 20 };
+    size_t bytes = (size_t)run->cluster->shape->cta_count * BLOCK_BYTES + checker_history_bytes(run->checker);
+    for (unsigned i = 0; i < run->warp_count; i++)
+        bytes += (size_t)run->warps[i].local_bytes * WARP_LANES;
+    return bytes;
+}
 
 enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above,
-                                  struct parallel *worker)
+                                  struct parallel_worker *worker)
 {
     struct cluster *cluster = run->cluster;
     const struct idleness *idle = &run->idle;
     uint64_t rounds_polling_global = 0;
     while (cluster->live_warps && !idle->is_stuck) {
-        parallel_share(worker, MOST_EXTRA_BLOCKS / cluster->shape->cta_count);
+        parallel_share(worker);
         if (atomic_load_explicit(cancel_above, memory_order_relaxed) < run->index)
             return RUN_CANCELLED;
         if (is_interrupted(run->grid->options, run->grid->kernel->shown_name, run->index,

@@ -21,7 +21,10 @@ void cluster_run_destroy(struct cluster_run *run);
 
 /* Gives up once *cancel_above is less than the cluster's index. */
 enum run_state cluster_run_resume(struct cluster_run *run, const _Atomic uint64_t *cancel_above,
-                                  struct parallel *worker);
+                                  struct parallel_worker *worker);
+
+/* Roughly, of the host's memory. */
+size_t cluster_run_bytes(const struct cluster_run *run);
 
 /* Stops a warp for long enough that the others show what they would do without it. */
 void cluster_run_hold(struct ptx_warp *warp);

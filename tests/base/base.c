@@ -108,7 +108,7 @@ TEST(a_failed_write_names_the_file_and_the_cause)
     findings_free(&findings);
 }
 
-static void take_ticket(void *user, size_t index, struct parallel *worker)
+static void take_ticket(void *user, size_t index, struct parallel_worker *worker)
 {
     _Atomic size_t *next = user;
     usleep(index % 3 ? 0 : 500);
@@ -131,17 +131,18 @@ struct sharing {
     _Atomic bool was_crowded, was_out_of_order;
 };
 
-static void share_until_all_start(void *user, size_t index, struct parallel *worker)
+static void share_until_all_start(void *user, size_t index, struct parallel_worker *worker)
 {
     struct sharing *sharing = user;
-    for (sharing->started++; sharing->started < SHARING_ITERATIONS; parallel_share(worker, SHARING_THREADS)) {
+    parallel_allow_extra(worker, SIZE_MAX);
+    for (sharing->started++; sharing->started < SHARING_ITERATIONS; parallel_share(worker)) {
         sharing->was_crowded |= ++sharing->running > SHARING_THREADS;
         usleep(500);
         sharing->running--;
     }
     /* The earliest is left to queue behind those that wait for it. */
     for (unsigned i = 0; index == 0 && i < 60; i++, usleep(500))
-        parallel_share(worker, SHARING_THREADS);
+        parallel_share(worker);
     parallel_wait_turn(worker, index);
     sharing->was_out_of_order |= sharing->finished++ != index;
 }
@@ -153,4 +154,22 @@ TEST(the_last_iterations_take_turns_on_the_threads)
     ck_assert_uint_eq(sharing.finished, SHARING_ITERATIONS);
     ck_assert(!sharing.was_crowded);
     ck_assert(!sharing.was_out_of_order);
+}
+
+static void share_for_a_while(void *user, size_t index, struct parallel_worker *worker)
+{
+    (void)index;
+    struct sharing *sharing = user;
+    parallel_allow_extra(worker, 1);
+    sharing->was_crowded |= ++sharing->running > SHARING_THREADS + 1;
+    for (unsigned i = 0; i < 100; i++, usleep(500))
+        parallel_share(worker);
+    sharing->running--;
+}
+
+TEST(no_more_extra_iterations_start_than_are_allowed)
+{
+    struct sharing sharing = {0};
+    parallel_for(SHARING_THREADS, SHARING_ITERATIONS, share_for_a_while, &sharing);
+    ck_assert(!sharing.was_crowded);
 }

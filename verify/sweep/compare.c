@@ -120,7 +120,7 @@ static void judge_emulation(const struct comparison *comparison, struct emulatio
     }
 }
 
-static void judge_nth_batch(void *user, size_t index, struct parallel *worker)
+static void judge_nth_batch(void *user, size_t index, struct parallel_worker *worker)
 {
     (void)worker;
     const struct comparison *comparison = user;

@@ -167,7 +167,7 @@ static void mix_values(const struct band *band, const struct key *keys, size_t c
     }
 }
 
-static void estimate_row(void *user, size_t index, struct parallel *worker)
+static void estimate_row(void *user, size_t index, struct parallel_worker *worker)
 {
     (void)worker;
     const struct band *band = user;

@@ -244,7 +244,7 @@ static void sum_block(struct block *block)
         promote(block, job->parts[i]);
 }
 
-static void compute_block(void *user, size_t index, struct parallel *worker)
+static void compute_block(void *user, size_t index, struct parallel_worker *worker)
 {
     (void)worker;
     const struct job *job = user;
