@@ -39,7 +39,7 @@ static void suggest_digits(struct findings *findings, const char *word, size_t l
     uint64_t value;
     memcpy(mended, word, length);
     for (size_t i = 0; i < length; i++) {
-        const char *letter = memchr(letters, word[i], strlen(letters));
+        const char *letter = strchr(letters, word[i]);
         if (!letter || (word[i] == 'l' && strspn(word + i, "uUlL") >= length - i))
             continue;
         mended[i] = digits[letter - letters];
