@@ -112,7 +112,7 @@ static json_int_t character_column(const tcemu_location *where)
 {
     json_int_t column = where->column;
     for (size_t i = 0; where->text && where->text[i] && i + 1 < where->column; i++)
-        column -= (where->text[i] & 0xc0) == 0x80;
+        column -= continues_character(where->text[i]);
     return column;
 }
 

@@ -37,11 +37,6 @@ static void put_heading(struct printer *printer, const tcemu_location *where, co
     text_puts(&printer->text, ": ");
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 static size_t character_start(const char *line, size_t at)
 {
     while (at > 0 && continues_character(line[at]))

@@ -7,7 +7,7 @@ static size_t printable_length(const unsigned char *at)
     size_t length = *at < 0x80 ? 1 : *at < 0xc0 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : *at < 0xf8 ? 4 : 0;
     uint32_t code = length == 1 ? *at : *at & 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
+        if (!continues_character(at[i]))
             return 0;
         code = code << 6 | (at[i] & 0x3f);
     }

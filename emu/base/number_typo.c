@@ -3,13 +3,9 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/text.h"
 
 enum { LONGEST_NUMBER = 96 };
-
-static bool continues_a_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
 
 /* Whether a digit could follow the first `length` bytes of a word. */
 static bool begins_a_number(const char *word, size_t length, unsigned base)
@@ -26,7 +22,7 @@ static void note_place(struct findings *findings, const char *text, const char *
     unsigned line = 1, column = 1;
     for (; text < at; text++) {
         line += *text == '\n';
-        column = *text == '\n' ? 1 : column + !continues_a_character(*text);
+        column = *text == '\n' ? 1 : column + !continues_character(*text);
     }
     report_note(findings, NULL, "it goes wrong at `%.*s`, in line %u, column %u", (int)bytes, at, line,
                 column);
@@ -54,7 +50,7 @@ void note_number_typo(struct findings *findings, const char *text, const char *w
     if (length > LONGEST_NUMBER)
         return;
     for (size_t start = 0, end; start < length; start = end) {
-        for (end = start + 1; end < length && continues_a_character(word[end]);)
+        for (end = start + 1; end < length && continues_character(word[end]);)
             end++;
         if (!begins_a_number(word, end, base) || end == length) {
             note_place(findings, text, word + start, end - start);

@@ -38,3 +38,9 @@ const char *text_string(const struct text *text);
 char *text_take(struct text *text);
 
 void text_free(struct text *text);
+
+/* Whether a byte of UTF-8 is other than the first of its character. */
+static inline bool continues_character(int byte)
+{
+    return (byte & 0xc0) == 0x80;
+}

@@ -8,7 +8,7 @@ static void put_start_of_line(struct text *text, const char *line, size_t length
 {
     char shown[LONGEST_LINE + 1] = "";
     size_t kept = MIN(length, (size_t)LONGEST_LINE);
-    while (kept && (line[kept] & 0xc0) == 0x80)
+    while (kept && continues_character(line[kept]))
         kept--;
     for (size_t i = 0; i < kept; i++)
         shown[i] = (char)(line[i] == '\t' ? ' ' : line[i]);

@@ -10,7 +10,6 @@
 #include "base/suggest.h"
 
 #define HEADING "tcemu-profile"
-#define LARGEST_VALUE 1e6
 
 const struct parameter profile_parameters[] = {
 #define PARAMETER(member, kind, least, meaning) \
@@ -117,10 +116,10 @@ static tcemu_status read_figure(struct reader *self, const char *key, const char
         return TCEMU_BAD_INPUT;
     }
     double *figure = parameter_in(self->profile, parameter);
-    if (read_number(value, figure) && *figure >= parameter->least && *figure <= LARGEST_VALUE)
+    if (read_number(value, figure) && *figure >= parameter->least && *figure <= LARGEST_PARAMETER)
         return TCEMU_OK;
     return report(self->findings, FINDING_BAD_INPUT, &self->place, "%s is a number from %g to %.0f, not `%s`",
-                  parameter->name, parameter->least, LARGEST_VALUE, value);
+                  parameter->name, parameter->least, LARGEST_PARAMETER, value);
 }
 
 /* KEY [=] VALUE [# comment] */

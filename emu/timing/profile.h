@@ -68,6 +68,8 @@ struct profile {
     } dram;
 };
 
+#define LARGEST_PARAMETER 1e6
+
 enum parameter_kind {
     PARAMETER_COST,  /* more is slower */
     PARAMETER_WHOLE, /* likewise, and a whole number: a count, or cycles that are scheduled */

@@ -34,7 +34,7 @@ void fail_expected(struct parser *parser, const char *what)
     if (!*at.at || *at.at == '\n')
         fail(parser, at, "expected %s before the end of the %s", what, *at.at ? "line" : "trace");
     size_t length = read_word(parser, ".").length;
-    while (length == 0 || (at.at[length] & 0xc0) == 0x80)
+    while (length == 0 || continues_character(at.at[length]))
         length++;
     fail(parser, at, "expected %s, not `%.*s`", what, (int)MIN(length, 40U), at.at);
 }

@@ -128,7 +128,8 @@ static double predict(tcemu_context *context, const struct trial *trial)
 static double tidy(const struct parameter *parameter, double value)
 {
     const bool is_whole = parameter->kind == PARAMETER_WHOLE || parameter->kind == PARAMETER_QUEUE;
-    value = fmin(fmax(value, parameter->least), parameter->kind == PARAMETER_SHARE ? 0.99 : 1e6);
+    value =
+        fmin(fmax(value, parameter->least), parameter->kind == PARAMETER_SHARE ? 0.99 : LARGEST_PARAMETER);
     const double unit = is_whole || fabs(value) >= 10 ? 1 : 0.01;
     return fmax(round(value / unit) * unit, parameter->least);
 }
